@@ -1,0 +1,1 @@
+"""Typed settings: the one home of the study file's defaults and their descriptions."""

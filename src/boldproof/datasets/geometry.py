@@ -1,0 +1,30 @@
+"""Where in the brain, or in a picture, each feature lies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boldproof.types import AnyArray, Bools, Floats
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """Features are the true voxels of `mask`, in C order."""
+
+    mask: Bools
+    """x × y × z."""
+    affine: Floats
+    background: Floats
+    """A picture on the mask's grid to draw maps on, such as the mean volume."""
+    space: str | None = None
+    """The BIDS name of the space, if it has one."""
+
+    @property
+    def voxel_size(self) -> Floats:
+        return np.linalg.norm(self.affine[:3, :3], axis=0)
+
+    def unmask(self, values: AnyArray) -> AnyArray:
+        """The volume that holds one value per feature, and zero elsewhere."""
+        volume = np.zeros(self.mask.shape, values.dtype)
+        volume[self.mask] = values
+        return volume

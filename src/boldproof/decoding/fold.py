@@ -1,0 +1,48 @@
+"""What goes into the fit of one fold, and what comes out."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from boldproof.types import AnyArray, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One fold's training rows, with the real targets and any permuted ones."""
+
+    train: Ints
+    """Rows of the matrix that all folds share."""
+    targets: AnyArray
+    """Labellings × training samples, the real one first. Classes are 0, 1, ..."""
+    groups: Ints
+    """Each training sample's run or subject. Tuning keeps a group together."""
+    times: Floats
+    """Each training sample's seconds into its run, or NaN. They cut up a single group."""
+    X_test: Floats
+    seed: int
+
+
+@dataclass(frozen=True)
+class FoldFit:
+    """One fold's results.
+
+    There is one output for a continuous target and for two classes, where positive means class 1,
+    and one output per class otherwise.
+    """
+
+    predictions: AnyArray
+    """Labellings × test samples."""
+    decisions: Floats
+    """Labellings × test samples × outputs."""
+    patterns: Floats
+    """Mapped labellings × outputs × features: correlations with the training decisions."""
+    probabilities: Floats | None = None
+    """Labellings × test samples × classes, for models that have them."""
+    maps: dict[str, Floats] = field(default_factory=dict)
+    """Outputs × features for the real labels: `weights`, `shap`, `integrated_gradients`."""
+    diagnostics: dict[str, AnyArray] = field(default_factory=dict)
+    """Small arrays for the report, such as the penalty curve or the learning curve."""
+    warnings: tuple[str, ...] = ()
+    """Sentences on whatever undermines this fit."""
+    model: Any = None
+    """The estimator fitted to the real labels."""

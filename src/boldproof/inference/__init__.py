@@ -1,0 +1,1 @@
+"""What the results are worth: nulls, calibrated regions, intervals and breaking points."""

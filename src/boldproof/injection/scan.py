@@ -1,0 +1,40 @@
+"""One fMRI run as the errors see it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from boldproof.types import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Events:
+    """The trials of one run, in the order they were presented. Errors keep every row in place."""
+
+    onset: Floats
+    """Seconds from the start of the first volume."""
+    duration: Floats
+    value: Floats
+    """A class's index or a continuous value; NaN for a trial that is not decoded."""
+    block: Ints
+    """Trials that were randomised as one unit share a number."""
+    n_classes: int
+    """Zero for a continuous value."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A run before any cleaning."""
+
+    signal: Floats
+    """Time × x × y × z in float32. It may be a read-only memory map."""
+    brain: Bools
+    """The x × y × z voxels on which quality is measured."""
+    affine: Floats
+    tr: float
+    events: Events
+    confounds: Mapping[str, Floats] = field(default_factory=dict)
+    """Columns under fMRIPrep's names, one value a volume."""
+    start_time: float = 0.0
+    """When the first volume was acquired, on the events' clock."""
+    rank: float = 0.0
+    """This run's place, from 0 to below 1, in a random order of its subject's runs."""

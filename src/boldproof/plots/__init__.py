@@ -1,0 +1,1 @@
+"""Figures for the engines, which draw nothing themselves."""

@@ -1,0 +1,1 @@
+"""What each rule of the workflow does, from its input files to its output file."""
