@@ -1,0 +1,119 @@
+"""The study file."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import Field, ValidationError, model_validator
+
+from boldproof.config.base import Settings
+from boldproof.config.dataset import BidsDataset, ListedDataset
+from boldproof.config.models import ModelSettings
+from boldproof.config.preprocess import Preprocess
+from boldproof.config.scenarios import Scenarios
+from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.tabular import ArraysDataset, ImagesDataset
+from boldproof.config.target import Target
+from boldproof.config.validation import CrossValidation, Inference
+from boldproof.errors import InputError
+from boldproof.names import CLEAN, CONTROL
+
+Dataset = BidsDataset | ListedDataset | ImagesDataset | ArraysDataset | SimulatedDataset
+
+
+class Study(Settings):
+    """Everything that decides a study's results. Relative paths start at the working directory."""
+
+    dataset: Annotated[Dataset, Field(discriminator="kind")]
+    """Where the data is."""
+    target: Target = Target()
+    """What is decoded. An `arrays` dataset needs none."""
+    output: Path = Path("results/study")
+    """The folder of the results."""
+    seed: int = Field(0, ge=0)
+    """All random numbers derive from it."""
+    preprocess: Preprocess = Preprocess()
+    """How runs are masked and cleaned, after errors have been injected."""
+    cv: CrossValidation = CrossValidation()
+    """Which samples are held out together."""
+    models: list[ModelSettings] = Field([ModelSettings(name="enet")], min_length=1)
+    """The decoders. All see the same folds."""
+    metrics: list[str] | None = Field(None, min_length=1)
+    """Built-in metrics, scikit-learn scorers or import paths; the first is the main one. By
+    default `balanced_accuracy`, `accuracy` and `auc`, or `r`, `r2` and `mse`."""
+    scenarios: Scenarios = []  # noqa: RUF012 (pydantic copies defaults)
+    """The errors to inject, or `standard` for a ready battery."""
+    draws: int = Field(3, ge=1, le=100)
+    """Random realisations of each error."""
+    inference: Inference = Inference()
+    """The permutation test and the regions' error rate."""
+    folds_per_job: int | None = Field(None, ge=1)
+    """Folds fitted by one job, chosen from the data's size by default. It changes no result."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _assume_bids(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("dataset"), dict):
+            return {**given, "dataset": {"kind": "bids", **given["dataset"]}}
+        return given
+
+    @model_validator(mode="after")
+    def _keep_names_apart(self) -> Self:
+        for section, reserved in (("models", CONTROL), ("scenarios", CLEAN)):
+            names = [reserved, *(entry.name.casefold() for entry in getattr(self, section))]
+            name, count = Counter(names).most_common(1)[0]
+            if count > 1:
+                raise ValueError(f"{section}: the name '{name}' is taken. Give each its own name.")
+        return self
+
+
+class _NoRepeatedKeys(yaml.SafeLoader):
+    """YAML lets a repeated key silently replace the first."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key '{key.value}' appears twice; keep one"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_study(path: Path) -> Study:
+    """The study in a YAML or JSON file."""
+    try:
+        with path.open("rb") as file:
+            given = yaml.load(file, _NoRepeatedKeys)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give the path of a study file.") from error
+    except yaml.YAMLError as error:
+        hint = "Save it as UTF-8, indent with spaces, and quote text with : or # in it."
+        raise InputError(f"{path} is not valid YAML: {error}\n{hint}") from error
+    if not isinstance(given, dict):
+        raise InputError(f"{path} holds no settings. `boldproof init FOLDER` prints a study file.")
+    return parse_study(given, str(path))
+
+
+def parse_study(given: Mapping[str, Any], origin: str = "The study") -> Study:
+    """The study that `given` describes, or an error that lists everything wrong with it."""
+    try:
+        return Study.model_validate(dict(given))
+    except ValidationError as error:
+        problems = "\n".join(f"  {_describe(problem)}" for problem in error.errors())
+        raise InputError(f"{origin} cannot be used:\n{problems}") from error
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    place = list(problem["loc"])
+    if place[:1] == ["dataset"]:
+        del place[1:2]  # pydantic inserts the dataset's kind
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "missing":
+        message = "this key is required"
+    elif not isinstance(problem["input"], dict):
+        message += f" (found {problem['input']!r})"
+    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place)
+    return f"{where[1:]}: {message}" if where else message

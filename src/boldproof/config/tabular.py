@@ -1,0 +1,32 @@
+"""Datasets that hold one finished sample per row or per file."""
+
+from pathlib import Path
+from typing import Literal
+
+from boldproof.config.base import Settings
+
+
+class ArraysDataset(Settings):
+    """Plain arrays: features, signals, pictures or texts."""
+
+    kind: Literal["arrays"]
+    path: Path
+    """An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`."""
+
+
+class ImagesDataset(Settings):
+    """One brain map per subject or trial, with a table of targets."""
+
+    kind: Literal["images"]
+    path: Path
+    """The folder of the maps, NIfTI or Analyze."""
+    table: Path
+    """One row per map, relative to `path`. Its `image` column names the files; `subject` and `run`
+    columns say which maps belong together. With neither, each map is a subject."""
+    images: str | None = None
+    """For a table with no `image` column: a pattern such as `con_*.nii`, whose files in natural
+    order (2 before 10) are the table's rows."""
+    mask: Path | None = None
+    """A mask on the maps' grid, relative to `path`. Voxels that any map lacks are left out."""
+    space: str | None = None
+    """The maps' space, such as `MNI152NLin2009cAsym`."""

@@ -1,0 +1,25 @@
+"""Names with a fixed meaning in the results, and how users' names appear in file names."""
+
+import hashlib
+import re
+
+CLEAN = "clean"
+"""The scenario with no error."""
+CONTROL = "control"
+"""The model that sees only the confounds."""
+GROUP = "group"
+"""The subject that stands for all of them."""
+
+
+def file_label(name: str) -> str:
+    """`name` if any file system takes it, else its plain characters and a digest."""
+    if re.fullmatch(r"[A-Za-z0-9_+.-]{1,40}", name):
+        return name
+    plain = re.sub(r"[^A-Za-z0-9]", "", name)[:30]
+    return plain + hashlib.sha256(name.encode()).hexdigest()[:6]
+
+
+def file_stem(**entities: object) -> str:
+    """A BIDS-style stem such as `sub-01_model-enet`, without the entities that are None."""
+    given = {key: value for key, value in entities.items() if value is not None}
+    return "_".join(f"{key}-{file_label(str(value))}" for key, value in given.items())
