@@ -1,0 +1,87 @@
+"""Where a study's fMRI runs are."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from boldproof.config.base import Settings
+
+LONGEST_TR = 30.0
+"""Seconds. A longer repetition time was given in milliseconds."""
+
+
+def as_list(given: Any) -> Any:
+    """Lets a user write one item without brackets."""
+    return given if given is None or isinstance(given, list | tuple) else [given]
+
+
+Labels = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+RepetitionTime = Annotated[float, Field(gt=0, le=LONGEST_TR)]
+
+
+class BidsDataset(Settings):
+    """A BIDS folder, raw or with derivatives such as fMRIPrep's."""
+
+    kind: Literal["bids"] = "bids"
+    path: Path
+    """The folder that holds the `sub-*` folders with the events."""
+    derivatives: Path | None = None
+    """The folder of preprocessed images, masks and confounds, absolute or relative to `path`.
+    It is found by itself when there is one; `none` uses the raw images alone."""
+    task: Labels = ()
+    """The task, or several to pool. Needed when more than one has events."""
+    subject: Labels = ()
+    """The subjects to use; all by default."""
+    session: Labels = ()
+    """The sessions to use; all by default. A subject's sessions are pooled."""
+    run: Labels = ()
+    """The run numbers to use; all by default."""
+    acquisition: Labels = ()
+    """The `acq` labels to use; all by default."""
+    space: str | None = None
+    """The space of the images; `native` for those that name none. Needed when there are several."""
+    resolution: str | None = None
+    """The `res` label of the images. Needed when there are several."""
+    echo: str | None = None
+    """The echo to use. Needed when a run has several and no combined image."""
+    reconstruction: str | None = None
+    """The `rec` label of the images. Needed when there are several."""
+    description: str | None = None
+    """The `desc` label of the images; `preproc` where there is one."""
+    exclude: Labels = ()
+    """Runs to leave out, each by parts of its name, such as `sub-03` or `sub-05_run-2`."""
+    tr: RepetitionTime | None = None
+    """The repetition time in seconds, overruling sidecars and headers."""
+
+
+class ListedRun(Settings):
+    """One 4-D image and its tables."""
+
+    image: Path
+    """A 4-D NIfTI image."""
+    events: Path
+    """A table with `onset` and `duration` in seconds, and the column to decode."""
+    subject: str = "01"
+    """Letters and digits that name the subject."""
+    confounds: Path | None = None
+    """A table with a header and one row a volume."""
+    mask: Path | None = None
+    """A brain mask."""
+
+
+class ListedDataset(Settings):
+    """A plain list of runs, for studies that are not in BIDS."""
+
+    kind: Literal["runs"] = "runs"
+    runs: Annotated[tuple[ListedRun, ...], Field(min_length=1)]
+    """The runs, each subject's in the order they were acquired."""
+    path: Path = Path()
+    """The folder at which the runs' relative paths start."""
+    tr: RepetitionTime | None = None
+    """The repetition time in seconds; by default from a `.json` beside the image, or its header."""
+    start_time: float | None = None
+    """The time of the first volume on the events' clock, such as the reference time of
+    slice-timing correction; by default `StartTime` from a `.json` beside the image, or 0."""
+    space: str | None = None
+    """The name of the images' space, such as `MNI152NLin2009cAsym`."""

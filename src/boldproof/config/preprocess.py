@@ -1,0 +1,109 @@
+"""How runs are masked and cleaned."""
+
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
+
+from boldproof.config.base import Settings
+from boldproof.config.dataset import as_list
+from boldproof.errors import suggest
+
+BrainSource = Literal["auto", "supplied", "computed", "all"]
+ConfoundPreset = Literal[
+    "auto", "none", "motion", "basic", "simple", "scrubbing", "compcor", "ica_aroma"
+]
+
+
+class Mask(Settings):
+    """The voxels to decode. `mask: FILE` is short for `mask: {region: FILE}`."""
+
+    brain: BrainSource = "auto"
+    """`supplied` intersects the runs' brain masks, `computed` keeps the bright voxels and `all`
+    every voxel that varies. `auto` is `supplied` if every run has a mask, else `computed`."""
+    region: Path | None = None
+    """A mask, atlas or probability map in the images' space, on any grid. Only the brain inside it
+    is decoded. `{subject}` in the path stands for each subject's label."""
+    labels: tuple[int, ...] = ()
+    """The values to keep where `region` is an atlas; all but zero by default."""
+    threshold: float | None = None
+    """The least value to keep where `region` is a probability or statistic map."""
+
+    _one_label = field_validator("labels", mode="before")(as_list)
+
+    @model_validator(mode="after")
+    def _one_way_to_read_the_region(self) -> Self:
+        if self.labels and self.threshold is not None:
+            raise ValueError("give labels (for an atlas) or threshold (for a map), not both")
+        if self.region is None and (self.labels or self.threshold is not None):
+            raise ValueError("labels and threshold need the image that they apply to, as region")
+        return self
+
+
+class Scrub(Settings):
+    """Which volumes to leave out for motion. The other volumes keep their times and labels."""
+
+    fd: PositiveFloat | None = 0.5
+    """The greatest framewise displacement to keep, in mm."""
+    std_dvars: PositiveFloat | None = None
+    """The greatest standardised DVARS to keep."""
+    min_segment: NonNegativeInt = 0
+    """Stretches of fewer volumes than this between scrubbed ones are left out too."""
+
+
+class Preprocess(Settings):
+    """Trend, slow drift and confounds are removed from each run in one projection."""
+
+    mask: Mask = Mask()
+    """The voxels to decode."""
+    smoothing: NonNegativeFloat | None = Field(None, le=50)
+    """The full width at half maximum of a Gaussian kernel, in mm."""
+    voxel_size: PositiveFloat | None = None
+    """Average onto a coarser grid with voxels of this size, in mm."""
+    detrend: bool = True
+    """Remove each voxel's linear trend."""
+    high_pass: NonNegativeFloat | None = 1 / 128
+    """Remove drift slower than this, in Hz, with a cosine basis; `null` for no filter."""
+    confounds: ConfoundPreset | tuple[str, ...] = "auto"
+    """A list of columns, in which `*` matches any text, or a preset: `motion` (six parameters),
+    `basic` (those, white matter and CSF), `none`, or nilearn's `simple`, `scrubbing`, `compcor` and
+    `ica_aroma`. `auto` is the first of `basic`, `motion` and `none` that the tables allow."""
+    scrub: Scrub | None = None
+    """Leave out volumes with much motion. Off by default, except with the `scrubbing` preset."""
+    dummy_volumes: NonNegativeInt = 0
+    """Leave out this many first volumes, besides those that fMRIPrep marks as not steady.
+    Onsets still count from the first volume in the file."""
+    standardize: bool = True
+    """Z-score each voxel within each run."""
+
+    @field_validator("mask", mode="before")
+    @classmethod
+    def _expand_short_mask(cls, given: Any) -> Any:
+        if isinstance(given, str | Path):
+            return {"brain" if given in get_args(BrainSource) else "region": given}
+        return {} if given is None else given
+
+    @field_validator("confounds", mode="before")
+    @classmethod
+    def _name_the_nearest_preset(cls, given: Any) -> Any:
+        presets = get_args(ConfoundPreset)
+        if isinstance(given, str) and given not in presets:
+            raise ValueError(
+                f"'{given}' is not a preset. {suggest(given, presets)} "
+                f"Columns go in a list: [{given}]."
+            )
+        return given or "none"
+
+    @field_validator("high_pass")
+    @classmethod
+    def _is_in_hertz(cls, cutoff: float | None) -> float | None:
+        if cutoff and cutoff >= 1:
+            raise ValueError(f"this is in Hz: for a period of {cutoff:g} s, write {1 / cutoff:.4g}")
+        return cutoff

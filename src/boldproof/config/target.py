@@ -1,0 +1,54 @@
+"""What is decoded."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from boldproof.config.base import Settings
+from boldproof.config.dataset import as_list
+
+
+class Target(Settings):
+    """Classes or a continuous value, from a column of the events or a function of them."""
+
+    column: str | None = None
+    """The column to decode; `trial_type` by default. Rows with `n/a` in it are not decoded."""
+    function: str | None = None
+    """In place of `column`, the import path of a function that takes one run's events, as a
+    DataFrame in order of onset, and returns one value a row."""
+    classes: tuple[str, ...] | None = None
+    """The values to tell apart; all of them by default. Of two, the first is positive in maps."""
+    kind: Literal["classes", "continuous"] | None = None
+    """By default, classes if they are listed or the values are text or just two numbers."""
+    query: str | None = None
+    """A pandas query that selects the events to decode, such as `response_time > 0.2`."""
+    samples: Literal["volume", "block", "trial"] | None = None
+    """One sample per `volume` (the default), the mean of each `block`'s volumes, or an estimate of
+    each `trial`'s response."""
+    estimator: Literal["lss", "lsa"] | None = None
+    """How trials are estimated: least squares separate (the default) or least squares all."""
+    lag: float | None = Field(None, ge=-30, le=30)
+    """Seconds from an event to the volumes that take its label; 5 by default. Trial estimates and
+    continuous targets per volume use `hrf` instead."""
+    hrf: Literal["spm", "glover"] | None = None
+    """The haemodynamic response for trial estimates and continuous targets; `spm` by default."""
+    onset_shift: float = 0.0
+    """Seconds added to every onset, for events whose clock did not start with the first volume."""
+    centre: bool = True
+    """Centre a continuous value in each run, and remove the response that all trials share from
+    target and data. Without this, any voxel that responds to the task predicts the target."""
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _as_text(cls, given: Any) -> Any:
+        return None if given is None else [str(name).strip() for name in as_list(given)]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.column and self.function:
+            raise ValueError("give column or function, not both")
+        if self.classes is not None and self.kind == "continuous":
+            raise ValueError("a continuous target has no classes; select events with query")
+        if self.classes is not None and not 2 <= len(set(self.classes)) == len(self.classes):
+            raise ValueError("classes must list two or more values, each once")
+        return self
