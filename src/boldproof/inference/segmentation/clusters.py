@@ -1,0 +1,40 @@
+"""Connected regions of a segmentation, as the rows of a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from boldproof.types import Floats, Ints
+
+SIGNS = {1: ("positive", 1), 2: ("negative", -1)}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Voxels of one sign that are joined by their faces."""
+
+    sign: str
+    voxels: int
+    volume_mm3: float
+    peak_value: float
+    """The highest value of a positive cluster, the lowest of a negative one."""
+    x: float
+    """With `y` and `z`, the peak's world coordinates."""
+    y: float
+    z: float
+
+
+def find_clusters(labels: Ints, values: Floats, affine: Floats) -> list[Cluster]:
+    """The clusters of a 3-D volume of labels, largest first, with their peaks in `values`."""
+    voxel_volume = abs(float(np.linalg.det(affine[:3, :3])))
+    clusters = []
+    for label, (name, sign) in SIGNS.items():
+        numbered, _ = ndimage.label(labels == label)
+        for members in ndimage.value_indices(numbered, ignore_value=0).values():
+            best = np.argmax(sign * values[members])
+            peak = tuple(axis[best] for axis in members)
+            x, y, z = (affine @ [*peak, 1])[:3].tolist()
+            size = len(members[0])
+            clusters.append(Cluster(name, size, size * voxel_volume, float(values[peak]), x, y, z))
+    return sorted(clusters, key=lambda cluster: (-cluster.voxels, -abs(cluster.peak_value)))

@@ -1,0 +1,103 @@
+"""A map and its null maps in, labels out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from boldproof.errors import InputError
+from boldproof.inference.segmentation.field import Field
+from boldproof.inference.segmentation.rates import any_signal_p, count_from, fewest_nulls, q_values
+from boldproof.mrf.lattice import Lattice
+from boldproof.types import Bools, Floats
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """The regions of one map. Arrays have one value per feature unless they say otherwise."""
+
+    labels: NDArray[np.uint8]
+    """0 none, 1 positive, 2 negative."""
+    probability: Floats
+    """1 − q: the estimated share of true voxels among those that score at least as high as this
+    one, of either sign. A voxel is labelled when this reaches 1 − fdr."""
+    z: Floats
+    """The map in standard deviations from the mean of all maps, voxel by voxel."""
+    converged: bool
+    history: Floats
+    """The largest change of a belief in each sweep over the real map."""
+    details: dict[str, float]
+    """`p_value` of the map as a whole, the log-odds `threshold` (if anything is labelled),
+    `effect`, `weight`, `coupling`, `smoothness`, `nulls` and `nulls_converged`."""
+
+
+def segment(
+    values: Floats, nulls: Floats, mask: Bools, voxel_size: ArrayLike, fdr: float
+) -> Segmentation:
+    """Label the voxels where a map is higher or lower than its null maps allow.
+
+    Args:
+        values: One value per true voxel of `mask`, in C order and on any scale.
+        nulls: Null maps × features, made in the same way as `values`.
+        mask: The voxels that the features stand for.
+        voxel_size: The length of a voxel along each axis.
+        fdr: The expected share of labelled voxels that are false, and the chance that a map
+            without signal gets any label.
+    """
+    lattice = Lattice.of(mask, voxel_size=voxel_size)
+    _check(values, nulls, lattice.size, fdr)
+    z = _standardise(values, nulls)
+    field = Field.fit(lattice, z)
+    beliefs = field.beliefs(z)
+    scores = beliefs.log_odds.max(axis=0)
+    ordered = np.ascontiguousarray(scores.T)
+    ordered.sort()
+    pool, real = np.sort(ordered, axis=None), ordered[0]
+    p_value = any_signal_p(ordered, pool, fdr)
+    q = np.maximum(q_values(real, count_from(pool, real) / len(ordered)), p_value)
+    q = q[np.searchsorted(real, scores[:, 0])]
+    found = q <= fdr * (1 + 1e-9)
+    labels = np.where(found, 1 + beliefs.log_odds[..., 0].argmax(axis=0), 0).astype(np.uint8)
+    details = {
+        "p_value": p_value,
+        "effect": field.effect,
+        "weight": field.weight,
+        "coupling": field.coupling,
+        "smoothness": field.smoothness,
+        "nulls": float(len(nulls)),
+        "nulls_converged": float(beliefs.converged[1:].sum()),
+    }
+    if found.any():
+        details["threshold"] = float(scores[found, 0].min())
+    history = np.trim_zeros(beliefs.history[:, 0], "b")
+    probability = (1 - q).astype(np.float32)
+    return Segmentation(
+        labels, probability, z[:, 0].copy(), bool(beliefs.converged[0]), history, details
+    )
+
+
+def _check(values: Floats, nulls: Floats, features: int, fdr: float) -> None:
+    if np.shape(values) != (features,) or np.shape(nulls)[1:] != (features,):
+        raise InputError(
+            f"The mask has {features} voxels, but the map has shape {np.shape(values)} and the "
+            f"null maps {np.shape(nulls)}. Give one value per voxel of the mask."
+        )
+    if len(nulls) < fewest_nulls(fdr):
+        raise InputError(
+            f"{len(nulls)} null maps cannot show an error rate of {fdr:g}. "
+            f"Use at least {fewest_nulls(fdr)} permutations, or a higher fdr."
+        )
+    if not (np.isfinite(values).all() and np.isfinite(nulls).all()):
+        raise InputError(
+            "The maps hold NaN or infinite values. Leave those voxels out of the mask."
+        )
+
+
+def _standardise(values: Floats, nulls: Floats) -> Floats:
+    """Voxels × maps, the real one first. It counts towards the mean and SD like any other."""
+    z = np.empty((len(values), 1 + len(nulls)), np.float32)
+    z[:, 0], z[:, 1:] = values, np.transpose(nulls)
+    z -= z.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
+    spread = np.sqrt(np.einsum("vm,vm->v", z, z, dtype=float) / z.shape[1])
+    z /= np.where(spread > 0, spread, 1).astype(np.float32)[:, None]
+    return z
