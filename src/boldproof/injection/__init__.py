@@ -1,0 +1,5 @@
+"""Errors for any kind of data: build a tree, add filters, call `generate_error`."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -38,3 +38,5 @@ class Scan:
     """When the first volume was acquired, on the events' clock."""
     rank: float = 0.0
     """This run's place, from 0 to below 1, in a random order of its subject's runs."""
+    used: Bools | None = None
+    """The voxels that will be read afterwards, if not all. Errors may skip the others."""

@@ -1,0 +1,236 @@
+"""The errors that a study injects. Their parameters are declared by the filters themselves."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
+
+from boldproof.config.base import Settings
+from boldproof.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from boldproof.injection.filter import Filter
+    from boldproof.injection.parameters import Severity
+    from boldproof.injection.tree import Node
+
+STANDARD: tuple[dict[str, Any], ...] = ({"name": "thermal", "error": "thermal_noise"},)
+
+
+class Scenario(Settings):
+    """One kind of error, at rising severity."""
+
+    name: str
+    """What tables and file names call it: letters, digits, `-` and `_`. By default, its error."""
+    error: str | dict[str, Any] | list[str | dict[str, Any]] | None = None
+    """An error's name, or the import path of your own `Filter`. A list is applied in order, and
+    each entry may fix its own parameters: `[{head_motion: {fd: 0.2}}, thermal_noise]`."""
+    tree: dict[str, Any] | None = None
+    """In place of `error`, for an `arrays` dataset: a tree such as
+    `{series: {array: [gaussian_noise]}}`. A `tuple_series` at the root describes (X, y)."""
+    parameters: dict[str, Any] = {}  # noqa: RUF012
+    """Values that stay the same at every level."""
+    sweep: dict[str, tuple[float, ...]] | None = None
+    """One parameter and its levels. By default, the sweep of the first error that has one left."""
+    applies_to: Literal["train", "test", "both"] = "both"
+    """Which side of each fold is corrupted."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_after_the_error(cls, given: Any) -> Any:
+        given = {"error": given} if isinstance(given, str) else given
+        if isinstance(given, dict) and isinstance(given.get("error"), str):
+            return {"name": re.split(r"[.:]", given["error"])[-1], **given}
+        return given
+
+    @field_validator("name")
+    @classmethod
+    def _fit_a_file_name(cls, name: str) -> str:
+        if name.lower() == "clean":
+            raise ValueError("'clean' is the condition with no error. Choose another name.")
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+            raise ValueError(f"'{name}' goes into file names. Use up to 64 of A-z, 0-9, - and _.")
+        return name
+
+    @field_validator("sweep", mode="before")
+    @classmethod
+    def _list_a_single_level(cls, sweep: Any) -> Any:
+        if not isinstance(sweep, dict):
+            return sweep
+        return {key: v if isinstance(v, list | tuple) else [v] for key, v in sweep.items()}
+
+    @model_validator(mode="after")
+    def _have_one_error_and_one_axis(self) -> Self:
+        if bool(self.error) == bool(self.tree):
+            raise ValueError(f"scenario '{self.name}' needs either `error` or `tree`.")
+        if self.sweep is not None and (len(self.sweep) != 1 or not all(self.sweep.values())):
+            raise ValueError(
+                f"scenario '{self.name}' must sweep one parameter, as in {{tsnr: [40, 20]}}. "
+                "Fix the others under `parameters`, or write a scenario for each."
+            )
+        for key in self.parameters.keys() & (self.sweep or {}).keys():
+            raise ValueError(f"scenario '{self.name}' both fixes and sweeps '{key}'. Remove one.")
+        return self
+
+    @property
+    def is_default_sweep(self) -> bool:
+        return self.sweep is None
+
+    @property
+    def parameter(self) -> str:
+        """The name of what is swept."""
+        return next(iter(self.sweep)) if self.sweep else self._default_severity().parameter
+
+    @property
+    def levels(self) -> tuple[float, ...]:
+        """Mildest first; as written, if the parameter is not an error's severity."""
+        if self.sweep is None:
+            return tuple(map(float, self._default_severity().levels))
+        levels, severity = dict.fromkeys(self.sweep[self.parameter]), self._severity()
+        return tuple(sorted(levels, reverse=severity.falls) if severity else levels)
+
+    @property
+    def axis_label(self) -> str:
+        return severity.label if (severity := self._severity()) else self.parameter
+
+    @property
+    def measure(self) -> Literal["tsnr", "fd"] | None:
+        """The measure of the clean data that is the study's own level on this axis."""
+        return severity.measure if (severity := self._severity()) else None
+
+    @property
+    def neutral(self) -> float | None:
+        """The level that means no error, if there is a finite one."""
+        severity = self._severity()
+        is_alone = sum(source.severity is not None for source in self.filters) == 1
+        return (
+            severity.neutral if severity and is_alone and math.isfinite(severity.neutral) else None
+        )
+
+    @property
+    def is_random(self) -> bool:
+        return any(source.is_random for source in self.filters)
+
+    @property
+    def caveat(self) -> str:
+        """Why the curve may be flat or rise; empty if it should fall."""
+        return " ".join(dict.fromkeys(source.caveat for source in self.filters if source.caveat))
+
+    @property
+    def import_paths(self) -> tuple[str, ...]:
+        """The users' code that the scenario names."""
+        from boldproof.injection.specs import import_paths
+
+        return tuple(dict.fromkeys(import_paths(self.tree or self._errors)))
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The parameters at the mildest level, as `generate_error` takes them."""
+        return {**self.parameters, self.parameter: self.levels[0]}
+
+    @property
+    def filters(self) -> list["Filter"]:
+        """Every filter of the scenario, those inside others included."""
+        built = self.build()
+        parts = built if isinstance(built, list) else [built]
+        return [source for part in parts for source in part.walk()]
+
+    def at(self, level: float) -> "Scenario":
+        """The scenario at one level, whatever its other levels are."""
+        return self.model_copy(update={"sweep": {self.parameter: (float(level),)}})
+
+    def build(self) -> "Node | list[Filter]":
+        """The tree, or the errors in order, ready for `values`."""
+        from boldproof.injection.specs import build_filter, build_tree
+
+        named = {*self.parameters, self.parameter}
+        if self.tree:
+            return build_tree(self.tree, named)
+        return [build_filter(spec, named) for spec in self._errors]
+
+    @contextmanager
+    def blame(self) -> Iterator[None]:
+        """Name this scenario in any message about bad input."""
+        try:
+            yield
+        except InputError as error:
+            raise type(error)(f"Scenario '{self.name}': {error}") from None
+
+    @property
+    def _errors(self) -> list[Any]:
+        return self.error if isinstance(self.error, list) else [self.error] if self.error else []
+
+    def _severity(self) -> "Severity | None":
+        """The severity that the swept parameter sets, if it sets one."""
+        for source in self.filters:
+            if source.severity and _is_name(source, source.severity.parameter, self.parameter):
+                return source.severity
+        return None
+
+    def _default_severity(self) -> "Severity":
+        from boldproof.injection.specs import find_filter, split
+
+        for name, given in map(split, self._errors):
+            severity = find_filter(name).severity
+            if severity and severity.parameter not in given | self.parameters:
+                return severity
+        raise InputError("it has no default sweep. Add one, as in `sweep: {parameter: [1, 2]}`.")
+
+
+def resolve(scenario: Scenario) -> Scenario:
+    """The scenario, once its names and the values at every level are known to suit its filters."""
+    with scenario.blame():
+        _refuse_unused(scenario)
+        for level in scenario.levels:
+            values = scenario.at(level).values
+            for source in reversed(scenario.filters):
+                source.bind(values)
+    return scenario
+
+
+def _refuse_unused(scenario: Scenario) -> None:
+    from boldproof.injection.filter import parameter_types
+    from boldproof.injection.specs import find_filter, split
+
+    names = [*scenario.parameters, scenario.parameter]
+    if isinstance(scenario.error, str):
+        # Before building, which would only say that the parameter that was meant has no value.
+        known = parameter_types(find_filter(split(scenario.error)[0]))
+        for name in set(names).difference(known):
+            raise InputError(f"{scenario.error} has no parameter '{name}'. {suggest(name, known)}")
+    slots = [(source, key) for source in scenario.filters for key in source.parameters()]
+    for name in names:
+        if not any(_is_name(source, key, name) for source, key in slots):
+            hint = suggest(name, [key for _, key in slots])
+            raise InputError(f"no error takes its '{name}' from `sweep` or `parameters`. {hint}")
+
+
+def _is_name(source: "Filter", key: str, name: str) -> bool:
+    value = getattr(source, key, None)
+    return isinstance(value, str) and value == name
+
+
+def _expand_standard(given: Any) -> Any:
+    entries = [] if given is None else [given] if isinstance(given, str | dict) else given
+    if not isinstance(entries, list | tuple):
+        return given
+    return [one for entry in entries for one in (STANDARD if entry == "standard" else [entry])]
+
+
+def _refuse_repeats(scenarios: tuple[Scenario, ...]) -> tuple[Scenario, ...]:
+    names = [scenario.name.lower() for scenario in scenarios]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two scenarios are called '{name}'. Give each its own name.")
+    return scenarios
+
+
+Scenarios = Annotated[
+    tuple[Scenario, ...],
+    BeforeValidator(
+        _expand_standard, json_schema_input_type=list[Scenario | str] | Literal["standard"]
+    ),
+    AfterValidator(_refuse_repeats),
+]

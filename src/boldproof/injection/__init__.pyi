@@ -1,0 +1,15 @@
+from .filter import BatchFilter as BatchFilter
+from .filter import Filter as Filter
+from .parameters import LevelExceeded as LevelExceeded
+from .parameters import Severity as Severity
+from .quality import measure as measure
+from .run import Run as Run
+from .run import ScanFilter as ScanFilter
+from .run import writable as writable
+from .scan import Events as Events
+from .scan import Scan as Scan
+from .thermal import ThermalNoise as ThermalNoise
+from .tree import Array as Array
+from .tree import Series as Series
+from .tree import Tuple as Tuple
+from .tree import TupleSeries as TupleSeries

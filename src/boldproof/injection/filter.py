@@ -1,0 +1,150 @@
+"""A source of error, and the ways in which one can go through many items at once."""
+
+import copy
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self, get_type_hints
+
+import numpy as np
+from numpy.random import Generator
+
+from boldproof.errors import InputError
+from boldproof.injection.parameters import Severity, settle
+from boldproof.types import AnyArray, Floats
+
+
+class Filter:
+    """A source of error. Declare parameters as annotated attributes, and write `apply`.
+
+    Any parameter may be given as a name, which `generate_error` looks up. By the time `apply` is
+    called, the attributes hold checked values.
+    """
+
+    severity: ClassVar[Severity | None] = None
+    is_random: ClassVar[bool] = True
+    caveat: ClassVar[str] = ""
+    """Why a score may stay flat or rise as this error grows."""
+    takes: ClassVar[tuple[str, ...]] = ("array",)
+    """The kinds of data that `apply` understands: "array", "labels", "tuple" or "scan"."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, *args: Any, **kwargs: Any) -> None: ...
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(cls, eq=False, repr=False, init=bool(cls.__annotations__))
+
+    def apply(self, data: Any, rng: Generator) -> Any:
+        """The corrupted data. `data` is a copy, which may be changed in place and returned."""
+        raise NotImplementedError(f"{type(self).__name__} must define apply(data, rng).")
+
+    def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
+        """`apply` for every item along the first axis. Override it to do them all at once."""
+        results = [self.checked(self.apply(items[i, ...], rng)) for i in range(len(items))]
+        return np.stack(results) if results else items
+
+    def checked(self, result: Any) -> Any:
+        if result is None:
+            raise InputError("apply gave None. It must return the corrupted data.")
+        return result
+
+    def bind(self, named: Mapping[str, Any]) -> Self:
+        """A copy in which names are replaced by their values, and all values are checked."""
+        bound = copy.copy(self)
+        for name, hint in parameter_types(type(self)).items():
+            value = settle(name, getattr(self, name), hint, named)
+            if hint is Filter and not isinstance(value, Filter):
+                raise InputError(f"{name} is {value!r}, but must be a filter.")
+            setattr(bound, name, value.bind(named) if isinstance(value, Filter) else value)
+        return bound
+
+    def parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in parameter_types(type(self))}
+
+    def walk(self) -> Iterator["Filter"]:
+        """This filter, and those inside it."""
+        yield self
+        for value in self.parameters().values():
+            if isinstance(value, Filter):
+                yield from value.walk()
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}={getattr(value, '__name__', None) or repr(value)}"
+            for name, value in self.parameters().items()
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def __add__(self, other: Any) -> "Filter":
+        return _combine("Add", self, other)
+
+    def __radd__(self, other: Any) -> "Filter":
+        return _combine("Add", other, self)
+
+    def __sub__(self, other: Any) -> "Filter":
+        return _combine("Subtract", self, other)
+
+    def __rsub__(self, other: Any) -> "Filter":
+        return _combine("Subtract", other, self)
+
+    def __mul__(self, other: Any) -> "Filter":
+        return _combine("Multiply", self, other)
+
+    def __rmul__(self, other: Any) -> "Filter":
+        return _combine("Multiply", other, self)
+
+    def __truediv__(self, other: Any) -> "Filter":
+        return _combine("Divide", self, other)
+
+    def __rtruediv__(self, other: Any) -> "Filter":
+        return _combine("Divide", other, self)
+
+    def __floordiv__(self, other: Any) -> "Filter":
+        return _combine("FloorDivide", self, other)
+
+    def __mod__(self, other: Any) -> "Filter":
+        return _combine("Modulo", self, other)
+
+    def __and__(self, other: Any) -> "Filter":
+        return _combine("And", self, other)
+
+    def __or__(self, other: Any) -> "Filter":
+        return _combine("Or", self, other)
+
+    def __xor__(self, other: Any) -> "Filter":
+        return _combine("Xor", self, other)
+
+
+class BatchFilter(Filter):
+    """A filter that is written for many items at once: define `apply_each`."""
+
+    def apply(self, data: Any, rng: Generator) -> Any:
+        return self.apply_each(np.asarray(data)[np.newaxis], rng)[0, ...]
+
+
+@cache
+def parameter_types(kind: type) -> dict[str, Any]:
+    if not dataclasses.is_dataclass(kind):
+        return {}
+    hints = get_type_hints(kind, include_extras=True)
+    return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
+def as_float(data: AnyArray) -> Floats:
+    """`data` in a type that holds fractions, so that integers are never rounded or wrapped."""
+    if data.dtype.kind not in "biuf":
+        raise InputError(f"it needs numbers, but the data is of type {data.dtype}.")
+    return data.astype(np.result_type(data.dtype, np.float32), copy=False)
+
+
+def _combine(operation: str, left: Any, right: Any) -> Filter:
+    from boldproof.injection import combine
+
+    sides = (side if isinstance(side, Filter) else combine.Constant(side) for side in (left, right))
+    return getattr(combine, operation)(*sides)
