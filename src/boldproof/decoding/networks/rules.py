@@ -1,0 +1,120 @@
+"""What each kind of option may hold, checked without importing Keras."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from boldproof.errors import suggest
+
+
+@dataclass(frozen=True)
+class Rule:
+    expected: str
+    accepts: Callable[[Any], bool]
+
+    def complaint(self, value: Any) -> str | None:
+        return None if self.accepts(value) else f"It must be {self.expected}."
+
+
+@dataclass(frozen=True)
+class KerasName:
+    """One of `names`, or a Keras object; with `settings`, also `{name: ..., setting: ...}`."""
+
+    names: tuple[str, ...]
+    settings: bool = True
+    otherwise: Rule | None = None
+
+    def find(self, name: object) -> str | None:
+        """Keras's spelling of a name typed in any letter case, with or without underscores."""
+        return {_plain(known): known for known in self.names}.get(_plain(name))
+
+    def complaint(self, value: Any) -> str | None:
+        if callable(value) or hasattr(value, "get_config"):
+            return None
+        if self.settings and isinstance(value, Mapping):
+            if "name" not in value:
+                return f"It needs a name, as in {{name: {self.names[0]}, ...}}."
+            value = value["name"]
+        elif self.otherwise:
+            return self.otherwise.complaint(value)
+        return None if self.find(value) else suggest(value, self.names)
+
+
+def activation_name(option: Any) -> str | None:
+    return ACTIVATION.find(getattr(option, "__name__", option))
+
+
+def _plain(name: object) -> str:
+    return str(name).lower().replace("_", "")
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _is_whole(value: Any) -> bool:
+    return _is_number(value) and isinstance(value, Integral) and int(value) >= 0
+
+
+def _is_count(value: Any) -> bool:
+    return _is_whole(value) and value > 0
+
+
+def _are_counts(value: Any) -> bool:
+    listed = isinstance(value, list | tuple | np.ndarray)
+    return all(map(_is_count, value)) if listed else _is_count(value)
+
+
+def _is_mask(value: Any) -> bool:
+    mask = np.asarray(value)
+    return mask.ndim == 3 and bool(np.isin(mask, (0, 1)).all() and mask.any())
+
+
+FLAG = Rule("true or false", lambda value: isinstance(value, bool | np.bool_))
+WHOLE = Rule("a whole number, 0 or more", _is_whole)
+COUNT = Rule("a whole number, 1 or more", _is_count)
+COUNTS = Rule("a list of whole numbers, each 1 or more", _are_counts)
+PENALTY = Rule("a number, 0 or more", lambda value: _is_number(value) and value >= 0)
+RATE = Rule("at least 0 and below 1", lambda value: _is_number(value) and 0 <= value < 1)
+UP_TO_HALF = Rule("from 0 to 0.5", lambda value: _is_number(value) and 0 <= value <= 0.5)
+MASK = Rule("a 3-D array of true and false, with at least one true voxel", _is_mask)
+LEVEL = Rule("0 or 1", lambda value: isinstance(value, bool) or _is_whole(value))
+SEED = Rule(
+    "a whole number, 0 or more",
+    lambda value: _is_whole(value) or isinstance(value, np.random.RandomState),
+)
+
+# fmt: off
+ACTIVATION = KerasName(
+    ("celu", "elu", "exponential", "gelu", "hard_sigmoid", "hard_silu", "hard_tanh", "leaky_relu",
+     "linear", "log_sigmoid", "mish", "relu", "relu6", "selu", "sigmoid", "silu", "softmax",
+     "softplus", "softsign", "swish", "tanh"),
+    settings=False,
+)
+OPTIMIZER = KerasName(
+    ("Adam", "Adadelta", "Adafactor", "Adagrad", "Adamax", "AdamW", "Ftrl", "Lamb", "Lion",
+     "Nadam", "RMSprop", "SGD"),
+)
+LOSS_ABBREVIATIONS = {
+    "bce": "BinaryCrossentropy", "mae": "MeanAbsoluteError", "mse": "MeanSquaredError",
+    "mape": "MeanAbsolutePercentageError", "msle": "MeanSquaredLogarithmicError",
+}
+LOSS = KerasName(
+    ("Huber", "BinaryFocalCrossentropy", "CategoricalCrossentropy", "CategoricalFocalCrossentropy",
+     "CategoricalHinge", "Hinge", "KLDivergence", "LogCosh", "Poisson", "SquaredHinge",
+     *LOSS_ABBREVIATIONS, *LOSS_ABBREVIATIONS.values()),
+)
+LEARNING_RATE = KerasName(
+    ("CosineDecay", "CosineDecayRestarts", "ExponentialDecay", "InverseTimeDecay",
+     "PiecewiseConstantDecay", "PolynomialDecay"),
+    otherwise=Rule(
+        "a number above 0, or a schedule such as "
+        "{name: cosine_decay, initial_learning_rate: 0.001, decay_steps: 500}",
+        lambda value: _is_number(value) and value > 0,
+    ),
+)
+# fmt: on
