@@ -3,22 +3,22 @@
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-import yaml
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from boldproof.config.base import Settings
 from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.models import ModelSettings
 from boldproof.config.preprocess import Preprocess
+from boldproof.config.reading import read_settings
 from boldproof.config.scenarios import Scenarios
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.tabular import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
 from boldproof.config.validation import CrossValidation, Inference
 from boldproof.errors import InputError
-from boldproof.names import CLEAN, CONTROL
+from boldproof.names import CONTROL
 
 Dataset = BidsDataset | ListedDataset | ImagesDataset | ArraysDataset | SimulatedDataset
 
@@ -43,8 +43,9 @@ class Study(Settings):
     metrics: list[str] | None = Field(None, min_length=1)
     """Built-in metrics, scikit-learn scorers or import paths; the first is the main one. By
     default `balanced_accuracy`, `accuracy` and `auc`, or `r`, `r2` and `mse`."""
-    scenarios: Scenarios = []  # noqa: RUF012 (pydantic copies defaults)
-    """The errors to inject, or `standard` for a ready battery."""
+    scenarios: Scenarios | None = None
+    """The errors to inject: a list, `standard` for a ready battery, or `[]` for none. By default
+    fMRI runs get thermal noise, and other datasets none."""
     draws: int = Field(3, ge=1, le=100)
     """Random realisations of each error."""
     inference: Inference = Inference()
@@ -59,42 +60,19 @@ class Study(Settings):
             return {**given, "dataset": {"kind": "bids", **given["dataset"]}}
         return given
 
-    @model_validator(mode="after")
-    def _keep_names_apart(self) -> Self:
-        for section, reserved in (("models", CONTROL), ("scenarios", CLEAN)):
-            names = [reserved, *(entry.name.casefold() for entry in getattr(self, section))]
-            name, count = Counter(names).most_common(1)[0]
-            if count > 1:
-                raise ValueError(f"{section}: the name '{name}' is taken. Give each its own name.")
-        return self
-
-
-class _NoRepeatedKeys(yaml.SafeLoader):
-    """YAML lets a repeated key silently replace the first."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                problem = f"the key '{key.value}' appears twice; keep one"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+    @field_validator("models")
+    @classmethod
+    def _keep_names_apart(cls, models: list[ModelSettings]) -> list[ModelSettings]:
+        names = Counter([CONTROL, *(model.name.casefold() for model in models)])
+        name, count = names.most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"the name '{name}' is taken. Give each model its own name.")
+        return models
 
 
 def read_study(path: Path) -> Study:
     """The study in a YAML or JSON file."""
-    try:
-        with path.open("rb") as file:
-            given = yaml.load(file, _NoRepeatedKeys)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Give the path of a study file.") from error
-    except yaml.YAMLError as error:
-        hint = "Save it as UTF-8, indent with spaces, and quote text with : or # in it."
-        raise InputError(f"{path} is not valid YAML: {error}\n{hint}") from error
-    if not isinstance(given, dict):
-        raise InputError(f"{path} holds no settings. `boldproof init FOLDER` prints a study file.")
-    return parse_study(given, str(path))
+    return parse_study(read_settings(path), str(path))
 
 
 def parse_study(given: Mapping[str, Any], origin: str = "The study") -> Study:

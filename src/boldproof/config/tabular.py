@@ -12,6 +12,9 @@ class ArraysDataset(Settings):
     kind: Literal["arrays"]
     path: Path
     """An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`."""
+    ordered: bool = True
+    """Whether neighbouring rows of a group may share noise, as in a time series. Say `false` for
+    independent samples, whose labels can then be permuted freely even if the file sorts them."""
 
 
 class ImagesDataset(Settings):

@@ -1,0 +1,53 @@
+"""YAML as people mean it."""
+
+import re
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+
+from boldproof.errors import InputError
+
+_PLAIN_VALUES = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(0|[1-9][0-9]*)",
+    "float": r"[-+]?((\.[0-9]+|[0-9]+\.[0-9]*)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+|\.inf)|\.nan",
+    "merge": r"<<",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML reads subject `010` as 8, the class `no` as False and `1e-3` as text, and lets a
+    repeated key replace the first."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        None: [
+            (f"tag:yaml.org,2002:{tag}", re.compile(f"(?:{pattern})$"))
+            for tag, pattern in _PLAIN_VALUES.items()
+        ]
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key '{key.value}' appears twice; keep one"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """The mapping in a YAML or JSON file."""
+    try:
+        with path.open("rb") as file:
+            given = yaml.load(file, _Loader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give the path of a study file.") from error
+    except yaml.YAMLError as error:
+        hint = "Save it as UTF-8, indent with spaces, and quote text with : or # in it."
+        raise InputError(f"{path} is not valid YAML: {error}\n{hint}") from error
+    if not isinstance(given, dict):
+        raise InputError(f"{path} holds no settings. `boldproof init FOLDER` prints a study file.")
+    return given
