@@ -1,0 +1,58 @@
+"""What a model made of the samples that it had not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from boldproof.types import AnyArray, Bools, Floats
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One fold's test samples. The first labelling is the real one."""
+
+    repeat: int
+    index: int
+    targets: AnyArray
+    """Labellings × samples. Classes are 0, 1, ..."""
+    predictions: AnyArray
+    """Labellings × samples."""
+    decisions: Floats
+    """Labellings × samples × outputs. With two classes, positive means class 1."""
+    probabilities: Floats | None
+    """Labellings × samples × classes, for models that have them."""
+    units: AnyArray
+    """Each sample's run or subject, under one name or number in all folds."""
+
+    def select(
+        self, labellings: Bools | slice = slice(None), samples: Bools | slice = slice(None)
+    ) -> Self:
+        def part(array: AnyArray) -> AnyArray:
+            return array[labellings][:, samples]
+
+        return replace(
+            self,
+            targets=part(self.targets),
+            predictions=part(self.predictions),
+            decisions=part(self.decisions),
+            probabilities=None if self.probabilities is None else part(self.probabilities),
+            units=self.units[samples],
+        )
+
+    def real(self) -> Self:
+        return self.select(labellings=slice(1))
+
+
+def pool(folds: Sequence[HeldOut]) -> HeldOut:
+    """The samples of several folds as one."""
+    probabilities = [fold.probabilities for fold in folds if fold.probabilities is not None]
+    return replace(
+        folds[0],
+        targets=np.concatenate([fold.targets for fold in folds], axis=1),
+        predictions=np.concatenate([fold.predictions for fold in folds], axis=1),
+        decisions=np.concatenate([fold.decisions for fold in folds], axis=1),
+        probabilities=np.concatenate(probabilities, axis=1) if probabilities else None,
+        units=np.concatenate([fold.units for fold in folds]),
+    )

@@ -1,0 +1,230 @@
+"""Which relabellings of a study are as likely as its real labels, if the brain ignores them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from boldproof.inference import orders
+from boldproof.inference.design import RunDesign
+from boldproof.types import Floats
+
+Scheme = Literal["shuffle", "rotate", "rename", "exchange"]
+
+# With fewer, no result could reach p = 0.05.
+FEWEST_RELABELLINGS = 20
+MOST_COUNTED = 10**9
+
+
+@dataclass(frozen=True)
+class Null:
+    """How to relabel one subject or group. `Null(**asdict(null))` survives a trip through JSON."""
+
+    scheme: Scheme | None
+    """None where no permutation test is valid."""
+    description: str
+    """For the methods text: what was permuted or, without a scheme, why there is no p-value."""
+    distinct: int = 1
+    """Relabellings that differ by more than the classes' names, counted up to `MOST_COUNTED`."""
+    n_classes: int = 0
+    twins: dict[str, str] = field(default_factory=dict)
+    """Runs that repeat an earlier run's order, and so repeat its relabellings."""
+    pools: list[dict[str, list[float]]] = field(default_factory=list)
+    """Sets of runs or subjects that exchange labels, with the labels of each."""
+    by_subject: bool = False
+    """Whether `pools` name subjects."""
+
+
+def choose_null(designs: Sequence[RunDesign], is_classes: bool) -> Null:
+    """The null that mirrors how the clean runs of one subject, or of a group, were randomised."""
+    designs = [design for design in designs if len(design.true_values)]
+    n_classes = int(max(d.true_values.max() for d in designs)) + 1 if is_classes else 0
+    varying = {d.run: block_labels(d) for d in designs if np.ptp(d.true_values)}
+    is_timed = not any(np.isnan(design.onsets).any() for design in designs)
+    if varying:
+        null = _within_runs(designs, varying, n_classes, is_timed)
+    else:
+        null = _between_runs(designs, n_classes, is_timed)
+    if null.scheme and null.distinct < FEWEST_RELABELLINGS:
+        return Null(
+            None,
+            f"There is no p-value: this design has only {null.distinct} distinct "
+            f"relabelling{'s' * (null.distinct > 1)}, and p = 0.05 needs {FEWEST_RELABELLINGS}. "
+            f"More runs or subjects would give more. The null considered: {null.description}",
+            null.distinct,
+        )
+    return replace(null, n_classes=n_classes)
+
+
+def block_labels(design: RunDesign) -> Floats:
+    """One true value per block, in order."""
+    return design.true_values[np.unique(design.blocks, return_index=True)[1]]
+
+
+def _within_runs(
+    designs: Sequence[RunDesign], varying: dict[str, Floats], n_classes: int, is_timed: bool
+) -> Null:
+    runs, is_classes = list(varying.values()), n_classes > 0
+    has_blocks = any(len(set(design.blocks)) < len(design.blocks) for design in designs)
+    units = "blocks" if has_blocks else "trials or blocks" if is_timed else "samples"
+    if is_classes and all(map(orders.is_one_after_another, runs)):
+        return _one_after_another(varying, n_classes, units, is_timed)
+
+    twins = _find_twins(varying)
+    originals = [labels for run, labels in varying.items() if run not in twins]
+    is_fixed = orders.is_periodic(runs) or (orders.is_same_everywhere(runs) and not twins)
+    # Rows with no time that take the classes in turn were listed so, not acquired so.
+    if is_fixed and is_classes and units == "samples":
+        return _shuffle(runs, {}, n_classes, units)
+    if is_fixed and is_classes and all(map(orders.is_balanced, runs)):
+        return _rename(runs, n_classes)
+    if is_fixed:
+        return _rotate(runs, {}, n_classes, units, "followed a fixed order")
+    if orders.is_drifting(originals, is_classes):
+        return _exchange_sequences(designs, varying, n_classes)
+    if orders.is_dependent(originals, is_classes):
+        return _rotate(originals, twins, n_classes, units, "depended on their neighbours")
+    return _shuffle(originals, twins, n_classes, units)
+
+
+def _one_after_another(
+    varying: dict[str, Floats], n_classes: int, units: str, is_timed: bool
+) -> Null:
+    """Each class is one stretch of its run, so only the order of the stretches was free."""
+    runs = list(varying.values())
+    turns = [labels[np.r_[True, np.diff(labels) != 0]] for labels in runs]
+    is_alike = orders.is_same_everywhere(turns) or orders.is_trending(turns, is_classes=True)
+    if is_timed and (len(runs) == 1 or is_alike):
+        return Null(
+            None,
+            "There is no p-value: the classes come one after the other, in the same order in all "
+            "or most runs, so a class cannot be told from time in the run (drift, fatigue, "
+            "settling). That needs runs in balanced orders.",
+        )
+    twins = _find_twins(dict(zip(varying, turns, strict=True))) if is_timed else {}
+    originals = [turn for run, turn in zip(varying, turns, strict=True) if run not in twins]
+    if all(len(turn) == len(labels) for turn, labels in zip(turns, runs, strict=True)):
+        null = _shuffle(originals, twins, n_classes, units)
+    else:
+        null = replace(_rename(originals, n_classes), twins=twins)
+    if units == "blocks" and not is_timed:
+        hint = " Rows sorted by class count as one block; if they are independent, shuffle them."
+        return replace(null, description=null.description + hint)
+    return null
+
+
+def _find_twins(runs: dict[str, Floats]) -> dict[str, str]:
+    """Runs with the same order as an earlier one, where chance would hardly have repeated it."""
+    surprise = math.log(max(math.comb(len(runs), 2), 1) / orders.COINCIDENCE)
+    first: dict[bytes, str] = {}
+    twins = {}
+    for run, labels in runs.items():
+        original = first.setdefault(labels.tobytes(), run)
+        if original != run and orders.log_orders(labels) > surprise:
+            twins[run] = original
+    return twins
+
+
+def _shuffle(runs: list[Floats], twins: dict[str, str], n_classes: int, units: str) -> Null:
+    description = f"The labels of whole {units} were shuffled within each run{_alike(twins)}."
+    count = _count(sum(map(orders.log_orders, runs)) - _log_renamings(runs, n_classes))
+    return Null("shuffle", description, count, twins=twins)
+
+
+def _rotate(
+    runs: list[Floats], twins: dict[str, str], n_classes: int, units: str, why: str
+) -> Null:
+    description = (
+        f"The labels of {units} {why}, so each run's sequence was kept and rotated by a random "
+        f"amount{_alike(twins)}."
+    )
+    count = _count(sum(math.log(orders.period(labels)) for labels in runs))
+    return Null("rotate", description, count, twins=twins)
+
+
+def _rename(runs: list[Floats], n_classes: int) -> Null:
+    description = (
+        "The classes were not shuffled in time, so each run kept its order and its classes "
+        "swapped names at random. This cannot tell a class from whatever else happens at the "
+        "same moments of every run."
+    )
+    namings = sum(orders.log_orders(np.unique(labels)) for labels in runs)
+    fewest = min(orders.log_orders(np.unique(labels)) for labels in runs) if n_classes else 0
+    return Null("rename", description, _count(namings - fewest))
+
+
+def _exchange_sequences(
+    designs: Sequence[RunDesign], varying: dict[str, Floats], n_classes: int
+) -> Null:
+    pools = _by_subject(designs, {run: labels.tolist() for run, labels in varying.items()})
+    if all(len(pool) == 1 for pool in pools):
+        pools = [{run: labels for pool in pools for run, labels in pool.items()}]
+    description = (
+        "The target drifts slowly, which no shuffle within a run preserves, so whole runs "
+        "exchanged their sequences of labels."
+    )
+    return Null("exchange", description, _count_exchanges(pools, n_classes), pools=pools)
+
+
+def _between_runs(designs: Sequence[RunDesign], n_classes: int, is_timed: bool) -> Null:
+    """The label never changes within a run."""
+    pools = _by_subject(designs, {d.run: [float(d.true_values[0])] for d in designs})
+    runs = [labels for pool in pools if np.ptp(labels := np.ravel(list(pool.values())))]
+    if not runs:
+        pools = [{d.subject: [float(d.true_values[0])] for d in designs}]
+        description = "Each subject has one label, and the labels were shuffled among subjects."
+        count = _count_exchanges(pools, n_classes)
+        return Null("exchange", description, count, pools=pools, by_subject=True)
+    is_alike = len(runs) == 1 or orders.is_same_everywhere(runs)
+    if is_timed and is_alike and all(_follows_time(labels, n_classes) for labels in runs):
+        return Null(
+            None,
+            "There is no p-value: each run has one label, and the labels follow the order of the "
+            "runs, so they cannot be told from time in the session.",
+        )
+    description = "Each run has one label, and the labels were shuffled among a subject's runs."
+    return Null("exchange", description, _count_exchanges(pools, n_classes), pools=pools)
+
+
+def _follows_time(labels: Floats, n_classes: int) -> bool:
+    if n_classes:
+        return orders.is_one_after_another(labels)
+    return bool(np.all(np.diff(labels) >= 0) or np.all(np.diff(labels) <= 0))
+
+
+def _by_subject(
+    designs: Sequence[RunDesign], labels: dict[str, list[float]]
+) -> list[dict[str, list[float]]]:
+    pools: dict[str, dict[str, list[float]]] = defaultdict(dict)
+    for design in designs:
+        if design.run in labels:
+            pools[design.subject][design.run] = labels[design.run]
+    return list(pools.values())
+
+
+def _count_exchanges(pools: list[dict[str, list[float]]], n_classes: int) -> int:
+    kinds = [np.unique(list(map(str, pool.values())), return_inverse=True)[1] for pool in pools]
+    codes = [kind.astype(float) for kind in kinds]
+    is_constant = all(len(labels) == 1 for pool in pools for labels in pool.values())
+    renamings = _log_renamings(codes, n_classes) if is_constant else 0
+    return _count(sum(map(orders.log_orders, codes)) - renamings)
+
+
+def _log_renamings(runs: list[Floats], n_classes: int) -> float:
+    """Classes with equal counts in every run can swap names throughout, and score the same."""
+    if not n_classes:
+        return 0.0
+    counts = np.array([np.bincount(labels.astype(int), minlength=n_classes) for labels in runs])
+    alike = np.unique(counts[:, counts.any(axis=0)], axis=1, return_counts=True)[1]
+    return sum(math.lgamma(count + 1) for count in alike)
+
+
+def _count(log_count: float) -> int:
+    return round(math.exp(min(log_count, math.log(MOST_COUNTED))))
+
+
+def _alike(twins: dict[str, str]) -> str:
+    return ", alike in runs that shared an order" if twins else ""

@@ -1,0 +1,92 @@
+"""scikit-learn's scorers and users' own, replayed on saved predictions."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
+from sklearn.utils.metaestimators import available_if
+
+from boldproof.errors import InputError, suggest
+from boldproof.imports import import_object
+from boldproof.inference.held_out import HeldOut
+from boldproof.inference.metrics import FEWEST_FOR_SPREAD, Metric
+from boldproof.types import AnyArray, Floats
+
+Scorer = Callable[[Any, AnyArray, AnyArray], float]
+
+LOSS_ENDINGS = ("_error", "_loss", "_deviance")
+
+
+def outside_metric(name: str, built_in: Iterable[str]) -> Metric:
+    """A scorer's name, or the import path of a scorer or of a `function(y_true, y_pred)`."""
+    if name in get_scorer_names():
+        return Metric(partial(_replay, name, get_scorer(name)), None)
+    if "." not in name and ":" not in name:
+        raise InputError(
+            f"Unknown metric '{name}'. {suggest(name, [*built_in, *get_scorer_names()])}"
+        )
+    found = import_object(name)
+    if not callable(found):
+        raise InputError(f"The metric '{name}' is not a scorer or a function(y_true, y_pred).")
+    required = [p for p in inspect.signature(found).parameters.values() if p.default is p.empty]
+    if sum(p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD) for p in required) == 3:
+        return Metric(partial(_replay, name, found), None)
+    # scikit-learn's own convention for the names of functions that are better when lower.
+    is_loss = name.endswith(LOSS_ENDINGS)
+    return Metric(partial(_replay, name, make_scorer(found)), None, greater_is_better=not is_loss)
+
+
+def _replay(name: str, scorer: Scorer, fold: HeldOut, n_classes: int) -> Floats:
+    rows = np.arange(fold.targets.shape[1])[:, None]
+    scores = np.full(len(fold.targets), np.nan)
+    for k, targets in enumerate(fold.targets):
+        is_thin = len(rows) < FEWEST_FOR_SPREAD or np.ptp(targets) == 0
+        if len(np.unique(targets)) < n_classes or (is_thin and not n_classes):
+            continue
+        model = _Classifier(fold, k, n_classes) if n_classes else _Regressor(fold, k)
+        try:
+            with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
+                scores[k] = scorer(model, rows, targets.astype(int if n_classes else float))
+        except Exception as error:  # A user's function may raise anything.
+            kind = f"{n_classes} classes" if n_classes else "a continuous target"
+            raise InputError(
+                f"The metric '{name}' cannot score this model on {kind}: {error} "
+                "Choose another metric."
+            ) from error
+    return scores
+
+
+class _Regressor(RegressorMixin, BaseEstimator):
+    """Stands in for the fitted model. Its `X` holds row numbers."""
+
+    def __init__(self, fold: HeldOut, labelling: int) -> None:
+        self.fold = fold
+        self.labelling = labelling
+
+    def predict(self, X: AnyArray) -> AnyArray:
+        return self.fold.predictions[self.labelling, X[:, 0]]
+
+
+class _Classifier(ClassifierMixin, BaseEstimator):
+    def __init__(self, fold: HeldOut, labelling: int, n_classes: int) -> None:
+        self.fold = fold
+        self.labelling = labelling
+        self.n_classes = n_classes
+        self.classes_ = np.arange(n_classes)
+
+    def predict(self, X: AnyArray) -> AnyArray:
+        return self.fold.predictions[self.labelling, X[:, 0]].astype(int)
+
+    def decision_function(self, X: AnyArray) -> Floats:
+        decisions = self.fold.decisions[self.labelling, X[:, 0]]
+        return decisions[:, 0] if decisions.shape[1] == 1 else decisions
+
+    @available_if(lambda self: self.fold.probabilities is not None)
+    def predict_proba(self, X: AnyArray) -> Floats:
+        return np.asarray(self.fold.probabilities)[self.labelling, X[:, 0]]
