@@ -1,6 +1,7 @@
 """95% intervals from an estimate and its standard error, each on the scale that suits a score."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.special import stdtrit
@@ -21,6 +22,11 @@ class Estimate:
     """How many independent runs, subjects or draws the error was estimated from."""
     samples: float = np.inf
 
+    @classmethod
+    def of_mean(cls, values: Floats) -> Self:
+        error = np.std(values, ddof=1) / np.sqrt(len(values))
+        return cls(float(np.mean(values)), float(error), len(values))
+
     @property
     def quantile(self) -> float:
         return t_quantile(self.units)
@@ -33,6 +39,13 @@ def t_quantile(units: int) -> float:
 def jackknife_error(left_out: Floats) -> float:
     """The standard error of a statistic, from its values with each unit left out in turn."""
     return float(np.sqrt((len(left_out) - 1) * np.var(left_out)))
+
+
+def mean_interval(values: Floats) -> Interval:
+    """Student's interval for the mean of independent values. One value has none."""
+    if len(values) < 2:
+        return np.nan, np.nan
+    return unbounded(Estimate.of_mean(values))
 
 
 def unbounded(estimate: Estimate) -> Interval:
