@@ -1,0 +1,51 @@
+"""Drift and confounds leave in one projection, so that neither puts back what the other removed."""
+
+import numpy as np
+
+from boldproof.config.preprocess import Preprocess
+from boldproof.types import Floats
+
+COLUMNS_AT_ONCE = 2048
+ROUNDING = 4 * np.finfo(np.float32).eps
+
+
+def drift_regressors(n_volumes: int, tr: float, preprocess: Preprocess) -> Floats:
+    """A constant, the trend, and the cosines slower than the cut-off."""
+    position = (np.arange(n_volumes) + 0.5) / n_volumes
+    n_cosines = min(n_volumes - 1, int(2 * n_volumes * tr * (preprocess.high_pass or 0)))
+    cosines = np.cos(np.pi * np.outer(position, np.arange(n_cosines + 1)))
+    return np.column_stack([cosines, position - 0.5]) if preprocess.detrend else cosines
+
+
+def orthonormal_basis(regressors: Floats) -> Floats:
+    """Of the regressors and a constant. Scale does not matter, and repeats add nothing."""
+    n_rows = len(regressors)
+    centred = regressors - regressors.mean(axis=0)
+    norms = np.linalg.norm(centred, axis=0)
+    varies = norms > 1e-10 * np.linalg.norm(regressors, axis=0)
+    columns = np.column_stack([np.full(n_rows, n_rows**-0.5), centred[:, varies] / norms[varies]])
+    vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return vectors[:, sizes > 1e-9 * sizes[0]]
+
+
+def residuals(series: Floats, basis: Floats) -> Floats:
+    return series - basis @ (basis.T @ series)
+
+
+def clean_in_place(series: Floats, basis: Floats, standardize: bool) -> None:
+    """Leaves each column's residual; one with nothing but rounding error left becomes zero."""
+    basis = basis.astype(series.dtype)
+    for start in range(0, series.shape[1], COLUMNS_AT_ONCE):
+        columns = series[:, start : start + COLUMNS_AT_ONCE]
+        # The baseline goes first, or it would use up the precision of float32.
+        mean = columns.mean(axis=0, dtype=float).astype(series.dtype)
+        centred = columns - mean
+        left = residuals(centred, basis)
+        sd = _sd(left)
+        varies = sd > ROUNDING * (np.abs(mean) + _sd(centred))
+        scale = np.divide(1, sd, out=np.zeros_like(sd), where=varies) if standardize else varies
+        np.multiply(left, scale, out=columns)
+
+
+def _sd(centred: Floats) -> Floats:
+    return np.sqrt(np.einsum("tv,tv->v", centred, centred) / max(len(centred) - 1, 1))

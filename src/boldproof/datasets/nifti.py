@@ -1,0 +1,106 @@
+"""NIfTI images, checked against their headers before anything is allocated."""
+
+import math
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import nibabel as nib
+import numpy as np
+from isal import igzip, isal_zlib
+from nibabel.filebasedimages import ImageFileError
+from nibabel.spatialimages import HeaderDataError
+
+from boldproof.datasets.paths import require_file
+from boldproof.errors import InputError
+from boldproof.types import Floats
+
+MOST_VOXELS = 1024**3
+"""In one volume."""
+MOST_VALUES = 2 * 10**10
+"""In one image: some twenty times a Human Connectome Project run."""
+BEST_COMPRESSION = 1032
+"""What gzip reaches on a file of zeros."""
+DAMAGE = (OSError, EOFError, ValueError, OverflowError, zlib.error, isal_zlib.error)
+
+
+def open_image(path: Path) -> nib.Nifti1Image:
+    """An image whose header is sound and whose voxels are all there. None of them is read."""
+    require_file(path)
+    if path.stat().st_size == 0:
+        raise InputError(f"{path} is empty (0 bytes). Copy or download it again.")
+    with reading(path):
+        image = nib.load(path)
+    if not isinstance(image, nib.Nifti1Image):
+        raise InputError(f"{path} is not a NIfTI volume. Convert it to .nii or .nii.gz.")
+    if image.get_data_dtype().kind not in "iuf":
+        raise InputError(f"{path} holds {image.get_data_dtype()} values. Real numbers are needed.")
+    if not np.isfinite(image.affine).all() or not np.linalg.det(image.affine):
+        raise InputError(f"{path} has no usable affine. Repair its sform or qform.")
+    _check_size(image, path)
+    return image
+
+
+def read_volume(path: Path) -> tuple[Floats, Floats]:
+    """A single x × y × z volume, and its affine."""
+    image = open_image(path)
+    if math.prod(image.shape[3:]) > 1:
+        raise InputError(f"{path} has shape {image.shape}, but a single 3-D volume is needed.")
+    with reading(path):
+        return image.get_fdata().reshape((*image.shape, 1, 1)[:3]), image.affine
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    return igzip.open(path) if _is_gzipped(path) else path.open("rb")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Names the file when its content turns out to be damaged."""
+    try:
+        yield
+    except (*DAMAGE, ImageFileError, HeaderDataError) as error:
+        raise InputError(
+            f"{path} is cut off, damaged or not a NIfTI image ({error}). Copy or download it again."
+        ) from error
+
+
+def _check_size(image: nib.Nifti1Image, path: Path) -> None:
+    shape = [int(length) for length in image.shape]
+    claim = " × ".join(map(str, shape))
+    if (
+        min(shape, default=0) < 1
+        or math.prod(shape[:3]) > MOST_VOXELS
+        or math.prod(shape) > MOST_VALUES
+    ):
+        raise InputError(
+            f"{path}: the header claims {claim} voxels, which is no plausible size. "
+            "The file is damaged; copy or convert it again."
+        )
+    needed = image.dataobj.offset + math.prod(shape) * image.get_data_dtype().itemsize
+    if not _holds(path, needed):
+        raise InputError(
+            f"{path} is cut off: it holds less than the {claim} voxels that its header claims. "
+            "Copy or download it again."
+        )
+
+
+def _holds(path: Path, needed: int) -> bool:
+    size = path.stat().st_size
+    if not _is_gzipped(path):
+        return size >= needed
+    if size * BEST_COMPRESSION < needed:
+        return False
+    with path.open("rb") as file:
+        file.seek(-4, 2)
+        if int.from_bytes(file.read(), "little") == needed % 2**32:
+            return True
+    # The length that ends a gzip file also differs if it is padded or was written in pieces.
+    with reading(path), open_bytes(path) as stream:
+        return sum(map(len, iter(lambda: stream.read(2**22), b""))) >= needed
+
+
+def _is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"

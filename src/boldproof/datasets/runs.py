@@ -1,0 +1,87 @@
+"""A run's files and facts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from boldproof.errors import InputError
+
+GRID_TOLERANCE = 0.01
+"""Millimetres by which two affines' entries may differ."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """The files of a run as they were found, before any of them is opened."""
+
+    subject: str
+    name: str
+    image: Path
+    events: Path
+    confounds: Path | None = None
+    mask: Path | None = None
+    anatomy: Path | None = None
+    space: str | None = None
+    sidecars: tuple[Path, ...] = ()
+    """The JSON files that describe the image. Later ones overrule earlier ones."""
+
+
+class Run(BaseModel):
+    """All that a job needs to know about a run."""
+
+    model_config = ConfigDict(frozen=True)
+
+    subject: str
+    """The label, without `sub-`."""
+    name: str
+    """Unique in the study, and safe in file names."""
+    image: Path
+    events: Path
+    confounds: Path | None = None
+    mask: Path | None = None
+    region: Path | None = None
+    anatomy: Path | None = None
+    """A T1-weighted image in the same space."""
+    tr: float
+    start_time: float = 0.0
+    n_volumes: int
+    shape: tuple[int, int, int]
+    affine: tuple[tuple[float, ...], ...]
+    space: str | None = None
+    regressors: tuple[str, ...] = ()
+    """The confounds to remove."""
+    controls: tuple[str, ...] = ()
+    """The confounds that the control decoder gets, besides the global signal."""
+    n_samples: int = 0
+    """Before any error is injected."""
+
+
+def same_grid(shape: Any, affine: Any, other_shape: Any, other_affine: Any) -> bool:
+    close = np.allclose(affine, other_affine, rtol=0, atol=GRID_TOLERANCE)
+    return bool(close) and tuple(shape) == tuple(other_shape)
+
+
+def require_one_grid(runs: Sequence[Run]) -> None:
+    """Refuses runs that are to be decoded together if their voxels do not coincide."""
+    first = runs[0]
+    for run in runs[1:]:
+        if run.space != first.space or not same_grid(
+            run.shape, run.affine, first.shape, first.affine
+        ):
+            raise InputError(
+                f"{run.image} ({_describe_grid(run)}) is not on the grid of {first.image.name} "
+                f"({_describe_grid(first)}). Runs that are decoded together must be aligned and "
+                "resampled to one grid: choose a common space, or leave runs out."
+            )
+
+
+def _describe_grid(run: Run) -> str:
+    affine = np.array(run.affine)
+    shape = " × ".join(map(str, run.shape))
+    size = " × ".join(f"{size:.3g}" for size in np.linalg.norm(affine[:3, :3], axis=0))
+    origin = ", ".join(f"{mm:.2f}" for mm in affine[:3, 3])
+    return f"{shape} voxels of {size} mm from {origin} in {run.space or 'native'} space"

@@ -1,0 +1,133 @@
+"""One run's headers and tables, read and checked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boldproof.config.dataset import BidsDataset, ListedDataset
+from boldproof.config.preprocess import Preprocess
+from boldproof.config.target import Target
+from boldproof.datasets import presets, timing
+from boldproof.datasets.confounds import (
+    FD,
+    NOT_STEADY,
+    Confounds,
+    base_of,
+    read_confounds_table,
+    scrub_limits,
+)
+from boldproof.datasets.events import Trials, read_trials
+from boldproof.datasets.nifti import open_image
+from boldproof.datasets.paths import region_of
+from boldproof.datasets.remarks import Remarks
+from boldproof.datasets.runs import Run, Source
+from boldproof.datasets.sidecars import read_metadata
+from boldproof.datasets.tables import plain
+from boldproof.errors import InputError
+from boldproof.injection.quality import MOTION
+
+CONTROLS = (*MOTION, FD)
+
+
+@dataclass(frozen=True)
+class Survey:
+    run: Run
+    trials: Trials
+    confounds: Confounds
+    """Only the columns that cleaning and the controls could need."""
+
+
+def survey_run(
+    source: Source,
+    dataset: BidsDataset | ListedDataset,
+    preprocess: Preprocess,
+    target: Target,
+    remarks: Remarks,
+) -> Survey | None:
+    """None if something is wrong, which `remarks` then holds. Every file is tried."""
+    run = trials = confounds = None
+    with remarks.collecting():
+        run = _describe(source, dataset, preprocess, remarks)
+    with remarks.collecting():
+        trials = read_trials(source.events, target)
+        if run and len(trials.onset):
+            timing.check_clock(trials, run, remarks)
+    with remarks.collecting():
+        if source.mask and preprocess.mask.brain in ("auto", "supplied"):
+            open_image(source.mask)
+    with remarks.collecting():
+        if run:
+            confounds = _read_confounds(run, preprocess)
+    return Survey(run, trials, confounds) if run and trials and confounds is not None else None
+
+
+def _describe(
+    source: Source, dataset: BidsDataset | ListedDataset, preprocess: Preprocess, remarks: Remarks
+) -> Run:
+    image = open_image(source.image)
+    shape = tuple(map(int, image.shape))
+    if len(shape) < 4 or shape[3] < 2 or max(shape[4:], default=1) > 1:
+        raise InputError(
+            f"{source.image} has shape {shape}, but a run is a 4-D image: x × y × z × time. "
+            "Join 3-D volumes into one file, for example with fslmerge -t."
+        )
+    metadata = read_metadata(source.sidecars)
+    tr = dataset.tr or timing.repetition_time(source, metadata, image.header, remarks)
+    start = dataset.start_time if isinstance(dataset, ListedDataset) else None
+    is_placeholder = (
+        source.confounds and source.confounds.is_file() and not source.confounds.stat().st_size
+    )
+    return Run(
+        subject=source.subject,
+        name=source.name,
+        image=source.image,
+        events=source.events,
+        confounds=None if is_placeholder and preprocess.confounds == "none" else source.confounds,
+        mask=source.mask if preprocess.mask.brain in ("auto", "supplied") else None,
+        region=region_of(preprocess, source.subject),
+        anatomy=source.anatomy,
+        tr=tr,
+        start_time=timing.start_time(source, metadata, tr, remarks) if start is None else start,
+        n_volumes=shape[3],
+        shape=shape[:3],
+        affine=image.affine.tolist(),
+        space=source.space,
+    )
+
+
+def _read_confounds(run: Run, preprocess: Preprocess) -> Confounds:
+    if run.confounds is None:
+        return {}
+    table = read_confounds_table(run.confounds, run.n_volumes)
+    names = [plain(name) for name in table.names]
+    wanted = {*CONTROLS, *presets.TISSUES, *scrub_limits(preprocess.scrub), "std_dvars"}
+    if preprocess.confounds != "auto":
+        regressors = presets.regressor_names(preprocess.confounds, names, run.confounds, run.image)
+        wanted |= {*regressors, *map(base_of, regressors)}
+    return {
+        name: table.numbers(name) for name in names if name in wanted or name.startswith(NOT_STEADY)
+    }
+
+
+def with_regressors(survey: Survey, preprocess: Preprocess) -> Run:
+    """The run with the names of its confounds, for settings that are resolved."""
+    run, limits = survey.run, scrub_limits(preprocess.scrub)
+    if run.confounds is None:
+        if preprocess.confounds != "none" or limits:
+            raise InputError(
+                f"{run.image} has no confounds table, which preprocess.confounds "
+                f"({preprocess.confounds}) or preprocess.scrub needs. Supply it, leave the run "
+                "out, or set preprocess.confounds to none."
+            )
+        return run
+    names = list(survey.confounds)
+    for name in limits:
+        presets.matching(name, names, run.confounds)
+    regressors = presets.regressor_names(preprocess.confounds, names, run.confounds, run.image)
+    for name in [*regressors, *limits]:
+        if np.isnan(survey.confounds.get(base_of(name), 0)).all():
+            raise InputError(
+                f"{run.confounds}: column '{name}' holds nothing but n/a. "
+                "Fill it, or list other columns in preprocess.confounds."
+            )
+    return run.model_copy(update={"regressors": regressors})
