@@ -1,17 +1,37 @@
-"""The Markov random field that scores each voxel, with its settings taken from the maps."""
+"""The Markov random field that scores each voxel, with its settings taken from the maps.
+
+The constants were tuned on spheres, a box, a slab and lines. They decide the power. The error
+rate does not rest on them, because null maps are scored with the same settings.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from boldproof.mrf.lattice import Lattice
-from boldproof.mrf.potts import PottsBeliefs, potts_beliefs
-from boldproof.types import Floats
+from boldproof.mrf.potts import LANES, potts_beliefs
+from boldproof.types import Bools, Floats
 
-# The share of pooled |z| below the effect that the likelihood looks for: 3 for Gaussian maps.
+# The share of pooled values below the effect that the likelihood looks for: |z| = 3 if Gaussian.
 EFFECT_QUANTILE = 0.9973
-COUPLING_IN_3D = 0.45
+# A voxel speaks to its neighbours with at most this |z|, so that strong effects leak no further.
+LOUDEST = 4.0
+# How far its neighbours may lower or raise a voxel's |z|. The first keeps thin, strong effects;
+# the second keeps a region from swallowing voxels that show nothing themselves.
+MOST_LOWERED, MOST_RAISED = 0.75, 2.0
+TOLERANCE = 5e-4
 SAMPLED_VOXELS = 5000
+
+
+@dataclass(frozen=True)
+class Leaning:
+    """What the field believes about voxels × maps."""
+
+    log_odds: Floats
+    """Positive against negative. Unlike the odds against none, it has no bias at a mask's edge."""
+    converged: Bools
+    history: Floats
+    """The change in each sweep over the first map."""
 
 
 @dataclass(frozen=True)
@@ -29,19 +49,44 @@ class Field:
     @classmethod
     def fit(cls, lattice: Lattice, z: Floats) -> "Field":
         """Settings for voxels × maps of z. No map is treated differently from the others."""
-        effect = float(np.quantile(np.abs(z[_sample(len(z))]), EFFECT_QUANTILE))
         smoothness = _smoothness(lattice, z)
-        # A message is passed on to all neighbours but one. Equal totals keep a slice and a volume
-        # equally far from the coupling at which labels would order by themselves.
-        onward = max(2 * lattice.closeness.sum() - 1, 3)
-        weight = 0.3 / (1 + smoothness**2 / 2)
-        return cls(lattice, effect, weight, float(COUPLING_IN_3D * 5 / onward), smoothness)
+        roughness = 1 / (1 + smoothness)
+        coupling = _coupling(lattice, criticality=0.885 - 0.06 * roughness)
+        return cls(lattice, upper_size(z), 0.05 * roughness, coupling, smoothness)
 
-    def beliefs(self, z: Floats) -> PottsBeliefs:
+    def lean(self, z: Floats) -> Leaning:
+        """Run belief propagation on voxels × maps of z, a batch at a time to bound the memory."""
         slope = self.weight * self.effect
-        log_odds = np.multiply.outer(np.array([slope, -slope], np.float32), z)
-        log_odds -= slope * self.effect / 2
-        return potts_beliefs(self.lattice, log_odds, self.coupling)
+        log_odds = np.empty_like(z)
+        converged, histories = [], []
+        for start in range(0, z.shape[1], LANES):
+            batch = np.s_[:, start : start + LANES]
+            evidence = np.multiply.outer(
+                np.array([slope, -slope], np.float32), z[batch].clip(-LOUDEST, LOUDEST)
+            )
+            evidence -= slope * self.effect / 2
+            beliefs = potts_beliefs(self.lattice, evidence, self.coupling, tolerance=TOLERANCE)
+            np.subtract(*beliefs.log_odds, out=log_odds[batch])
+            converged.append(beliefs.converged)
+            histories.append(beliefs.history[:, 0])
+        return Leaning(log_odds, np.concatenate(converged), histories[0])
+
+
+def scores(z: Floats, log_odds: Floats, scale: float) -> Floats:
+    """Each voxel's belief in its own sign, on the scale of z and within reach of its own |z|."""
+    size = np.abs(z)
+    change = np.sign(z) * log_odds * np.float32(scale) - size
+    return size + change.clip(-MOST_LOWERED, MOST_RAISED, out=change)
+
+
+def upper_size(values: Floats) -> float:
+    """A large but not extreme absolute value of voxels × maps."""
+    return float(np.quantile(np.abs(values[_sample(len(values))]), EFFECT_QUANTILE))
+
+
+def kernel_width(correlation: Floats) -> Floats:
+    """The FWHM of the Gaussian kernel that gives white noise this correlation at distance 1."""
+    return np.sqrt(-2 * np.log(2) / np.log(np.clip(correlation, 1e-12, 0.99)))
 
 
 def _sample(count: int) -> slice:
@@ -49,9 +94,21 @@ def _sample(count: int) -> slice:
 
 
 def _smoothness(lattice: Lattice, z: Floats) -> float:
-    widths = []
+    correlations = []
     for direction in range(len(lattice.offsets)):
         earlier, later = (ends[_sample(len(ends))] for ends in lattice.edges(direction))
-        correlation = np.clip(np.mean(z[earlier] * z[later], dtype=float), 1e-12, 0.99)
-        widths.append(np.sqrt(-2 * np.log(2) / np.log(correlation)))
-    return float(np.mean(widths)) if widths else 0.0
+        correlations.append(np.mean(z[earlier] * z[later], dtype=float))
+    return float(kernel_width(np.array(correlations)).mean()) if correlations else 0.0
+
+
+def _coupling(lattice: Lattice, criticality: float) -> float:
+    """The coupling that is this far towards the one at which labels would order by themselves.
+
+    Uniform messages turn unstable where the sum below reaches 1. Holding it fixed gives a slice, a
+    volume and unequal voxels the same reach.
+    """
+    if not len(lattice.offsets):
+        return 0.0
+    couplings = np.linspace(0, 2.5, 251)
+    gains = np.exp(np.outer(couplings, lattice.closeness))
+    return float(np.interp(criticality, 2 * ((gains - 1) / (2 * gains + 1)).sum(axis=1), couplings))

@@ -1,11 +1,42 @@
-"""Error rates from the scores of a real map and its null maps. Row 0 is always the real map."""
+"""Error rates from the scores of a real map and its null maps."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from boldproof.errors import InputError
 from boldproof.types import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Rates:
+    """What the null maps say about each threshold that the real map's scores offer."""
+
+    real: Floats
+    """The real map's scores."""
+    false: Floats
+    """For each of them, how many voxels of the average map score as high. The real map counts as
+    one of the maps, as it does in p = (1 + b) / (1 + B)."""
+    p_value: float
+
+    @classmethod
+    def of(cls, scores: Floats, fdr: float) -> "Rates":
+        """From voxels × maps, the real one first."""
+        ordered = scores.T.copy()
+        ordered.sort()
+        pool, real = np.sort(ordered, axis=None), scores[:, 0].copy()
+        return cls(real, count_from(pool, real) / len(ordered), _any_signal_p(ordered, pool, fdr))
+
+    def q_values(self, more_false: Floats | float = 0.0) -> Floats:
+        """For each voxel, the lowest false discovery rate of any threshold that it passes."""
+        order = np.argsort(self.real)
+        ascending = self.real[order]
+        rates = (self.false + more_false)[order] / count_from(ascending, ascending)
+        q = np.empty(len(order))
+        q[order] = np.minimum.accumulate(rates)
+        # Rounding lets a rate of exactly 1 in 20 count as 0.05.
+        return q.clip(self.p_value, 1).round(12)
 
 
 def fewest_nulls(fdr: float) -> int:
@@ -20,7 +51,7 @@ def count_from(ordered: Floats, thresholds: Floats) -> Ints:
     return len(ordered) - np.searchsorted(ordered, thresholds)
 
 
-def any_signal_p(ordered: Floats, pool: Floats, fdr: float) -> float:
+def _any_signal_p(ordered: Floats, pool: Floats, fdr: float) -> float:
     """The p-value of the real map as a whole, exact if the maps are exchangeable.
 
     Each map in turn is treated as the real one and given the lowest false discovery rate that
@@ -33,8 +64,3 @@ def any_signal_p(ordered: Floats, pool: Floats, fdr: float) -> float:
         top = scores[np.searchsorted(scores, lowest) :]
         claims[index] = (count_from(pool, top) / count_from(top, top)).min(initial=np.inf)
     return float(np.mean(claims <= claims[0]))
-
-
-def q_values(real: Floats, expected_false: Floats) -> Floats:
-    """For each ascending score, the lowest false discovery rate of a threshold that it passes."""
-    return np.minimum.accumulate(np.minimum(expected_false / count_from(real, real), 1))

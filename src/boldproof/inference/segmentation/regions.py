@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from boldproof.errors import InputError
-from boldproof.inference.segmentation.field import Field
-from boldproof.inference.segmentation.rates import any_signal_p, count_from, fewest_nulls, q_values
+from boldproof.inference.segmentation.field import Field, scores, upper_size
+from boldproof.inference.segmentation.rates import Rates, count_from, fewest_nulls
 from boldproof.mrf.lattice import Lattice
+from boldproof.mrf.potts import LANES
 from boldproof.types import Bools, Floats
 
 
@@ -27,7 +28,7 @@ class Segmentation:
     history: Floats
     """The largest change of a belief in each sweep over the real map."""
     details: dict[str, float]
-    """`p_value` of the map as a whole, the log-odds `threshold` (if anything is labelled),
+    """`p_value` of the map as a whole, the `threshold` on the score (if anything is labelled),
     `effect`, `weight`, `coupling`, `smoothness`, `nulls` and `nulls_converged`."""
 
 
@@ -48,32 +49,50 @@ def segment(
     _check(values, nulls, lattice.size, fdr)
     z = _standardise(values, nulls)
     field = Field.fit(lattice, z)
-    beliefs = field.beliefs(z)
-    scores = beliefs.log_odds.max(axis=0)
-    ordered = np.ascontiguousarray(scores.T)
-    ordered.sort()
-    pool, real = np.sort(ordered, axis=None), ordered[0]
-    p_value = any_signal_p(ordered, pool, fdr)
-    q = np.maximum(q_values(real, count_from(pool, real) / len(ordered)), p_value)
-    q = q[np.searchsorted(real, scores[:, 0])]
-    found = q <= fdr * (1 + 1e-9)
-    labels = np.where(found, 1 + beliefs.log_odds[..., 0].argmax(axis=0), 0).astype(np.uint8)
+    leaning = field.lean(z)
+    scale = field.effect / (upper_size(leaning.log_odds) or 1)
+    scored = scores(z, leaning.log_odds, scale)
+    rates = Rates.of(scored, fdr)
+    q = rates.q_values()
+    if (first := q <= fdr).any():
+        q = rates.q_values(_leakage(field, z, scored, scale, first, rates.real))
+    found = q <= fdr
     details = {
-        "p_value": p_value,
+        "p_value": rates.p_value,
         "effect": field.effect,
         "weight": field.weight,
         "coupling": field.coupling,
         "smoothness": field.smoothness,
         "nulls": float(len(nulls)),
-        "nulls_converged": float(beliefs.converged[1:].sum()),
+        "nulls_converged": float(leaning.converged[1:].sum()),
     }
     if found.any():
-        details["threshold"] = float(scores[found, 0].min())
-    history = np.trim_zeros(beliefs.history[:, 0], "b")
-    probability = (1 - q).astype(np.float32)
+        details["threshold"] = float(rates.real[found].min())
     return Segmentation(
-        labels, probability, z[:, 0].copy(), bool(beliefs.converged[0]), history, details
+        labels=(found * np.where(z[:, 0] > 0, 1, 2)).astype(np.uint8),
+        probability=(1 - q).astype(np.float32),
+        z=z[:, 0].copy(),
+        converged=bool(leaning.converged[0]),
+        history=leaning.history,
+        details=details,
     )
+
+
+def _leakage(
+    field: Field, z: Floats, scored: Floats, scale: float, regions: Bools, thresholds: Floats
+) -> Floats:
+    """How many more voxels pass each threshold because they lie beside real regions.
+
+    Null maps have no regions to lift their neighbours, so the real ones are planted in some.
+    """
+    hosts = np.s_[:, 1 : 1 + LANES]
+    planted = np.where(regions[:, None], z[:, :1], z[hosts])
+    lifted = scores(planted, field.lean(planted).log_odds, scale)
+    after, before = (
+        count_from(np.sort(maps[~regions], axis=None), thresholds)
+        for maps in (lifted, scored[hosts])
+    )
+    return np.maximum(after - before, 0) / planted.shape[1]
 
 
 def _check(values: Floats, nulls: Floats, features: int, fdr: float) -> None:
