@@ -1,9 +1,9 @@
 """One Keras model and its compiled functions, lent to every fit of the same architecture."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ class Engine:
     def __init__(self, blueprint: Blueprint) -> None:
         self.lock = threading.RLock()
         self.objective = Objective(blueprint)
-        self.model = build_model(blueprint)
+        self.model = build_model(blueprint, portable=False)
         self.optimizer = new_optimizer(blueprint.options)
         self.optimizer.build(self.model.trainable_variables)
         self._weights = [weight.value for weight in self.model.weights]
@@ -35,16 +35,10 @@ class Engine:
             for variable in self.model.variables + self.optimizer.variables
             if variable.name not in ("kernel", "seed_generator_state")
         ]
-        self._capacity = 0
-
-        features = tf.TensorSpec((None, blueprint.n_features))
-        self.run_epoch = tf.function(self._epoch, jit_compile=_jit(blueprint), autograph=False)
-        self._scores = tf.function(self.model.call, input_signature=[features], autograph=False)
-        self.weighted_gradients = tf.function(
-            self._weighted_gradients,
-            input_signature=[features, features, tf.TensorSpec((None, blueprint.n_outputs))],
-            autograph=False,
-        )
+        self._capacities: list[int] = []
+        self.run_epoch = _graph(self._epoch, _jit(blueprint))
+        self.weighted_gradients = _graph(self._weighted_gradients)
+        self._scores = _graph(lambda features: self.model(features, training=False))
 
     def restart(self, rng: np.random.Generator) -> None:
         """Draw new weights and dropout seeds, and clear the optimiser."""
@@ -66,9 +60,11 @@ class Engine:
     def capacity_for(self, n_samples: int) -> int:
         """Rows to pad a training set to, so that sets of similar size share one compilation."""
         needed = max(n_samples, SMALLEST_CAPACITY)
-        if not needed <= self._capacity <= 2 * needed:
-            self._capacity = needed + needed // 4
-        return self._capacity
+        for capacity in self._capacities:
+            if needed <= capacity <= 2 * needed:
+                return capacity
+        self._capacities.append(needed + needed // 4)
+        return self._capacities[-1]
 
     def scores(self, features: Floats) -> Floats:
         """Batches are padded to one size, so a sample's rounding never depends on the others."""
@@ -126,6 +122,17 @@ def _jit(blueprint: Blueprint) -> bool:
         return bool(blueprint.options.jit_compile)
     # On a CPU, XLA's convolutions are slower than TensorFlow's own.
     return HAS_GPU or not isinstance(blueprint.options, CNNOptions)
+
+
+def _graph(function: Callable[..., Any], jit: bool = False) -> Callable[..., Any]:
+    """`function`, traced on first use for each set of shapes."""
+    trace = cache(tf.function(function, jit_compile=jit, autograph=False).get_concrete_function)
+
+    def call(*arrays: Any) -> Any:
+        tensors = [tf.convert_to_tensor(array) for array in arrays]
+        return trace(*(tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in tensors))(*tensors)
+
+    return call
 
 
 def _fill(values: Any, start: Any, stop: Any, value_at: Any) -> Any:

@@ -91,7 +91,7 @@ class NetworkRegressor(RegressorMixin, Network):
 
 def _target_scaling(values: Floats, lowest: float, highest: float) -> Scaling:
     """As much of standardising as leaves the output activation's bounds in the target's units."""
-    standard = Scaling.standardising(values)
+    standard = Scaling.standardising(values, np.arange(len(values)))
     if not standard.factor.all():
         raise InputError(
             f"The target is {values[0, 0]:g} in every training sample, so there is nothing to "

@@ -14,7 +14,7 @@ def standalone_model(
     blueprint: Blueprint, weights: list[Floats], scaling: Scaling, target_scaling: Scaling | None
 ) -> keras.Model:
     """Raw features in; out come predictions, the second class's probability, or every class's."""
-    network = build_model(blueprint)
+    network = build_model(blueprint, portable=True)
     network.set_weights(weights)
     features = keras.Input((blueprint.n_features,), name="features")
     # Two steps, since one multiply-add would lose a small signal on a large mean.

@@ -6,20 +6,29 @@ import numpy as np
 
 from boldproof.decoding.networks.backend import keras
 from boldproof.decoding.networks.blueprint import Blueprint
+from boldproof.decoding.networks.convolution import (
+    PooledConvolution,
+    Shape,
+    feature_grid,
+    kernel_shape,
+    pool_shape,
+    same_padding,
+)
 from boldproof.decoding.networks.keras_objects import activation_function
 from boldproof.decoding.networks.options import CNNOptions, MLPOptions, NetworkOptions
-from boldproof.types import Bools
+from boldproof.types import Ints
 
 # An fMRI study gives a few steps per epoch. At Keras's 0.99 the running statistics would still be
 # near their starting values when early stopping reads the validation loss.
 BATCH_NORM_MOMENTUM = 0.8
 
 
-def build_model(blueprint: Blueprint) -> keras.Model:
+def build_model(blueprint: Blueprint, portable: bool) -> keras.Model:
+    """A `portable` model has only Keras's own layers. Either kind takes the other's weights."""
     options = blueprint.options
     features = keras.Input((blueprint.n_features,))
     if isinstance(options, CNNOptions):
-        hidden = _convolutional(features, options)
+        hidden = _convolutional(features, options, portable)
     else:
         assert isinstance(options, MLPOptions)
         hidden = _perceptron(features, options)
@@ -33,32 +42,40 @@ def _perceptron(x: Any, options: MLPOptions) -> Any:
     return x
 
 
-def _convolutional(x: Any, options: CNNOptions) -> Any:
-    x = _as_volume(x, np.ones((x.shape[1], 1, 1)) if options.mask is None else options.mask)
-    for filters, width in np.broadcast(np.atleast_1d(options.filters), options.kernel_size):
-        grid = x.shape[1:-1]
-        x = keras.layers.Conv3D(
-            int(filters),
-            # Taps further out than this would only ever meet padding, as across a single slice.
-            [min(int(width), 2 * size - 1) for size in grid],
-            padding="same",
-            activation=activation_function(options.activation),
-            **_weight_settings(options),
-        )(x)
-        x = keras.layers.AveragePooling3D([min(2, size) for size in grid], padding="same")(x)
-        x = _normalised(x, options)
+def _convolutional(x: Any, options: CNNOptions, portable: bool) -> Any:
+    grid = feature_grid(np.ones((x.shape[1], 1, 1), bool) if options.mask is None else options.mask)
+    filters, widths = np.broadcast_arrays(np.atleast_1d(options.filters), options.kernel_size)
+    first = _convolution(grid.shape, filters[0], widths[0], options)
+    x = _pooled(_as_volume(x, grid), first) if portable else PooledConvolution(grid, first)(x)
+    x = _normalised(x, options)
+    for count, width in zip(filters[1:], widths[1:], strict=True):
+        x = _normalised(_pooled(x, _convolution(x.shape[1:-1], count, width, options)), options)
     x = keras.layers.Flatten()(x)
     return _dropped(_dense(x, options.dense_units, options) if options.dense_units else x, options)
 
 
-def _as_volume(features: Any, mask: Bools) -> Any:
-    """Each sample on the mask's bounding box, with one channel and zeros outside the mask."""
-    voxels = np.argwhere(mask)
-    voxels -= voxels.min(axis=0)
-    source = np.full(voxels.max(axis=0) + 1, len(voxels), np.int32)
-    source[tuple(voxels.T)] = np.arange(len(voxels))
-    padded = keras.ops.pad(features, [[0, 0], [0, 1]])
-    return keras.layers.Reshape((*source.shape, 1))(keras.ops.take(padded, source.ravel(), axis=1))
+def _as_volume(features: Any, grid: Ints) -> Any:
+    voxels = keras.ops.take(keras.ops.pad(features, [[0, 0], [1, 0]]), grid.ravel(), axis=1)
+    return keras.layers.Reshape((*grid.shape, 1))(voxels)
+
+
+def _convolution(grid: Shape, filters: int, width: int, options: CNNOptions) -> keras.layers.Conv3D:
+    kernel = kernel_shape(grid, int(width))
+    return keras.layers.Conv3D(
+        int(filters),
+        kernel,
+        # "same" is 30 times slower on a grid narrower than the kernel, so `_pooled` pads those.
+        padding="same" if np.less_equal(kernel, grid).all() else "valid",
+        activation=activation_function(options.activation),
+        **_weight_settings(options),
+    )
+
+
+def _pooled(x: Any, convolution: keras.layers.Conv3D) -> Any:
+    if convolution.padding == "valid":
+        x = keras.layers.ZeroPadding3D(same_padding(convolution.kernel_size))(x)
+    x = convolution(x)
+    return keras.layers.AveragePooling3D(pool_shape(x.shape[1:-1]), padding="same")(x)
 
 
 def _dense(x: Any, units: int, options: NetworkOptions) -> Any:

@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from boldproof.decoding.networks import attribution
 from boldproof.decoding.networks.blueprint import Blueprint
 from boldproof.decoding.networks.options import NetworkOptions
 from boldproof.decoding.networks.preparation import Scaling, subsample, validation_split
+from boldproof.decoding.splits import Split
 from boldproof.errors import InputError, suggest
 from boldproof.files import atomic
 from boldproof.types import AnyArray, Floats, Ints
@@ -51,6 +53,7 @@ class Network(NetworkOptions, BaseEstimator, ABC):
                 a contiguous stretch, and these keep a gap between it and the training samples.
         """
         self.check_options()
+        vars(self).pop("weights_", None)  # A failed refit must not pass for a fitted network.
         features, y = validate_data(self, X, y, dtype=_FLOATS, order="C", ensure_min_samples=2)
         check_consistent_length(features, groups, times)
         self._check_features()
@@ -58,7 +61,7 @@ class Network(NetworkOptions, BaseEstimator, ABC):
         self.blueprint_ = Blueprint(
             clone(self), self.n_features_in_, len(getattr(self, "classes_", ()))
         )
-        rng = np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         rows = subsample(strata, self.max_samples, rng)
         if len(rows) < len(y):
             features, y, strata = features[rows], np.asarray(y)[rows], strata[rows]
@@ -70,12 +73,12 @@ class Network(NetworkOptions, BaseEstimator, ABC):
         return self
 
     def _train(
-        self, X: Floats, y: AnyArray, strata: Ints, split: Any, rng: np.random.Generator
+        self, X: Floats, y: AnyArray, strata: Ints, split: Split, rng: np.random.Generator
     ) -> None:
         from boldproof.decoding.networks import engine, health, training
 
         train = split[0]
-        self.scaling_ = Scaling.standardising(X[train])
+        self.scaling_ = Scaling.standardising(X, train)
         if not self.scaling_.factor.any():
             raise InputError("Every feature is constant over the training samples. Check the mask.")
         features = self.scaling_(X)

@@ -8,6 +8,9 @@ import numpy as np
 from boldproof.decoding.splits import Split, split_samples
 from boldproof.types import AnyArray, Floats, Ints
 
+# Values summed at a time: few enough to stay in the cache, and to spare a copy of the data.
+_BLOCK = 2**19
+
 
 @dataclass(frozen=True)
 class Scaling:
@@ -17,14 +20,18 @@ class Scaling:
     factor: Floats
 
     @classmethod
-    def standardising(cls, values: Floats) -> "Scaling":
-        """A constant column gets a factor of 0: nothing was learnt about it, so it has no say."""
-        centre = values.mean(axis=0, dtype=np.float64).astype(values.dtype)
-        deviations = values - centre
-        sd = np.sqrt(np.einsum("ij,ij->j", deviations, deviations, dtype=np.float64) / len(values))
-        varies = (values != values[0]).any(axis=0) & (sd > np.finfo(values.dtype).tiny)
-        factor = np.divide(1, sd, out=np.zeros_like(sd), where=varies)
-        return cls(centre, factor.astype(values.dtype))
+    def standardising(cls, values: Floats, rows: Ints) -> "Scaling":
+        """Mean 0 and SD 1 over `rows`. A column that is constant there gets a factor of 0."""
+        origin = values[rows[0]]
+        total, squares = np.zeros((2, values.shape[1]))
+        for block in np.array_split(rows, min(len(rows), len(rows) * len(origin) // _BLOCK + 1)):
+            shifted = (values[block] - origin).astype(np.float64)
+            total += shifted.sum(axis=0)
+            squares += np.einsum("ij,ij->j", shifted, shifted)
+        shift = total / len(rows)
+        sd = np.sqrt(squares / len(rows) - shift**2)
+        factor = np.divide(1, sd, out=np.zeros_like(sd), where=sd > np.finfo(values.dtype).tiny)
+        return cls((origin + shift).astype(values.dtype), factor.astype(values.dtype))
 
     def __call__(self, values: Floats) -> Floats:
         scaled = values - self.centre

@@ -13,6 +13,8 @@ from boldproof.decoding.splits import Split
 from boldproof.errors import InputError
 from boldproof.types import Floats, Ints
 
+_ALIGNMENT = 64
+
 
 @dataclass(frozen=True)
 class History:
@@ -46,8 +48,7 @@ class Epochs:
         self._batch_size = min(batch_size, whole_set)
         capacity = engine.capacity_for(len(features))
         self._n_slots = capacity // self._batch_size + 2
-        padding = [(0, capacity - len(features)), (0, 0)]
-        self._data = tf.pad(features, padding), tf.pad(targets, padding)
+        self._data = _on_device(features, capacity), _on_device(targets, capacity)
 
     def run(self, rng: np.random.Generator) -> tuple[float, float]:
         """Train for one epoch, and return the training and validation losses."""
@@ -75,6 +76,16 @@ class Epochs:
         batches, sizes = np.resize(rows, shape).astype(np.int32), real.sum(axis=1)
         weights = self._weights[batches] * real / sizes[:, None]
         return batches, weights.astype(np.float32), sizes
+
+
+def _on_device(values: Floats, capacity: int) -> Any:
+    """`values`, padded to `capacity` rows. A CPU shares the array, if aligned, without a copy."""
+    n_bytes = capacity * values[0].nbytes
+    memory = np.zeros(n_bytes + _ALIGNMENT, np.uint8)
+    padded = memory[-memory.ctypes.data % _ALIGNMENT :][:n_bytes].view(np.float32)
+    padded = padded.reshape(capacity, -1)
+    padded[: len(values)] = values
+    return tf.identity(tf.experimental.dlpack.from_dlpack(padded.__dlpack__()))
 
 
 def train(
