@@ -16,7 +16,18 @@ if TYPE_CHECKING:
     from boldproof.injection.parameters import Severity
     from boldproof.injection.tree import Node
 
-STANDARD: tuple[dict[str, Any], ...] = ({"name": "thermal", "error": "thermal_noise"},)
+STANDARD: tuple[dict[str, Any], ...] = (
+    {"name": "thermal", "error": "thermal_noise"},
+    {"name": "motion", "error": "residual_motion"},
+    {"name": "taskmotion", "error": "residual_motion", "parameters": {"locked": 0.5}},
+    {"name": "spikes", "error": "spikes"},
+    {"name": "drift", "error": "drift"},
+    {"name": "physiology", "error": "physiological_noise"},
+    {"name": "dropout", "error": "signal_dropout"},
+    {"name": "lostvolumes", "error": "lost_volumes"},
+    {"name": "labels", "error": "wrong_labels"},
+    {"name": "timing", "error": "onset_shift"},
+)
 
 
 class Scenario(Settings):
@@ -105,9 +116,8 @@ class Scenario(Settings):
         """The level that means no error, if there is a finite one."""
         severity = self._severity()
         is_alone = sum(source.severity is not None for source in self.filters) == 1
-        return (
-            severity.neutral if severity and is_alone and math.isfinite(severity.neutral) else None
-        )
+        neutral = severity.neutral if severity and is_alone else None
+        return None if neutral is None or math.isinf(neutral) else float(neutral)
 
     @property
     def is_random(self) -> bool:
@@ -116,7 +126,9 @@ class Scenario(Settings):
     @property
     def caveat(self) -> str:
         """Why the curve may be flat or rise; empty if it should fall."""
-        return " ".join(dict.fromkeys(source.caveat for source in self.filters if source.caveat))
+        values = self.at(self.levels[-1]).values
+        caveats = (source.bind(values).caveat for source in self.filters)
+        return " ".join(dict.fromkeys(filter(None, caveats)))
 
     @property
     def import_paths(self) -> tuple[str, ...]:

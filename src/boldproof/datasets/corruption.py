@@ -37,7 +37,7 @@ def check_data_kind(scenario: Scenario, *, has_scans: bool) -> None:
 
 
 def check_level(scenario: Scenario, clean: Sequence[Mapping[str, float]]) -> None:
-    """Raise `LevelExceeded` if the median of the clean runs is already past the scenario's level."""
+    """Raise `LevelExceeded` if the median clean run is already past the scenario's level."""
     own = [run["tsnr"] for run in clean if run["tsnr"] == run["tsnr"]]
     with scenario.blame():
         for source in scenario.filters:

@@ -1,11 +1,12 @@
 """Confounds that show an injected error as fMRIPrep's would have."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from boldproof.injection.quality import MOTION, brain_values, displacement
+from boldproof.injection.quality import MOTION, brain_values, displacement, dvars, moments
 from boldproof.injection.scan import Scan
 from boldproof.types import Floats
 
@@ -22,11 +23,51 @@ def add_motion(confounds: Mapping[str, Floats], motion: Floats) -> dict[str, Flo
 
 def follow_signal(clean: Scan, corrupted: Scan) -> Scan:
     """`corrupted`, with the confounds that are computed from the signal brought up to date."""
-    columns = dict(corrupted.confounds)
-    if "global_signal" in columns:
-        before, after = (np.array([v.mean() for v in brain_values(s)]) for s in (clean, corrupted))
+    return replace(corrupted, confounds=_Followed(clean, corrupted))
+
+
+@dataclass(frozen=True, eq=False)
+class _Followed(Mapping[str, Floats]):
+    """Columns that cost a pass over the signal, and so are computed only if they are read."""
+
+    clean: Scan
+    corrupted: Scan
+
+    def __getitem__(self, name: str) -> Floats:
+        stale = self.corrupted.confounds[name]
+        if name.startswith("global_signal") and "global_signal" in self:
+            return self._global_signal[name]
+        return self._dvars(name, stale) if name in ("dvars", "std_dvars") else stale
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.corrupted.confounds
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.corrupted.confounds)
+
+    def __len__(self) -> int:
+        return len(self.corrupted.confounds)
+
+    @cached_property
+    def _global_signal(self) -> dict[str, Floats]:
+        columns = dict(self.corrupted.confounds)
+        before, after = (
+            np.array([values.mean() for values in brain_values(scan)], float)
+            for scan in (self.clean, self.corrupted)
+        )
         _set(columns, "global_signal", columns["global_signal"] + (after - before))
-    return replace(corrupted, confounds=columns)
+        return columns
+
+    @cached_property
+    def _dvars_gain(self) -> Floats:
+        before, after = (dvars(*moments(scan)[::2]) for scan in (self.clean, self.corrupted))
+        return np.divide(after, before, out=np.ones_like(after), where=before > 0)
+
+    def _dvars(self, name: str, stale: Floats) -> Floats:
+        gain = self._dvars_gain
+        # Standardising divides by the typical volume's DVARS, so steady noise does not show.
+        typical = np.median(gain) if name == "std_dvars" else 1.0
+        return stale * np.append(1, gain / (typical or 1.0))
 
 
 def _set(columns: dict[str, Floats], name: str, values: Floats) -> None:

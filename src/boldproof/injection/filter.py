@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from boldproof.errors import InputError
 from boldproof.injection.parameters import Severity, settle
-from boldproof.types import AnyArray, Floats
+from boldproof.types import AnyArray
 
 
 class Filter:
@@ -24,10 +24,6 @@ class Filter:
 
     severity: ClassVar[Severity | None] = None
     is_random: ClassVar[bool] = True
-    caveat: ClassVar[str] = ""
-    """Why a score may stay flat or rise as this error grows."""
-    takes: ClassVar[tuple[str, ...]] = ("array",)
-    """The kinds of data that `apply` understands: "array", "labels", "tuple" or "scan"."""
 
     if TYPE_CHECKING:
 
@@ -35,6 +31,16 @@ class Filter:
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(cls, eq=False, repr=False, init=bool(cls.__annotations__))
+
+    @property
+    def takes(self) -> tuple[str, ...]:
+        """The kinds of data that `apply` understands: "array", "labels", "tuple" or "scan"."""
+        return ("array",)
+
+    @property
+    def caveat(self) -> str:
+        """Why a score may stay flat or rise as this error grows."""
+        return ""
 
     def apply(self, data: Any, rng: Generator) -> Any:
         """The corrupted data. `data` is a copy, which may be changed in place and returned."""
@@ -136,15 +142,9 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
 
 
-def as_float(data: AnyArray) -> Floats:
-    """`data` in a type that holds fractions, so that integers are never rounded or wrapped."""
-    if data.dtype.kind not in "biuf":
-        raise InputError(f"it needs numbers, but the data is of type {data.dtype}.")
-    return data.astype(np.result_type(data.dtype, np.float32), copy=False)
-
-
 def _combine(operation: str, left: Any, right: Any) -> Filter:
     from boldproof.injection import combine
+    from boldproof.injection.general import Constant
 
-    sides = (side if isinstance(side, Filter) else combine.Constant(side) for side in (left, right))
+    sides = (side if isinstance(side, Filter) else Constant(side) for side in (left, right))
     return getattr(combine, operation)(*sides)

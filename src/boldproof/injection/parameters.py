@@ -24,15 +24,15 @@ class Severity:
     """For an axis, with the unit."""
     levels: tuple[float, ...]
     """The default sweep, mildest first."""
-    neutral: float = 0.0
-    """The level at which the filter changes nothing; it may be infinite."""
+    neutral: float | None = 0.0
+    """The level at which the filter changes nothing, if there is one; it may be infinite."""
     measure: Literal["tsnr", "fd"] | None = None
     """The measure of quality that is in the same unit."""
 
     @property
     def falls(self) -> bool:
         """Whether a lower level is a worse error."""
-        return self.levels[-1] < self.neutral
+        return self.levels[-1] < self.levels[0]
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,10 @@ Finite = Annotated[float, Limit(math.isfinite, "finite")]
 Ratio = Annotated[float, Limit(lambda x: x > 0, "above 0")]
 Factor = Annotated[float, Limit(lambda x: 1 <= x < math.inf, "1 or more")]
 Count = Annotated[int, Limit(lambda x: x >= 0, "0 or more")]
+Axis = Annotated[int, Limit(lambda x: 0 <= x <= 2, "0, 1 or 2")]
+
+REQUIRED: Any = None
+"""The default of a parameter that must be given, although one before it need not be."""
 
 
 def settle(name: str, given: Any, hint: Any, named: Mapping[str, Any]) -> Any:
@@ -78,6 +82,8 @@ def _takes_text(kind: Any) -> bool:
 
 
 def _number(name: str, value: Any, kind: type) -> float:
+    if value is None:
+        raise InputError(f"{name} has no value. Give it one.")
     if isinstance(value, bool) or not isinstance(value, Real):
         raise InputError(f"{name} is {value!r}, but must be a number.")
     if kind is int and not float(value).is_integer():

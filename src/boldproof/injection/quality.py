@@ -21,12 +21,16 @@ def measure(scan: Scan) -> dict[str, float]:
     """
     mean, variance, change = moments(scan)
     varies = variance > 0
-    level = np.median(mean) if mean.size else 0.0
     return {
         "tsnr": _or_nan(np.median, mean[varies] / np.sqrt(variance[varies])),
         "fd": mean_displacement(scan.confounds),
-        "dvars": _or_nan(np.mean, change) * 1000 / float(level) if level > 0 else np.nan,
+        "dvars": _or_nan(np.mean, dvars(mean, change)),
     }
+
+
+def dvars(mean: Floats, change: Floats) -> Floats:
+    level = _or_nan(np.median, mean)
+    return change * (1000 / level if level > 0 else np.nan)
 
 
 def moments(scan: Scan) -> tuple[Floats, Floats, Floats]:

@@ -21,7 +21,7 @@ class ScanFilter(Filter):
     The signal may be read-only: `writable(scan)` gives a scan whose signal can be changed.
     """
 
-    takes: ClassVar[tuple[str, ...]] = ("scan",)
+    takes = ("scan",)
     mixes_voxels: ClassVar[bool] = True
     """Whether a voxel's new values depend on other voxels' values."""
 

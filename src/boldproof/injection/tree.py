@@ -99,7 +99,7 @@ class Leaf(Node):
         if not isinstance(source, Filter):
             raise InputError(f"{node} takes filters, such as Missing(0.1), but got {source!r}.")
         if self.accepts.isdisjoint(source.takes):
-            home = {"tuple": "a Tuple", "scan": "a Run of fMRI"}.get(source.takes[0], "an Array")
+            home = {"tuple": "a Tuple", "scan": "an fMRI Run"}.get(source.takes[0], "an Array")
             raise InputError(f"{type(source).__name__} works on {home}, not on this {node}.")
         self.filters = (*self.filters, source)
         return self

@@ -1,0 +1,101 @@
+"""Errors in the record of the experiment. They leave the signal as it is."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from boldproof.errors import InputError
+from boldproof.injection.filter import Filter
+from boldproof.injection.parameters import Finite, NonNegative, Probability, Severity
+from boldproof.injection.run import ScanFilter
+from boldproof.injection.scan import Events, Scan
+from boldproof.types import AnyArray, Floats, Ints
+
+
+class WrongLabels(Filter):
+    """A log is wrong, or the subject was not doing the task.
+
+    With probability `p`, a `unit` (a trial or a whole block) takes another class, or another
+    trial's continuous value. On an array of labels, each takes another of the values in it.
+    """
+
+    p: Probability
+    unit: Literal["trial", "block"] = "trial"
+
+    takes = ("scan", "labels")
+    severity = Severity("p", "Share of wrong labels", (0.05, 0.1, 0.2, 0.35, 0.5))
+
+    def apply(self, data: Any, rng: Generator) -> Any:
+        if isinstance(data, Scan):
+            return _with_events(data, value=self._relabel(data.events, rng))
+        return self.apply_each(np.asarray(data)[np.newaxis], rng)[0]
+
+    def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
+        if self.unit == "block":
+            raise InputError("an array of labels has no blocks. Leave `unit` out.")
+        names, index = np.unique(items.ravel(), return_inverse=True)
+        return names[self._swap(index, len(names), np.arange(items.size), rng)].reshape(items.shape)
+
+    def _relabel(self, events: Events, rng: Generator) -> Floats:
+        decoded = np.flatnonzero(np.isfinite(events.value))
+        names = (
+            np.arange(events.n_classes) if events.n_classes else np.unique(events.value[decoded])
+        )
+        units = events.block[decoded] if self.unit == "block" else decoded
+        value = events.value.copy()
+        index = np.searchsorted(names, value[decoded])
+        value[decoded] = names[self._swap(index, len(names), units, rng)]
+        return value
+
+    def _swap(self, index: Ints, n_names: int, units: Ints, rng: Generator) -> Ints:
+        unit = np.unique(units, return_inverse=True)[1]
+        is_wrong = rng.random(len(unit)) < self.p
+        step = is_wrong * rng.integers(1, max(n_names, 2), len(unit))
+        return (index + step[unit]) % max(n_names, 1)
+
+
+class OnsetShift(ScanFilter):
+    """The log's clock and the scanner's disagree, as when dummy volumes are miscounted: every
+    onset is recorded `seconds` late, or early if negative."""
+
+    seconds: Finite
+
+    severity = Severity("seconds", "Onset shift (s)", (1, 2, 4, 8, 16))
+    is_random = False
+    mixes_voxels = False
+    caveat = "A shift helps if the study's own lag is too short, and long blocks tolerate one."
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        return _with_events(scan, onset=scan.events.onset + self.seconds)
+
+
+class OnsetJitter(ScanFilter):
+    """Stimuli are shown or logged at uneven delays: each onset is off by a normal error with an SD
+    of `seconds`."""
+
+    seconds: NonNegative
+
+    severity = Severity("seconds", "Onset jitter SD (s)", (0.5, 1, 2, 4, 8))
+    mixes_voxels = False
+    caveat = "Long blocks tolerate errors of timing."
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        return _with_events(scan, onset=rng.normal(scan.events.onset, self.seconds))
+
+
+class FewerRuns(ScanFilter):
+    """A session is cut short: a `share` of each subject's runs, rounded up, is dropped."""
+
+    share: Probability
+
+    severity = Severity("share", "Share of runs dropped", (0.125, 0.25, 0.5))
+    mixes_voxels = False
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan | None:
+        return None if scan.rank < self.share else scan
+
+
+def _with_events(scan: Scan, **changes: Any) -> Scan:
+    return replace(scan, events=replace(scan.events, **changes))

@@ -1,0 +1,141 @@
+"""Signal, data and detail that a scan loses."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from boldproof.errors import InputError
+from boldproof.injection import fields
+from boldproof.injection.draws import pick_share
+from boldproof.injection.parameters import Factor, NonNegative, Probability, Severity
+from boldproof.injection.run import ScanFilter, writable
+from boldproof.injection.scan import Scan
+from boldproof.types import Bools, Floats
+
+SHARES = (0.05, 0.1, 0.25, 0.5, 0.75)
+BLUR_CAVEAT = "Blurring averages noise away, so a broad signal may become easier to decode."
+
+
+class SignalDropout(ScanFilter):
+    """Air beside tissue bends the field and dephases the signal there, while the noise stays.
+
+    A share `loss` of the signal is lost at `centre`, and half of that at `radius` mm from it.
+    `centre` is [x, y, z] in the affine's millimetres; by default it is the brain's lowest front
+    edge, above the sinuses. Each voxel keeps its SD over time, so its tSNR falls with its signal.
+    """
+
+    radius: NonNegative
+    loss: Probability = 1.0
+    centre: tuple[float, float, float] | None = None
+
+    severity = Severity("radius", "Dropout radius (mm)", (15, 30, 60, 90, 150))
+    caveat = "Dropout does no harm until it reaches the regions that carry the signal."
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        if not self.radius:
+            return scan
+        gain = 1 - self.loss * 0.5 ** np.minimum(self._distance(scan) / self.radius, 3) ** 4
+        mean = fields.mean_volume(scan)
+        variance = sum(np.square(volume - mean) for volume in scan.signal) / len(scan.signal)
+        spread = np.sqrt(variance * (1 - gain**2))
+        scan = writable(scan)
+        for volume in scan.signal:
+            volume *= gain
+            volume += spread * rng.standard_normal(volume.shape, np.float32)
+        return scan
+
+    def _distance(self, scan: Scan) -> Floats:
+        places = np.moveaxis(fields.positions(scan), 0, -1)
+        if self.centre is None:
+            x, y, z = places[scan.brain].T
+            centre = places[scan.brain][np.argmax(y - z - abs(x))]
+        elif np.shape(self.centre) == (3,) and np.asarray(self.centre).dtype.kind in "iuf":
+            centre = self.centre - fields.brain_centre(scan)
+        else:
+            raise InputError(f"centre is {self.centre!r}, but must be [x, y, z] in mm.")
+        return np.linalg.norm(places - centre, axis=-1).astype(np.float32)
+
+
+class _Lost(ScanFilter):
+    share: Probability
+    fill: Literal["mean", "interpolate", "zero"] = "mean"
+
+    def replace(self, signal: Floats, lost: Bools) -> None:
+        """Fill the `lost` entries along the first axis, in place."""
+        kept = np.flatnonzero(~lost)
+        if self.fill == "interpolate" and kept.size:
+            for t in np.flatnonzero(lost):
+                place = np.interp(t, kept, np.arange(len(kept)))
+                before, after = signal[kept[math.floor(place)]], signal[kept[math.ceil(place)]]
+                signal[t] = before + np.float32(place % 1) * (after - before)
+        elif lost.any():
+            mean = sum(signal[t].astype(float) for t in kept) / max(len(kept), 1)
+            signal[lost] = 0 if self.fill == "zero" else mean
+
+
+class LostVolumes(_Lost):
+    """A `share` of the volumes fails to be reconstructed or sent. `fill` says what stands in for
+    them: the mean of the others, a line between their neighbours, or zero."""
+
+    severity = Severity("share", "Share of volumes lost", SHARES)
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        scan = writable(scan)
+        self.replace(scan.signal, pick_share(len(scan.signal), self.share, rng))
+        return scan
+
+
+class LostSlices(_Lost):
+    """Single slices (along the third axis) fail, as when the head moves during their readout. Each
+    slice is lost in its own `share` of the volumes. `fill` is as for `LostVolumes`."""
+
+    severity = Severity("share", "Share of slices lost", SHARES)
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        scan = writable(scan)
+        for one_slice in np.moveaxis(scan.signal, 3, 0):
+            self.replace(one_slice, pick_share(len(one_slice), self.share, rng))
+        return scan
+
+
+class Smoothing(ScanFilter):
+    """A wider point spread, from a long readout or from resampling: a Gaussian of `fwhm` mm."""
+
+    fwhm: NonNegative
+
+    severity = Severity("fwhm", "Added smoothing FWHM (mm)", (4, 8, 12, 20, 32))
+    is_random = False
+    caveat = BLUR_CAVEAT
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        return _blur(scan, fields.gaussian_kernels(scan, self.fwhm)) if self.fwhm else scan
+
+
+class LowerResolution(ScanFilter):
+    """Voxels `factor` times as wide, each the mean of the tissue in it. The result stays on the
+    original grid, so that maps can be compared."""
+
+    factor: Factor
+
+    severity = Severity("factor", "Voxel width (× original)", (1.5, 2, 3, 4, 6), neutral=1)
+    is_random = False
+    caveat = BLUR_CAVEAT
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        return _blur(scan, [self._there_and_back(length) for length in scan.brain.shape])
+
+    def _there_and_back(self, length: int) -> Floats:
+        fine = np.arange(length)
+        coarse = np.arange(0, length, self.factor)[:, None]
+        overlap = (np.minimum(fine + 1, coarse + self.factor) - np.maximum(fine, coarse)).clip(0)
+        means = overlap / overlap.sum(axis=1, keepdims=True).clip(1e-12)
+        return (overlap.T @ means).astype(np.float32)
+
+
+def _blur(scan: Scan, matrices: list[Floats]) -> Scan:
+    scan = writable(scan)
+    for volume in scan.signal:
+        volume[...] = fields.mix_axes(volume, matrices)
+    return scan

@@ -1,0 +1,75 @@
+"""Faults in reading out k-space, computed from their closed forms in the image."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from boldproof.injection.draws import pick_share
+from boldproof.injection.parameters import Axis, NonNegative, Probability, Severity
+from boldproof.injection.run import ScanFilter, writable
+from boldproof.injection.scan import Scan
+from boldproof.types import Floats, Ints
+
+
+class Spikes(ScanFilter):
+    """A spark in the scanner room corrupts one point of k-space, which lays stripes over the image.
+
+    A `share` of the volumes is hit, each in one slice (along the third axis), or throughout as in
+    a 3-D readout. The stripes' amplitude is `percent` of the brain's mean signal.
+    """
+
+    share: Probability
+    percent: NonNegative = 20.0
+    extent: Literal["slice", "volume"] = "slice"
+
+    severity = Severity("share", "Share of volumes with a spike", (0.02, 0.05, 0.1, 0.25, 0.5))
+    caveat = "A spike that hits one slice leaves the others to decode from."
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        n_volumes, shape = len(scan.signal), scan.brain.shape
+        hit = pick_share(n_volumes, self.share, rng)
+        cycles = rng.integers(1, np.maximum(shape, 2), (n_volumes, 3))
+        phases = rng.uniform(0, 2 * np.pi, n_volumes)
+        slices = rng.choice(np.flatnonzero(scan.brain.any(axis=(0, 1))), n_volumes)
+        amplitude = self.percent / 100 * scan.signal[0][scan.brain].mean()
+        scan = writable(scan)
+        for t in np.flatnonzero(hit):
+            where = slice(slices[t], slices[t] + 1) if self.extent == "slice" else slice(None)
+            part = scan.signal[t, :, :, where]
+            part += _stripes(part.shape, cycles[t], amplitude * np.exp(1j * phases[t]))
+        return scan
+
+
+class Ghosting(ScanFilter):
+    """Odd and even lines of an echo-planar readout disagree, which puts a copy of the head half a
+    field of view away along the phase-encoding `axis`.
+
+    `percent` is the ghost-to-signal ratio. It varies between volumes by a share `instability`.
+    """
+
+    percent: NonNegative
+    instability: NonNegative = 0.1
+    axis: Axis = 1
+
+    severity = Severity("percent", "Ghost-to-signal ratio (%)", (2, 5, 10, 20, 40))
+    caveat = "A steady ghost only copies the signal; the harm comes from its changes over time."
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        ratios = self.percent / 100 * rng.normal(1, self.instability, len(scan.signal)).clip(0)
+        scan = writable(scan)
+        for volume, ratio in zip(scan.signal, ratios.tolist(), strict=True):
+            ghost = np.roll(volume, volume.shape[self.axis] // 2, self.axis)
+            ghost -= volume
+            ghost *= ratio / (1 + ratio)
+            volume += ghost
+        return scan
+
+
+def _stripes(shape: tuple[int, ...], cycles: Ints, weight: complex) -> Floats:
+    """The real part of a plane wave, as a product of its waves along each axis."""
+    x, y, z = (
+        np.exp(2j * np.pi * k * np.arange(n) / n) for k, n in zip(cycles, shape, strict=True)
+    )
+    plane = (weight * np.outer(x, y)).astype(np.complex64).reshape(-1, 1).view(np.float32)
+    return (plane @ np.array([z.real, -z.imag], np.float32)).reshape(shape)
