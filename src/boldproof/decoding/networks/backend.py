@@ -4,6 +4,7 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from boldproof.errors import InputError
 
@@ -16,12 +17,14 @@ _STDERR = 2
 def _quiet_and_quick() -> Iterator[None]:
     """Drop the banners that C++ prints before it reads its log level, and pause the collector."""
     stderr, collecting = os.dup(_STDERR), gc.isenabled()
-    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+    with Path(os.devnull).open("w") as nowhere:
         os.dup2(nowhere.fileno(), _STDERR)
     gc.disable()
     try:
         yield
     finally:
+        # Walking TensorFlow's modules again, during fits and at exit, costs over a second.
+        gc.freeze()
         os.dup2(stderr, _STDERR)
         os.close(stderr)
         if collecting:

@@ -20,6 +20,7 @@ from boldproof.decoding.networks import attribution
 from boldproof.decoding.networks.blueprint import Blueprint
 from boldproof.decoding.networks.options import NetworkOptions
 from boldproof.decoding.networks.preparation import Scaling, subsample, validation_split
+from boldproof.decoding.rules import COUNT, check_option
 from boldproof.decoding.splits import Split
 from boldproof.errors import InputError, suggest
 from boldproof.files import atomic
@@ -147,6 +148,7 @@ class Network(NetworkOptions, BaseEstimator, ABC):
     ) -> Iterator[Floats]:
         if method not in EXPLANATIONS:
             raise InputError(f"There is no explanation '{method}'. {suggest(method, EXPLANATIONS)}")
+        check_option("n_steps", n_steps, COUNT)
         if method == "shap":
             return attribution.expected_gradients(
                 engine, samples, self._readout(), self.background_, n_steps

@@ -1,14 +1,14 @@
 """The networks' options: each one's type, rule, default and meaning."""
 
-import reprlib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import numpy as np
 
 from boldproof.decoding.networks import rules
+from boldproof.decoding.rules import COUNT, FLAG, SEED, WHOLE, check_fields
 from boldproof.errors import InputError
 from boldproof.types import Bools
 
@@ -27,11 +27,11 @@ class NetworkOptions:
     """The hidden layers' activation: a Keras name or function."""
     output_activation: Annotated[Any | None, rules.ACTIVATION] = None
     """By default linear for a continuous target, sigmoid for two classes and softmax for more."""
-    use_bias: Annotated[bool, rules.FLAG] = True
+    use_bias: Annotated[bool, FLAG] = True
     """Whether layers have a bias."""
     dropout: Annotated[float, rules.RATE] = 0.5
     """The share of each dense hidden layer's units dropped in a training step."""
-    batch_norm: Annotated[bool, rules.FLAG] = False
+    batch_norm: Annotated[bool, FLAG] = False
     """Whether to normalise each of the MLP's hidden layers, or each of the CNN's convolutions."""
     l1: Annotated[float, rules.PENALTY] = 0.0
     """The loss gains this times the sum of the absolute weights."""
@@ -44,35 +44,29 @@ class NetworkOptions:
     which is 0.001 for Adam."""
     loss: Annotated[Any | None, rules.LOSS] = None
     """A Keras loss: its name, a mapping or itself. By default squared error or cross-entropy."""
-    batch_size: Annotated[int, rules.COUNT] = 64
+    batch_size: Annotated[int, COUNT] = 64
     """Samples per training step."""
-    max_epochs: Annotated[int, rules.COUNT] = 50
+    max_epochs: Annotated[int, COUNT] = 50
     """The most passes over the training samples."""
-    min_epochs: Annotated[int, rules.WHOLE] = 5
+    min_epochs: Annotated[int, WHOLE] = 5
     """The first epoch whose weights early stopping may keep."""
-    patience: Annotated[int, rules.COUNT] = 10
+    patience: Annotated[int, COUNT] = 10
     """Stop after this many epochs without a lower validation loss, and restore the best weights."""
     validation_fraction: Annotated[float, rules.UP_TO_HALF] = 0.2
     """About this share of the runs, or of a single run, decides when to stop. 0 trains on every
     sample for `max_epochs`."""
-    max_samples: Annotated[int | None, rules.COUNT] = 30_000
+    max_samples: Annotated[int | None, COUNT] = 30_000
     """Larger training sets are cut to this size at random, keeping the classes' shares."""
-    jit_compile: Annotated[bool | None, rules.FLAG] = None
+    jit_compile: Annotated[bool | None, FLAG] = None
     """Whether XLA compiles the training loop. By default it does, except for a CNN on a CPU."""
     verbose: Annotated[int, rules.LEVEL] = 0
     """1 prints each epoch's losses."""
-    random_state: Annotated[Any | None, rules.SEED] = 0
+    random_state: Annotated[Any | None, SEED] = 0
     """Seeds the first weights, the batches, dropout and the choice of validation samples."""
 
     def check_options(self) -> None:
         """Raise `InputError` for an option that cannot be used, or if TensorFlow is absent."""
-        for option in fields(self):
-            value = getattr(self, option.name)
-            kind, rule = get_args(option.type)
-            if value is None and type(None) in get_args(kind):
-                continue
-            if complaint := rule.complaint(value):
-                raise InputError(f"`{option.name}` is {reprlib.repr(value)}. {complaint}")
+        check_fields(self)
         if not (find_spec("tensorflow") and find_spec("keras")):
             raise InputError(
                 "The MLP and the CNN need TensorFlow, which is not installed. "
@@ -99,11 +93,11 @@ class CNNOptions(NetworkOptions):
     """Channels of each convolution."""
     kernel_size: Annotated[Sequence[int] | int, rules.COUNTS] = 3
     """The kernels' width in voxels: one for all convolutions, or one for each."""
-    dense_units: Annotated[int, rules.WHOLE] = 256
+    dense_units: Annotated[int, WHOLE] = 256
     """Units in the dense layer after the convolutions. 0 leaves it out."""
     activation: Annotated[Any, rules.ACTIVATION] = "relu"
     dropout: Annotated[float, rules.RATE] = 0.2
-    batch_norm: Annotated[bool, rules.FLAG] = True
+    batch_norm: Annotated[bool, FLAG] = True
 
     def check_options(self) -> None:
         super().check_options()

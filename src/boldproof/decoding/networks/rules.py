@@ -1,23 +1,13 @@
-"""What each kind of option may hold, checked without importing Keras."""
+"""Rules for the networks' options, Keras's names among them, checked without importing Keras."""
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
+from boldproof.decoding.rules import COUNT, POSITIVE, Rule, is_number, is_whole
 from boldproof.errors import suggest
-
-
-@dataclass(frozen=True)
-class Rule:
-    expected: str
-    accepts: Callable[[Any], bool]
-
-    def complaint(self, value: Any) -> str | None:
-        return None if self.accepts(value) else f"It must be {self.expected}."
 
 
 @dataclass(frozen=True)
@@ -52,21 +42,9 @@ def _plain(name: object) -> str:
     return str(name).lower().replace("_", "")
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-
-
-def _is_whole(value: Any) -> bool:
-    return _is_number(value) and isinstance(value, Integral) and int(value) >= 0
-
-
-def _is_count(value: Any) -> bool:
-    return _is_whole(value) and value > 0
-
-
 def _are_counts(value: Any) -> bool:
     listed = isinstance(value, list | tuple | np.ndarray)
-    return all(map(_is_count, value)) if listed else _is_count(value)
+    return all(map(COUNT.accepts, value)) if listed else COUNT.accepts(value)
 
 
 def _is_mask(value: Any) -> bool:
@@ -74,19 +52,12 @@ def _is_mask(value: Any) -> bool:
     return mask.ndim == 3 and bool(np.isin(mask, (0, 1)).all() and mask.any())
 
 
-FLAG = Rule("true or false", lambda value: isinstance(value, bool | np.bool_))
-WHOLE = Rule("a whole number, 0 or more", _is_whole)
-COUNT = Rule("a whole number, 1 or more", _is_count)
 COUNTS = Rule("a list of whole numbers, each 1 or more", _are_counts)
-PENALTY = Rule("a number, 0 or more", lambda value: _is_number(value) and value >= 0)
-RATE = Rule("at least 0 and below 1", lambda value: _is_number(value) and 0 <= value < 1)
-UP_TO_HALF = Rule("from 0 to 0.5", lambda value: _is_number(value) and 0 <= value <= 0.5)
+PENALTY = Rule("a number, 0 or more", lambda value: is_number(value) and value >= 0)
+RATE = Rule("at least 0 and below 1", lambda value: is_number(value) and 0 <= value < 1)
+UP_TO_HALF = Rule("from 0 to 0.5", lambda value: is_number(value) and 0 <= value <= 0.5)
 MASK = Rule("a 3-D array of true and false, with at least one true voxel", _is_mask)
-LEVEL = Rule("0 or 1", lambda value: isinstance(value, bool) or _is_whole(value))
-SEED = Rule(
-    "a whole number, 0 or more",
-    lambda value: _is_whole(value) or isinstance(value, np.random.RandomState),
-)
+LEVEL = Rule("0 or 1", lambda value: isinstance(value, bool) or is_whole(value))
 
 # fmt: off
 ACTIVATION = KerasName(
@@ -114,7 +85,7 @@ LEARNING_RATE = KerasName(
     otherwise=Rule(
         "a number above 0, or a schedule such as "
         "{name: cosine_decay, initial_learning_rate: 0.001, decay_steps: 500}",
-        lambda value: _is_number(value) and value > 0,
+        POSITIVE.accepts,
     ),
 )
 # fmt: on
