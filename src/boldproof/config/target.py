@@ -19,7 +19,8 @@ class Target(Settings):
     classes: tuple[str, ...] | None = None
     """The values to tell apart; all of them by default. Of two, the first is positive in maps."""
     kind: Literal["classes", "continuous"] | None = None
-    """By default, classes if they are listed or the values are text or just two numbers."""
+    """By default, classes if they are listed, or the values are text or just two numbers; else
+    continuous. It must be given where the values are a few whole numbers."""
     query: str | None = None
     """A pandas query that selects the events to decode, such as `response_time > 0.2`."""
     samples: Literal["volume", "block", "trial"] | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from boldproof.config.dataset import BidsDataset
@@ -21,11 +22,11 @@ class Folders:
 
     layouts: tuple[Layout, ...]
 
-    @property
+    @cached_property
     def images(self) -> list[BidsFile]:
         return self.layouts[-1].of_runs(IMAGE) or self.layouts[0].of_runs(IMAGE)
 
-    @property
+    @cached_property
     def acquisitions(self) -> list[BidsFile]:
         """Every file that shows that a run took place."""
         layouts = self.layouts
@@ -99,8 +100,8 @@ def _only_task(folders: Folders) -> tuple[str, ...]:
         raise Ambiguous("task", tasks)
     if not any(folders.inherited(image, EVENTS) for image in folders.images):
         raise InputError(
-            f"No run has a *_events.tsv in {folders.layouts[0].root}. dataset.path should be the raw "
-            "BIDS folder, with the events, and dataset.derivatives the preprocessed one."
+            f"No run has a *_events.tsv in {folders.layouts[0].root}. dataset.path should be the "
+            "raw BIDS folder, with the events, and dataset.derivatives the preprocessed one."
         )
     return tuple(tasks)
 

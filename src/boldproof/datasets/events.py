@@ -64,6 +64,13 @@ def encode(trials: Trials, target: Target) -> Events:
     return Events(trials.onset, duration, value, block, len(target.classes or ()))
 
 
+def column_labels(table: Table, column: str) -> list[str | None]:
+    """Numbers are spelt in one way, however the file has them."""
+    if table.is_numeric(column):
+        return list(map(_as_label, table.numbers(column).tolist()))
+    return table.text(column)
+
+
 def as_number(label: str) -> float | None:
     try:
         number = float(label)
@@ -81,16 +88,13 @@ def spelling_key(label: str) -> str | float:
 def _labels(table: Table, order: Ints, target: Target) -> list[str | None]:
     if target.function:
         return _call(target.function, table, order)
-    column = target.column or DEFAULT_COLUMN
-    if table.is_numeric(column):
-        return [_as_label(number) for number in table.numbers(column)[order]]
-    cells = table.text(column)
-    return [cells[row] for row in order]
+    labels = column_labels(table, target.column or DEFAULT_COLUMN)
+    return [labels[row] for row in order]
 
 
 def _as_label(value: object) -> str | None:
     if isinstance(value, float | np.floating):
-        return None if np.isnan(value) else repr(float(value)).removesuffix(".0")
+        return None if math.isnan(value) else repr(float(value)).removesuffix(".0")
     return None if value is None else str(value)
 
 
@@ -150,7 +154,7 @@ def _amounts(trials: Trials) -> Floats:
     for label, onset in zip(trials.labels, trials.onset, strict=True):
         if label is not None and as_number(label) is None:
             raise InputError(
-                f"{trials.path}: the event at {onset:g} s has the value '{label}', but a continuous "
-                "target needs numbers. Write n/a where there is none, or list target.classes."
+                f"{trials.path}: the event at {onset:g} s has the value '{label}', but a "
+                "continuous target needs numbers. Write n/a for none, or list target.classes."
             )
     return np.array([np.nan if label is None else float(label) for label in trials.labels])

@@ -43,7 +43,7 @@ def _gaussian(length: int, sd: float) -> Floats:
 
 
 def coarse_affine(shape: Sequence[int], affine: Floats, voxel_size: float | None) -> Floats:
-    """A grid with the same axes and outer corner. Axes that are coarser already stay as they are."""
+    """A grid with the same axes and outer corner. An axis that is coarser already is kept."""
     factors = np.clip((voxel_size or 0) / voxel_sizes(affine), 1, shape)
     scaling = np.diag([*factors, 1.0])
     scaling[:3, 3] = (factors - 1) / 2

@@ -1,10 +1,16 @@
-"""The files of one BIDS folder, and which of them apply to an image."""
+"""The files of one BIDS folder, and which of them apply to an image.
 
-import os
+Names follow the schema that the BIDS maintainers publish. Only the folders that can matter are
+listed: a full index, as PyBIDS builds, takes most of a minute for a hundred subjects.
+"""
+
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+
+from bidsschematools.schema import load_schema
 
 from boldproof.datasets.paths import bids_folders
 from boldproof.errors import InputError
@@ -13,9 +19,13 @@ NAME = re.compile(
     r"(?P<pairs>(?:[a-zA-Z]+-[^_.]+_)*)"
     r"(?P<suffix>bold|events|timeseries|regressors|mask|T1w)\.(?P<format>nii|nii\.gz|tsv|json)"
 )
-IDENTITY = ("sub", "ses", "task", "acq", "ce", "dir", "run")
+ENTITIES = load_schema().objects.entities
+RAW_ENTITIES = [ENTITIES[name].name for name in load_schema().rules.files.raw.func.func.entities]
+IDENTITY = [key for key in RAW_ENTITIES if key not in ("rec", "echo", "part", "chunk")]
 """The entities that tell acquisitions apart. The others tell versions of one acquisition apart."""
-INDICES = ("run", "echo")
+INDICES = {entity.name for entity in ENTITIES.values() if entity.format == "index"}
+
+Folder = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -26,7 +36,7 @@ class BidsFile:
     kind: str
     """The suffix and format, such as `bold.nii`."""
 
-    @property
+    @cached_property
     def identity(self) -> tuple[tuple[str, str], ...]:
         return tuple((key, self.entities[key]) for key in IDENTITY if key in self.entities)
 
@@ -39,18 +49,21 @@ class BidsFile:
 class Layout:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._files: dict[tuple[Path, str], list[BidsFile]] = {}
+        self._files: dict[tuple[Folder, str], list[BidsFile]] = {}
         for folder in bids_folders(root):
-            for file in filter(None, (_parse(folder, name) for name in sorted(os.listdir(folder)))):
-                self._files.setdefault((folder.relative_to(root), file.kind), []).append(file)
-
-    def every(self, kind: str) -> Iterator[BidsFile]:
-        return (file for (_, its), files in self._files.items() if its == kind for file in files)
+            place = folder.relative_to(root).parts
+            for file in filter(None, map(_parse, sorted(folder.iterdir(), key=str))):
+                self._files.setdefault((place, file.kind), []).append(file)
 
     def of_runs(self, kind: str) -> list[BidsFile]:
         """The files in `func` folders."""
-        files = (file for file in self.every(kind) if file.path.parent.name == "func")
-        return [file for file in files if "sub" in file.entities]
+        return [
+            file
+            for (folder, its_kind), files in self._files.items()
+            if its_kind == kind and folder[-1:] == ("func",)
+            for file in files
+            if "sub" in file.entities
+        ]
 
     def beside(self, image: BidsFile, kind: str) -> list[BidsFile]:
         """The files of the same acquisition."""
@@ -60,7 +73,9 @@ class Layout:
     def anatomies(self, image: BidsFile) -> list[BidsFile]:
         """The T1-weighted images of the subject, and then those of the session."""
         folders = _folders(image)[1:-1]
-        return [f for folder in folders for f in self._files.get((folder / "anat", "T1w.nii"), [])]
+        return [
+            f for folder in folders for f in self._files.get(((*folder, "anat"), "T1w.nii"), [])
+        ]
 
     def inherited(self, image: BidsFile, kind: str) -> list[BidsFile]:
         """By the inheritance principle, from the most general file to the most particular."""
@@ -87,19 +102,18 @@ def without_zeros(label: str) -> str:
     return label.lstrip("0") or "0" if label.isdigit() else label
 
 
-def _folders(image: BidsFile) -> list[Path]:
-    folders = [Path()]
-    for key in ("sub", "ses"):
-        if key in image.entities:
-            folders.append(folders[-1] / f"{key}-{image.entities[key]}")
-    return [*folders, folders[-1] / "func"]
+def _folders(image: BidsFile) -> list[Folder]:
+    """From the top of a dataset down to where the image belongs."""
+    levels = (f"{key}-{image.entities[key]}" for key in ("sub", "ses") if key in image.entities)
+    deepest = (*levels, "func")
+    return [deepest[:depth] for depth in range(len(deepest) + 1)]
 
 
-def _parse(folder: Path, name: str) -> BidsFile | None:
-    match = NAME.fullmatch(name)
+def _parse(path: Path) -> BidsFile | None:
+    match = NAME.fullmatch(path.name)
     if not match:
         return None
     pairs = (pair.split("-", 1) for pair in match["pairs"].split("_")[:-1])
     entities = {key: without_zeros(label) if key in INDICES else label for key, label in pairs}
     kind = f"{match['suffix']}.{match['format'].removesuffix('.gz')}"
-    return BidsFile(folder / name, entities, kind)
+    return BidsFile(path, entities, kind)

@@ -1,4 +1,4 @@
-"""NIfTI images, checked against their headers before anything is allocated."""
+"""NIfTI and Analyze images, checked against their headers before anything is allocated."""
 
 import math
 import zlib
@@ -23,23 +23,25 @@ MOST_VALUES = 2 * 10**10
 """In one image: some twenty times a Human Connectome Project run."""
 BEST_COMPRESSION = 1032
 """What gzip reaches on a file of zeros."""
+SUFFIXES = (".nii", ".gz", ".img", ".hdr")
 DAMAGE = (OSError, EOFError, ValueError, OverflowError, zlib.error, isal_zlib.error)
 
 
-def open_image(path: Path) -> nib.Nifti1Image:
+def open_image(path: Path) -> nib.AnalyzeImage:
     """An image whose header is sound and whose voxels are all there. None of them is read."""
     require_file(path)
     if path.stat().st_size == 0:
         raise InputError(f"{path} is empty (0 bytes). Copy or download it again.")
     with reading(path):
         image = nib.load(path)
-    if not isinstance(image, nib.Nifti1Image):
+    if not isinstance(image, nib.AnalyzeImage) or path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path} is not a NIfTI volume. Convert it to .nii or .nii.gz.")
     if image.get_data_dtype().kind not in "iuf":
         raise InputError(f"{path} holds {image.get_data_dtype()} values. Real numbers are needed.")
     if not np.isfinite(image.affine).all() or not np.linalg.det(image.affine):
         raise InputError(f"{path} has no usable affine. Repair its sform or qform.")
-    _check_size(image, path)
+    require_file(voxel_file(image))
+    _check_size(image, voxel_file(image))
     return image
 
 
@@ -50,6 +52,11 @@ def read_volume(path: Path) -> tuple[Floats, Floats]:
         raise InputError(f"{path} has shape {image.shape}, but a single 3-D volume is needed.")
     with reading(path):
         return image.get_fdata().reshape((*image.shape, 1, 1)[:3]), image.affine
+
+
+def voxel_file(image: nib.AnalyzeImage) -> Path:
+    """The image's own file, or the .img of a pair."""
+    return Path(str(image.get_filename()))
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -67,7 +74,7 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _check_size(image: nib.Nifti1Image, path: Path) -> None:
+def _check_size(image: nib.AnalyzeImage, path: Path) -> None:
     shape = [int(length) for length in image.shape]
     claim = " × ".join(map(str, shape))
     if (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from boldproof.datasets.nifti import open_bytes, open_image, reading
+from boldproof.datasets.nifti import open_bytes, open_image, reading, voxel_file
 from boldproof.files import atomic
 from boldproof.types import Floats
 
@@ -16,12 +16,13 @@ CHUNK_VALUES = 2**20
 
 def cache_signal(image: Path, destination: Path) -> None:
     """Writes an image as a .npy file, holding one volume at a time."""
-    stored = open_image(image).dataobj
+    opened = open_image(image)
+    stored = opened.dataobj
     shape = (math.prod(map(int, stored.shape[3:])), *map(int, stored.shape[:3]))
     header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
     with atomic(destination) as partial, partial.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        for volume in _stored_volumes(image, shape, stored.dtype, stored.offset):
+        for volume in _stored_volumes(voxel_file(opened), shape, stored.dtype, stored.offset):
             if (stored.slope, stored.inter) != (1, 0):
                 volume = volume * float(stored.slope) + float(stored.inter)
             file.write(np.ascontiguousarray(volume, np.float32).data)

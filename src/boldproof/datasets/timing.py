@@ -22,14 +22,14 @@ MOST_LATE_SHARE = 0.25
 
 
 def repetition_time(
-    source: Source, metadata: Mapping[str, Any], header: nib.Nifti1Header, remarks: Remarks
+    source: Source, metadata: Mapping[str, Any], header: nib.AnalyzeHeader, remarks: Remarks
 ) -> float:
     if "VolumeTiming" in metadata:
         raise InputError(
             f"{source.image} has VolumeTiming in its sidecar: its volumes are not evenly spaced, "
             "which is not supported. If they are evenly spaced, give dataset.tr."
         )
-    unit = SECONDS_PER_UNIT.get(int(header["xyzt_units"]) & TIME_UNIT_BITS)
+    unit = SECONDS_PER_UNIT.get(int(header.get("xyzt_units", 0)) & TIME_UNIT_BITS)
     step = float(f"{header['pixdim'][4]:.7g}")
     in_header = step * (unit or (1e-3 if step > LONGEST_TR else 1.0))
     if "RepetitionTime" in metadata:

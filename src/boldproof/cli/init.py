@@ -1,0 +1,20 @@
+"""`boldproof init`: a first study file."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("init")
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--derivatives", help="The preprocessed data, if it lies outside FOLDER.")
+@click.option("--task", help="The task to decode, if there are several.")
+@click.option("--column", help="The column of the events to decode.")
+def command(folder: Path, derivatives: str | None, task: str | None, column: str | None) -> None:
+    """Print a commented study file for the BIDS dataset in FOLDER."""
+    from boldproof.datasets.proposal import propose_study
+
+    # A shell completes paths from here, but a study's derivatives start at the dataset.
+    if derivatives and not (folder / derivatives).exists() and Path(derivatives).exists():
+        derivatives = str(Path(derivatives).absolute())
+    click.echo(propose_study(folder, derivatives=derivatives, task=task, column=column), nl=False)
