@@ -6,18 +6,21 @@ from typing import Literal
 from boldproof.config.base import Settings
 
 
-class ArraysDataset(Settings):
+class _Rows(Settings):
+    ordered: bool = True
+    """Whether neighbouring rows of a run may share noise, as in a time series. Say `false` for
+    independent samples, whose labels can then be permuted freely even if the file sorts them."""
+
+
+class ArraysDataset(_Rows):
     """Plain arrays: features, signals, pictures or texts."""
 
     kind: Literal["arrays"]
     path: Path
     """An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`."""
-    ordered: bool = True
-    """Whether neighbouring rows of a group may share noise, as in a time series. Say `false` for
-    independent samples, whose labels can then be permuted freely even if the file sorts them."""
 
 
-class ImagesDataset(Settings):
+class ImagesDataset(_Rows):
     """One brain map per subject or trial, with a table of targets."""
 
     kind: Literal["images"]

@@ -1,0 +1,21 @@
+# load -> inject -> fit -> segment -> report. `snakemake --cores 2` runs the demo.
+
+from snakemake.utils import min_version
+
+min_version("9.10")
+
+
+include: "workflow/rules/common.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        STUDY.targets(),
+
+
+include: "workflow/rules/load.smk"
+include: "workflow/rules/inject.smk"
+include: "workflow/rules/fit.smk"
+include: "workflow/rules/segment.smk"
+include: "workflow/rules/report.smk"

@@ -1,0 +1,34 @@
+# The demo: a simulated study whose true regions are known.
+# For your own study, start from `boldproof init FOLDER`. It inherits nothing from this file.
+
+output: results/demo
+seed: 0 # all random numbers derive from it
+
+dataset:
+  kind: simulated # written in fMRIPrep's layout, then read like any other study
+
+target:
+  column: trial_type
+  classes: [face, house] # in the maps, positive means the first
+
+cv:
+  method: leave-one-run-out
+
+models:
+  - {name: enet, kind: elasticnet}
+  - name: mlp
+    kind: mlp
+    optional: true # left out, with a note, if TensorFlow is not installed
+    hidden_layer_sizes: [16] # small and briefly trained, to keep the demo quick
+    max_epochs: 10
+    jit_compile: false
+
+scenarios:
+  - name: thermal
+    error: thermal_noise
+    sweep: {tsnr: [40, 20, 10, 5]} # noise is added until the temporal SNR is this low
+draws: 3 # random realisations of each error
+
+inference:
+  permutations: 200 # relabellings, each of which repeats the whole cross-validation
+  fdr: 0.05 # false discovery rate of the regions

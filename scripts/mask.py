@@ -1,0 +1,5 @@
+"""Fix the voxels that a decoder sees."""
+
+from boldproof.stages import job, mask
+
+job.main(mask.run)

@@ -1,0 +1,5 @@
+"""Draw the page."""
+
+from boldproof.stages import job, report
+
+job.main(report.run)

@@ -1,0 +1,1 @@
+"""From a study to the steps that answer it. Nothing here computes a result."""

@@ -1,0 +1,131 @@
+"""What a study's dataset holds, found without reading any voxel."""
+
+import math
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from boldproof.config.dataset import BidsDataset, ListedDataset
+from boldproof.config.preprocess import Preprocess
+from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.study import Study
+from boldproof.config.tabular import ArraysDataset, ImagesDataset
+from boldproof.config.target import Target
+from boldproof.datasets.arrays import label_arrays
+from boldproof.datasets.images import label_images
+from boldproof.datasets.inventory import take_inventory
+from boldproof.datasets.nifti import open_image
+from boldproof.datasets.rows import rows_to_samples
+from boldproof.datasets.runs import Run
+from boldproof.errors import InputError
+from boldproof.files import PARTIAL_PREFIX
+from boldproof.inference.design import RunDesign
+from boldproof.planning.code import PACKAGE, CodeIndex
+from boldproof.planning.step import digest
+
+# The brain's usual share of an image, for estimates made before there is a mask.
+BRAIN_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Data:
+    preprocess: Preprocess
+    target: Target
+    """With no choice left open."""
+    designs: list[RunDesign]
+    n_features: int
+    """An estimate."""
+    runs: list[Run] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    """The files of a dataset that has no runs."""
+    dropped: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    has_grid: bool = True
+
+
+def find_data(study: Study) -> Data:
+    dataset = study.dataset
+    if isinstance(dataset, ArraysDataset | ImagesDataset):
+        return _find_rows(dataset, study)
+    if isinstance(dataset, SimulatedDataset):
+        dataset = _simulated(dataset, study)
+    return _find_runs(dataset, study)
+
+
+def _find_runs(dataset: BidsDataset | ListedDataset, study: Study) -> Data:
+    found = take_inventory(dataset, study.preprocess, study.target)
+    voxels = max(math.prod(run.shape) for run in found.runs)
+    return Data(
+        found.preprocess,
+        found.target,
+        found.designs,
+        n_features=math.ceil(BRAIN_SHARE * voxels),
+        runs=found.runs,
+        dropped=found.dropped,
+        notes=found.notes,
+    )
+
+
+def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
+    _refuse_settings_for_runs(dataset, study)
+    notes = []
+    if isinstance(dataset, ArraysDataset):
+        labels, shape = label_arrays(dataset.path, study.target)
+        files, n_features, has_grid = [dataset.path], math.prod(shape), len(shape) in (2, 3)
+    else:
+        labels, maps = label_images(dataset, study.target)
+        images, has_grid = [open_image(file) for file in maps], True
+        n_features = math.ceil(BRAIN_SHARE * math.prod(images[0].shape))
+        files = [Path(part.filename) for image in images for part in image.file_map.values()]
+        files += [dataset.path / name for name in (dataset.table, dataset.mask) if name]
+        if dataset.images:
+            notes.append(
+                f"The table's rows were matched to {maps[0].name} … {maps[-1].name}, in order."
+            )
+    if labels.left_out:
+        notes.append(f"{labels.left_out} rows have no target, or another class, and were left out.")
+    order = labels.order(dataset.ordered)
+    designs = rows_to_samples(np.empty((len(order), 1)), labels.values, labels, order).runs
+    kind = "classes" if labels.classes else "continuous"
+    target = study.target.model_copy(
+        update={"kind": kind, "classes": tuple(labels.classes) or None}
+    )
+    return Data(
+        study.preprocess,
+        target,
+        list(designs),
+        n_features,
+        files=files,
+        notes=notes,
+        has_grid=has_grid,
+    )
+
+
+def _refuse_settings_for_runs(dataset: ArraysDataset | ImagesDataset, study: Study) -> None:
+    usable = {"kind", "classes"} | ({"column"} if isinstance(dataset, ImagesDataset) else set())
+    unusable = [
+        f"target.{key}" for key in study.target.model_dump(exclude=usable, exclude_defaults=True)
+    ]
+    unusable += [f"preprocess.{key}" for key in study.preprocess.model_dump(exclude_defaults=True)]
+    if unusable:
+        raise InputError(
+            f"A dataset of kind '{dataset.kind}' holds finished samples, so these settings would "
+            f"do nothing: {', '.join(unusable)}. Remove them."
+        )
+
+
+def _simulated(settings: SimulatedDataset, study: Study) -> BidsDataset:
+    """Write the simulated study, once, so that it can be read like any other."""
+    code = CodeIndex(PACKAGE.parent).stamp("boldproof.datasets.simulation")
+    name = digest(f"{settings.model_dump_json()} {study.seed} {code}")
+    folder = study.output / "work" / "simulated" / name
+    if not folder.exists():
+        from boldproof.datasets.simulation import simulate
+
+        partial = folder.with_name(PARTIAL_PREFIX + name)
+        shutil.rmtree(partial, ignore_errors=True)
+        simulate(settings, study.seed, partial)
+        partial.rename(folder)
+    return BidsDataset(path=folder)

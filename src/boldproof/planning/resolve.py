@@ -1,0 +1,152 @@
+"""Check a study against its data and its code, and make every choice that it leaves open."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+from boldproof.config.models import ModelSettings
+from boldproof.config.scenarios import Scenario, resolve
+from boldproof.config.study import Study
+from boldproof.datasets.corruption import check_data_kind
+from boldproof.decoding.models import KINDS, Model
+from boldproof.errors import InputError
+from boldproof.inference.breakpoints import SIGNIFICANCE
+from boldproof.inference.scores import check_metrics, default_metrics
+from boldproof.inference.segmentation import fewest_nulls
+from boldproof.names import CONTROL
+from boldproof.planning.code import PACKAGE, CodeIndex, stamp_user_code
+from boldproof.planning.data import Data, find_data
+from boldproof.planning.resolved import RULES, Resolved, ResolvedModel, ResolvedScenario
+from boldproof.planning.stamps import stamp_file
+from boldproof.planning.units import plan_units, shares_a_space
+
+NETWORKS = ("mlp", "cnn")
+DEFAULT_SCENARIO = Scenario(name="thermal", error="thermal_noise")
+
+
+def resolve_study(study: Study) -> Resolved:
+    """The resolved study, or one error that lists all that is wrong with it."""
+    data = find_data(study)
+    n_classes = len(data.target.classes or ())
+    scenarios = study.scenarios
+    if scenarios is None:
+        scenarios = (DEFAULT_SCENARIO,) if data.runs else ()
+    metrics = study.metrics or default_metrics(n_classes)
+    notes, problems = list(data.notes), _Problems()
+    units, models, sweeps = [], [], []
+
+    with problems.noted():
+        units = plan_units(study, data)
+    with problems.noted("metrics: "):
+        check_metrics(metrics, n_classes)
+    for settings in study.models:
+        if settings.optional and settings.kind in NETWORKS and not find_spec("tensorflow"):
+            notes.append(
+                f"The model '{settings.name}' was left out, because TensorFlow is not installed: "
+                'pip install ".[networks]".'
+            )
+            continue
+        with problems.noted(f"Model '{settings.name}': "):
+            models.append(_resolve_model(settings, study, n_classes))
+    for scenario in scenarios:
+        with problems.noted():
+            sweeps.append(_resolve_scenario(scenario, study, data))
+    problems.raise_if_any()
+    if not models:
+        raise InputError(notes[-1])
+    if data.runs:
+        models.append(_resolve_model(ModelSettings(name=CONTROL), study, n_classes))
+
+    has_group_maps = len(units) > 1 and (shares_a_space(data.runs) if data.runs else data.has_grid)
+    if len(units) > 1 and data.runs and not has_group_maps:
+        notes.append("There are no group maps: the subjects are not on one grid in a shared space.")
+    user_code = [path for part in (*models, *sweeps) for path in part.user_code]
+    user_code += [path for path in (*metrics, data.target.function) if is_import_path(path)]
+    stamps, user_files = _stamps(data, user_code)
+    chosen = {"preprocess": data.preprocess, "target": data.target}
+    return Resolved(
+        study=study.model_copy(update={**chosen, "metrics": metrics, "scenarios": scenarios}),
+        runs=data.runs,
+        files=data.files,
+        dropped=data.dropped,
+        notes=notes,
+        n_features=data.n_features,
+        units=units,
+        has_group_maps=has_group_maps,
+        models=models,
+        scenarios=sweeps,
+        stamps=stamps,
+        user_files=user_files,
+    )
+
+
+def is_import_path(name: str | None) -> bool:
+    return bool(set(name or "") & set(".:"))
+
+
+class _Problems(list[str]):
+    @contextmanager
+    def noted(self, prefix: str = "") -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.append(f"{prefix}{error}")
+
+    def raise_if_any(self) -> None:
+        if self:
+            raise InputError("\n".join(self))
+
+
+def _resolve_model(settings: ModelSettings, study: Study, n_classes: int) -> ResolvedModel:
+    model = Model(settings.kind, settings.options, n_classes)
+    model.check()
+    if settings.save and settings.kind not in NETWORKS:
+        raise InputError("`save` is for networks. Other models' weights are in maps/. Remove it.")
+    permutations = study.inference.permutations
+    if not model.cheap_permutations:
+        permutations = min(permutations, fewest_nulls(min(study.inference.fdr, SIGNIFICANCE)))
+    if settings.permutations is not None:
+        permutations = settings.permutations
+    return ResolvedModel(
+        name=settings.name,
+        kind=settings.kind,
+        options=settings.options,
+        all_options=model.resolved_options(),
+        permutations=permutations,
+        null_maps=min(permutations, study.inference.null_maps),
+        permutes_all=settings.permute == "all" if settings.permute else model.cheap_permutations,
+        is_cheap=model.cheap_permutations,
+        needs_tensorflow=settings.kind in NETWORKS,
+        save=settings.save,
+        user_code=[] if settings.kind in KINDS else [settings.kind],
+    )
+
+
+def _resolve_scenario(scenario: Scenario, study: Study, data: Data) -> ResolvedScenario:
+    check_data_kind(resolve(scenario), has_scans=bool(data.runs))
+    shared = ("parameter", "levels", "measure", "neutral", "caveat")
+    return ResolvedScenario(
+        axis={
+            "scenario": scenario.name,
+            "label": scenario.axis_label,
+            **{key: getattr(scenario, key) for key in shared},
+        },
+        at_levels=[scenario.at(level) for level in scenario.levels],
+        draws=study.draws if scenario.is_random else 1,
+        is_default_sweep=scenario.is_default_sweep,
+        user_code=list(scenario.import_paths),
+    )
+
+
+def _stamps(data: Data, user_code: list[str | None]) -> tuple[dict[str, str], list[Path]]:
+    package = CodeIndex(PACKAGE.parent)
+    stamps = {rule: package.stamp(f"boldproof.stages.{rule}") for rule in RULES}
+    roles = ("image", "events", "confounds", "mask", "region")
+    files = {*data.files, *(getattr(run, role) for run in data.runs for role in roles)}
+    stamps |= {str(file): stamp_file(file) for file in sorted(files - {None})}
+    user_files: list[Path] = []
+    for path in filter(None, user_code):
+        stamps[path], found = stamp_user_code(path)
+        user_files += found
+    return stamps, user_files

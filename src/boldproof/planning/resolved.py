@@ -1,0 +1,78 @@
+"""A study with every choice made and every input identified: all that its steps are built from."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from boldproof.config.scenarios import Scenario
+from boldproof.config.study import Study
+from boldproof.datasets.runs import Run
+
+RULES = (
+    *("load", "mask", "survey", "split", "inject"),
+    *("fit", "segment", "summarise", "publish", "report"),
+)
+
+
+class Unit(BaseModel):
+    """The data that one decoder is fitted to: a subject's, or all subjects'."""
+
+    name: str
+    subjects: list[str]
+    method: str
+    n_folds: int
+    n_samples: int
+    null: str
+    """What will be permuted, or why nothing can be."""
+
+
+class ResolvedModel(BaseModel):
+    name: str
+    kind: str
+    options: dict[str, Any]
+    """As the study gives them."""
+    all_options: dict[str, Any]
+    """Defaults included."""
+    permutations: int
+    """On clean data."""
+    null_maps: int
+    """On clean data, and the permutations of each corrupted condition if it has any."""
+    permutes_all: bool
+    is_cheap: bool
+    needs_tensorflow: bool
+    save: bool
+    user_code: list[str]
+
+
+class ResolvedScenario(BaseModel):
+    axis: dict[str, Any]
+    at_levels: list[Scenario]
+    draws: int
+    is_default_sweep: bool
+    user_code: list[str]
+
+
+class Resolved(BaseModel):
+    study: Study
+    """Its `preprocess`, `target`, `metrics` and `scenarios` leave no choice open."""
+    runs: list[Run]
+    files: list[Path]
+    """The files of a dataset that has no runs."""
+    dropped: list[tuple[str, str]]
+    notes: list[str]
+    n_features: int
+    """An estimate."""
+    units: list[Unit]
+    has_group_maps: bool
+    models: list[ResolvedModel]
+    """The control decoder is last, if there is one."""
+    scenarios: list[ResolvedScenario]
+    stamps: dict[str, str]
+    """For each rule, user's file and import path: a string that changes when it does."""
+    user_files: list[Path]
+    """The users' own code."""
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.study.target.classes or ())

@@ -1,0 +1,1 @@
+"""A results folder: its format, and how to open it."""

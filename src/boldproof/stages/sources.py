@@ -1,0 +1,135 @@
+"""The two origins of samples, fMRI runs and finished rows, behind one interface."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from boldproof import store
+from boldproof.config.preprocess import Preprocess
+from boldproof.config.scenarios import Scenario
+from boldproof.config.target import Target
+from boldproof.datasets.corruption import corrupt_arrays, corrupt_scan
+from boldproof.datasets.geometry import Geometry
+from boldproof.datasets.grids import along_axes, averaging_matrices
+from boldproof.datasets.masks import Brain
+from boldproof.datasets.rows import RowLabels, rows_to_samples
+from boldproof.datasets.runs import Run
+from boldproof.datasets.samples import Samples, join
+from boldproof.datasets.sampling import make_samples
+from boldproof.datasets.scans import open_scan
+from boldproof.errors import InputError
+from boldproof.injection.draws import draw_seed, run_ranks
+from boldproof.injection.quality import measure
+from boldproof.injection.scan import Scan
+from boldproof.types import Floats
+
+
+class Error(BaseModel):
+    """One draw of a scenario at one level."""
+
+    scenario: Scenario
+    draw: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """The samples of one condition."""
+
+    samples: Samples
+    measures: list[dict[str, float]] = field(default_factory=list)
+    """The tSNR, FD and DVARS that each run ended up with."""
+    preview: Floats | None = None
+    """One volume or picture as the error left it, on the features' grid."""
+
+
+class RunSource(BaseModel):
+    """One subject's fMRI runs."""
+
+    runs: list[Run]
+    signals: list[Path]
+    mask: Path
+    preprocess: Preprocess
+    target: Target
+
+    @cached_property
+    def brain(self) -> Brain:
+        return Brain.load(self.mask)
+
+    @property
+    def geometry(self) -> Geometry:
+        return self.brain.geometry
+
+    def scans(self) -> Iterator[tuple[Run, Scan]]:
+        is_voxelwise = not self.preprocess.smoothing and not self.preprocess.voxel_size
+        for run, signal in zip(self.runs, self.signals, strict=True):
+            scan = open_scan(run, signal, self.brain, self.target)
+            yield run, replace(scan, used=self.brain.voxels if is_voxelwise else None)
+
+    def draw(self, error: Error | None) -> Drawn:
+        parts, measures, preview = [], [], None
+        for run, clean in self.scans():
+            scan = self._corrupt(run, clean, error) if error else clean
+            if scan is not None:
+                samples = make_samples(scan, run, self.brain, self.preprocess, self.target)
+                parts.append(_with_true_values(samples, clean))
+                measures.append(measure(scan))
+                preview = self._preview(scan) if preview is None else preview
+            del scan  # or two corrupted runs would be in memory at once
+        if not parts:
+            raise InputError(f"No run of subject {self.runs[0].subject} is left.")
+        return Drawn(join(parts), measures, preview)
+
+    def _corrupt(self, run: Run, scan: Scan, error: Error) -> Scan | None:
+        draw = (error.seed, error.scenario.name, error.draw)
+        rank = run_ranks(*draw, [other.name for other in self.runs])[run.name]
+        return corrupt_scan(replace(scan, rank=rank), error.scenario, draw_seed(*draw, run.name))
+
+    def _preview(self, scan: Scan) -> Floats:
+        volume = np.nan_to_num(scan.signal[len(scan.signal) // 2])
+        averaging = averaging_matrices(volume.shape, scan.affine, self.geometry.affine)
+        return along_axes(averaging, volume[None])[0].astype(np.float32)
+
+
+def _with_true_values(samples: Samples, clean: Scan) -> Samples:
+    (design,) = samples.runs
+    true_values = clean.events.value[~np.isnan(clean.events.value)]
+    return replace(samples, runs=(replace(design, true_values=true_values),))
+
+
+class RowSource(BaseModel):
+    """Finished samples: those of one subject, or all of them."""
+
+    rows: Path
+    subject: str | None
+    ordered: bool
+
+    @cached_property
+    def _saved(self) -> dict[str, Any]:
+        return store.load(self.rows)
+
+    @property
+    def geometry(self) -> Geometry | None:
+        return self._saved["geometry"] and Geometry(**self._saved["geometry"])
+
+    def draw(self, error: Error | None) -> Drawn:
+        X, labels = self._saved["X"], RowLabels(**self._saved["labels"])
+        values = labels.values
+        if error:
+            seed = draw_seed(error.seed, error.scenario.name, error.draw)
+            X, values = corrupt_arrays(
+                X, values.astype(int) if labels.classes else values, error.scenario, seed
+            )
+        order = labels.order(self.ordered)
+        if self.subject is not None:
+            order = order[labels.subjects[order] == self.subject]
+        samples = rows_to_samples(np.asarray(X), values, labels, order)
+        return Drawn(samples, preview=self.geometry and self.geometry.unmask(samples.X[0]))
+
+
+Source = RunSource | RowSource

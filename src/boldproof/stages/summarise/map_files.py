@@ -1,0 +1,81 @@
+"""Maps as the files that users open."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+
+import nibabel as nib
+import numpy as np
+from isal import igzip
+
+from boldproof.datasets.geometry import Geometry
+from boldproof.inference.segmentation import find_clusters
+from boldproof.names import CLEAN, file_stem
+from boldproof.results.tables import Row
+from boldproof.stages.summarise.conditions import Condition
+from boldproof.stages.summarise.maps import Maps
+from boldproof.types import AnyArray
+
+
+@dataclass
+class MapFiles:
+    """One model's maps for one subject, by their paths in the results."""
+
+    subject: str
+    model: str
+    classes: Sequence[str]
+    contents: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def outputs(self) -> Sequence[str | None]:
+        """Each class has its own map, unless there are just two."""
+        return self.classes if len(self.classes) > 2 else [None]
+
+    def add_condition(self, condition: Condition, maps: Maps) -> None:
+        """Everything for clean data; the pattern and its regions for the other conditions."""
+        kinds: dict[str, AnyArray | None] = {"pattern": maps.maps["pattern"], "dseg": maps.labels}
+        if condition.scenario == CLEAN:
+            kinds |= maps.maps
+            if maps.regions:
+                kinds["probseg"] = np.array([regions.probability for regions in maps.regions])
+        level = None if condition.level is None else f"{condition.level:.10g}"
+        for kind, values in kinds.items():
+            if values is not None:
+                place = {"scenario": condition.scenario, "level": level, "draw": condition.draw}
+                self.add(kind, values, maps.geometry, **place)
+
+    def add(self, kind: str, values: AnyArray, geometry: Geometry | None, **place: object) -> None:
+        for name, row in zip(self.outputs, values, strict=True):
+            stem = file_stem(sub=self.subject, model=self.model, **place, **{"class": name})
+            path = f"maps/{stem}_{kind.replace('_', '')}"
+            if geometry:
+                self.contents[f"{path}.nii.gz"] = _nifti(geometry.unmask(row), geometry)
+            else:
+                lines = (f"{feature}\t{value:.7g}\n" for feature, value in enumerate(row))
+                self.contents[f"{path}.tsv"] = "".join([f"feature\t{kind}\n", *lines]).encode()
+
+    def add_grid(self, geometry: Geometry) -> None:
+        stem = f"maps/{file_stem(sub=self.subject)}"
+        self.contents[f"{stem}_mask.nii.gz"] = _nifti(geometry.mask.astype(np.uint8), geometry)
+        self.contents[f"{stem}_background.nii.gz"] = _nifti(geometry.background, geometry)
+
+    def clusters(self, maps: Maps) -> Iterator[Row]:
+        if maps.labels is None or maps.geometry is None:
+            return
+        unmask, affine = maps.geometry.unmask, maps.geometry.affine
+        for name, labels, pattern in zip(
+            self.outputs, maps.labels, maps.maps["pattern"], strict=True
+        ):
+            for number, found in enumerate(
+                find_clusters(unmask(labels), unmask(pattern), affine), 1
+            ):
+                yield {"class": name, "cluster": number, **asdict(found)}
+
+
+def _nifti(volume: AnyArray, geometry: Geometry) -> bytes:
+    image = nib.Nifti1Image(
+        volume.astype(np.float32 if volume.dtype.kind == "f" else np.uint8), None
+    )
+    image.set_sform(geometry.affine, "mni" if "MNI" in (geometry.space or "") else "aligned")
+    image.header.set_zooms(geometry.voxel_size)
+    image.header.set_xyzt_units("mm")
+    return igzip.compress(image.to_bytes(), mtime=0)

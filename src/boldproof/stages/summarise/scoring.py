@@ -1,0 +1,110 @@
+"""Each level's scores: from one decoder's folds, or from the summaries of several subjects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boldproof import store
+from boldproof.inference.group import group_test
+from boldproof.inference.held_out import HeldOut
+from boldproof.inference.scores import Evaluation, evaluate
+from boldproof.results.tables import Row
+from boldproof.stages.summarise.conditions import Condition, Level, by_level
+
+MEASURES = {"tsnr": np.median, "fd": np.mean, "dvars": np.mean}
+
+
+@dataclass(frozen=True)
+class Score:
+    """One metric at one level."""
+
+    overall: Evaluation
+    draws: list[float]
+
+
+@dataclass
+class Scores:
+    levels: dict[Level, dict[str, Score]] = field(default_factory=dict)
+    """A level is absent if any of its draws could not be fitted."""
+    folds: list[Row] = field(default_factory=list)
+    conditions: list[Row] = field(default_factory=list)
+    """What each condition achieved, or why it was skipped. The clean one is first."""
+
+    def to_store(self) -> list[tuple[Level, dict[str, Score]]]:
+        return list(self.levels.items())
+
+
+def score_folds(conditions: Sequence[Condition], metrics: Sequence[str], n_classes: int) -> Scores:
+    scores = Scores()
+    for level, draws in by_level(conditions).items():
+        folds = [_read_folds(condition, scores) for condition in draws]
+        if all(folds):
+            scores.levels[level] = {
+                metric: _score(metric, draws, folds, n_classes, scores.folds) for metric in metrics
+            }
+    return scores
+
+
+def _read_folds(condition: Condition, scores: Scores) -> list[HeldOut]:
+    saved = [store.load(path, "skipped", "held_out", "measures") for path in condition.fits]
+    skipped = next(filter(None, (part["skipped"] for part in saved)), None)
+    folds = [] if skipped else [HeldOut(**fold) for part in saved for fold in part["held_out"]]
+    if not folds:
+        skipped = skipped or "No fold has runs left both to train on and to test."
+    runs = saved[0].get("measures", [])
+    scores.conditions.append({**condition.columns(), **_combine(runs), "skipped": skipped})
+    return folds
+
+
+def _combine(parts: Sequence[Row]) -> Row:
+    combined = {}
+    for name, average in MEASURES.items():
+        known = [part[name] for part in parts if np.isfinite(part[name])]
+        combined[name] = float(average(known)) if known else np.nan
+    return combined
+
+
+def _score(
+    metric: str, draws: list[Condition], folds: list[list[HeldOut]], n_classes: int, rows: list[Row]
+) -> Score:
+    """Draws count as further repeats. They share their relabellings, so the test stays exact."""
+    pairs = [(draw, fold) for draw, own in zip(draws, folds, strict=True) for fold in own]
+    repeats = 1 + max(fold.repeat for _, fold in pairs)
+    overall = evaluate(
+        metric,
+        [replace(fold, repeat=(draw.draw or 0) * repeats + fold.repeat) for draw, fold in pairs],
+        n_classes,
+    )
+    for (draw, fold), value in zip(pairs, overall.per_fold, strict=True):
+        place = {"repeat": fold.repeat + 1, "fold": fold.index + 1}
+        rows.append({**draw.columns(), **place, "metric": metric, "value": value})
+    means = [evaluate(metric, [fold.real() for fold in own], n_classes).mean for own in folds]
+    return Score(overall, means)
+
+
+def score_group(summaries: Sequence[Path], seed: int) -> Scores:
+    """A level that any subject lacks is left out, so that a curve is of the same subjects."""
+    saved = [store.load(path, "levels", "conditions") for path in summaries]
+    subjects = [{tuple(level): scores for level, scores in part["levels"]} for part in saved]
+    scores = Scores()
+    for level, metrics in subjects[0].items():
+        if all(level in subject for subject in subjects):
+            scores.levels[level] = {
+                metric: _group_score(metric, [s[level][metric] for s in subjects], seed)
+                for metric in metrics
+            }
+    for rows in zip(*(part["conditions"] for part in saved), strict=True):
+        lacking = sum(bool(row["skipped"]) for row in rows)
+        skipped = f"{lacking} of {len(rows)} subjects lack it." if lacking else None
+        scores.conditions.append(
+            {**rows[0], **_combine([] if lacking else rows), "skipped": skipped}
+        )
+    return scores
+
+
+def _group_score(metric: str, subjects: list[dict[str, Any]], seed: int) -> Score:
+    overall = group_test(metric, [Evaluation(**subject["overall"]) for subject in subjects], seed)
+    return Score(overall, np.mean([subject["draws"] for subject in subjects], axis=0).tolist())
