@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator, make_interp_spline
 
 from boldproof.inference.intervals import t_quantile
 from boldproof.types import Floats
@@ -81,21 +80,28 @@ def _is_milder(own_level: float, levels: Sequence[float]) -> bool:
 
 
 def _interval(axis: Floats, margins: Floats) -> tuple[float, float]:
-    """The span over which a t-test of the draws cannot tell the curve from the threshold.
-
-    Between levels the curve is not known. It is taken to differ from a smooth one, to either side,
-    by up to as much as the straight one does.
-    """
+    """The span over which a t-test of the draws cannot tell the curve from the threshold."""
     if len(margins) < 2:
         return -np.inf, np.inf
     fine = np.unique(np.linspace(axis[:-1], axis[1:], STEPS_BETWEEN_LEVELS + 1))
-    straight = make_interp_spline(axis, margins, k=1, axis=1)(fine)
-    smooth = PchipInterpolator(axis, margins, axis=1)(fine)
-    ends = []
-    for draws in (straight, 2 * smooth - straight):
-        doubt = t_quantile(len(draws)) * draws.std(axis=0, ddof=1) / np.sqrt(len(draws))
-        ends += [_first_zero(fine, draws.mean(axis=0) + side * doubt) for side in (-1, 1)]
-    return min(ends), max(ends)
+    draws = np.array([np.interp(fine, axis, draw) for draw in margins])
+    noise = t_quantile(len(draws)) * draws.std(axis=0, ddof=1) / np.sqrt(len(draws))
+    doubt = np.hypot(noise, _bend(fine, axis, margins.mean(axis=0)))
+    mean = draws.mean(axis=0)
+    return _first_zero(fine, mean - doubt), _first_zero(fine, mean + doubt)
+
+
+def _bend(fine: Floats, axis: Floats, curve: Floats) -> Floats:
+    """How far the curve may stray from the straight line between two levels.
+
+    That is the sag of a parabola as bent as the curve is, on average, at those levels.
+    """
+    if len(axis) < 3:
+        return np.zeros_like(fine)
+    slopes = np.diff(curve) / np.diff(axis)
+    curvature = np.pad(np.abs(np.diff(slopes) / (axis[2:] - axis[:-2])), 1, mode="edge")
+    k = np.clip(np.searchsorted(axis, fine), 1, len(axis) - 1)
+    return (fine - axis[k - 1]) * (axis[k] - fine) * (curvature[k - 1] + curvature[k]) / 2
 
 
 def _first_zero(axis: Floats, curve: Floats) -> float:

@@ -1,0 +1,164 @@
+"""How often a study with no effect comes out significant.
+
+Each study goes through the default cleaning, folds, decoder, tuning and permutation test. Its
+noise is smooth, autocorrelated and drifting, and every trial evokes a response that says nothing
+of its label. Run with `python -m benchmarks.calibration.null_studies [STUDIES [DESIGN ...]]`.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from boldproof.config.preprocess import Preprocess
+from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.target import Target
+from boldproof.datasets.geometry import Geometry
+from boldproof.datasets.masks import Brain
+from boldproof.datasets.runs import Run
+from boldproof.datasets.samples import Samples, join
+from boldproof.datasets.sampling import make_samples
+from boldproof.datasets.simulation.anatomy import make_anatomy
+from boldproof.datasets.simulation.signal import draw_bold, draw_networks
+from boldproof.datasets.simulation.task import Trials, draw_trials, responses
+from boldproof.datasets.targets import resolve_target
+from boldproof.decoding.fold import Fold
+from boldproof.decoding.models import Model
+from boldproof.inference.blocks import find_blocks
+from boldproof.inference.folds import RunInfo, plan_folds, tuning_groups
+from boldproof.inference.permutations import choose_null, relabel
+from boldproof.inference.scores import Evaluation, HeldOut, default_metrics, evaluate
+from boldproof.injection.scan import Events, Scan
+from boldproof.seeds import derive_seed
+from boldproof.types import Floats
+
+SHAPE = (8, 8, 8)
+PERMUTATIONS = 99
+COMMON_RESPONSE = 0.01
+
+Labels = Callable[[Trials, np.random.Generator], Floats]
+
+
+def classes(trials: Trials, rng: np.random.Generator) -> Floats:
+    return trials.is_face.astype(float)
+
+
+def streaks(trials: Trials, rng: np.random.Generator) -> Floats:
+    """Choices that tend to be repeated."""
+    return (np.cumsum(rng.random(len(trials.onset)) < 0.3) + rng.integers(2)) % 2.0
+
+
+def values(trials: Trials, rng: np.random.Generator) -> Floats:
+    return trials.value
+
+
+def random_walk(trials: Trials, rng: np.random.Generator) -> Floats:
+    return np.cumsum(trials.value)
+
+
+@dataclass(frozen=True)
+class Design:
+    timing: str
+    labels: Labels = classes
+    runs: int = 6
+    volumes: int = 100
+
+    @property
+    def n_classes(self) -> int:
+        return 2 if self.labels in (classes, streaks) else 0
+
+
+DESIGNS = {
+    "block": Design("block"),
+    "event-related": Design("event"),
+    "fixed order": Design("fixed", runs=8),
+    "streaks": Design("event", streaks),
+    "one run, block": Design("block", runs=1, volumes=300),
+    "one run, event-related": Design("event", runs=1, volumes=300),
+    "continuous": Design("event", values),
+    "one run, continuous": Design("event", values, runs=1, volumes=300),
+    "drifting": Design("event", random_walk),
+}
+
+
+def null_samples(design: Design, seed: int) -> Samples:
+    settings = SimulatedDataset(shape=SHAPE, volumes=design.volumes, design=design.timing)
+    anatomy = make_anatomy(SHAPE)
+    brain = Brain(
+        Geometry(anatomy.brain, anatomy.affine, anatomy.mean), anatomy.brain, anatomy.affine
+    )
+    target = Target(kind="classes" if design.n_classes else "continuous")
+    target = resolve_target(target, ["0", "1"])
+    rng = np.random.default_rng(seed)
+    networks = draw_networks(SHAPE, rng)
+    parts = []
+    for number in range(design.runs):
+        trials = draw_trials(settings, rng)
+        evoked = COMMON_RESPONSE * responses(trials, settings.tr * np.arange(design.volumes))
+        bold = draw_bold(settings, anatomy, networks, evoked.sum(axis=1), rng)
+        labels, duration = design.labels(trials, rng), np.full(len(trials.onset), trials.duration)
+        blocks = find_blocks(trials.onset, duration, labels)
+        events = Events(trials.onset, duration, labels, blocks, design.n_classes)
+        run = Run(
+            subject="01",
+            name=f"run-{number}",
+            image=Path(),
+            events=Path(),
+            tr=settings.tr,
+            n_volumes=design.volumes,
+            shape=SHAPE,
+            affine=anatomy.affine.tolist(),
+        )
+        scan = Scan(bold, anatomy.brain, anatomy.affine, settings.tr, events)
+        parts.append(make_samples(scan, run, brain, Preprocess(confounds="none"), target))
+    return join(parts)
+
+
+def cross_validate(samples: Samples, targets: Floats, n_classes: int, seed: int) -> Evaluation:
+    """The main metric of the default decoder, over five folds."""
+    designs = samples.runs
+    plans = plan_folds([RunInfo(d.subject, d.run) for d in designs], "5-fold", 1, seed)
+    splits = [plan.split(designs) for plan in plans]
+    groups, times = tuning_groups(designs), np.concatenate([d.times for d in designs])
+    targets = targets.astype(int) if n_classes else targets
+    folds = (
+        Fold(train, targets[:, train], groups[train], times[train], samples.X[test], seed)
+        for train, test in splits
+    )
+    fits = Model("elasticnet", {}, n_classes).fit_folds(samples.X, folds, n_mapped=1)
+    held_out = [
+        HeldOut(0, k, targets[:, test], fit.predictions, fit.decisions, None, groups[test])
+        for k, ((_, test), fit) in enumerate(zip(splits, fits, strict=True))
+    ]
+    return evaluate(default_metrics(n_classes)[0], held_out, n_classes)
+
+
+def run_studies(name: str, studies: int) -> tuple[list[Evaluation], Counter]:
+    """Each study's result, and how many were given each null."""
+    design, results, schemes = DESIGNS[name], [], Counter()
+    for study in range(studies):
+        seed = derive_seed(0, name, study)
+        samples = null_samples(design, seed)
+        null = choose_null(samples.runs, bool(design.n_classes))
+        targets = relabel(null, samples.runs, PERMUTATIONS, seed)
+        results.append(cross_validate(samples, targets, design.n_classes, seed))
+        schemes[null.scheme] += 1
+    return results, schemes
+
+
+def main(studies: str = "200", *names: str) -> None:
+    print("| Design | Nulls | Mean score ± SE | Chance | p ≤ 0.05 |\n|---|---|---|---|---|")
+    for name in names or DESIGNS:
+        results, schemes = run_studies(name, int(studies))
+        scores, p = np.array([(result.mean, result.p_value) for result in results]).T
+        nulls = ", ".join(f"{scheme or 'none'} {n}" for scheme, n in schemes.most_common())
+        score = f"{scores.mean():.3f} ± {scores.std(ddof=1) / np.sqrt(len(scores)):.3f}"
+        share = np.mean(p[~np.isnan(p)] <= 0.05)
+        print(f"| {name} | {nulls} | {score} | {results[0].chance:g} | {share:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
