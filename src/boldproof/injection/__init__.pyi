@@ -52,7 +52,6 @@ from .readout import Ghosting as Ghosting
 from .readout import Spikes as Spikes
 from .run import Run as Run
 from .run import ScanFilter as ScanFilter
-from .run import writable as writable
 from .scan import Events as Events
 from .scan import Scan as Scan
 from .sound import SoundClipping as SoundClipping

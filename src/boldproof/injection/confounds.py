@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from boldproof.injection.quality import MOTION, brain_values, displacement, dvars, moments
+from boldproof.injection.quality import MOTION, brain_values, displacement, rms
 from boldproof.injection.scan import Scan
 from boldproof.types import Floats
 
@@ -52,7 +53,7 @@ class _Followed(Mapping[str, Floats]):
     def _global_signal(self) -> dict[str, Floats]:
         columns = dict(self.corrupted.confounds)
         before, after = (
-            np.array([values.mean() for values in brain_values(scan)], float)
+            np.array([np.nansum(values) / values.size for values in brain_values(scan)], float)
             for scan in (self.clean, self.corrupted)
         )
         _set(columns, "global_signal", columns["global_signal"] + (after - before))
@@ -60,7 +61,10 @@ class _Followed(Mapping[str, Floats]):
 
     @cached_property
     def _dvars_gain(self) -> Floats:
-        before, after = (dvars(*moments(scan)[::2]) for scan in (self.clean, self.corrupted))
+        before, after = (
+            np.array([rms(now - last) for last, now in pairwise(brain_values(scan))])
+            for scan in (self.clean, self.corrupted)
+        )
         return np.divide(after, before, out=np.ones_like(after), where=before > 0)
 
     def _dvars(self, name: str, stale: Floats) -> Floats:

@@ -7,14 +7,13 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection.filter import Filter
 from boldproof.injection.parameters import Finite, NonNegative, Probability, Severity
 from boldproof.injection.run import ScanFilter
 from boldproof.injection.scan import Events, Scan
 from boldproof.types import AnyArray, Floats, Ints
 
 
-class WrongLabels(Filter):
+class WrongLabels(ScanFilter):
     """A log is wrong, or the subject was not doing the task.
 
     With probability `p`, a `unit` (a trial or a whole block) takes another class, or another
@@ -25,6 +24,7 @@ class WrongLabels(Filter):
     unit: Literal["trial", "block"] = "trial"
 
     takes = ("scan", "labels")
+    reach = "events"
     severity = Severity("p", "Share of wrong labels", (0.05, 0.1, 0.2, 0.35, 0.5))
 
     def apply(self, data: Any, rng: Generator) -> Any:
@@ -64,7 +64,7 @@ class OnsetShift(ScanFilter):
 
     severity = Severity("seconds", "Onset shift (s)", (1, 2, 4, 8, 16))
     is_random = False
-    mixes_voxels = False
+    reach = "events"
     caveat = "A shift helps if the study's own lag is too short, and long blocks tolerate one."
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
@@ -78,7 +78,7 @@ class OnsetJitter(ScanFilter):
     seconds: NonNegative
 
     severity = Severity("seconds", "Onset jitter SD (s)", (0.5, 1, 2, 4, 8))
-    mixes_voxels = False
+    reach = "events"
     caveat = "Long blocks tolerate errors of timing."
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
@@ -91,7 +91,7 @@ class FewerRuns(ScanFilter):
     share: Probability
 
     severity = Severity("share", "Share of runs dropped", (0.125, 0.25, 0.5))
-    mixes_voxels = False
+    reach = "events"
 
     def apply(self, scan: Scan, rng: Generator) -> Scan | None:
         return None if scan.rank < self.share else scan

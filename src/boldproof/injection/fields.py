@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from boldproof.injection.run import writable
+from boldproof.injection.quality import steady
 from boldproof.injection.scan import Scan
 from boldproof.types import Floats
 
@@ -13,7 +13,11 @@ def voxel_size(scan: Scan) -> Floats:
 
 
 def mean_volume(scan: Scan) -> Floats:
-    return scan.signal.mean(axis=0, dtype=float).astype(np.float32)
+    kept = np.flatnonzero(steady(scan))
+    total = np.zeros(scan.brain.shape)
+    for t in kept:
+        total += scan.signal[t]
+    return (total / len(kept)).astype(np.float32)
 
 
 def brain_centre(scan: Scan) -> Floats:
@@ -64,7 +68,6 @@ def wander(steps: Floats, memory: float) -> Floats:
 
 def add_patterns(scan: Scan, courses: Floats, patterns: Floats) -> Scan:
     """The scan plus volumes × k `courses` of k `patterns`."""
-    scan = writable(scan)
     flat = patterns.reshape(len(patterns), -1).astype(np.float32, copy=False)
     for volume, weights in zip(scan.signal, courses.astype(np.float32), strict=True):
         volume += (weights @ flat).reshape(volume.shape)

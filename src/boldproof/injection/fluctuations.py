@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from boldproof.injection import fields
 from boldproof.injection.parameters import NonNegative, Positive, Probability, Severity
-from boldproof.injection.run import ScanFilter, writable
+from boldproof.injection.run import ScanFilter
 from boldproof.injection.scan import Scan
 from boldproof.types import Floats
 
@@ -70,7 +70,6 @@ class BiasField(ScanFilter):
         steps = rng.standard_normal((len(scan.signal), len(patterns)))
         courses = fields.wander(steps, np.exp(-scan.tr / self.seconds))
         courses = _scaled(scan, self.percent, courses, patterns).astype(np.float32)
-        scan = writable(scan)
         for volume, weights in zip(scan.signal, courses, strict=True):
             volume *= np.exp(np.tensordot(weights, patterns, 1))
         return scan

@@ -10,7 +10,8 @@ from boldproof.errors import InputError
 from boldproof.injection import fields
 from boldproof.injection.draws import pick_share
 from boldproof.injection.parameters import Factor, NonNegative, Probability, Severity
-from boldproof.injection.run import ScanFilter, writable
+from boldproof.injection.quality import steady
+from boldproof.injection.run import ScanFilter
 from boldproof.injection.scan import Scan
 from boldproof.types import Bools, Floats
 
@@ -38,9 +39,9 @@ class SignalDropout(ScanFilter):
             return scan
         gain = 1 - self.loss * 0.5 ** np.minimum(self._distance(scan) / self.radius, 3) ** 4
         mean = fields.mean_volume(scan)
-        variance = sum(np.square(volume - mean) for volume in scan.signal) / len(scan.signal)
+        kept = np.flatnonzero(steady(scan))
+        variance = sum(np.square(scan.signal[t] - mean) for t in kept) / len(kept)
         spread = np.sqrt(variance * (1 - gain**2))
-        scan = writable(scan)
         for volume in scan.signal:
             volume *= gain
             volume += spread * rng.standard_normal(volume.shape, np.float32)
@@ -82,7 +83,6 @@ class LostVolumes(_Lost):
     severity = Severity("share", "Share of volumes lost", SHARES)
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
-        scan = writable(scan)
         self.replace(scan.signal, pick_share(len(scan.signal), self.share, rng))
         return scan
 
@@ -94,7 +94,6 @@ class LostSlices(_Lost):
     severity = Severity("share", "Share of slices lost", SHARES)
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
-        scan = writable(scan)
         for one_slice in np.moveaxis(scan.signal, 3, 0):
             self.replace(one_slice, pick_share(len(one_slice), self.share, rng))
         return scan
@@ -135,7 +134,6 @@ class LowerResolution(ScanFilter):
 
 
 def _blur(scan: Scan, matrices: list[Floats]) -> Scan:
-    scan = writable(scan)
     for volume in scan.signal:
         volume[...] = fields.mix_axes(volume, matrices)
     return scan

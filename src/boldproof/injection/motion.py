@@ -10,7 +10,7 @@ from boldproof.injection import fields
 from boldproof.injection.confounds import add_motion
 from boldproof.injection.parameters import Finite, NonNegative, Probability, Severity
 from boldproof.injection.quality import HEAD_RADIUS_MM, displacement
-from boldproof.injection.run import ScanFilter, writable
+from boldproof.injection.run import ScanFilter
 from boldproof.injection.scan import Scan
 from boldproof.types import Floats
 
@@ -79,7 +79,6 @@ class HeadMotion(_Motion):
 
         if np.abs(motion[:, 3:]).max() > LARGEST_TURN:
             raise InputError(f"an fd of {self.fd:g} mm turns the head by over 40°. Lower it.")
-        scan = writable(scan)
         to_brain = scan.affine.astype(float)
         to_brain[:3, 3] -= fields.brain_centre(scan)
         scratch = np.empty((2, *scan.brain.shape), np.float32)

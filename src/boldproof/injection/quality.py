@@ -1,14 +1,17 @@
 """The figures by which researchers judge a run."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from boldproof.injection.scan import Scan
-from boldproof.types import Floats
+from boldproof.types import Bools, Floats
 
 MOTION = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")
+NOT_STEADY = "non_steady_state_outlier"
 HEAD_RADIUS_MM = 50.0
 
 
@@ -21,41 +24,57 @@ def measure(scan: Scan) -> dict[str, float]:
     """
     mean, variance, change = moments(scan)
     varies = variance > 0
+    level = _or_nan(np.median, mean)
     return {
         "tsnr": _or_nan(np.median, mean[varies] / np.sqrt(variance[varies])),
         "fd": mean_displacement(scan.confounds),
-        "dvars": _or_nan(np.mean, dvars(mean, change)),
+        "dvars": _or_nan(np.mean, change) * 1000 / level if level > 0 else np.nan,
     }
 
 
-def dvars(mean: Floats, change: Floats) -> Floats:
-    level = _or_nan(np.median, mean)
-    return change * (1000 / level if level > 0 else np.nan)
-
-
 def moments(scan: Scan) -> tuple[Floats, Floats, Floats]:
-    """Each brain voxel's mean and variance, and each volume's RMS change from the one before."""
-    volumes = brain_values(scan)
-    first = previous = next(volumes)
+    """Each brain voxel's mean and variance, and each volume's RMS change from the one before.
+
+    Unsteady and blank volumes are left out. A voxel with a NaN in another volume has NaN moments.
+    """
+    volumes = filter(_is_there, compress(brain_values(scan), steady(scan)))
+    first = previous = next(volumes, np.empty(0, np.float32))
     # Sums of the distance from the first volume keep their precision in float32.
     total, squares = np.zeros_like(first), np.zeros_like(first)
     change = []
     for volume in volumes:
-        step = volume - previous
-        change.append(step @ step)
+        change.append(rms(step := volume - previous))
         np.subtract(volume, first, out=step)
         total += step
         squares += np.square(step, out=step)
         previous = volume
-    shift = total.astype(float) / len(scan.signal)
-    variance = np.maximum(squares / len(scan.signal) - shift**2, 0)
-    return first + shift, variance, np.sqrt(np.array(change, float) / max(first.size, 1))
+    shift = total.astype(float) / (len(change) + 1)
+    variance = np.maximum(squares / (len(change) + 1) - shift**2, 0)
+    return first + shift, variance, np.array(change)
+
+
+def steady(scan: Scan) -> Bools:
+    """The volumes after the magnetisation has settled. Earlier ones are brighter."""
+    flags = [scan.confounds[name] > 0 for name in scan.confounds if name.startswith(NOT_STEADY)]
+    return ~np.any([np.arange(len(scan.signal)) < scan.dummy_volumes, *flags], axis=0)
 
 
 def brain_values(scan: Scan) -> Iterator[Floats]:
     """The brain's voxels, one volume at a time."""
     voxels = np.flatnonzero(scan.brain)
-    return (volume.take(voxels, mode="clip") for volume in np.asarray(scan.signal))
+    for volume in np.asarray(scan.signal):
+        yield volume.take(voxels, mode="clip").astype(np.float32, copy=False)
+
+
+def rms(values: Floats) -> float:
+    """Of the values that are numbers."""
+    if np.isfinite(power := values @ values):
+        return math.sqrt(power / values.size)
+    return math.sqrt(_or_nan(np.mean, values**2))
+
+
+def _is_there(values: Floats) -> bool:
+    return bool(values.any()) and 2 * np.count_nonzero(np.isfinite(values)) >= values.size
 
 
 def displacement(motion: Floats) -> Floats:
@@ -71,8 +90,9 @@ def mean_displacement(confounds: Mapping[str, Floats]) -> float:
         steps = displacement(np.column_stack([confounds[name] for name in MOTION]))
     else:
         return np.nan
-    return _or_nan(np.mean, steps[np.isfinite(steps)])
+    return _or_nan(np.mean, steps)
 
 
 def _or_nan(average: Callable[[Floats], Any], values: Floats) -> float:
+    values = values[np.isfinite(values)]
     return float(average(values)) if values.size else np.nan

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from boldproof.injection.draws import pick_share
 from boldproof.injection.parameters import Axis, NonNegative, Probability, Severity
-from boldproof.injection.run import ScanFilter, writable
+from boldproof.injection.run import ScanFilter
 from boldproof.injection.scan import Scan
 from boldproof.types import Floats, Ints
 
@@ -32,8 +32,7 @@ class Spikes(ScanFilter):
         cycles = rng.integers(1, np.maximum(shape, 2), (n_volumes, 3))
         phases = rng.uniform(0, 2 * np.pi, n_volumes)
         slices = rng.choice(np.flatnonzero(scan.brain.any(axis=(0, 1))), n_volumes)
-        amplitude = self.percent / 100 * scan.signal[0][scan.brain].mean()
-        scan = writable(scan)
+        amplitude = self.percent / 100 * scan.signal[-1][scan.brain].mean()
         for t in np.flatnonzero(hit):
             where = slice(slices[t], slices[t] + 1) if self.extent == "slice" else slice(None)
             part = scan.signal[t, :, :, where]
@@ -57,7 +56,6 @@ class Ghosting(ScanFilter):
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         ratios = self.percent / 100 * rng.normal(1, self.instability, len(scan.signal)).clip(0)
-        scan = writable(scan)
         for volume, ratio in zip(scan.signal, ratios.tolist(), strict=True):
             ghost = np.roll(volume, volume.shape[self.axis] // 2, self.axis)
             ghost -= volume

@@ -1,12 +1,14 @@
 """The node that carries errors to an fMRI run."""
 
+from copy import deepcopy
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
+from boldproof.injection import holes
 from boldproof.injection.confounds import follow_signal
 from boldproof.injection.filter import Filter
 from boldproof.injection.parameters import LevelExceeded
@@ -18,12 +20,12 @@ from boldproof.types import Floats
 class ScanFilter(Filter):
     """An error of an fMRI run. `apply` takes a `Scan` and returns one, or None to drop the run.
 
-    The signal may be read-only: `writable(scan)` gives a scan whose signal can be changed.
+    The scan's signal is a finite float32 copy that may be changed in place.
     """
 
-    takes = ("scan",)
-    mixes_voxels: ClassVar[bool] = True
-    """Whether a voxel's new values depend on other voxels' values."""
+    takes: ClassVar[tuple[str, ...]] = ("scan",)
+    reach: ClassVar[Literal["events", "voxel", "volume"]] = "volume"
+    """What `apply` needs: no signal, each voxel's own, or that of other voxels too."""
 
 
 class Run(Leaf):
@@ -41,23 +43,34 @@ class Run(Leaf):
     def corrupt(self, data: Any, rng: Generator) -> Scan | None:
         if not isinstance(data, Scan):
             raise self.misfit("a Scan", data)
-        signal = np.asarray(data.signal).view()
-        signal.flags.writeable = False
-        mixes = any(getattr(source, "mixes_voxels", True) for source in self.filters[1:])
-        scan = replace(data, signal=signal, used=None if mixes else data.used)
+        reaches = {getattr(source, "reach", "volume") for source in self.filters}
+        if reaches <= {"events"}:
+            signal = data.signal.view()
+            signal.flags.writeable = False
+            return self._apply_all(replace(data, signal=signal), rng)
+
+        signal, holed = holes.filled_copy(data)
+        used = None if "volume" in reaches else data.used
+        scan = self._apply_all(replace(data, signal=signal, used=used), rng)
+        if scan is None:
+            return None
+        holes.restore(scan.signal, data, holed)
+        return follow_signal(data, replace(scan, used=data.used))
+
+    def _apply_all(self, scan: Scan, rng: Generator) -> Scan | None:
+        scan = replace(scan, events=deepcopy(scan.events), confounds=deepcopy(dict(scan.confounds)))
         for source, stream in self.streams(rng):
             with self.blame(source):
                 result = self._apply(source, scan, stream)
             if result is None:
                 return None
             scan = result
-        scan = replace(scan, used=data.used)
-        return scan if scan.signal is signal else follow_signal(data, scan)
+        return scan
 
     def _apply(self, source: Filter, scan: Scan, rng: Generator) -> Scan | None:
         if "scan" not in source.takes:
-            signal = source.checked(source.apply(writable(scan).signal, rng))
-            return replace(scan, signal=_usable(signal, scan))
+            scan.signal[...] = _usable(source.checked(source.apply(scan.signal, rng)), scan)
+            return scan
         try:
             return source.apply(scan, rng)
         except LevelExceeded:
@@ -66,17 +79,10 @@ class Run(Leaf):
             raise
 
 
-def writable(scan: Scan) -> Scan:
-    """The scan with a signal of its own. Only the first of a run's errors has to copy it."""
-    if scan.signal.flags.writeable and scan.signal.flags.c_contiguous:
-        return scan
-    return replace(scan, signal=np.array(scan.signal, np.float32, order="C"))
-
-
 def _usable(signal: Floats, scan: Scan) -> Floats:
     if signal.shape != scan.signal.shape or not all(np.isfinite(v).all() for v in signal):
         raise InputError(
             f"a run's signal must stay finite and keep its shape, {scan.signal.shape}. "
             "For missing data, use lost_volumes or lost_slices."
         )
-    return signal.astype(np.float32, copy=False)
+    return signal

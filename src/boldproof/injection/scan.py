@@ -40,3 +40,5 @@ class Scan:
     """This run's place, from 0 to below 1, in a random order of its subject's runs."""
     used: Bools | None = None
     """The voxels that will be read afterwards, if not all. Errors may skip the others."""
+    dummy_volumes: int = 0
+    """How many first volumes are discarded, besides those that the confounds call unsteady."""

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from boldproof.injection.parameters import LevelExceeded, Ratio, Severity
 from boldproof.injection.quality import moments
-from boldproof.injection.run import ScanFilter, writable
+from boldproof.injection.run import ScanFilter
 from boldproof.injection.scan import Scan
 from boldproof.types import Bools, Floats
 
@@ -23,13 +23,12 @@ class ThermalNoise(ScanFilter):
     tsnr: Ratio
 
     severity = Severity("tsnr", "tSNR", (80, 40, 20, 10, 5), neutral=math.inf, measure="tsnr")
-    mixes_voxels = False
+    reach = "voxel"
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         if self.tsnr == math.inf:
             return scan
         noise = np.float32(self._deviation(scan)) * _normal_quantiles()
-        scan = writable(scan)
         # Separate streams give the brain the same noise whether or not the rest is wanted.
         inside, outside = rng.spawn(2)
         _add_noise(scan.signal, scan.brain, noise, inside)
@@ -39,13 +38,13 @@ class ThermalNoise(ScanFilter):
 
     def _deviation(self, scan: Scan) -> float:
         """Each voxel reaches the target at some added variance; the median does at their median."""
-        mean, variance, _ = moments(scan)
+        mean, variance, change = moments(scan)
         mean, variance = mean[variance > 0], variance[variance > 0]
         needed = np.median((mean.clip(0) / self.tsnr) ** 2 - variance) if mean.size else 0.0
         if needed <= 0:
             own = np.median(mean / np.sqrt(variance)) if mean.size else math.nan
             raise LevelExceeded(too_noisy(self.tsnr, own))
-        return math.sqrt(needed * len(scan.signal) / (len(scan.signal) - 1))
+        return math.sqrt(needed * (1 + 1 / len(change)))  # The noise's own mean is not variance.
 
 
 def too_noisy(level: float, own: float) -> str:
