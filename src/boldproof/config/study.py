@@ -1,5 +1,6 @@
 """The study file."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +18,7 @@ from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.tabular import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
 from boldproof.config.validation import CrossValidation, Inference
-from boldproof.errors import InputError
+from boldproof.errors import InputError, suggest
 from boldproof.names import CONTROL
 
 Dataset = BidsDataset | ListedDataset | ImagesDataset | ArraysDataset | SimulatedDataset
@@ -37,7 +38,7 @@ class Study(Settings):
     preprocess: Preprocess = Preprocess()
     """How runs are masked and cleaned, after errors have been injected."""
     cv: CrossValidation = CrossValidation()
-    """Which samples are held out together."""
+    """The cross-validation."""
     models: list[ModelSettings] = Field([ModelSettings(name="enet")], min_length=1)
     """The decoders. All see the same folds."""
     metrics: list[str] | None = Field(None, min_length=1)
@@ -49,7 +50,7 @@ class Study(Settings):
     draws: int = Field(3, ge=1, le=100)
     """Random realisations of each error."""
     inference: Inference = Inference()
-    """The permutation test and the regions' error rate."""
+    """How scores and maps are tested."""
     folds_per_job: int | None = Field(None, ge=1)
     """Folds fitted by one job, chosen from the data's size by default. It changes no result."""
 
@@ -91,6 +92,9 @@ def _describe(problem: Mapping[str, Any]) -> str:
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "missing":
         message = "this key is required"
+    elif problem["type"] == "union_tag_invalid":
+        found, kinds = problem["ctx"]["tag"], re.findall(r"\w+", problem["ctx"]["expected_tags"])
+        message = f"there is no kind '{found}'. {suggest(found, kinds)}"
     elif not isinstance(problem["input"], dict):
         message += f" (found {problem['input']!r})"
     where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place)

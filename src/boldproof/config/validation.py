@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from boldproof.config.base import Settings
+from boldproof.inference.folds import parse_method
 
 
 class CrossValidation(Settings):
@@ -17,7 +18,14 @@ class CrossValidation(Settings):
     """Repetitions of the whole cross-validation, each with different folds."""
     subjects: Literal["within", "across"] | None = None
     """One decoder `within` each subject, or one `across` them all. The default is `across` for
-    `N-lnso` and where each subject has one image, and `within` otherwise."""
+    `N-lnso` and where the target is the same throughout each subject, and `within` otherwise."""
+
+    @field_validator("method")
+    @classmethod
+    def _is_known(cls, method: str | None) -> str | None:
+        if method is not None:
+            parse_method(method)
+        return method and method.strip().lower()
 
 
 class Inference(Settings):

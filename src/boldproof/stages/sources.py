@@ -67,9 +67,10 @@ class RunSource(BaseModel):
 
     def scans(self) -> Iterator[tuple[Run, Scan]]:
         is_voxelwise = not self.preprocess.smoothing and not self.preprocess.voxel_size
+        used = self.brain.voxels if is_voxelwise else None
         for run, signal in zip(self.runs, self.signals, strict=True):
             scan = open_scan(run, signal, self.brain, self.target)
-            yield run, replace(scan, used=self.brain.voxels if is_voxelwise else None)
+            yield run, replace(scan, used=used, dummy_volumes=self.preprocess.dummy_volumes)
 
     def draw(self, error: Error | None) -> Drawn:
         parts, measures, preview = [], [], None

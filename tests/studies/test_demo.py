@@ -1,0 +1,42 @@
+"""The demo's linear model against the planted truth."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from boldproof.config.reading import read_settings
+from boldproof.config.simulation import SimulatedDataset
+from boldproof.datasets.simulation import truth
+
+DEMO = read_settings(Path(__file__).parents[2] / "config.yaml")
+LINEAR = {key: DEMO[key] for key in DEMO if key != "output"} | {"models": DEMO["models"][:1]}
+
+
+@pytest.fixture(scope="module")
+def demo(study):
+    return study(**LINEAR | {"draws": 1})
+
+
+def test_the_planted_regions_are_found_with_their_signs(demo):
+    planted, found = truth(SimulatedDataset(**DEMO["dataset"])), demo.map("dseg")
+    dice = (
+        2 * np.sum((found == planted) & (planted > 0)) / (np.sum(found > 0) + np.sum(planted > 0))
+    )
+    assert dice >= 0.7
+    assert demo.row("dice_truth")["mean"] == pytest.approx(dice)
+    for kind in ("pattern", "weights"):
+        assert demo.map(kind)[planted == 1].mean() > 0 > demo.map(kind)[planted == 2].mean()
+
+
+def test_the_score_is_real_but_not_perfect_and_falls(demo):
+    assert demo.row().p_value < 0.01
+    assert demo.row(scenario="thermal", level=5)["mean"] < 0.6 < demo.row()["mean"] < 0.99
+
+
+def test_no_effect_gives_chance_and_an_empty_map(study):
+    null = study(**LINEAR | {"dataset": DEMO["dataset"] | {"effect": 0}, "scenarios": []})
+    assert null.row().p_value > 0.05
+    assert null.row()["mean"] == pytest.approx(0.5, abs=0.08)
+    assert not null.map("dseg").any()
+    assert null.table("clusters").empty

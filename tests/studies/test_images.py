@@ -1,0 +1,64 @@
+import nibabel as nib
+import numpy as np
+import pytest
+
+from boldproof.errors import InputError
+
+AFFINE = np.array([[-3.0, 0, 0, 15], [0, 3, 0, -15], [0, 0, 3, -9], [0, 0, 0, 1]])
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    """24 subjects whose score shows in one corner. The files' numbers do not sort as text."""
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=24)
+    for number, score in enumerate(scores, 1):
+        volume = rng.normal(size=(10, 10, 6)).astype(np.float32)
+        volume[:4, :4, :3] += 1.5 * score
+        volume[9, 9, number % 6] = np.nan
+        nib.save(nib.Nifti1Image(volume, AFFINE), tmp_path / f"con_{number}.nii")
+    rows = [f"con_{number}.nii,{score}" for number, score in enumerate(scores, 1)]
+    (tmp_path / "named.csv").write_text("\n".join(["Image,Score", *rows[::-1]]))
+    (tmp_path / "bare.csv").write_text("\n".join(["score", *map(str, scores)]))
+    return {"kind": "images", "path": tmp_path, "table": "named.csv"}
+
+
+@pytest.mark.parametrize("change", [{}, {"table": "bare.csv", "images": "con_*.nii"}])
+def test_a_score_is_decoded_across_subjects(study, dataset, change):
+    results = study(dataset=dataset | change, target={"column": "score"})
+    assert results.row("r", subject="group")["mean"] > 0.8
+    labels = results.map("dseg", subject="group")
+    assert (labels[:4, :4, :3] == 1).mean() > 0.9
+    assert not results.map("pattern", subject="group")[9, 9].any()
+    assert 6 <= results.table("clusters").x.iloc[0] <= 15
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"table": "bare.csv"}, "no 'image' column"),
+        ({"table": "bare.csv", "images": "con_1*.nii"}, "24 rows, but .* matches 11 files"),
+    ],
+)
+def test_rows_are_never_matched_to_files_by_guesswork(study, dataset, change, message):
+    with pytest.raises(InputError, match=message):
+        study(dataset=dataset | change, target={"column": "score"})
+
+
+def test_a_map_on_another_grid_is_named(study, dataset):
+    nib.save(nib.Nifti1Image(np.ones((10, 10, 6)), np.eye(4)), dataset["path"] / "con_7.nii")
+    with pytest.raises(InputError, match=r"con_7\.nii is not on the grid"):
+        study(dataset=dataset, target={"column": "score"})
+
+
+def test_published_analyze_maps_load(study, real_data):
+    folder = real_data / "wager2008_contrasts"
+    table = "Wager_2008_emotionreg_behavioral_data.txt"
+    results = study(
+        dataset={"kind": "images", "path": folder, "table": table, "images": "con_*.img"},
+        target={"column": "Y_Reappraisal_Success"},
+    )
+    maps = np.array([nib.load(file).get_fdata()[..., 0] for file in folder.glob("con_*.img")])
+    complete = (np.isfinite(maps) & (maps != 0)).all(axis=0)
+    assert np.array_equal(results.map("pattern", subject="group") != 0, complete)
+    assert len(results.table("scores", metric="r")) == 5
