@@ -5,6 +5,9 @@ from typing import Any
 
 from boldproof.types import AnyArray, Floats, Ints
 
+# The decision for a class that training never saw.
+NEVER = -1e6
+
 
 @dataclass(frozen=True)
 class Fold:

@@ -1,0 +1,1 @@
+"""The elastic net: solvers as array functions, and the tuned fit of many labellings at once."""

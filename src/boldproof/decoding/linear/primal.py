@@ -1,0 +1,60 @@
+"""Squared loss on tall data: ADMM on XᵀX, whose spectrum solves each step for every penalty."""
+
+import numpy as np
+
+from boldproof.decoding.linear.design import Design, Fits, dot_rows, share, soft_threshold
+from boldproof.types import Floats
+
+_RELAXATION = 1.5
+
+
+def solve_primal(
+    design: Design, y: Floats, lambdas: Floats, l1_ratio: float, tol: float, max_iter: int
+) -> Fits:
+    """Fit each centred row of `y`, or its only row, at each penalty."""
+    X, values, vectors = design.X, design.spectrum.values, design.spectrum.vectors
+    fits = Fits.empty(len(lambdas), 1, X)
+    rows = np.arange(len(lambdas))
+    pull = np.broadcast_to(y @ X / len(X), (len(lambdas), X.shape[1]))
+    power = np.broadcast_to(dot_rows(y, y) / len(X), lambdas.shape)
+    l1, l2 = ((part * lambdas[:, None]).astype(X.dtype) for part in (l1_ratio, 1 - l1_ratio))
+    # Keeps the lasso's first step finite on collinear features.
+    curvature = np.maximum(values + l2, 1e-6 * values[-1])
+    rho = np.exp(np.log(curvature).mean(axis=1, keepdims=True))
+
+    def ridge(target: Floats, curvature: Floats) -> Floats:
+        return (target @ vectors / curvature) @ vectors.T
+
+    # With the ridge fit's signs, the first step is exact but for weights that cross zero.
+    subgradient = np.clip(rho * ridge(pull, curvature), -l1, l1)
+    state = ridge(pull - subgradient, curvature) + subgradient / rho
+    for iteration in range(1, max_iter + 1):
+        coefs = soft_threshold(state, l1 / rho)
+        gap = _gap(design.gram, pull, power, coefs, l1, l2)
+        done = (gap <= tol) | (iteration == max_iter)
+        fits.coefs[rows[done], 0] = coefs[done]
+        fits.gaps[rows[done]], fits.n_iter[rows[done]] = gap[done], iteration
+        if done.all():
+            break
+        rows, pull, power, l1, l2, rho, state, coefs = (
+            part[~done] for part in (rows, pull, power, l1, l2, rho, state, coefs)
+        )
+        smooth = ridge(pull + rho * (2 * coefs - state), values + l2 + rho)
+        state += _RELAXATION * (smooth - coefs)
+    return fits
+
+
+def _gap(
+    gram: Floats, pull: Floats, power: Floats, coefs: Floats, l1: Floats, l2: Floats
+) -> Floats:
+    """The duality gap at the residuals, or at a shrunken copy, as a share of the objective."""
+    slope = pull - coefs @ gram
+    aligned = dot_rows(coefs, slope)
+    squared_error = np.maximum(power - dot_rows(coefs, pull) - aligned, 0)
+    excess = soft_threshold(slope, l1)
+    l1, l2 = l1[:, 0], l2[:, 0]
+    penalty = l1 * np.abs(coefs).sum(axis=1) + l2 * dot_rows(coefs, coefs) / 2
+    plain = np.where(l2 > 0, penalty - aligned + share(dot_rows(excess, excess), 2 * l2), np.inf)
+    shrink = share(l1, np.maximum(l1, np.abs(slope).max(axis=1)))
+    shrunken = penalty - shrink * aligned + (1 - shrink) ** 2 * squared_error / 2
+    return share(np.maximum(np.minimum(plain, shrunken), 0), squared_error / 2 + penalty)

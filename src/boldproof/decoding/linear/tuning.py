@@ -1,0 +1,99 @@
+"""The penalty grid, and each labelling's choice from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boldproof.decoding.linear.curves import Curves
+from boldproof.decoding.linear.design import Design
+from boldproof.decoding.linear.inner import InnerValidation
+from boldproof.decoding.linear.losses import LOSSES
+from boldproof.decoding.linear.options import ElasticNetOptions
+from boldproof.decoding.linear.targets import Targets
+from boldproof.types import Floats, Ints
+
+# The default grid starts this far above the reference penalty, and grows by this at an edge.
+_SPAN = 100
+
+
+@dataclass(frozen=True)
+class Tuning:
+    lambdas: Floats
+    """Falling."""
+    curves: Curves
+    """Scores are NaN on the extensions that a labelling did not need."""
+    chosen: Ints
+    """Each labelling's place in `lambdas`."""
+
+    @property
+    def penalties(self) -> Floats:
+        return self.lambdas[self.chosen]
+
+    @property
+    def calibration(self) -> Floats:
+        return self.curves.calibration[np.arange(len(self.chosen)), self.chosen]
+
+
+def reference_penalty(design: Design, options: ElasticNetOptions) -> float:
+    """A light penalty for data of this scale and shape.
+
+    For ridge it is a tenth of the mean eigenvalue of XᵀX / n; for the lasso, the spread of the
+    features' covariances with a standardised target that they know nothing of.
+    """
+    n, p = design.X.shape
+    total = float(design.variances.sum()) or 1.0
+    size = LOSSES[options.loss].residual_size
+    ridge, lasso = size**2 * 0.1 * total / min(n, p), size * np.sqrt(total / p / n)
+    return float(1 / ((1 - options.l1_ratio) / ridge + options.l1_ratio / lasso))
+
+
+def penalty_grid(reference: float, options: ElasticNetOptions) -> Floats:
+    heaviest = options.lambda_max or reference * (_SPAN if options.n_lambdas > 1 else 1)
+    return heaviest * np.geomspace(1, options.lambda_min_ratio, options.n_lambdas)
+
+
+def tune(inner: InnerValidation, targets: Targets) -> Tuning:
+    options = inner.options
+    reference = reference_penalty(inner.design, options)
+    lambdas = penalty_grid(reference, options)
+    distance = np.abs(np.log(lambdas / reference))
+    if not inner.splits:
+        shape = (len(targets), len(lambdas))
+        neutral = np.full((*shape, targets.n_outputs), 0.0 if targets.n_classes else 1.0)
+        unknown = Curves(np.full(shape, np.nan), np.full(shape, np.nan), neutral)
+        return Tuning(lambdas, unknown, np.full(len(targets), distance.argmin()))
+
+    curves = inner.curves(targets, lambdas)
+    if options.lambda_max is None and len(lambdas) > 1:
+        lambdas, curves = _extend(inner, targets, lambdas, curves)
+        distance = np.abs(np.log(lambdas / reference))
+    labelling, best = np.arange(len(targets)), np.nanargmax(curves.score, axis=1)
+    bar = curves.score[labelling, best]
+    if options.criterion == "correlation":
+        bar = bar - curves.error[labelling, best]
+    chosen = np.where(curves.score >= bar[:, None], distance, np.inf).argmin(axis=1)
+    return Tuning(lambdas, curves, chosen)
+
+
+def _extend(
+    inner: InnerValidation, targets: Targets, lambdas: Floats, curves: Curves
+) -> tuple[Floats, Curves]:
+    """The grid with an extension at both ends, scored for labellings whose best is on that edge."""
+    step = lambdas[0] / lambdas[1]
+    n_more = int(np.clip(round(np.log(_SPAN) / np.log(step)), 1, len(lambdas)))
+    factors = np.geomspace(1, max(_SPAN, step), n_more + 1)[1:]
+    heavier, lighter = lambdas[0] * factors[::-1], lambdas[-1] / factors
+
+    def beyond(edge: int, more: Floats) -> Curves:
+        shapes = [(len(targets), n_more, *part.shape[2:]) for part in curves]
+        extension = Curves(*(np.full(shape, np.nan) for shape in shapes))
+        others = np.delete(curves.score, edge, axis=1).max(axis=1)
+        if len(wanting := np.flatnonzero(curves.score[:, edge] > others)):
+            found = inner.curves(targets.take(wanting), more)
+            for whole, part in zip(extension, found, strict=True):
+                whole[wanting] = part
+        return extension
+
+    pieces = zip(beyond(0, heavier), curves, beyond(-1, lighter), strict=True)
+    joined = Curves(*(np.concatenate(parts, axis=1) for parts in pieces))
+    return np.concatenate([heavier, lambdas, lighter]), joined

@@ -1,0 +1,90 @@
+"""One interface to every model that a study can name."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+from boldproof.decoding.fold import Fold, FoldFit
+from boldproof.decoding.screening import screened_fit
+from boldproof.errors import InputError, suggest
+from boldproof.imports import import_object
+from boldproof.types import Bools, Floats
+
+# Import paths, so that a job loads only the model that it fits.
+KINDS = {
+    "elasticnet": "boldproof.decoding.linear.decoder.ElasticNetDecoder",
+    "mlp": "boldproof.decoding.generic.MLPDecoder",
+    "cnn": "boldproof.decoding.generic.CNNDecoder",
+}
+_IMPORTED = "boldproof.decoding.generic.EstimatorDecoder"
+
+
+class Decoder(Protocol):
+    """A kind of model. Its constructor takes the `Model` and refuses bad options."""
+
+    @property
+    def cheap_permutations(self) -> bool: ...
+
+    @property
+    def options(self) -> dict[str, Any]: ...
+
+    def fit(self, X: Floats, fold: Fold, n_mapped: int) -> FoldFit:
+        """Fit a fold. `X` is a finite copy of its training rows, and may be overwritten."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A kind of model with its options, for one kind of target."""
+
+    kind: str
+    """A name in `KINDS`, or the import path of a scikit-learn estimator."""
+    options: Mapping[str, Any]
+    n_classes: int
+    """0 for a continuous target."""
+    mask: Bools | None = None
+    """Where the features lie, for models that use their layout."""
+
+    def check(self) -> None:
+        """Raise `InputError` if the model cannot be fitted as described."""
+        self.resolved_options()
+
+    def check_names(self, valid: Iterable[str]) -> None:
+        """Raise `InputError` for an option that is not among `valid`."""
+        valid = list(valid)
+        for name in self.options:
+            if name not in valid:
+                raise InputError(f"'{self.kind}' has no option '{name}'. {suggest(name, valid)}")
+
+    @property
+    def cheap_permutations(self) -> bool:
+        """Whether hundreds of labellings cost little more than the real one."""
+        return self._decoder.cheap_permutations
+
+    @property
+    def shares_work_across_folds(self) -> bool:
+        """Whether folds are quick enough to be worth sharing one job's start-up and data."""
+        return self.cheap_permutations
+
+    def resolved_options(self) -> dict[str, Any]:
+        """Every option, defaults included, as JSON can hold it."""
+        return dict(json.loads(json.dumps(self._decoder.options, default=repr)))
+
+    def fit_folds(self, X: Floats, folds: Iterable[Fold], n_mapped: int) -> Iterator[FoldFit]:
+        """Fit every labelling of each fold, with patterns for the first `n_mapped`.
+
+        A fold sees its own training rows of `X` and nothing else.
+        """
+        for fold in folds:
+            yield screened_fit(self._decoder.fit, X, fold, self.n_classes, n_mapped)
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        if self.kind not in KINDS and not set(self.kind) & set(".:"):
+            raise InputError(
+                f"There is no model '{self.kind}'. {suggest(self.kind, KINDS)} The import path of "
+                "a scikit-learn estimator works too, such as sklearn.svm.LinearSVC."
+            )
+        decoder: Decoder = import_object(KINDS.get(self.kind, _IMPORTED))(self)
+        return decoder
