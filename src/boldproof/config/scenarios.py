@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -145,22 +145,24 @@ class Scenario(Settings):
     @property
     def filters(self) -> list["Filter"]:
         """Every filter of the scenario, those inside others included."""
-        built = self.build()
-        parts = built if isinstance(built, list) else [built]
+        parts: Sequence[Node | Filter] = [root] if (root := self.root()) else self.errors()
         return [source for part in parts for source in part.walk()]
 
     def at(self, level: float) -> "Scenario":
         """The scenario at one level, whatever its other levels are."""
         return self.model_copy(update={"sweep": {self.parameter: (float(level),)}})
 
-    def build(self) -> "Node | list[Filter]":
-        """The tree, or the errors in order, ready for `values`."""
-        from boldproof.injection.specs import build_filter, build_tree
+    def errors(self) -> list["Filter"]:
+        """The filters of `error`, in order, ready for `values`."""
+        from boldproof.injection.specs import build_filter
 
-        named = {*self.parameters, self.parameter}
-        if self.tree:
-            return build_tree(self.tree, named)
-        return [build_filter(spec, named) for spec in self._errors]
+        return [build_filter(spec, {*self.parameters, self.parameter}) for spec in self._errors]
+
+    def root(self) -> "Node | None":
+        """The root of `tree`, ready for `values`."""
+        from boldproof.injection.specs import build_tree
+
+        return build_tree(self.tree, {*self.parameters, self.parameter}) if self.tree else None
 
     @contextmanager
     def blame(self) -> Iterator[None]:
@@ -177,7 +179,7 @@ class Scenario(Settings):
     def _severity(self) -> "Severity | None":
         """The severity that the swept parameter sets, if it sets one."""
         for source in self.filters:
-            if source.severity and _is_name(source, source.severity.parameter, self.parameter):
+            if source.severity and source.severity.parameter in source.looks_up(self.parameter):
                 return source.severity
         return None
 
@@ -202,6 +204,19 @@ def resolve(scenario: Scenario) -> Scenario:
     return scenario
 
 
+def find_scenario(name: str, scenarios: Sequence[Scenario]) -> Scenario:
+    """The scenario called `name`: the study's own, a standard one, or a built-in error alone."""
+    from boldproof.injection.specs import registry
+
+    entries = [*({"error": error} for error in registry()), *STANDARD, *scenarios]
+    known = {one.name: one for one in map(Scenario.model_validate, entries)}
+    if name not in known:
+        raise InputError(
+            f"There is no scenario or error '{name}'. {suggest(name, reversed(known))}"
+        )
+    return known[name]
+
+
 def _refuse_unused(scenario: Scenario) -> None:
     from boldproof.injection.filter import parameter_types
     from boldproof.injection.specs import find_filter, split
@@ -212,16 +227,12 @@ def _refuse_unused(scenario: Scenario) -> None:
         known = parameter_types(find_filter(split(scenario.error)[0]))
         for name in set(names).difference(known):
             raise InputError(f"{scenario.error} has no parameter '{name}'. {suggest(name, known)}")
-    slots = [(source, key) for source in scenario.filters for key in source.parameters()]
     for name in names:
-        if not any(_is_name(source, key, name) for source, key in slots):
-            hint = suggest(name, [key for _, key in slots])
+        if not any(source.looks_up(name) for source in scenario.filters):
+            hint = suggest(
+                name, [key for source in scenario.filters for key in source.parameters()]
+            )
             raise InputError(f"no error takes its '{name}' from `sweep` or `parameters`. {hint}")
-
-
-def _is_name(source: "Filter", key: str, name: str) -> bool:
-    value = getattr(source, key, None)
-    return isinstance(value, str) and value == name
 
 
 def _expand_standard(given: Any) -> Any:

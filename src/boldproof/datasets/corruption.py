@@ -1,15 +1,18 @@
 """A scenario's errors, applied to a run or to arrays."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import median
 
 from boldproof.config.scenarios import Scenario
 from boldproof.errors import InputError
+from boldproof.injection.draws import draw_seed, run_ranks
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.injection.run import Run
 from boldproof.injection.scan import Scan
 from boldproof.injection.thermal import ThermalNoise, too_noisy
-from boldproof.injection.tree import Array, Node, Series, Tuple, TupleSeries
+from boldproof.injection.tree import Array, Node, Series, TupleSeries, over_pair
 from boldproof.types import AnyArray
 
 
@@ -20,6 +23,16 @@ def corrupt_scan(scan: Scan, scenario: Scenario, seed: int) -> Scan | None:
     """
     with scenario.blame():
         return _scan_tree(scenario).generate_error(scan, scenario.values, seed=seed)
+
+
+def corrupt_run(
+    scan: Scan, scenario: Scenario, seed: int, draw: int, run: str, runs: Sequence[str]
+) -> Scan | None:
+    """`corrupt_scan` with a study's random numbers for `run`, one of its subject's `runs`."""
+    rank = run_ranks(seed, scenario.name, draw, runs)[run]
+    return corrupt_scan(
+        replace(scan, rank=rank), scenario, draw_seed(seed, scenario.name, draw, run)
+    )
 
 
 def corrupt_arrays(
@@ -38,7 +51,7 @@ def check_data_kind(scenario: Scenario, *, has_scans: bool) -> None:
 
 def check_level(scenario: Scenario, clean: Sequence[Mapping[str, float]]) -> None:
     """Raise `LevelExceeded` if the median clean run is already past the scenario's level."""
-    own = [run["tsnr"] for run in clean if run["tsnr"] == run["tsnr"]]
+    own = [run["tsnr"] for run in clean if math.isfinite(run["tsnr"])]
     with scenario.blame():
         for source in scenario.filters:
             if own and isinstance(source, ThermalNoise):
@@ -49,18 +62,15 @@ def check_level(scenario: Scenario, clean: Sequence[Mapping[str, float]]) -> Non
 
 def arrays_tree(scenario: Scenario) -> Node:
     """The scenario as a tree over (X, y)."""
-    built = scenario.build()
-    if isinstance(built, TupleSeries | Tuple):
-        return built
-    if isinstance(built, Node):
-        return TupleSeries([built, Array()])
+    if root := scenario.root():
+        return over_pair(root)
+    built = scenario.errors()
     on_labels = [source for source in built if "labels" in source.takes]
     on_samples = [source for source in built if source not in on_labels]
     return TupleSeries([Series(Array(*on_samples)), Array(*on_labels)])
 
 
 def _scan_tree(scenario: Scenario) -> Run:
-    built = scenario.build()
-    if isinstance(built, Node):
+    if scenario.tree:
         raise InputError("a `tree` describes arrays. For fMRI runs, list filters under `error`.")
-    return Run(*built, skip_exceeded=True)
+    return Run(*scenario.errors(), skip_exceeded=True)

@@ -69,6 +69,11 @@ class Filter:
     def parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in parameter_types(type(self))}
 
+    def looks_up(self, name: str) -> list[str]:
+        """The parameters that were given as `name`."""
+        given = self.parameters().items()
+        return [key for key, value in given if isinstance(value, str) and value == name]
+
     def walk(self) -> Iterator["Filter"]:
         """This filter, and those inside it."""
         yield self

@@ -2,7 +2,7 @@
 
 import copy
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
@@ -196,7 +196,11 @@ class TupleSeries(Node):
     def corrupt(self, data: Any, rng: Generator) -> tuple[Any, ...]:
         if not isinstance(data, tuple | list) or len(data) != len(self.children):
             raise self.misfit(f"a tuple of {len(self.children)} members", data)
-        lengths = [_length(member) for member in data]
+        lengths = [
+            len(member) if isinstance(member, Sized) and getattr(member, "ndim", 1) else None
+            for child, member in zip(self.children, data, strict=True)
+            if isinstance(child, Array | Series)
+        ]
         if len(set(lengths)) > 1:
             raise InputError(
                 f"{self.path} expects members of one length, but their lengths are {lengths}. "
@@ -215,10 +219,9 @@ def _nodes(parent: Node, children: Any) -> tuple[Node, ...]:
     return tuple(children)
 
 
-def _length(member: Any) -> int | None:
-    if isinstance(member, tuple) and member:
-        return _length(member[0]) if np.ndim(member[0]) else len(member)
-    return len(member) if isinstance(member, list) or np.ndim(member) else None
+def over_pair(tree: Node) -> Node:
+    """The tree of (X, y), given either that or the tree of X alone."""
+    return tree if isinstance(tree, TupleSeries | Tuple) else TupleSeries([tree, Array()])
 
 
 def _is_ragged(items: AnyArray) -> bool:

@@ -1,0 +1,28 @@
+"""`boldproof corrupt`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("study", type=click.Path(path_type=Path))
+@click.option("--scenario", required=True, help="One of the study's scenarios, or an error's name.")
+@click.option("--level", required=True, type=float, help="The value of the swept parameter.")
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="A new folder.")
+@click.option("--draw", default=1, type=click.IntRange(1), show_default=True, help="Which draw.")
+def command(study: Path, scenario: str, level: float, out: Path, draw: int) -> None:
+    """Write a BIDS copy of a study's runs, with the errors that the workflow would inject."""
+    from boldproof.config.scenarios import find_scenario, resolve
+    from boldproof.config.study import read_study
+    from boldproof.planning.data import find_data
+    from boldproof.planning.units import plan_units
+    from boldproof.stages import corrupt
+
+    settings = read_study(study)
+    chosen = resolve(find_scenario(scenario, settings.scenarios or ()).at(level))
+    data = find_data(settings)
+    settings = settings.model_copy(update={"preprocess": data.preprocess, "target": data.target})
+    units = [unit.subjects for unit in plan_units(settings, data)]
+    written = corrupt.run(out, settings, data.runs, units, chosen, draw)
+    click.echo(f"Wrote {written} of {len(data.runs)} runs to {out}")

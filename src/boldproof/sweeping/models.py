@@ -1,0 +1,115 @@
+"""The models of a sweep: scikit-learn estimators and plain functions."""
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+from sklearn.base import clone, is_classifier, is_regressor
+
+from boldproof.decoding.leaks import fit_without_leaks
+from boldproof.errors import InputError
+from boldproof.types import AnyArray
+
+Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+CLASS_METRICS = {
+    "balanced_accuracy": metrics.balanced_accuracy_score,
+    "accuracy": metrics.accuracy_score,
+}
+VALUE_METRICS = {"r2": metrics.r2_score, "mse": metrics.mean_squared_error}
+CLUSTER_METRICS = {"ari": metrics.adjusted_rand_score, "ami": metrics.adjusted_mutual_info_score}
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model with the settings to try."""
+
+    model: Any
+    """A scikit-learn estimator, or `function(train, test, **settings)`, which returns a score or
+    a dict of columns."""
+    settings: Grid = field(default_factory=dict)
+    """Lists of values, all of whose combinations are tried, or a list of dicts."""
+    clean_train: bool = False
+    """Train on data without errors."""
+    scoring: str | Sequence[str] | Mapping[str, Any] | None = None
+    """scikit-learn scorers for an estimator, besides the usual ones for its kind."""
+
+    @property
+    def is_estimator(self) -> bool:
+        return hasattr(self.model, "fit")
+
+    @property
+    def is_supervised(self) -> bool:
+        return self.is_estimator and (is_classifier(self.model) or is_regressor(self.model))
+
+    def check(self, name: str, has_train: bool, has_labels: bool) -> None:
+        if isinstance(self.model, type) or not (self.is_estimator or callable(self.model)):
+            raise InputError(
+                f"Model '{name}' is {self.model!r}. Give an estimator, such as SVC(), or a "
+                "function(train, test, **settings)."
+            )
+        if self.is_supervised and not (has_train and has_labels):
+            raise InputError(
+                f"Model '{name}' learns from labels. Give the data as (X, y), and either `train`, "
+                "or `cv` or `groups` to hold samples out."
+            )
+
+    def run(
+        self, train: Any, test: Any, settings: Mapping[str, Any], groups: AnyArray | None, seed: int
+    ) -> dict[str, Any]:
+        """The columns of one row."""
+        if not self.is_estimator:
+            result = self.model(train, test, **settings)
+            return dict(result) if isinstance(result, Mapping) else {"score": result}
+        estimator = clone(clone(self.model).set_params(**settings))
+        for name, value in estimator.get_params().items():
+            if name.split("__")[-1] == "random_state" and value is None:
+                estimator.set_params(**{name: seed})
+        X, y = features_and_labels(test)
+        predicted = self._predict(estimator, train, X, groups)
+        scores = {name: metric(y, predicted) for name, metric in self._metrics(y).items()}
+        if self.scoring:
+            several = [self.scoring] if isinstance(self.scoring, str) else self.scoring
+            scores |= metrics.check_scoring(estimator, several)(estimator, X, y)
+        return {**scores, "y_true": y, "y_pred": predicted}
+
+    def _predict(self, estimator: Any, train: Any, X: Any, groups: AnyArray | None) -> AnyArray:
+        if train is None or not hasattr(estimator, "predict"):
+            return estimator.fit_predict(X)
+        if groups is None or not self.is_supervised:
+            estimator.fit(*features_and_labels(train))
+        else:
+            untimed = np.full(len(groups), np.nan)
+            fit_without_leaks(estimator, *features_and_labels(train), groups, untimed)
+        return estimator.predict(X)
+
+    def _metrics(self, y: AnyArray | None) -> Mapping[str, Any]:
+        if self.is_supervised:
+            return CLASS_METRICS if is_classifier(self.model) else VALUE_METRICS
+        return {} if y is None else CLUSTER_METRICS
+
+
+def is_pair(data: Any) -> bool:
+    return isinstance(data, tuple) and len(data) == 2
+
+
+def features_and_labels(data: Any) -> tuple[Any, Any]:
+    """X with one row a sample, and y if there is one."""
+    X, y = data if is_pair(data) else (data, None)
+    return (X.reshape(len(X), -1) if isinstance(X, np.ndarray) and X.ndim > 2 else X), y
+
+
+def combinations(grid: Grid, what: str) -> list[dict[str, Any]]:
+    if isinstance(grid, Mapping):
+        lists = [v if _is_list(v) else [v] for v in grid.values()]
+        grid = [dict(zip(grid, values, strict=True)) for values in itertools.product(*lists)]
+    if not grid or not all(isinstance(one, Mapping) for one in grid):
+        raise InputError(f"{what} must be lists of values, as in {{'p': [0, 0.1]}}, or list dicts.")
+    return [dict(one) for one in grid]
+
+
+def _is_list(values: Any) -> bool:
+    return isinstance(values, Iterable) and not isinstance(values, str | Mapping)

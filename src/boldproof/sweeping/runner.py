@@ -1,0 +1,152 @@
+"""Every error setting × model × model setting, in parallel."""
+
+import itertools
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+import joblib
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.progress import track
+from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, check_cv
+
+from boldproof.errors import InputError, suggest
+from boldproof.injection.tree import Node, Tuple, over_pair
+from boldproof.sweeping.models import Grid, Model, combinations, is_pair
+from boldproof.sweeping.table import RESERVED, tidy
+from boldproof.sweeping.trial import Candidate, Experiment, Row
+
+SIDES = ("train", "test", "both")
+
+
+def sweep(
+    data: Any,
+    tree: Node,
+    errors: Grid,
+    models: Mapping[str, Any],
+    *,
+    train: Any = None,
+    cv: Any = None,
+    groups: Any = None,
+    applies_to: Literal["train", "test", "both"] = "both",
+    preprocessor: Callable[[Any, Any], Any] | None = None,
+    draws: int = 1,
+    seed: int = 0,
+    name: str = "error",
+    keep_data: bool = False,
+    n_jobs: int = -1,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Score models on data that is corrupted in every way that `errors` lists.
+
+    Args:
+        data: What the models are scored on. A tuple of two is (X, y).
+        tree: The errors. For (X, y) it describes X, unless its root is a tuple's node.
+        errors: Values for the names in `tree`: lists, all of whose combinations are tried, or a
+            list of dicts.
+        models: By name, a scikit-learn estimator, a function, or a `Model` of either.
+        train: Training data of the same form as `data`. There need be none.
+        cv: In place of `train`, a scikit-learn splitter or a number of folds.
+        groups: Samples that are held out together; by default, one group at a time.
+        applies_to: Which side gets the errors.
+        preprocessor: `function(train, test)`, called after the errors. It returns both, and may
+            add a dict of extra columns.
+        draws: Random realisations of each error setting.
+        seed: All random numbers derive from it.
+        name: With the name and seed of a study's scenario, the errors are that scenario's.
+        keep_data: Keep the corrupted test data, in the column `test_data`.
+        n_jobs: Processes, as in joblib. It changes no result.
+        progress: Show a bar.
+
+    Returns:
+        One row per error setting, draw, model, setting and fold. Settings are in `param_*` and
+        seconds in `time_*`. A row whose model raised an exception has its message in `failure`.
+    """
+    if applies_to not in SIDES:
+        raise InputError(f"applies_to is {applies_to!r}. {suggest(applies_to, SIDES)}")
+    if draws < 1:
+        raise InputError(f"draws is {draws}, but must be 1 or more.")
+    settings = _error_settings(tree, errors)
+    has_labels = is_pair(data) and not isinstance(tree, Tuple)
+    groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
+    folds = _folds(data, train, cv, groups)
+    has_train = train is not None or folds[0] is not None
+    if applies_to == "train" and not has_train:
+        raise InputError("applies_to is 'train', but there is no training data. Give `train`.")
+    candidates = _candidates(models, has_train, has_labels or preprocessor is not None)
+    tree = over_pair(tree) if has_labels else tree
+    experiment = Experiment(
+        data, train, folds, groups, tree, applies_to, preprocessor, keep_data, name, seed
+    )
+    conditions = list(itertools.product(settings, range(1, draws + 1)))
+    table = tidy(_run(experiment, conditions, candidates, n_jobs, progress), settings)
+    if len(failed := table.dropna(subset="failure")):
+        warnings.warn(
+            f"{len(failed)} of {len(table)} rows failed; see the column 'failure'. The first, of "
+            f"model '{failed['model'].iloc[0]}': {failed['failure'].iloc[0]}",
+            stacklevel=2,
+        )
+    return table
+
+
+def _error_settings(tree: Node, errors: Grid) -> list[Row]:
+    if not isinstance(tree, Node):
+        raise InputError(f"tree is {tree!r}. Put filters on a node, as in Array(Missing('p')).")
+    settings = combinations(errors, "errors")
+    for setting in settings:
+        tree.bind(setting)
+        for name in setting:
+            if name in RESERVED:
+                raise InputError(f"The table has its own column '{name}'. Rename that parameter.")
+            if not any(source.looks_up(name) for source in tree.walk()):
+                raise InputError(
+                    f"No filter looks up '{name}', so it would change nothing. Give the name in "
+                    f"place of a value, as in Missing(p='{name}')."
+                )
+    return settings
+
+
+def _candidates(models: Mapping[str, Any], has_train: bool, has_labels: bool) -> list[Candidate]:
+    if not isinstance(models, Mapping) or not models:
+        raise InputError("models must be a dict of names and models, as in {'svm': SVC()}.")
+    candidates = []
+    for name, given in models.items():
+        model = given if isinstance(given, Model) else Model(given)
+        model.check(name, has_train, has_labels)
+        settings = combinations(model.settings, f"The settings of '{name}'")
+        candidates += [(name, model, setting) for setting in settings]
+    return candidates
+
+
+def _folds(data: Any, train: Any, cv: Any, groups: Any) -> list[Any]:
+    if cv is None and groups is None:
+        return [None]
+    if train is not None:
+        raise InputError("`cv` and `groups` take training data from `data`. Leave `train` out.")
+    X, y = data if is_pair(data) else (data, None)
+    if groups is not None and (cv is None or isinstance(cv, int)):
+        cv = LeaveOneGroupOut() if cv is None else GroupKFold(cv)
+    return list(check_cv(cv, y, classifier=True).split(X, y, groups))
+
+
+def _run(
+    experiment: Experiment,
+    conditions: Sequence[tuple[Row, int]],
+    candidates: Sequence[Candidate],
+    n_jobs: int,
+    progress: bool,
+) -> list[Row]:
+    # Models share one corrupted copy, unless there are too few copies to keep the workers busy.
+    shares = math.ceil(joblib.effective_n_jobs(n_jobs) / len(conditions))
+    size = math.ceil(len(candidates) / shares)
+    tasks = [
+        joblib.delayed(experiment.run)(error, draw, candidates[first : first + size])
+        for error, draw in conditions
+        for first in range(0, len(candidates), size)
+    ]
+    done = joblib.Parallel(n_jobs, return_as="generator")(tasks)
+    bar = track(done, "Sweeping", len(tasks), console=Console(stderr=True), disable=not progress)
+    return [row for rows in bar for row in rows]

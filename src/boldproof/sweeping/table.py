@@ -1,0 +1,79 @@
+"""The table that a sweep returns. The error's parameters are the columns before `draw`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from boldproof.errors import InputError, suggest
+
+SETTING = "param_"
+TIMES = ("time_error", "time_preprocess", "time_model")
+RESERVED = ("draw", "model", "fold", "failure", "test_data", *TIMES)
+
+
+def tidy(rows: Sequence[Mapping[str, Any]], errors: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    names = dict.fromkeys(name for row in rows for name in row)
+    first = [*dict.fromkeys(name for error in errors for name in error), "draw", "model"]
+    first += [*(name for name in names if str(name).startswith(SETTING)), "fold"]
+    last = [*(name for name in (*TIMES, "test_data") if name in names), "failure"]
+    return pd.DataFrame(rows, columns=[*first, *(n for n in names if n not in first + last), *last])
+
+
+def error_columns(table: pd.DataFrame) -> list[str]:
+    require(table, "draw")
+    return list(table.columns[: table.columns.get_loc("draw")])
+
+
+def score_columns(table: pd.DataFrame) -> list[str]:
+    numeric = table.loc[:, "fold":].select_dtypes("number").dropna(axis=1, how="all")
+    return [name for name in numeric if name not in RESERVED]
+
+
+def setting_labels(table: pd.DataFrame) -> pd.Series:
+    """Each row's settings as text, such as `C=10, kernel=rbf`."""
+    labels = pd.Series("", table.index, name="settings", dtype=object)
+    for _, rows in table.groupby("model").indices.items():
+        settings = table.iloc[rows].filter(regex=f"^{SETTING}").dropna(axis=1, how="all")
+        labels.iloc[rows] = [
+            ", ".join(f"{key.removeprefix(SETTING)}={show(value)}" for key, value in row.items())
+            for _, row in settings.astype(object).iterrows()
+        ]
+    return labels
+
+
+def show(value: Any) -> str:
+    if isinstance(value, float):
+        return "None" if value != value else f"{value:.12g}"
+    return str(value)
+
+
+def require(table: pd.DataFrame, *columns: str) -> None:
+    for name in columns:
+        if name not in table:
+            hint = "Sweep with keep_data=True." if name == "test_data" else suggest(name, table)
+            raise InputError(f"The table has no column '{name}'. {hint}")
+
+
+def summarise(table: pd.DataFrame) -> pd.DataFrame:
+    """Mean scores over draws and folds, per model, setting and error setting.
+
+    A mean is NaN if any of its rows failed, since the others may be the easy ones.
+    """
+    keys = [table["model"], setting_labels(table)]
+    keys += [hashable(table[name]) for name in error_columns(table)]
+    groups = table.groupby(keys, sort=False, dropna=False)
+    means = groups[score_columns(table)].agg(lambda scores: scores.mean(skipna=False))
+    return means.assign(failed=groups["failure"].count()).reset_index()
+
+
+def hashable(column: pd.Series) -> pd.Series:
+    return column.map(show) if column.dtype == object else column
+
+
+def print_results(table: pd.DataFrame) -> None:
+    """Print `summarise`, one table per model."""
+    for model, rows in summarise(table).groupby("model", sort=False):
+        unused = ["model", *(name for name in ("settings", "failed") if not rows[name].any())]
+        shown = rows.drop(columns=unused).dropna(axis=1, how="all")
+        print(model, shown.to_string(index=False, float_format="{:.4g}".format), "", sep="\n")
