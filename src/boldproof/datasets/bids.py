@@ -75,14 +75,17 @@ def find_bids_runs(dataset: BidsDataset, remarks: Remarks) -> list[Source]:
             "lie apart from the events, name their folder in dataset.derivatives. Surface and "
             "CIFTI files are not read."
         )
-    if len(folders.layouts) > 1 and not folders.layouts[-1].of_runs(IMAGE):
-        remarks.note(f"The raw images are used, as {folders.layouts[-1].root.name} has none")
-    dataset = dataset.model_copy(update={"task": dataset.task or _only_task(folders)})
+    dataset = dataset.model_copy(update={"task": dataset.task or _only_task(folders, remarks)})
     is_wanted = run_filter(dataset, folders.acquisitions)
-    wanted = list(filter(is_wanted, folders.acquisitions))
     _check_exclusions(dataset.exclude, folders.acquisitions)
     images = choose_versions(dataset, list(filter(is_wanted, folders.images)))
-    remarks.dropped += _without_image(wanted, images, folders)
+    remarks.dropped += _without_image(
+        list(filter(is_wanted, folders.acquisitions)), images, folders
+    )
+    misnamed = (path for layout in folders.layouts for path in layout.misnamed)
+    remarks.dropped += [(path.name, "its name does not follow BIDS") for path in misnamed]
+    if not any("desc" in image.entities or "space" in image.entities for image in images):
+        remarks.note("The images are used as they are, with no motion correction or registration")
     sources = []
     for image in images:
         if any(is_excluded(image, pattern) for pattern in dataset.exclude):
@@ -94,7 +97,7 @@ def find_bids_runs(dataset: BidsDataset, remarks: Remarks) -> list[Source]:
     return sources
 
 
-def _only_task(folders: Folders) -> tuple[str, ...]:
+def _only_task(folders: Folders, remarks: Remarks) -> tuple[str, ...]:
     tasks = folders.tasks_with_events()
     if len(tasks) > 1:
         raise Ambiguous("task", tasks)
@@ -103,6 +106,8 @@ def _only_task(folders: Folders) -> tuple[str, ...]:
             f"No run has a *_events.tsv in {folders.layouts[0].root}. dataset.path should be the "
             "raw BIDS folder, with the events, and dataset.derivatives the preprocessed one."
         )
+    for task in sorted({image.entities.get("task", "") for image in folders.images} - {"", *tasks}):
+        remarks.note(f"The task '{task}' is left out, as it has no events")
     return tuple(tasks)
 
 

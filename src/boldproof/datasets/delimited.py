@@ -80,7 +80,8 @@ def _split(lines: Sequence[Line], separator: str, path: Path) -> Iterator[Row]:
     start = 0
     for row in reader:
         # Otherwise one stray quote would swallow every later row unnoticed.
-        if reader.line_num > start + 1 and any(cell.count(separator) > len(row) for cell in row):
+        spanned = [line.count(separator) for _, line in lines[start : reader.line_num]]
+        if len(spanned) > 1 and min(spanned) >= len(row) - 1:
             raise InputError(f"{path}, line {lines[start][0]}: a quote is not closed. Remove it.")
         yield lines[start][0], row
         start = reader.line_num

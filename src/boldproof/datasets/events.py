@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -56,12 +57,29 @@ def read_trials(path: Path, target: Target) -> Trials:
 
 def encode(trials: Trials, target: Target) -> Events:
     """The trials with their values, for a target whose kind and classes are settled."""
-    value = _class_indices(trials, target) if target.classes else _amounts(trials)
+    value = values_of(trials, target)
+    value[coinciding(trials, value)] = np.nan
     duration = np.nan_to_num(trials.duration)
     decoded = ~np.isnan(value)
     block = np.arange(len(value)) + len(value)
     block[decoded] = find_blocks(trials.onset[decoded], duration[decoded], value[decoded])
     return Events(trials.onset, duration, value, block, len(target.classes or ()))
+
+
+def values_of(trials: Trials, target: Target) -> Floats:
+    return _class_indices(trials, target) if target.classes else _amounts(trials)
+
+
+def coinciding(trials: Trials, value: Floats) -> Bools:
+    """The rows that repeat another, and those that give one moment different values."""
+    rows_at: dict[tuple[float, float], list[int]] = {}
+    duration = np.nan_to_num(trials.duration)
+    for row in np.flatnonzero(~np.isnan(value)).tolist():
+        rows_at.setdefault((trials.onset[row], duration[row]), []).append(row)
+    marked = np.zeros(len(value), bool)
+    for rows in (rows for rows in rows_at.values() if len(rows) > 1):
+        marked[rows if np.ptp(value[rows]) else rows[1:]] = True
+    return marked
 
 
 def column_labels(table: Table, column: str) -> list[str | None]:
@@ -80,9 +98,9 @@ def as_number(label: str) -> float | None:
 
 
 def spelling_key(label: str) -> str | float:
-    """The same for `Face` and `face`, and for `1` and `1.0`."""
+    """The same for `Face`, `face` and `face.`, and for `1` and `1.0`."""
     number = as_number(label)
-    return label.casefold() if number is None else number
+    return normalize("NFKC", label).casefold().rstrip(".") if number is None else number
 
 
 def _labels(table: Table, order: Ints, target: Target) -> list[str | None]:
@@ -144,7 +162,8 @@ def _class_indices(trials: Trials, target: Target) -> Floats:
         if len(spellings) > 1 and as_number(name) is None:
             raise InputError(
                 f"{trials.path} has both {' and '.join(map(repr, sorted(spellings)))}. Spell them "
-                "alike or, if they are different conditions, select one with target.query."
+                "alike or, if they are different conditions, list both in target.classes or "
+                "select one with target.query."
             )
         index |= dict.fromkeys(spellings, place)
     return np.array([index.get(label, np.nan) for label in trials.labels], float)

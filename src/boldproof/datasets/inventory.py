@@ -10,13 +10,13 @@ from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.datasets import presets
 from boldproof.datasets.bids import find_bids_runs
-from boldproof.datasets.events import encode
+from boldproof.datasets.events import read_trials
 from boldproof.datasets.listed import find_listed_runs
-from boldproof.datasets.recipe import LEAST_FREEDOM, Recipe, make_recipe, make_timeline
 from boldproof.datasets.regions import read_region
+from boldproof.datasets.rehearsal import plan_runs
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run, Source, require_one_grid
-from boldproof.datasets.survey import CONTROLS, Survey, survey_run, with_regressors
+from boldproof.datasets.survey import survey_run
 from boldproof.datasets.targets import resolve_target
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
@@ -48,15 +48,20 @@ def take_inventory(
     else:
         sources = find_bids_runs(dataset, remarks)
     _check_for_repeats(sources, remarks)
-    surveyed = (survey_run(source, dataset, preprocess, target, remarks) for source in sources)
-    surveys = list(filter(None, surveyed))
+    events = [remarks.attempt(read_trials, source.events, target) for source in sources]
+    surveys = [
+        survey
+        for source, trials in zip(sources, events, strict=True)
+        if (survey := survey_run(source, trials, dataset, preprocess, remarks))
+    ]
+    labels = {label for trials in events if trials for label in trials.labels if label}
     _require_some(surveys, remarks)
 
     preprocess = presets.resolve_confounds(preprocess, [list(s.confounds) for s in surveys])
     planned: list[tuple[Run, RunDesign]] = []
     with remarks.collecting():
-        target = resolve_target(target, {x for s in surveys for x in s.trials.labels if x})
-        planned = _plan_runs(surveys, preprocess, target, remarks)
+        target = resolve_target(target, labels)
+        planned = plan_runs(surveys, preprocess, target, remarks)
     runs = [run for run, _ in planned]
     _check_grids(runs or [survey.run for survey in surveys], preprocess, remarks)
     preprocess = _resolve_mask(runs, preprocess, remarks)
@@ -70,7 +75,11 @@ def _require_some(runs: Sequence[object], remarks: Remarks) -> None:
     if not runs:
         remarks.raise_problems()
         reasons = [f"{name}: {reason}." for name, reason in remarks.dropped[:10]]
-        raise InputError("\n".join(["No run is left to decode. Check the filters.", *reasons]))
+        raise InputError(
+            "\n".join(
+                ["No run is left to decode. Check the filters.", *reasons, *remarks.sentences()]
+            )
+        )
 
 
 def _check_for_repeats(sources: Sequence[Source], remarks: Remarks) -> None:
@@ -85,79 +94,15 @@ def _check_for_repeats(sources: Sequence[Source], remarks: Remarks) -> None:
             )
 
 
-def _plan_runs(
-    surveys: Sequence[Survey], preprocess: Preprocess, target: Target, remarks: Remarks
-) -> list[tuple[Run, RunDesign]]:
-    controls = tuple(
-        name
-        for name in CONTROLS
-        if all(presets.is_available(name, list(survey.confounds)) for survey in surveys)
-    )
-    planned = []
-    for survey in surveys:
-        with remarks.collecting():
-            run = with_regressors(survey, preprocess)
-            timeline = make_timeline(run, survey.confounds, preprocess)
-            recipe = make_recipe(run, timeline, encode(survey.trials, target), target)
-            design = recipe.design
-            if len(design.values):
-                _check_freedom(run, recipe, target)
-            if reason := _why_undecodable(design, target):
-                remarks.dropped.append((run.name, reason))
-                continue
-            _note_gaps(run, recipe, target, remarks)
-            update = {"controls": controls, "n_samples": len(design.times)}
-            planned.append((run.model_copy(update=update), design))
-    return planned
-
-
-def _check_freedom(run: Run, recipe: Recipe, target: Target) -> None:
-    timeline = recipe.timeline
-    counts = {
-        "for drift": timeline.drift.shape[1],
-        "confounds": timeline.confounds.shape[1],
-        "trials": len(recipe.pick) if target.estimator == "lsa" else 0,
-    }
-    if sum(counts.values()) + LEAST_FREEDOM > len(timeline.kept):
-        parts = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
-        raise InputError(
-            f"{run.image}: {sum(counts.values())} regressors ({parts}) leave nothing of its "
-            f"{len(timeline.kept)} usable volumes (of {run.n_volumes}). Use fewer confounds, a "
-            "lower high_pass, less scrubbing or the lss estimator, or leave the run out."
-        )
-
-
-def _why_undecodable(design: RunDesign, target: Target) -> str | None:
-    if not len(design.values):
-        return "it has no event to decode"
-    if not len(design.times):
-        return "none of its events has a usable volume"
-    if target.kind == "continuous" and target.centre and not np.ptp(design.values):
-        return "its value never changes, so nothing is left after centring (see target.centre)"
-    return None
-
-
-def _note_gaps(run: Run, recipe: Recipe, target: Target, remarks: Remarks) -> None:
-    design = recipe.design
-    if len(recipe.timeline.kept) < run.n_volumes:
-        remarks.note("Volumes that are not steady, or are scrubbed, are left out", run.name)
-    if target.classes:
-        sampled = set(design.targets(design.values))
-        for name in (name for index, name in enumerate(target.classes) if index not in sampled):
-            remarks.note(f"There is no sample of '{name}'", run.name)
-
-
 def _check_grids(runs: Sequence[Run], preprocess: Preprocess, remarks: Remarks) -> None:
     by_subject: dict[str, list[Run]] = {}
     for run in runs:
         by_subject.setdefault(run.subject, []).append(run)
     for own in by_subject.values():
-        with remarks.collecting():
-            require_one_grid(own)
+        remarks.attempt(require_one_grid, own)
     for region, shape, affine in {(run.region, run.shape, run.affine): None for run in runs}:
         if region:
-            with remarks.collecting():
-                read_region(region, preprocess.mask, shape, np.array(affine))
+            remarks.attempt(read_region, region, preprocess.mask, shape, np.array(affine))
 
 
 def _resolve_mask(runs: Sequence[Run], preprocess: Preprocess, remarks: Remarks) -> Preprocess:

@@ -14,11 +14,13 @@ from bidsschematools.schema import load_schema
 
 from boldproof.datasets.paths import bids_folders
 from boldproof.errors import InputError
+from boldproof.names import file_stem
 
 NAME = re.compile(
-    r"(?P<pairs>(?:[a-zA-Z]+-[^_.]+_)*)"
+    r"(?P<pairs>(?:[a-zA-Z]+-[^_]+_)*)"
     r"(?P<suffix>bold|events|timeseries|regressors|mask|T1w)\.(?P<format>nii|nii\.gz|tsv|json)"
 )
+LOOKS_LIKE_A_RUN = re.compile(r"sub-.*_bold(?!ref)[^.]*\.nii(\.gz)?", re.IGNORECASE)
 ENTITIES = load_schema().objects.entities
 RAW_ENTITIES = [ENTITIES[name].name for name in load_schema().rules.files.raw.func.func.entities]
 IDENTITY = [key for key in RAW_ENTITIES if key not in ("rec", "echo", "part", "chunk")]
@@ -42,18 +44,22 @@ class BidsFile:
 
     @property
     def run_name(self) -> str:
-        pairs = self.path.name.split("_")[:-1]
-        return "_".join(pair for pair in pairs if pair.partition("-")[0] in IDENTITY)
+        pairs = (pair.partition("-") for pair in self.path.name.split("_")[:-1])
+        return file_stem(**{key: label for key, _, label in pairs if key in IDENTITY})
 
 
 class Layout:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.misnamed: list[Path] = []
         self._files: dict[tuple[Folder, str], list[BidsFile]] = {}
         for folder in bids_folders(root):
             place = folder.relative_to(root).parts
-            for file in filter(None, map(_parse, sorted(folder.iterdir(), key=str))):
-                self._files.setdefault((place, file.kind), []).append(file)
+            for path in sorted(folder.iterdir(), key=str):
+                if file := _parse(path):
+                    self._files.setdefault((place, file.kind), []).append(file)
+                elif LOOKS_LIKE_A_RUN.fullmatch(path.name):
+                    self.misnamed.append(path)
 
     def of_runs(self, kind: str) -> list[BidsFile]:
         """The files in `func` folders."""

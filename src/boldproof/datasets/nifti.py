@@ -5,17 +5,17 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-import nibabel as nib
 import numpy as np
 from isal import igzip, isal_zlib
-from nibabel.filebasedimages import ImageFileError
-from nibabel.spatialimages import HeaderDataError
 
 from boldproof.datasets.paths import require_file
 from boldproof.errors import InputError
 from boldproof.types import Floats
+
+if TYPE_CHECKING:
+    import nibabel as nib
 
 MOST_VOXELS = 1024**3
 """In one volume."""
@@ -27,8 +27,10 @@ SUFFIXES = (".nii", ".gz", ".img", ".hdr")
 DAMAGE = (OSError, EOFError, ValueError, OverflowError, zlib.error, isal_zlib.error)
 
 
-def open_image(path: Path) -> nib.AnalyzeImage:
+def open_image(path: Path) -> "nib.AnalyzeImage":
     """An image whose header is sound and whose voxels are all there. None of them is read."""
+    import nibabel as nib  # Jobs that read cached signals never need it.
+
     require_file(path)
     if path.stat().st_size == 0:
         raise InputError(f"{path} is empty (0 bytes). Copy or download it again.")
@@ -54,7 +56,7 @@ def read_volume(path: Path) -> tuple[Floats, Floats]:
         return image.get_fdata().reshape((*image.shape, 1, 1)[:3]), image.affine
 
 
-def voxel_file(image: nib.AnalyzeImage) -> Path:
+def voxel_file(image: "nib.AnalyzeImage") -> Path:
     """The image's own file, or the .img of a pair."""
     return Path(str(image.get_filename()))
 
@@ -66,6 +68,9 @@ def open_bytes(path: Path) -> IO[bytes]:
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Names the file when its content turns out to be damaged."""
+    from nibabel.filebasedimages import ImageFileError
+    from nibabel.spatialimages import HeaderDataError
+
     try:
         yield
     except (*DAMAGE, ImageFileError, HeaderDataError) as error:
@@ -74,7 +79,7 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _check_size(image: nib.AnalyzeImage, path: Path) -> None:
+def _check_size(image: "nib.AnalyzeImage", path: Path) -> None:
     shape = [int(length) for length in image.shape]
     claim = " × ".join(map(str, shape))
     if (

@@ -1,10 +1,13 @@
 """What a user should hear about a study, gathered so that all of it is said at once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from boldproof.errors import InputError
+
+T = TypeVar("T")
 
 MOST_PROBLEMS_SHOWN = 50
 MOST_RUNS_NAMED = 3
@@ -30,6 +33,12 @@ class Remarks:
             yield
         except InputError as error:
             self.problems.append(str(error))
+
+    def attempt(self, work: Callable[..., T], *arguments: object) -> T | None:
+        """The result of `work`, or None after a problem."""
+        with self.collecting():
+            return work(*arguments)
+        return None
 
     def raise_problems(self) -> None:
         problems = list(dict.fromkeys(self.problems))

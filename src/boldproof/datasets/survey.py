@@ -1,12 +1,12 @@
 """One run's headers and tables, read and checked."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.preprocess import Preprocess
-from boldproof.config.target import Target
 from boldproof.datasets import presets, timing
 from boldproof.datasets.confounds import (
     FD,
@@ -16,7 +16,7 @@ from boldproof.datasets.confounds import (
     read_confounds_table,
     scrub_limits,
 )
-from boldproof.datasets.events import Trials, read_trials
+from boldproof.datasets.events import Trials
 from boldproof.datasets.nifti import open_image
 from boldproof.datasets.paths import region_of
 from boldproof.datasets.remarks import Remarks
@@ -39,26 +39,21 @@ class Survey:
 
 def survey_run(
     source: Source,
+    trials: Trials | None,
     dataset: BidsDataset | ListedDataset,
     preprocess: Preprocess,
-    target: Target,
     remarks: Remarks,
 ) -> Survey | None:
-    """None if something is wrong, which `remarks` then holds. Every file is tried."""
-    run = trials = confounds = None
-    with remarks.collecting():
-        run = _describe(source, dataset, preprocess, remarks)
-    with remarks.collecting():
-        trials = read_trials(source.events, target)
-        if run and len(trials.onset):
-            timing.check_clock(trials, run, remarks)
-    with remarks.collecting():
-        if source.mask and preprocess.mask.brain in ("auto", "supplied"):
-            open_image(source.mask)
-    with remarks.collecting():
-        if run:
-            confounds = _read_confounds(run, preprocess)
-    return Survey(run, trials, confounds) if run and trials and confounds is not None else None
+    """None if a file cannot be used. Every file is tried, and `remarks` gets the problems."""
+    run = remarks.attempt(_describe, source, dataset, preprocess, remarks)
+    if run is None:
+        return None
+    if run.mask:
+        remarks.attempt(open_image, run.mask)
+    if trials and len(trials.onset):
+        remarks.attempt(timing.check_clock, trials, run, remarks)
+    confounds = remarks.attempt(_read_confounds, run, preprocess)
+    return Survey(run, trials, confounds) if trials and confounds is not None else None
 
 
 def _describe(
@@ -74,15 +69,13 @@ def _describe(
     metadata = read_metadata(source.sidecars)
     tr = dataset.tr or timing.repetition_time(source, metadata, image.header, remarks)
     start = dataset.start_time if isinstance(dataset, ListedDataset) else None
-    is_placeholder = (
-        source.confounds and source.confounds.is_file() and not source.confounds.stat().st_size
-    )
+    is_unused = preprocess.confounds == "none" and _is_blank(source.confounds)
     return Run(
         subject=source.subject,
         name=source.name,
         image=source.image,
         events=source.events,
-        confounds=None if is_placeholder and preprocess.confounds == "none" else source.confounds,
+        confounds=None if is_unused else source.confounds,
         mask=source.mask if preprocess.mask.brain in ("auto", "supplied") else None,
         region=region_of(preprocess, source.subject),
         anatomy=source.anatomy,
@@ -95,17 +88,24 @@ def _describe(
     )
 
 
+def _is_blank(path: Path | None) -> bool:
+    """Whether a file is empty, or a link to content that was never fetched."""
+    return bool(path and (not path.stat().st_size if path.exists() else path.is_symlink()))
+
+
 def _read_confounds(run: Run, preprocess: Preprocess) -> Confounds:
     if run.confounds is None:
         return {}
     table = read_confounds_table(run.confounds, run.n_volumes)
     names = [plain(name) for name in table.names]
-    wanted = {*CONTROLS, *presets.TISSUES, *scrub_limits(preprocess.scrub), "std_dvars"}
+    wanted = {*CONTROLS, *presets.TISSUES, "std_dvars"}
     if preprocess.confounds != "auto":
         regressors = presets.regressor_names(preprocess.confounds, names, run.confounds, run.image)
         wanted |= {*regressors, *map(base_of, regressors)}
     return {
-        name: table.numbers(name) for name in names if name in wanted or name.startswith(NOT_STEADY)
+        plain(name): table.numbers(name)
+        for name in table.names
+        if plain(name) in wanted or plain(name).startswith(NOT_STEADY)
     }
 
 

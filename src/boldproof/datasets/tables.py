@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 import charset_normalizer
 import numpy as np
@@ -25,9 +26,10 @@ LARGEST_TABLE = 200 * 2**20
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 CONTENT = re.compile(r'[^\s,;|"]')
 MISSING = frozenset({"", "n/a", "N/A", "#N/A", "NA", "<NA>", "NaN", "nan", "NAN"})
-MISSING_NUMBER = frozenset({"", "n/a", "#n/a", "na", "<na>", "none", "null"})
+MISSING_NUMBER = frozenset({"", "n/a", "#n/a", "na", "<na>", "nan", "none", "null"})
+INFINITE = ("inf", "-inf")
 DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
-THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @cache
@@ -62,7 +64,7 @@ class Table:
 
     def text(self, name: str) -> list[str | None]:
         """A column's cells, with None for missing ones."""
-        return [None if cell in MISSING else cell for cell in self._cells(name)]
+        return [None if cell in MISSING else normalize("NFC", cell) for cell in self._cells(name)]
 
     def numbers(self, name: str) -> Floats:
         """A column's numbers, with NaN for missing ones."""
@@ -110,21 +112,19 @@ class Table:
         with suppress(ValueError):
             if "_" not in "".join(cells):  # Python alone reads 1_2 as twelve.
                 return [np.nan if cell == "n/a" else float(cell) for cell in cells]
-        return list(map(self._number, cells))
+        self._refuse_thousands(cells)
+        return list(map(_number, cells))
 
-    def _number(self, cell: str) -> float | None:
-        try:
-            return None if "_" in cell else float(cell)
-        except ValueError:
-            cell = cell.replace("−", "-")
-        if cell.casefold() in MISSING_NUMBER:
-            return np.nan
-        if THOUSANDS.fullmatch(cell) and not self._has_decimal_commas:
+    def _refuse_thousands(self, cells: list[str]) -> None:
+        if not any(map(DECIMAL_COMMA.fullmatch, cells)):
+            return
+        has_points = any("." in cell and NUMBER.fullmatch(cell) for cell in cells)
+        doubtful = next(filter(THOUSANDS.fullmatch, cells), None)
+        if doubtful and (has_points or not self._has_decimal_commas):
             raise InputError(
-                f"{self.path}: the comma in '{cell}' could mark decimals or thousands. "
+                f"{self.path}: the mark in '{doubtful}' could separate decimals or thousands. "
                 "Save the table with decimal points and no thousands separator."
             )
-        return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else None
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
@@ -151,10 +151,18 @@ def _read_text(path: Path) -> str:
     require_file(path)
     if path.stat().st_size > LARGEST_TABLE:
         raise InputError(f"{path} is over {LARGEST_TABLE >> 20} MB, too large for such a table.")
-    text = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1.0).best()
+    readings = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=np.inf)
+    text = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
     if text is None or "\0" in str(text):
         raise InputError(f"{path} is not a text table. Save it as tab-separated UTF-8 text.")
     return str(text).lstrip("\ufeff")
+
+
+def _number(cell: str) -> float | None:
+    cell = normalize("NFKC", cell).replace("−", "-").casefold()
+    if cell in MISSING_NUMBER:
+        return np.nan
+    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) or cell in INFINITE else None
 
 
 def _loose(name: str) -> str:

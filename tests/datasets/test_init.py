@@ -1,0 +1,44 @@
+import pytest
+from click.testing import CliRunner
+
+from boldproof.cli.init import command
+from boldproof.config.study import read_study
+from boldproof.datasets.inventory import take_inventory
+from boldproof.errors import InputError
+
+
+def init(bids, *options):
+    result = CliRunner().invoke(command, [str(bids.root), *options], catch_exceptions=False)
+    path = bids.root.parent / "study.yaml"
+    path.write_text(result.stdout, encoding="utf-8")
+    study = read_study(path)
+    return result.stdout, take_inventory(study.dataset, study.preprocess, study.target)
+
+
+def test_any_class_name_survives_the_study_file(bids):
+    names = ["#1: a, b", "no", "null", "é [x]"]
+    bids.run(trial_type=names)
+    assert init(bids)[1].target.classes == tuple(names)
+
+
+def test_open_choices_are_made_and_the_others_named(bids):
+    bids.run("sub-01_task-first", trial_type="same")
+    bids.run("sub-01_task-second")
+    for task in ("first", "second"):
+        for space in ("MNI152NLin2009cAsym", "T1w"):
+            name = f"sub-01_task-{task}_space-{space}_desc-preproc_bold.nii.gz"
+            bids.image(name, under="derivatives/fmriprep")
+    text, inventory = init(bids)
+    assert "task: second  # or first" in text
+    assert "space: MNI152NLin2009cAsym  # or T1w" in text
+    assert [run.name for run in inventory.runs] == ["sub-01_task-second"]
+
+
+def test_counters_and_response_times_are_not_proposed_first(bids):
+    values = bids.rng.random(12)
+    bids.run(onset=range(0, 96, 8), trial_type="gamble", trial=range(12), RT=values, worth=-values)
+    target = init(bids)[1].target
+    assert (target.column, target.kind) == ("worth", "continuous")
+    assert init(bids, "--column", "rt")[1].target.column == "RT"
+    with pytest.raises(InputError, match="Did you mean 'worth'"):
+        init(bids, "--column", "wort")
