@@ -1,0 +1,5 @@
+"""Discrete Markov random fields: factor graphs, belief propagation and learning."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

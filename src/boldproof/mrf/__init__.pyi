@@ -1,0 +1,15 @@
+from .enumeration import enumerate_exactly as enumerate_exactly
+from .factor import Factor as Factor
+from .graph import FactorGraph as FactorGraph
+from .grid import grid_graph as grid_graph
+from .lattice import Lattice as Lattice
+from .learning import Learned as Learned
+from .learning import learn_parameters as learn_parameters
+from .potts import PottsBeliefs as PottsBeliefs
+from .potts import potts_beliefs as potts_beliefs
+from .propagation import belief_propagation as belief_propagation
+from .result import Result as Result
+from .uai import read_uai as read_uai
+from .uai import read_uai_evidence as read_uai_evidence
+from .uai import write_uai as write_uai
+from .uai import write_uai_evidence as write_uai_evidence

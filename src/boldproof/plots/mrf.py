@@ -1,0 +1,94 @@
+"""Pictures, beliefs and the progress of belief propagation."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.ticker import MaxNLocator
+
+from boldproof.mrf.result import Result
+from boldproof.types import AnyArray, Floats
+
+MOST_BINS = 64
+
+
+class Trace:
+    """A callback for `belief_propagation` that records what `plot_convergence` draws.
+
+    Args:
+        variables: Those whose beliefs to follow.
+    """
+
+    def __init__(self, variables: Iterable[Hashable] = ()) -> None:
+        self.changes: list[float] = []
+        self.log_z: list[float] = []
+        self.beliefs: dict[Hashable, list[Floats]] = {variable: [] for variable in variables}
+
+    def __call__(self, result: Result) -> None:
+        self.changes.append(result.history[-1])
+        self.log_z.append(result.log_z)
+        for variable, beliefs in self.beliefs.items():
+            beliefs.append(result.marginals[variable])
+
+
+def plot_histogram(image: AnyArray) -> Figure:
+    """A picture beside the histogram of its grey levels."""
+    figure, (picture, histogram) = _panels(2)
+    _show(picture, image, "Picture")
+    low, high = float(image.min()), float(image.max())
+    few_levels = image.dtype.kind in "iu" and high - low < MOST_BINS
+    bins = np.arange(low - 0.5, high + 1).tolist() if few_levels else MOST_BINS
+    histogram.hist(image.ravel(), bins, color="0.45")
+    histogram.set(xlabel="Grey level", ylabel="Pixels")
+    return figure
+
+
+def plot_beliefs(
+    image: AnyArray, beliefs: Floats, label: str = "label 0", threshold: float = 0.5
+) -> Figure:
+    """A picture, each pixel's belief in one label, and the pixels above a threshold."""
+    figure, (picture, belief, chosen) = _panels(3)
+    _show(picture, image, "Picture")
+    figure.colorbar(_show(belief, beliefs, f"Belief in {label}", "cividis", (0, 1)), shrink=0.8)
+    above = np.where(np.isnan(beliefs), np.nan, beliefs > threshold)
+    _show(chosen, above, f"Above {threshold:g} (yellow)", "cividis", (0, 1))
+    return figure
+
+
+def plot_convergence(trace: Trace, state: int = 0) -> Figure:
+    """The change, log Z and the followed variables' belief in `state`, per iteration."""
+    figure, panels = _panels(3 if trace.beliefs else 2)
+    iterations = np.arange(1, len(trace.changes) + 1)
+    panels[0].plot(iterations, trace.changes, ".-")
+    if any(trace.changes):
+        panels[0].set_yscale("log", nonpositive="mask")
+    panels[0].set_ylabel("Largest change of a message")
+    panels[1].plot(iterations, trace.log_z, ".-")
+    panels[1].set_ylabel("Bethe log Z")
+    for variable, beliefs in trace.beliefs.items():
+        panels[2].plot(iterations, np.array(beliefs)[:, state], label=str(variable))
+    if trace.beliefs:
+        panels[2].set(ylabel=f"Belief in state {state}", ylim=(-0.02, 1.02))
+        figure.legend(loc="outside right center", frameon=False, fontsize="small")
+    for panel in panels:
+        panel.set_xlabel("Iteration")
+        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return figure
+
+
+def _panels(count: int) -> tuple[Figure, list[Axes]]:
+    figure = Figure((3.6 * count, 3.4), layout="constrained")
+    return figure, list(figure.subplots(1, count))
+
+
+def _show(
+    axes: Axes,
+    values: AnyArray,
+    title: str,
+    colours: str = "gray",
+    limits: tuple[float, float] | None = None,
+) -> AxesImage:
+    axes.set(title=title, xticks=[], yticks=[])
+    return axes.imshow(values, colours, clim=limits, interpolation="nearest")
