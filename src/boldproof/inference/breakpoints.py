@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
 import numpy as np
 
@@ -58,8 +59,8 @@ def find_breakpoint(
     swept, margins = np.array(levels, float)[scored], margins[:, scored]
     if not len(swept):
         return Breakpoint(Status.UNSCORED)
-    scale = _Scale.of(swept)
-    if own_level is not None and _is_milder(own_level, levels):
+    scale = Scale.of(swept)
+    if own_level is not None and _is_milder(own_level, swept[0], levels):
         swept, margins = np.r_[own_level, swept], np.insert(margins, 0, clean_margin, axis=1)
 
     mean = margins.mean(axis=0)
@@ -74,8 +75,8 @@ def find_breakpoint(
     return Breakpoint(Status.CROSSED, level, *ends[:: int(direction)])
 
 
-def _is_milder(own_level: float, levels: Sequence[float]) -> bool:
-    step = levels[0] - own_level
+def _is_milder(own_level: float, level: float, levels: Sequence[float]) -> bool:
+    step = level - own_level
     return bool(np.isfinite(step) and step and step * (levels[-1] - levels[0]) >= 0)
 
 
@@ -115,13 +116,13 @@ def _first_zero(axis: Floats, curve: Floats) -> float:
 
 
 @dataclass(frozen=True)
-class _Scale:
+class Scale:
     """Logarithmic above `knee`, and straight below it so that a neutral level of 0 has a place."""
 
     knee: float | None
 
     @classmethod
-    def of(cls, levels: Floats) -> "_Scale":
+    def of(cls, levels: Floats) -> Self:
         """The scale on which `levels` are spaced more evenly."""
         positive = levels[levels > 0]
         if len(positive) < 3 or levels.min() < 0:

@@ -163,7 +163,7 @@ def _cut(design: RunDesign, start: float, end: float) -> tuple[Bools, Bools]:
     test = (place - start) % 1 < end - start
     train = ~test & ~_near(design.times, design.times[test])
     if not (train.any() and test.any()):
-        fix = "If its rows are independent but sorted by class, shuffle them or give groups."
+        fix = "If its rows are independent samples, set dataset.ordered to false."
         raise InputError(
             f"{design.run} is a single run of {len(names)} blocks or trials, too few to hold out "
             f"{end - start:.0%} of them at a time with a gap before training. Use fewer folds or "

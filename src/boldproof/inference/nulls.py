@@ -111,7 +111,7 @@ def _one_after_another(
     else:
         null = replace(_rename(originals, n_classes), twins=twins)
     if units == "blocks" and not is_timed:
-        hint = " Rows sorted by class count as one block; if they are independent, shuffle them."
+        hint = " Neighbouring rows of one class count as a block unless dataset.ordered is false."
         return replace(null, description=null.description + hint)
     return null
 

@@ -70,7 +70,7 @@ def evaluate(name: str, folds: Sequence[HeldOut], n_classes: int) -> Evaluation:
         mean=float(means[0]),
         null=means[1:],
         p_value=p_value(float(means[0]), means[1:], metric.greater_is_better),
-        chance=metric.chance(n_classes) if metric.chance else _guess(metric, real, n_classes),
+        chance=_chance(metric, real, n_classes),
         ci_low=low,
         ci_high=high,
         greater_is_better=metric.greater_is_better,
@@ -150,30 +150,30 @@ def _mean_without(
     return float(np.mean(scores))
 
 
-def _guess(metric: Metric, folds: Sequence[HeldOut], n_classes: int) -> float:
-    """The score of always naming the commonest class, or the other folds' mean value."""
-    targets = pool(folds).targets[0].astype(float)
-    guesses = []
-    for fold in folds:
-        own = fold.targets[0].astype(float)
-        if n_classes:
-            shares = np.bincount(targets.astype(int), minlength=n_classes) / len(targets)
-            guesses.append(_constant(fold, shares.argmax(), shares))
-        else:
-            repeats = len({other.repeat for other in folds})
-            others = len(targets) / repeats - len(own)
-            mean = (targets.sum() / repeats - own.sum()) / others if others > 0 else targets.mean()
-            guesses.append(_constant(fold, mean, None))
+def _chance(metric: Metric, folds: Sequence[HeldOut], n_classes: int) -> float:
+    if metric.chance:
+        return metric.chance(n_classes)
+    targets = {repeat.repeat: repeat.targets[0] for repeat in _pool_repeats(folds)}
+    guesses = [_guess(fold, targets[fold.repeat], n_classes) for fold in folds]
     per_fold = np.array([metric.score(guess, n_classes) for guess in guesses])
     return float(_combine(metric, guesses, per_fold, n_classes)[0])
 
 
-def _constant(fold: HeldOut, prediction: float, shares: Floats | None) -> HeldOut:
+def _guess(fold: HeldOut, targets: AnyArray, n_classes: int) -> HeldOut:
+    """Always name the commonest class among all `targets`, or the other folds' mean value."""
+    own, probabilities = fold.targets[0], None
+    if n_classes:
+        shares = np.bincount(targets.astype(int), minlength=n_classes) / len(targets)
+        guess, probabilities = float(shares.argmax()), np.tile(shares, (1, len(own), 1))
+    elif len(targets) > len(own):
+        guess = (targets.sum(dtype=float) - own.sum(dtype=float)) / (len(targets) - len(own))
+    else:
+        guess = own.mean()
     return replace(
         fold,
-        predictions=np.full(fold.targets.shape, prediction),
+        predictions=np.full(fold.targets.shape, guess),
         decisions=np.zeros_like(fold.decisions),
-        probabilities=None if shares is None else np.tile(shares, (*fold.targets.shape, 1)),
+        probabilities=probabilities,
     )
 
 

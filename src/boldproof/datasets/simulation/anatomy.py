@@ -14,7 +14,7 @@ CENTRE_MM = (0.0, -18.0, 12.0)
 
 # Centre and label. No flip or swap of axes maps the regions onto themselves, and the two signs
 # have equal volumes, so the global signal does not give the class away.
-REGIONS = (((38, -52, -10), 1), ((-38, 14, 22), 1), ((-28, -62, -4), 2), ((26, -24, 46), 2))
+REGIONS = (((38, -52, -10), 1), ((-36, 12, 30), 1), ((-28, -62, -4), 2), ((26, -40, 44), 2))
 REGION_RADIUS_MM = 17.0
 
 GREY, WHITE, CSF = 1000.0, 780.0, 1350.0
