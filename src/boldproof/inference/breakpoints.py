@@ -59,7 +59,7 @@ def find_breakpoint(
     swept, margins = np.array(levels, float)[scored], margins[:, scored]
     if not len(swept):
         return Breakpoint(Status.UNSCORED)
-    scale = Scale.of(swept)
+    scale = Scale.of(np.array(levels, float))
     if own_level is not None and _is_milder(own_level, swept[0], levels):
         swept, margins = np.r_[own_level, swept], np.insert(margins, 0, clean_margin, axis=1)
 
