@@ -35,17 +35,18 @@ def expected_gradients(
         yield _along_paths(engine, sample, starts, positions, weights, readout)
 
 
-def summarise(attributions: Iterator[Floats], samples: Floats) -> Floats:
+def summarise(attributions: Iterator[Floats], offsets: Floats) -> Floats:
     """Outputs × features: the mean absolute attribution, signed by the feature's direction.
 
-    A plain mean would cancel, as samples lie on both sides of the baseline. The sign is positive
-    where values above the training mean raise the output, as a linear model's weight is.
+    `offsets` are the samples less the baseline. They lie on both sides of it, so a plain mean
+    would cancel. The sign is positive where values above it raise the output, as a weight's is.
     """
-    size = direction = np.float32(0)
-    for attribution, sample in zip(attributions, samples, strict=True):
+    size: Floats = np.zeros(1, np.float32)
+    direction = size.copy()
+    for attribution, offset in zip(attributions, offsets, strict=True):
         size = size + abs(attribution)
-        direction = direction + attribution * sample
-    return np.copysign(size / len(samples), direction)
+        direction = direction + attribution * offset
+    return np.copysign(size / len(offsets), direction)
 
 
 def _along_paths(

@@ -38,7 +38,7 @@ class Blueprint:
         return activation_name(self.options.output_activation) or "softmax"
 
 
-def _frozen(value: Any) -> Hashable:
+def _frozen(value: Any) -> Any:
     """A hashable stand-in that is equal for equal settings, also in copies of a Keras object."""
     if isinstance(value, Mapping):
         return tuple((key, _frozen(value[key])) for key in sorted(value, key=str))

@@ -73,6 +73,14 @@ class NetworkClassifier(ClassifierMixin, Network):
 class NetworkRegressor(RegressorMixin, Network):
     """The target is standardised for training, and predictions are in its own units."""
 
+    def check_options(self) -> None:
+        super().check_options()
+        if rules.activation_name(self.output_activation) == "softmax":
+            raise InputError(
+                "`output_activation` is softmax, which is always 1 for a single output. "
+                "Leave it out, or choose sigmoid."
+            )
+
     def predict(self, X: ArrayLike) -> Floats:
         outputs = self._outputs(X)[:, 0].astype(np.float64)
         return outputs / self.target_scaling_.factor + self.target_scaling_.centre

@@ -54,23 +54,22 @@ class Network(NetworkOptions, BaseEstimator, ABC):
                 a contiguous stretch, and these keep a gap between it and the training samples.
         """
         self.check_options()
-        vars(self).pop("weights_", None)  # A failed refit must not pass for a fitted network.
-        features, y = validate_data(self, X, y, dtype=_FLOATS, order="C", ensure_min_samples=2)
+        self.__dict__.pop("weights_", None)  # A failed refit must not pass for a fitted network.
+        features, labels = validate_data(self, X, y, dtype=_FLOATS, order="C", ensure_min_samples=2)
         check_consistent_length(features, groups, times)
         self._check_features()
-        strata = self._strata(y)
-        self.blueprint_ = Blueprint(
-            clone(self), self.n_features_in_, len(getattr(self, "classes_", ()))
-        )
+        strata = self._strata(labels)
+        n_classes = len(getattr(self, "classes_", ()))
+        self.blueprint_ = Blueprint(clone(self), self.n_features_in_, n_classes)
+
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         rows = subsample(strata, self.max_samples, rng)
-        if len(rows) < len(y):
-            features, y, strata = features[rows], np.asarray(y)[rows], strata[rows]
-        groups, times = (
-            None if values is None else np.asarray(values)[rows] for values in (groups, times)
-        )
+        if len(rows) < len(labels):
+            features, labels, strata = features[rows], labels[rows], strata[rows]
+        groups = None if groups is None else np.asarray(groups)[rows]
+        times = None if times is None else np.asarray(times)[rows]
         split = validation_split(strata, self.validation_fraction, groups, times, rng)
-        self._train(features, y, strata, split, rng)
+        self._train(features, labels, strata, split, rng)
         return self
 
     def _train(
@@ -119,7 +118,8 @@ class Network(NetworkOptions, BaseEstimator, ABC):
         with self._engine() as engine:
             return {
                 method: attribution.summarise(
-                    self._attribute(engine, samples, method, n_steps), samples
+                    self._attribute(engine, samples, method, n_steps),
+                    samples - (self.background_.mean(axis=0) if method == "shap" else 0),
                 )
                 for method in EXPLANATIONS
             }

@@ -24,7 +24,13 @@ class Objective:
     def losses(self, targets: Any, scores: Any) -> Any:
         """One loss per sample."""
         outputs = scores if self._on_scores else self.activation(scores)
-        return tf.reshape(self._loss(targets, outputs), [scores.shape[0]])
+        losses = self._loss(targets, outputs)
+        if losses.shape.num_elements() != scores.shape[0]:
+            raise InputError(
+                f"`loss` gave shape {losses.shape} for {scores.shape[0]} samples. It must give one "
+                "value per sample: average over the last axis only."
+            )
+        return tf.reshape(losses, [-1])
 
     def outputs(self, scores: Any) -> Any:
         """What is predicted and explained. Classes keep their logits, which never saturate."""
@@ -63,7 +69,7 @@ class Objective:
             return (scores + 1) / 2, scores, -scores
         scores = np.array([[-1], [1]] if self.output_range()[0] < -1 else [[0.2], [1]], np.float32)
         targets = np.asarray(self.activation(tf.constant(scores)))
-        return targets, scores, scores + np.float32([[0.5], [-0.5]])
+        return targets, scores, scores + np.array([[0.5], [-0.5]], np.float32)
 
 
 def _takes_scores(loss: Any) -> bool:

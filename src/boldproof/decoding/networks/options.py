@@ -53,8 +53,8 @@ class NetworkOptions:
     patience: Annotated[int, COUNT] = 10
     """Stop after this many epochs without a lower validation loss, and restore the best weights."""
     validation_fraction: Annotated[float, rules.UP_TO_HALF] = 0.2
-    """About this share of the runs, or of a single run, decides when to stop. 0 trains on every
-    sample for `max_epochs`."""
+    """This share of the runs, or of a single run, decides when to stop. It is rounded to a half, a
+    third, a quarter and so on. 0 trains on every sample for `max_epochs`."""
     max_samples: Annotated[int | None, COUNT] = 30_000
     """Larger training sets are cut to this size at random, keeping the classes' shares."""
     jit_compile: Annotated[bool | None, FLAG] = None
