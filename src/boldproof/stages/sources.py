@@ -13,7 +13,7 @@ from boldproof import store
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.scenarios import Scenario
 from boldproof.config.target import Target
-from boldproof.datasets.corruption import corrupt_arrays, corrupt_scan
+from boldproof.datasets.corruption import corrupt_arrays, corrupt_run
 from boldproof.datasets.geometry import Geometry
 from boldproof.datasets.grids import along_axes, averaging_matrices
 from boldproof.datasets.masks import Brain
@@ -23,7 +23,7 @@ from boldproof.datasets.samples import Samples, join
 from boldproof.datasets.sampling import make_samples
 from boldproof.datasets.scans import open_scan
 from boldproof.errors import InputError
-from boldproof.injection.draws import draw_seed, run_ranks
+from boldproof.injection.draws import draw_seed
 from boldproof.injection.quality import measure
 from boldproof.injection.scan import Scan
 from boldproof.types import Floats
@@ -87,9 +87,8 @@ class RunSource(BaseModel):
         return Drawn(join(parts), measures, preview)
 
     def _corrupt(self, run: Run, scan: Scan, error: Error) -> Scan | None:
-        draw = (error.seed, error.scenario.name, error.draw)
-        rank = run_ranks(*draw, [other.name for other in self.runs])[run.name]
-        return corrupt_scan(replace(scan, rank=rank), error.scenario, draw_seed(*draw, run.name))
+        names = [other.name for other in self.runs]
+        return corrupt_run(scan, error.scenario, error.seed, error.draw, run.name, names)
 
     def _preview(self, scan: Scan) -> Floats:
         volume = np.nan_to_num(scan.signal[len(scan.signal) // 2])

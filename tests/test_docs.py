@@ -1,0 +1,46 @@
+"""The manual's Python blocks and the examples run as written, and its study files are valid."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from boldproof.config.reading import read_settings
+from boldproof.config.study import parse_study
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def pages_with(language):
+    return [pytest.param(page, id=page.name) for page in PAGES if blocks(page, language)]
+
+
+def run_python(script, folder):
+    finished = subprocess.run([sys.executable, script], cwd=folder, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+
+
+@pytest.mark.parametrize("page", pages_with("python"))
+def test_python_blocks_run(page, tmp_path):
+    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")), "utf-8")
+    run_python("page.py", tmp_path)
+
+
+@pytest.mark.parametrize("page", pages_with("yaml"))
+def test_study_files_are_valid(page, tmp_path):
+    for block in blocks(page, "yaml"):
+        (tmp_path / "study.yaml").write_text(block, "utf-8")
+        given = {"dataset": {"path": "data"}, **read_settings(tmp_path / "study.yaml")}
+        assert parse_study(given).dataset
+
+
+@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_examples_run(example, tmp_path):
+    run_python(example, tmp_path)
