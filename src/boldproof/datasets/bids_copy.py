@@ -141,7 +141,11 @@ def _event_columns(run: Run, clean: Events, new: Events, target: Target) -> dict
     rows = np.lexsort((duration, onset))[: len(clean.onset)]
     onset[rows] += new.onset - clean.onset
     columns = {"onset": list(onset), "duration": list(duration)}
-    columns |= {name: _cells(table, name) for name in table.names if plain(name) not in columns}
+    for name in table.names:
+        if plain(name) not in ("onset", "duration"):
+            columns[DEFAULT_COLUMN if _is_same(name, DEFAULT_COLUMN) else name] = _cells(
+                table, name
+            )
 
     changed = np.flatnonzero(np.isfinite(clean.value) & (new.value != clean.value))
     if changed.size and target.function:

@@ -68,10 +68,11 @@ class _Followed(Mapping[str, Floats]):
         return np.divide(after, before, out=np.ones_like(after), where=before > 0)
 
     def _dvars(self, name: str, stale: Floats) -> Floats:
-        gain = self._dvars_gain
+        fresh = stale * np.append(1, self._dvars_gain)
+        if name == "dvars" or not (fresh > 0).any():
+            return fresh
         # Standardising divides by the typical volume's DVARS, so steady noise does not show.
-        typical = np.median(gain) if name == "std_dvars" else 1.0
-        return stale * np.append(1, gain / (typical or 1.0))
+        return fresh * np.median(stale[fresh > 0]) / np.median(fresh[fresh > 0])
 
 
 def _set(columns: dict[str, Floats], name: str, values: Floats) -> None:

@@ -34,7 +34,7 @@ class Filter:
 
     @property
     def takes(self) -> tuple[str, ...]:
-        """The kinds of data that `apply` understands: "array", "labels", "tuple" or "scan"."""
+        """The kinds of data that `apply` understands, as keys of `tree.HOMES`."""
         return ("array",)
 
     @property

@@ -20,6 +20,7 @@ JPEG_MAX_SIDE = 65_000
 
 
 class PictureFilter(BatchFilter):
+    takes = ("picture",)
     is_random: ClassVar[bool] = False
 
     def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:

@@ -17,6 +17,8 @@ SHARES = (0.02, 0.05, 0.1, 0.25, 0.5)
 
 
 class _TextFilter(BatchFilter):
+    takes = ("text",)
+
     def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
         is_boxed = items.dtype == object and set(map(type, items.flat)) <= {str, np.str_}
         if items.dtype.kind != "U" and not is_boxed:

@@ -13,6 +13,15 @@ from boldproof.errors import InputError
 from boldproof.injection.filter import Filter
 from boldproof.types import AnyArray
 
+HOMES = {
+    "array": "an Array",
+    "labels": "an Array of labels",
+    "picture": "pictures in an Array",
+    "text": "text in an Array",
+    "tuple": "a Tuple",
+    "scan": "an fMRI Run",
+}
+
 
 class Node:
     """A part of the data."""
@@ -99,7 +108,7 @@ class Leaf(Node):
         if not isinstance(source, Filter):
             raise InputError(f"{node} takes filters, such as Missing(0.1), but got {source!r}.")
         if self.accepts.isdisjoint(source.takes):
-            home = {"tuple": "a Tuple", "scan": "an fMRI Run"}.get(source.takes[0], "an Array")
+            home = HOMES[source.takes[0]]
             raise InputError(f"{type(source).__name__} works on {home}, not on this {node}.")
         self.filters = (*self.filters, source)
         return self
@@ -111,7 +120,7 @@ class Leaf(Node):
 class Array(Leaf):
     """An array or list of any dimension, a number or a text."""
 
-    accepts: ClassVar[set[str]] = {"array", "labels"}
+    accepts: ClassVar[set[str]] = {"array", "labels", "picture", "text"}
 
     @property
     def is_array(self) -> bool:
