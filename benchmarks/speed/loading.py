@@ -20,7 +20,7 @@ from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.datasets.cleaning import drift_regressors
 from boldproof.datasets.inventory import take_inventory
-from boldproof.datasets.masks import make_brain
+from boldproof.datasets.masks import Brain, make_brain
 from boldproof.datasets.presets import PRESETS
 from boldproof.datasets.sampling import make_samples
 from boldproof.datasets.scans import open_scan
@@ -50,17 +50,24 @@ def cleaning_rows(root, n_volumes):
     work = f"Read, smooth and clean {'×'.join(map(str, MNI_2MM))}×{n_volumes}"
     accuracy = f"z-scores differ by at most {np.abs(some - peer_some).max():.0e}"
     yield Row(work, "NiftiMasker", seconds, peer_seconds, accuracy)
+    cached_seconds = in_own_process(ours_from_cache, root)[0]
+    yield Row(f"{work}: each later time", "NiftiMasker", cached_seconds, peer_seconds, accuracy)
     yield Row(f"{work}: peak memory", "NiftiMasker", memory, peer_memory, accuracy, unit="MB")
 
 
 def ours(root):
+    image, mask = (root / "sub-01" / "func" / f"{STEM}_{name}" for name in (BOLD, MASK))
+    cache_signal(image, root / "signal.npy")
+    make_brain(
+        [root / "signal.npy"], reference=image, masks=[mask], region=None, settings=PREPROCESS.mask
+    ).save(root / "brain.npz")
+    return ours_from_cache(root)
+
+
+def ours_from_cache(root):
     inventory = take_inventory(BidsDataset(path=root), PREPROCESS, Target(lag=0))
-    (run,), signal = inventory.runs, root / "signal.npy"
-    cache_signal(run.image, signal)
-    brain = make_brain(
-        [signal], reference=run.image, masks=[run.mask], region=None, settings=PREPROCESS.mask
-    )
-    scan = open_scan(run, signal, brain, inventory.target)
+    (run,), brain = inventory.runs, Brain.load(root / "brain.npz")
+    scan = open_scan(run, root / "signal.npy", brain, inventory.target)
     return make_samples(scan, run, brain, inventory.preprocess, inventory.target).X
 
 

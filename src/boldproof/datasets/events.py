@@ -42,8 +42,8 @@ def read_trials(path: Path, target: Target) -> Trials:
     onset, duration = table.numbers("onset"), table.numbers("duration")
     if (wrong := np.isinf(onset) | np.isinf(duration) | (duration < 0)).any():
         raise InputError(
-            f"{path}, line {table.lines[wrong.argmax()]}: an onset must be finite, and a duration "
-            "zero or more seconds."
+            f"{path}, line {table.lines[int(wrong.argmax())]}: an onset must be finite, and a "
+            "duration zero or more seconds."
         )
     order = np.lexsort((duration, onset))[: np.count_nonzero(~np.isnan(onset))]
     labels = _labels(table, order, target) if len(order) else []

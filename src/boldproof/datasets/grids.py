@@ -8,6 +8,7 @@ import numpy as np
 from boldproof.types import Floats
 
 FWHM_PER_SD = math.sqrt(8 * math.log(2))
+BAND_ROWS = 8
 KERNEL_RADIUS = 4.0
 """In standard deviations, as in SciPy and nilearn."""
 
@@ -16,10 +17,20 @@ def along_axes(matrices: Sequence[Floats], volumes: Floats) -> Floats:
     """Time × x × y × z, with a matrix applied along each spatial axis."""
     across_x, across_y, across_z = matrices
     n, x, y, z = volumes.shape
-    result = across_x @ volumes.reshape(n, x, y * z)
-    result = across_y @ result.reshape(-1, y, z)
+    result = _banded_product(across_x, volumes.reshape(n, x, y * z))
+    result = _banded_product(across_y, result.reshape(-1, y, z))
     result = result.reshape(-1, z) @ across_z.T
     return result.reshape(n, len(across_x), len(across_y), len(across_z))
+
+
+def _banded_product(matrix: Floats, stack: Floats) -> Floats:
+    """`matrix @ stack`, a few rows at a time so as to skip the zeros outside the kernel."""
+    result = np.empty((len(stack), len(matrix), stack.shape[2]), np.result_type(matrix, stack))
+    for start in range(0, len(matrix), BAND_ROWS):
+        rows = slice(start, start + BAND_ROWS)
+        first, last = np.flatnonzero(matrix[rows].any(axis=0))[[0, -1]]
+        np.matmul(matrix[rows, first : last + 1], stack[:, first : last + 1], out=result[:, rows])
+    return result
 
 
 def voxel_sizes(affine: Floats) -> Floats:

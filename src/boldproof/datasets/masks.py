@@ -77,7 +77,7 @@ def make_brain(
     features = voxels & read_region(region, settings, shape, affine) if region else voxels
 
     coarse = coarse_affine(shape, affine, voxel_size)
-    both = np.stack([features, background])
+    both = np.array([features, background], float)
     share, background = along_axes(averaging_matrices(shape, affine, coarse), both)
     geometry = Geometry(share >= 0.5, coarse, background.astype(np.float32), space)
     if not geometry.mask.any():
@@ -91,14 +91,16 @@ def mean_and_range(signal: Floats) -> tuple[Floats, Floats]:
     total, count = np.zeros(shape), np.full(shape, len(signal))
     low, high = np.full(shape, np.inf, np.float32), np.full(shape, -np.inf, np.float32)
     for chunk in chunks(signal):
-        if not (finite := np.isfinite(chunk)).all():
-            count -= (~finite).sum(axis=0)
-            total += np.where(finite, chunk, 0).sum(axis=0)
-            chunk = np.where(finite, chunk, np.nan)
-        else:
-            total += chunk.sum(axis=0)
-        np.fmin(low, np.fmin.reduce(chunk), out=low)
-        np.fmax(high, np.fmax.reduce(chunk), out=high)
+        for volume in chunk:
+            finite = np.isfinite(volume)
+            if finite.all():
+                total += volume
+            else:
+                count -= ~finite
+                total += np.where(finite, volume, 0)
+                volume = np.where(finite, volume, np.nan)
+            np.fmin(low, volume, out=low)
+            np.fmax(high, volume, out=high)
     return total / np.maximum(count, 1), np.maximum(high - low, 0)
 
 

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any, cast
 
 import numpy as np
 from isal import igzip, isal_zlib
@@ -53,7 +53,7 @@ def read_volume(path: Path) -> tuple[Floats, Floats]:
     if math.prod(image.shape[3:]) > 1:
         raise InputError(f"{path} has shape {image.shape}, but a single 3-D volume is needed.")
     with reading(path):
-        return image.get_fdata().reshape((*image.shape, 1, 1)[:3]), image.affine
+        return np.asarray(image.dataobj, float).reshape((*image.shape, 1, 1)[:3]), image.affine
 
 
 def voxel_file(image: "nib.AnalyzeImage") -> Path:
@@ -71,9 +71,10 @@ def reading(path: Path) -> Iterator[None]:
     from nibabel.filebasedimages import ImageFileError
     from nibabel.spatialimages import HeaderDataError
 
+    damage: tuple[Any, ...] = (*DAMAGE, ImageFileError, HeaderDataError)
     try:
         yield
-    except (*DAMAGE, ImageFileError, HeaderDataError) as error:
+    except damage as error:
         raise InputError(
             f"{path} is cut off, damaged or not a NIfTI image ({error}). Copy or download it again."
         ) from error
@@ -91,7 +92,7 @@ def _check_size(image: "nib.AnalyzeImage", path: Path) -> None:
             f"{path}: the header claims {claim} voxels, which is no plausible size. "
             "The file is damaged; copy or convert it again."
         )
-    needed = image.dataobj.offset + math.prod(shape) * image.get_data_dtype().itemsize
+    needed = cast(Any, image.dataobj).offset + math.prod(shape) * image.get_data_dtype().itemsize
     if not _holds(path, needed):
         raise InputError(
             f"{path} is cut off: it holds less than the {claim} voxels that its header claims. "

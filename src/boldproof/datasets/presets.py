@@ -35,14 +35,15 @@ PRESETS = {
 def resolve_confounds(preprocess: Preprocess, tables: Sequence[Sequence[str]]) -> Preprocess:
     """`auto` takes the richest preset that any run allows, so that a run that lacks a column is
     reported rather than weakening the cleaning of all the others."""
-    confounds, scrub = preprocess.confounds, preprocess.scrub
+    confounds: str | tuple[str, ...] = preprocess.confounds
+    scrub = preprocess.scrub
     if confounds == "auto":
         allowed = (
             preset
             for preset in ("basic", "motion")
             if any(set(PRESETS[preset]) <= set(names) for names in tables)
         )
-        confounds = next(allowed, "none")  # type: ignore[assignment]
+        confounds = next(allowed, "none")
     if confounds == "scrubbing" and scrub is None:
         scrub = NILEARN_SCRUB
     return preprocess.model_copy(update={"confounds": confounds, "scrub": scrub})

@@ -13,7 +13,7 @@ from boldproof.datasets.hrf import PEAK, trial_responses
 from boldproof.datasets.runs import Run
 from boldproof.inference.design import RunDesign
 from boldproof.injection.scan import Events
-from boldproof.types import Bools, Floats, Ints
+from boldproof.types import AnyArray, Bools, Floats, Ints
 
 LEAST_FREEDOM = 2
 """The volumes that must be left over when the regressors have taken one each."""
@@ -44,7 +44,7 @@ class Recipe:
     timeline: Timeline
     shared: Floats
     """Kept volumes × 0 or 1: the response common to all trials, where that is removed too."""
-    pick: Ints | Floats
+    pick: AnyArray
     """The kept volumes that are samples, or samples × kept volumes weights."""
     design: RunDesign
 
@@ -69,9 +69,10 @@ def make_timeline(
 def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) -> Recipe:
     """A run with too few usable volumes gives no samples."""
     decoded = ~np.isnan(events.value)
-    shared = np.empty((len(timeline.kept), 0))
+    shared: Floats = np.empty((len(timeline.kept), 0))
     trial: Ints | None
-    pick: Ints | Floats
+    pick: AnyArray
+    times: Floats
     response = None
     if not (timeline.is_usable and decoded.any()):
         pick, trial, times = np.empty(0, int), np.empty(0, int), np.empty(0)
@@ -102,7 +103,7 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
 
 def _lagged(
     timeline: Timeline, tr: float, events: Events, target: Target
-) -> tuple[Ints | Floats, Ints, Floats]:
+) -> tuple[AnyArray, Ints, Floats]:
     decoded = ~np.isnan(events.value)
     onset = events.onset[decoded] + (target.lag or 0)
     trial = labelling.trial_of_volumes(timeline.times, tr, onset, events.duration[decoded])
@@ -141,6 +142,6 @@ def _convolved(timeline: Timeline, events: Events, target: Target) -> tuple[Floa
     return shared, residuals(responses, basis)
 
 
-def _centred(pick: Ints | Floats, n_columns: int) -> Floats:
+def _centred(pick: AnyArray, n_columns: int) -> Floats:
     weights = (pick[:, None] == np.arange(n_columns)).astype(float) if pick.ndim == 1 else pick
     return weights - weights.sum(axis=0) / max(len(weights), 1)

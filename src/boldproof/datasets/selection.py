@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from boldproof.config.dataset import BidsDataset
 from boldproof.datasets.layout import BidsFile, without_zeros
+from boldproof.datasets.remarks import Remarks
 from boldproof.errors import InputError, suggest
 
 FILTERS = {"task": "task", "subject": "sub", "session": "ses", "acquisition": "acq", "run": "run"}
@@ -31,16 +32,14 @@ class Ambiguous(InputError):
 
 def run_filter(dataset: BidsDataset, files: Sequence[BidsFile]) -> Callable[[BidsFile], bool]:
     """Whether a file passes the dataset's filters, each of which must match some of `files`."""
-    allowed, problems = {}, []
+    allowed: dict[str, set[str]] = {}
+    remarks = Remarks()
     for option, key in FILTERS.items():
         present = {file.entities[key] for file in files if key in file.entities}
         for wanted in getattr(dataset, option):
-            try:
+            with remarks.collecting():
                 allowed.setdefault(key, set()).update(_find(wanted, present, option, key))
-            except InputError as error:
-                problems.append(str(error))
-    if problems:
-        raise InputError("\n".join(problems))
+    remarks.raise_problems()
     return lambda file: all(file.entities.get(key) in labels for key, labels in allowed.items())
 
 

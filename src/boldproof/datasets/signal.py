@@ -3,7 +3,9 @@
 import math
 import mmap
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +17,15 @@ CHUNK_VALUES = 2**20
 
 
 def cache_signal(image: Path, destination: Path) -> None:
-    """Writes an image as a .npy file, holding one volume at a time."""
+    """Writes an image as a .npy file, holding two volumes at a time."""
     opened = open_image(image)
-    stored = opened.dataobj
+    stored: Any = opened.dataobj
     shape = (math.prod(map(int, stored.shape[3:])), *map(int, stored.shape[:3]))
     header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
+    volumes = _stored_volumes(voxel_file(opened), shape, stored.dtype, stored.offset)
     with atomic(destination) as partial, partial.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        for volume in _stored_volumes(voxel_file(opened), shape, stored.dtype, stored.offset):
+        for volume in _read_ahead(volumes):
             if (stored.slope, stored.inter) != (1, 0):
                 volume = volume * float(stored.slope) + float(stored.inter)
             file.write(np.ascontiguousarray(volume, np.float32).data)
@@ -37,6 +40,15 @@ def _stored_volumes(
             raw = stream.read(math.prod(shape[1:]) * dtype.itemsize)
             yield np.frombuffer(raw, dtype).reshape(shape[1:], order="F")
         stream.read(1)  # gzip compares its checksum only on reaching the end.
+
+
+def _read_ahead(volumes: Iterator[Floats]) -> Iterator[Floats]:
+    """The next volume is unpacked while the disk takes this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, volumes, None)
+        while (volume := coming.result()) is not None:
+            coming = reader.submit(next, volumes, None)
+            yield volume
 
 
 def load_signal(path: Path) -> Floats:

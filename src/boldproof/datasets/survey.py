@@ -18,7 +18,7 @@ from boldproof.datasets.confounds import (
 )
 from boldproof.datasets.events import Trials
 from boldproof.datasets.nifti import open_image
-from boldproof.datasets.paths import region_of
+from boldproof.datasets.paths import region_of, require_file
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run, Source
 from boldproof.datasets.sidecars import read_metadata
@@ -49,7 +49,7 @@ def survey_run(
     if run is None:
         return None
     if run.mask:
-        remarks.attempt(open_image, run.mask)
+        remarks.attempt(require_file, run.mask)
     if trials and len(trials.onset):
         remarks.attempt(timing.check_clock, trials, run, remarks)
     confounds = remarks.attempt(_read_confounds, run, preprocess)
@@ -60,7 +60,7 @@ def _describe(
     source: Source, dataset: BidsDataset | ListedDataset, preprocess: Preprocess, remarks: Remarks
 ) -> Run:
     image = open_image(source.image)
-    shape = tuple(map(int, image.shape))
+    shape = image.shape
     if len(shape) < 4 or shape[3] < 2 or max(shape[4:], default=1) > 1:
         raise InputError(
             f"{source.image} has shape {shape}, but a run is a 4-D image: x × y × z × time. "
@@ -81,8 +81,8 @@ def _describe(
         anatomy=source.anatomy,
         tr=tr,
         start_time=timing.start_time(source, metadata, tr, remarks) if start is None else start,
-        n_volumes=shape[3],
-        shape=shape[:3],
+        n_volumes=int(shape[3]),
+        shape=(int(shape[0]), int(shape[1]), int(shape[2])),
         affine=image.affine.tolist(),
         space=source.space,
     )

@@ -126,7 +126,7 @@ def _check_units(trials: Trials, length: float) -> None:
         )
     steps = np.diff(np.unique(trials.onset))
     usual = np.median(np.nan_to_num(trials.duration))
-    if usual > length or (steps.size and usual > max(15, 10 * np.median(steps))):
+    if usual > length or (steps.size and usual > max(15, 10 * float(np.median(steps)))):
         raise InputError(
             f"{trials.path}: events usually last {usual:g}, in a run of {length:g} s.\n"
             "Durations must be in seconds; these look like milliseconds or end times."
