@@ -53,7 +53,7 @@ def descend(
     fits, start = Fits.empty(len(steps), len(y), X), 0
     while start < len(steps):
         stretch = range(start, start + np.count_nonzero(steps[start:] > _STRETCH * steps[start]))
-        working.add(slopes > 0.95 * l1[stretch[-1]])
+        working.add(slopes > l1[stretch[-1]])
         grown, sources = True, [max(place - 1, 0) for place in stretch]
         while grown:
             residuals = [

@@ -52,6 +52,19 @@ class Design:
     def spectrum(self) -> Spectrum:
         return Spectrum.of(self.gram)
 
+    def compressed(self, y: Floats) -> tuple[Floats, Floats]:
+        """For tall data, about 2p centred samples with the same squared loss at any weights.
+
+        `y` is centred. One sample holds what no weights can fit, and mirroring centres them all.
+        """
+        spectrum = self.spectrum.trimmed()
+        roots = np.sqrt(spectrum.values)
+        reach = y @ self.X @ spectrum.vectors / (len(y) * roots)
+        rest = np.sqrt(np.maximum(y @ y / len(y) - reach @ reach, 0))
+        X = np.pad((spectrum.vectors * roots).T, ((0, 1), (0, 0))) * (len(roots) + 1) ** 0.5
+        y = np.append(reach, rest) * (len(roots) + 1) ** 0.5
+        return np.ascontiguousarray(np.concatenate([X, -X])), np.concatenate([y, -y])
+
     @cached_property
     def variances(self) -> Floats:
         return np.einsum("ij,ij->j", self.X, self.X) / len(self.X)

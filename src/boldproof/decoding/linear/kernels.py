@@ -40,7 +40,7 @@ def minimise(
 ) -> tuple[Floats, float, int]:
     """Proximal Newton steps on `coefs`. Returns the residuals, the relative gap and the epochs."""
     outputs = _outputs(columns, coefs)
-    epochs, reduction = 0, 1.0
+    epochs = np.int64(0)  # A literal 0 would have the callees compiled twice.
     while True:
         loss, slack, residuals, mean = _evaluate(outputs, y, weights, logistic)
         objective = loss + _penalty(coefs, l1, l2)
@@ -52,7 +52,7 @@ def minimise(
             return residuals, gap, epochs
         # The gap is about linear in the last changes for the lasso, and quadratic otherwise.
         reduction = max((tol / gap) ** (1 if l2 > 0 else 2) / 3, 1e-2 if logistic else 1e-3)
-        moving = np.flatnonzero((coefs != 0) | (np.abs(slopes) > l1) | _intercepts(coefs))
+        moving = _moving(coefs, slopes, l1)
         proposal = coefs.copy()
         epochs += _descend(
             columns, moving, proposal, residuals, hessian, coupling, l1, l2, reduction,
@@ -63,10 +63,10 @@ def minimise(
             outputs = _outputs(columns, proposal)
             if not logistic:
                 break
-            if _evaluate(outputs, y, weights, True)[0] + _penalty(proposal, l1, l2) <= ceiling:
+            if _evaluate(outputs, y, weights, logistic)[0] + _penalty(proposal, l1, l2) <= ceiling:
                 break
-            proposal[:] = (proposal + coefs) / 2
-        coefs[:] = proposal
+            _blend(proposal, coefs, 0.5)
+        _blend(coefs, proposal, 1.0)
 
 
 @_compiled
@@ -88,68 +88,78 @@ def _descend(
     Shuffled sweeps are not slowed by correlated neighbours as ordered ones are, and they allow
     momentum from one epoch to the next.
     """
-    flat, width = coefs.reshape(-1), coefs.shape[1]
-    diagonal = np.empty(len(moving))
-    for m, place in enumerate(moving):
-        k, j = divmod(place, width)
-        diagonal[m] = _diagonal(columns[j], hessian[k], coupling[k], len(coefs) > 1)
-    # The last row is the outputs' common change, which the multinomial loss ignores.
-    state = np.concatenate((residuals, np.zeros_like(residuals[:1])))
+    coupled, n = len(coefs) > 1, columns.shape[1]
+    diagonal, last = np.zeros(len(moving)), np.zeros(len(moving))
+    for m in range(len(moving)):
+        k, j = moving[m, 0], moving[m, 1]
+        last[m] = coefs[k, j]
+        diagonal[m] = _diagonal(columns[j], hessian[k], coupling[k], coupled)
+    # The outputs' common change, which the multinomial loss ignores.
+    common = np.zeros((1, n), columns.dtype)
+    last_residuals, last_common = residuals.copy(), common.copy()
     order, random = np.arange(len(moving)), np.uint64(seed + 1)
-    last, last_state = flat[moving], state.copy()
     first_gain, streak = 0.0, 0
     for epoch in range(1, max_epochs + 1):
         random = _shuffle(order, random)
-        gain, agreement = 0.0, 0.0
-        for m in order:
-            k, j = divmod(moving[m], width)
-            change = _update(
-                columns[j], coefs, k, j, state, hessian, coupling, diagonal[m], l1, l2
-            )  # fmt: skip
-            gain += (diagonal[m] + l2) * change * change
-            agreement += change * (coefs[k, j] - last[m])
+        gain, agreement = _sweep(
+            columns, moving, order, coefs, last, residuals, common, hessian, coupling, diagonal,
+            l1, l2,
+        )  # fmt: skip
         first_gain = max(first_gain, gain)
         if gain <= reduction * first_gain or epoch == max_epochs:
             break
         streak = streak + 1 if agreement > 0 else 0
         momentum = max(0.0, (streak - 2) / (streak + 3))
-        for m, place in enumerate(moving):
-            flat[place], last[m] = flat[place] + momentum * (flat[place] - last[m]), flat[place]
-        _extrapolate(state.reshape(-1), last_state.reshape(-1), momentum)
+        for m in range(len(moving)):
+            k, j = moving[m, 0], moving[m, 1]
+            coefs[k, j], last[m] = coefs[k, j] + momentum * (coefs[k, j] - last[m]), coefs[k, j]
+        _extrapolate(residuals, last_residuals, momentum)
+        _extrapolate(common, last_common, momentum)
     return epoch
 
 
 @_compiled
-def _update(
-    x: Floats,
+def _sweep(
+    columns: Floats,
+    moving: Ints,
+    order: Ints,
     coefs: Floats,
-    k: int,
-    j: int,
-    state: Floats,
+    last: Floats,
+    residuals: Floats,
+    common: Floats,
     hessian: Floats,
     coupling: Floats,
-    diagonal: float,
+    diagonal: Floats,
     l1: float,
     l2: float,
-) -> float:
-    """Move one weight to its optimum, and return the change."""
-    residual, common, curvature, coupled = state[k], state[-1], hessian[k], len(coefs) > 1
-    slope = _dot(x, residual) + (_dot3(x, curvature, common) if coupled else 0)
-    pull, stiffness = slope + diagonal * coefs[k, j], diagonal
-    if j > 0:
-        pull, stiffness = np.sign(pull) * max(abs(pull) - l1, 0), diagonal + l2
-    if stiffness <= 0:
-        return 0.0
-    old = coefs[k, j]
-    coefs[k, j] = pull / stiffness
-    change = coefs[k, j] - old
-    if change != 0:
-        for i in range(len(x)):
-            residual[i] -= change * curvature[i] * x[i]
+) -> tuple[float, float]:
+    """Move each weight to its optimum. Returns the gain, and its agreement with the momentum."""
+    coupled, samples = len(coefs) > 1, range(columns.shape[1])
+    gain, agreement = 0.0, 0.0
+    for m in order:
+        k, j = moving[m, 0], moving[m, 1]
+        slope = columns.dtype.type(0)
+        for i in samples:
+            slope += columns[j, i] * residuals[k, i]
         if coupled:
-            for i in range(len(x)):
-                common[i] += change * coupling[k, i] * x[i]
-    return change
+            for i in samples:
+                slope += columns[j, i] * hessian[k, i] * common[0, i]
+        old = coefs[k, j]
+        pull, stiffness = slope + diagonal[m] * old, diagonal[m]
+        if j > 0:
+            pull, stiffness = pull - min(max(pull, -l1), l1), stiffness + l2
+        coefs[k, j] = pull / stiffness if stiffness > 0 else old
+        change = coefs[k, j] - old
+        if change == 0:
+            continue
+        for i in samples:
+            residuals[k, i] -= change * hessian[k, i] * columns[j, i]
+        if coupled:
+            for i in samples:
+                common[0, i] += change * coupling[k, i] * columns[j, i]
+        gain += stiffness * change * change
+        agreement += change * (coefs[k, j] - last[m])
+    return gain, agreement
 
 
 @_compiled
@@ -157,35 +167,41 @@ def _evaluate(
     outputs: Floats, y: Floats, weights: Floats, logistic: bool
 ) -> tuple[float, float, Floats, Floats]:
     """The loss; the gap's cost, over (1 − s)², of scaling the residuals by s; these; and E[y]."""
-    mean = outputs.copy()
+    residuals, mean = outputs.copy(), outputs.copy()
     loss, slack = 0.0, 0.0
-    for i in range(len(weights)):
-        if not logistic:
-            loss += weights[i] * (y[0, i] - outputs[0, i]) ** 2 / 2
-            continue
+    for i in range(len(weights) if logistic else 0):
         binary = len(y) == 1
-        top = max(outputs[0, i], 0.0) if binary else outputs[:, i].max()
+        top = 0.0 if binary else -np.inf
+        for k in range(len(y)):
+            top = max(top, outputs[k, i])
         total, own = (np.exp(-top) if binary else 0.0), 0.0
         for k in range(len(y)):
-            total += np.exp(np.float64(outputs[k, i]) - top)
+            total += np.exp(outputs[k, i] - top)
             own += y[k, i] * outputs[k, i]
         for k in range(len(y)):
-            mean[k, i] = np.exp(np.float64(outputs[k, i]) - top) / total
+            mean[k, i] = np.exp(outputs[k, i] - top) / total
         surprise = np.log(total) + top - own
         loss += weights[i] * surprise
         slack += weights[i] * np.expm1(min(surprise, 50.0))
-    return loss, slack if logistic else loss, (y - mean) * weights, mean
+    squares = 0.0
+    for k in range(len(y)):
+        for i in range(len(weights)):
+            residuals[k, i] = (y[k, i] - mean[k, i]) * weights[i]
+            squares += (y[k, i] - mean[k, i]) * residuals[k, i] / 2
+    return (loss, slack, residuals, mean) if logistic else (squares, squares, residuals, mean)
 
 
 @_compiled
 def _curvature(mean: Floats, weights: Floats, logistic: bool) -> tuple[Floats, Floats]:
     """h and c, where a sample's Hessian is diag(h), less h cᵀ if there are several outputs."""
-    hessian = np.ones_like(mean)
-    if logistic:
-        hessian[:] = np.maximum(mean if len(mean) > 1 else mean * (1 - mean), 1e-7)
-    coupling = mean.copy()
-    coupling *= 1 - 1e-6  # Keeps the Hessian definite in float32.
-    return hessian * weights, coupling
+    hessian, coupling = mean.copy(), mean.copy()
+    for k in range(len(mean)):
+        for i in range(len(weights)):
+            spread = mean[k, i] if len(mean) > 1 else mean[k, i] * (1 - mean[k, i])
+            # The two margins keep the Hessian definite in float32.
+            hessian[k, i] = weights[i] * (max(spread, 1e-7) if logistic else 1)
+            coupling[k, i] *= 1 - 1e-6
+    return hessian, coupling
 
 
 @_compiled
@@ -211,9 +227,9 @@ def _gap(
 @_compiled
 def _penalty(coefs: Floats, l1: float, l2: float) -> float:
     total = 0.0
-    for row in coefs:
-        for value in row[1:]:
-            total += l1 * abs(value) + l2 * value * value / 2
+    for k in range(len(coefs)):
+        for j in range(1, coefs.shape[1]):
+            total += l1 * abs(coefs[k, j]) + l2 * coefs[k, j] * coefs[k, j] / 2
     return total
 
 
@@ -231,32 +247,49 @@ def _outputs(columns: Floats, coefs: Floats) -> Floats:
 
 @_compiled
 def _slopes(columns: Floats, residuals: Floats) -> Floats:
-    slopes = np.empty((len(residuals), len(columns)), columns.dtype)
+    slopes = np.zeros((len(residuals), len(columns)), columns.dtype)
     for j in range(len(columns)):
         for k in range(len(residuals)):
-            slopes[k, j] = _dot(columns[j], residuals[k])
+            slope = columns.dtype.type(0)
+            for i in range(columns.shape[1]):
+                slope += columns[j, i] * residuals[k, i]
+            slopes[k, j] = slope
     return slopes
 
 
 @_compiled
-def _intercepts(coefs: Floats) -> np.ndarray:
-    return np.arange(coefs.shape[1]) == 0
+def _moving(coefs: Floats, slopes: Floats, l1: float) -> Ints:
+    """The output and feature of each weight that is not content at zero."""
+    moving, count = np.zeros((coefs.size, 2), np.int64), 0
+    for k in range(len(coefs)):
+        for j in range(coefs.shape[1]):
+            if j == 0 or coefs[k, j] != 0 or abs(slopes[k, j]) > l1:
+                moving[count, 0], moving[count, 1] = k, j
+                count += 1
+    return moving[:count]
 
 
 @_compiled
 def _diagonal(x: Floats, hessian: Floats, coupling: Floats, coupled: bool) -> float:
-    if not coupled:
-        return _dot3(x, x, hessian)
-    total = 0.0
+    total = x.dtype.type(0)
     for i in range(len(x)):
-        total += x[i] * x[i] * hessian[i] * (1 - coupling[i])
+        total += x[i] * x[i] * (hessian[i] - hessian[i] * coupling[i] if coupled else hessian[i])
     return total
 
 
 @_compiled
+def _blend(values: Floats, others: Floats, part: float) -> None:
+    for k in range(len(values)):
+        for j in range(values.shape[1]):
+            values[k, j] = (1 - part) * values[k, j] + part * others[k, j]
+
+
+@_compiled
 def _extrapolate(values: Floats, last: Floats, momentum: float) -> None:
-    for i in range(len(values)):
-        values[i], last[i] = values[i] + momentum * (values[i] - last[i]), values[i]
+    for k in range(len(values)):
+        for i in range(values.shape[1]):
+            value = values[k, i]
+            values[k, i], last[k, i] = value + momentum * (value - last[k, i]), value
 
 
 @_compiled
@@ -267,19 +300,3 @@ def _shuffle(order: Ints, state: np.uint64) -> np.uint64:
         other = ((state >> np.uint64(32)) * np.uint64(i + 1)) >> np.uint64(32)
         order[i], order[other] = order[other], order[i]
     return state
-
-
-@_compiled
-def _dot(a: Floats, b: Floats) -> float:
-    total = a.dtype.type(0)
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@_compiled
-def _dot3(a: Floats, b: Floats, c: Floats) -> float:
-    total = a.dtype.type(0)
-    for i in range(len(a)):
-        total += a[i] * b[i] * c[i]
-    return total

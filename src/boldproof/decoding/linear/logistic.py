@@ -1,4 +1,4 @@
-"""Logistic ridge fits in principal components: many at once, and only as precise as tuning needs."""
+"""Logistic ridge fits in principal components: many at once, as precise as tuning needs."""
 
 import numpy as np
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from boldproof.decoding.linear.design import Design
 from boldproof.decoding.linear.options import ElasticNetOptions
-from boldproof.decoding.linear.solvers import solve_path, unconverged
+from boldproof.decoding.linear.solvers import equal_weights, solve_path, unconverged
 from boldproof.decoding.linear.targets import Targets
 from boldproof.decoding.linear.tuning import penalty_grid, reference_penalty
 from boldproof.decoding.patterns import centre
@@ -64,8 +64,8 @@ def elastic_net_path(
     if lambdas.ndim > 1 or not len(lambdas) or not (np.isfinite(lambdas) & (lambdas > 0)).all():
         raise InputError("`lambdas` must be a list of numbers, each above 0.")
 
-    order, n = np.argsort(-lambdas, kind="stable"), len(design.X)
-    fits = solve_path(design, response, np.full(n, 1 / n, design.X.dtype), lambdas[order], options)
+    order = np.argsort(-lambdas, kind="stable")
+    fits = solve_path(design, response, equal_weights(design.X), lambdas[order], options)
     fits = fits.take(np.argsort(order))
     for sentence in unconverged(fits.gaps, options):
         warnings.warn(sentence, stacklevel=2)

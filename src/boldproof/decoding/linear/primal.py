@@ -1,4 +1,4 @@
-"""Squared loss on tall data: ADMM on XᵀX, whose spectrum solves each step for every penalty."""
+"""Squared loss on tall data with dense weights: ADMM on XᵀX, whose spectrum solves each step."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ def solve_primal(
     pull = np.broadcast_to(y @ X / len(X), (len(lambdas), X.shape[1]))
     power = np.broadcast_to(dot_rows(y, y) / len(X), lambdas.shape)
     l1, l2 = ((part * lambdas[:, None]).astype(X.dtype) for part in (l1_ratio, 1 - l1_ratio))
-    # Keeps the lasso's first step finite on collinear features.
+    # Keeps the first step finite on collinear features under a tiny penalty.
     curvature = np.maximum(values + l2, 1e-6 * values[-1])
     rho = np.exp(np.log(curvature).mean(axis=1, keepdims=True))
 
@@ -47,14 +47,12 @@ def solve_primal(
 def _gap(
     gram: Floats, pull: Floats, power: Floats, coefs: Floats, l1: Floats, l2: Floats
 ) -> Floats:
-    """The duality gap at the residuals, or at a shrunken copy, as a share of the objective."""
+    """The duality gap at the residuals, as a share of the objective."""
     slope = pull - coefs @ gram
     aligned = dot_rows(coefs, slope)
     squared_error = np.maximum(power - dot_rows(coefs, pull) - aligned, 0)
     excess = soft_threshold(slope, l1)
     l1, l2 = l1[:, 0], l2[:, 0]
     penalty = l1 * np.abs(coefs).sum(axis=1) + l2 * dot_rows(coefs, coefs) / 2
-    plain = np.where(l2 > 0, penalty - aligned + share(dot_rows(excess, excess), 2 * l2), np.inf)
-    shrink = share(l1, np.maximum(l1, np.abs(slope).max(axis=1)))
-    shrunken = penalty - shrink * aligned + (1 - shrink) ** 2 * squared_error / 2
-    return share(np.maximum(np.minimum(plain, shrunken), 0), squared_error / 2 + penalty)
+    gap = penalty - aligned + dot_rows(excess, excess) / (2 * l2)
+    return share(np.maximum(gap, 0), squared_error / 2 + penalty)

@@ -10,6 +10,8 @@ from boldproof.types import Floats
 
 # A problem that the spectrum has not solved by then is better left to coordinate descent.
 _SPECTRAL_ITERATIONS = 100
+# Samples per feature above which compressing the samples pays for its factorisation.
+_VERY_TALL = 8
 
 
 def solve_path(
@@ -22,8 +24,13 @@ def solve_path(
     if options.loss == "squared" and len(y) > 1:
         paths = [solve_path(design, output, weights, lambdas, options) for output in y[:, None]]
         return Fits.side_by_side(paths)
-    if _is_spectral(design, options):
+    if _is_spectral(options):
         return _solve_spectral(design, y, lambdas, options)
+    if options.loss == "squared" and len(design.X) > _VERY_TALL * design.X.shape[1]:
+        X, response = design.compressed(y[0] - y.mean())
+        fits = _descend(X, response[None], equal_weights(X), lambdas, options)
+        fits.intercepts[:] = y.mean()
+        return fits
     return _descend(design.X, y, weights, lambdas, options)
 
 
@@ -31,11 +38,15 @@ def solve_each(
     design: Design, y: Floats, weights: Floats, lambdas: Floats, options: ElasticNetOptions
 ) -> Fits:
     """Responses × outputs × samples, each with its own `weights` and penalty."""
-    if _is_spectral(design, options):
+    if _is_spectral(options):
         rows, penalties = y.reshape(-1, y.shape[2]), lambdas.repeat(y.shape[1])
         return _solve_spectral(design, rows, penalties, options).grouped(y.shape[1])
     problems = zip(y, weights, lambdas[:, None], strict=True)
     return Fits.stacked([solve_path(design, *problem, options) for problem in problems])
+
+
+def equal_weights(X: Floats) -> Floats:
+    return np.full(len(X), 1 / len(X), X.dtype)
 
 
 def unconverged(gaps: Floats, options: ElasticNetOptions) -> list[str]:
@@ -48,8 +59,8 @@ def unconverged(gaps: Floats, options: ElasticNetOptions) -> list[str]:
     ]
 
 
-def _is_spectral(design: Design, options: ElasticNetOptions) -> bool:
-    return options.loss == "squared" and (options.l1_ratio <= NEAR_RIDGE or not design.is_wide)
+def _is_spectral(options: ElasticNetOptions) -> bool:
+    return options.loss == "squared" and options.l1_ratio <= NEAR_RIDGE
 
 
 def _solve_spectral(design: Design, y: Floats, lambdas: Floats, options: ElasticNetOptions) -> Fits:
@@ -59,12 +70,11 @@ def _solve_spectral(design: Design, y: Floats, lambdas: Floats, options: Elastic
     solver = solve_dual if design.is_wide else solve_primal
     fits = solver(design, y, lambdas, options.l1_ratio, options.tol, limit)
     if options.max_iter > limit:
-        weights = np.full(len(X), 1 / len(X), X.dtype)
         left = np.flatnonzero(~(fits.gaps <= options.tol))
         # The problems of one response make a path; those of different responses do not.
         for places in [left] if len(y) == 1 and len(left) else left[:, None]:
             response = y[places[0] % len(y)][None]
-            fits.put(places, _descend(X, response, weights, lambdas[places], options))
+            fits.put(places, _descend(X, response, equal_weights(X), lambdas[places], options))
     fits.intercepts[:] = mean
     return fits
 

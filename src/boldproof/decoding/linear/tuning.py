@@ -14,6 +14,9 @@ from boldproof.types import Floats, Ints
 
 # The default grid starts this far above the reference penalty, and grows by this at an edge.
 _SPAN = 100
+_MAX_EXTENSIONS = 2
+# A score that gains less than this over a decade of penalties has stopped climbing.
+_PLATEAU = 1e-3
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,8 @@ def tune(inner: InnerValidation, targets: Targets) -> Tuning:
 
     curves = inner.curves(targets, lambdas)
     if options.lambda_max is None and len(lambdas) > 1:
-        lambdas, curves = _extend(inner, targets, lambdas, curves)
+        for heavier in (True, False) * _MAX_EXTENSIONS:
+            lambdas, curves = _extend(inner, targets, lambdas, curves, heavier)
         distance = np.abs(np.log(lambdas / reference))
     labelling, best = np.arange(len(targets)), np.nanargmax(curves.score, axis=1)
     bar = curves.score[labelling, best]
@@ -76,24 +80,23 @@ def tune(inner: InnerValidation, targets: Targets) -> Tuning:
 
 
 def _extend(
-    inner: InnerValidation, targets: Targets, lambdas: Floats, curves: Curves
+    inner: InnerValidation, targets: Targets, lambdas: Floats, curves: Curves, heavier: bool
 ) -> tuple[Floats, Curves]:
-    """The grid with an extension at both ends, scored for labellings whose best is on that edge."""
-    step = lambdas[0] / lambdas[1]
-    n_more = int(np.clip(round(np.log(_SPAN) / np.log(step)), 1, len(lambdas)))
-    factors = np.geomspace(1, max(_SPAN, step), n_more + 1)[1:]
-    heavier, lighter = lambdas[0] * factors[::-1], lambdas[-1] / factors
+    """A longer grid at one end, scored for the labellings whose score is still climbing there."""
+    edge, neighbour = (0, 1) if heavier else (-1, -2)
+    step, score = abs(np.log10(lambdas[edge] / lambdas[neighbour])), curves.score
+    climbing = score[:, edge] - score[:, neighbour] > _PLATEAU * step
+    wanting = np.flatnonzero(climbing & (score[:, edge] == np.nanmax(score, axis=1)))
+    if not len(wanting):
+        return lambdas, curves
+    n_more = int(np.clip(round(np.log10(_SPAN) / step), 1, inner.options.n_lambdas))
+    factors = np.geomspace(1, _SPAN, n_more + 1)[1:]
+    more = lambdas[0] * factors[::-1] if heavier else lambdas[-1] / factors
 
-    def beyond(edge: int, more: Floats) -> Curves:
-        shapes = [(len(targets), n_more, *part.shape[2:]) for part in curves]
-        extension = Curves(*(np.full(shape, np.nan) for shape in shapes))
-        others = np.delete(curves.score, edge, axis=1).max(axis=1)
-        if len(wanting := np.flatnonzero(curves.score[:, edge] > others)):
-            found = inner.curves(targets.take(wanting), more)
-            for whole, part in zip(extension, found, strict=True):
-                whole[wanting] = part
-        return extension
+    def joined(old: Floats, found: Floats) -> Floats:
+        new = np.full((len(old), *found.shape[1:]), np.nan)
+        new[wanting] = found
+        return np.concatenate([new, old] if heavier else [old, new], axis=1)
 
-    pieces = zip(beyond(0, heavier), curves, beyond(-1, lighter), strict=True)
-    joined = Curves(*(np.concatenate(parts, axis=1) for parts in pieces))
-    return np.concatenate([heavier, lambdas, lighter]), joined
+    found = inner.curves(targets.take(wanting), more)
+    return -np.sort(-np.append(lambdas, more)), Curves(*map(joined, curves, found))
