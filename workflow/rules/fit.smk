@@ -6,8 +6,16 @@ rule split:
         STUDY.output("split"),
     log:
         STUDY.log("split"),
+    priority: STUDY.priority("split")
+    group:
+        STUDY.group("split")
+    conda:
+        "../../envs/base.yaml"
+    resources:
+        mem_mb=STUDY.memory("split"),
+        runtime=STUDY.runtime("split"),
     params:
-        command=command("split"),
+        command=STUDY.command("split"),
         job=STUDY.job("split"),
     shell:
         RUN
@@ -21,9 +29,17 @@ rule fit:
         STUDY.output("fit"),
     log:
         STUDY.log("fit"),
-    priority: 1  # A matrix is deleted as soon as its fits are done.
+    priority: STUDY.priority("fit")
+    group:
+        STUDY.group("fit")
+    conda:
+        STUDY.environment("fit")
+    resources:
+        mem_mb=STUDY.memory("fit"),
+        runtime=STUDY.runtime("fit"),
+        gpu=STUDY.gpus("fit"),
     params:
-        command=command("fit"),
+        command=STUDY.command("fit"),
         job=STUDY.job("fit"),
     shell:
         RUN

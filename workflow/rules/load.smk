@@ -6,8 +6,16 @@ rule load:
         STUDY.output("load"),
     log:
         STUDY.log("load"),
+    priority: STUDY.priority("load")
+    group:
+        STUDY.group("load")
+    conda:
+        "../../envs/base.yaml"
+    resources:
+        mem_mb=STUDY.memory("load"),
+        runtime=STUDY.runtime("load"),
     params:
-        command=command("load"),
+        command=STUDY.command("load"),
         job=STUDY.job("load"),
     shell:
         RUN
@@ -21,8 +29,16 @@ rule mask:
         STUDY.output("mask"),
     log:
         STUDY.log("mask"),
+    priority: STUDY.priority("mask")
+    group:
+        STUDY.group("mask")
+    conda:
+        "../../envs/base.yaml"
+    resources:
+        mem_mb=STUDY.memory("mask"),
+        runtime=STUDY.runtime("mask"),
     params:
-        command=command("mask"),
+        command=STUDY.command("mask"),
         job=STUDY.job("mask"),
     shell:
         RUN
@@ -36,8 +52,16 @@ rule survey:
         STUDY.output("survey"),
     log:
         STUDY.log("survey"),
+    priority: STUDY.priority("survey")
+    group:
+        STUDY.group("survey")
+    conda:
+        "../../envs/base.yaml"
+    resources:
+        mem_mb=STUDY.memory("survey"),
+        runtime=STUDY.runtime("survey"),
     params:
-        command=command("survey"),
+        command=STUDY.command("survey"),
         job=STUDY.job("survey"),
     shell:
         RUN

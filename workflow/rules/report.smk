@@ -6,8 +6,16 @@ rule summarise:
         STUDY.output("summarise"),
     log:
         STUDY.log("summarise"),
+    priority: STUDY.priority("summarise")
+    group:
+        STUDY.group("summarise")
+    conda:
+        "../../envs/base.yaml"
+    resources:
+        mem_mb=STUDY.memory("summarise"),
+        runtime=STUDY.runtime("summarise"),
     params:
-        command=command("summarise"),
+        command=STUDY.command("summarise"),
         job=STUDY.job("summarise"),
     shell:
         RUN
@@ -20,9 +28,17 @@ rule publish:
     output:
         STUDY.products("publish"),
     log:
-        STUDY.log("publish", "publish"),
+        STUDY.log("publish"),
+    priority: STUDY.priority("publish")
+    group:
+        STUDY.group("publish")
+    conda:
+        "../../envs/base.yaml"
+    resources:
+        mem_mb=STUDY.memory("publish"),
+        runtime=STUDY.runtime("publish"),
     params:
-        command=command("publish"),
+        command=STUDY.command("publish"),
         job=STUDY.job("publish"),
     shell:
         RUN
@@ -35,9 +51,17 @@ rule report:
     output:
         STUDY.products("report"),
     log:
-        STUDY.log("report", "report"),
+        STUDY.log("report"),
+    priority: STUDY.priority("report")
+    group:
+        STUDY.group("report")
+    conda:
+        "../../envs/base.yaml"
+    resources:
+        mem_mb=STUDY.memory("report"),
+        runtime=STUDY.runtime("report"),
     params:
-        command=command("report"),
+        command=STUDY.command("report"),
         job=STUDY.job("report"),
     shell:
         RUN

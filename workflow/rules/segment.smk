@@ -6,8 +6,16 @@ rule segment:
         STUDY.output("segment"),
     log:
         STUDY.log("segment"),
+    priority: STUDY.priority("segment")
+    group:
+        STUDY.group("segment")
+    conda:
+        "../../envs/base.yaml"
+    resources:
+        mem_mb=STUDY.memory("segment"),
+        runtime=STUDY.runtime("segment"),
     params:
-        command=command("segment"),
+        command=STUDY.command("segment"),
         job=STUDY.job("segment"),
     shell:
         RUN

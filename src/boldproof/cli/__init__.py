@@ -16,6 +16,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             sys.exit(str(error))
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            sys.exit(f"{error.filename}: {error.strerror}" if error.filename else str(error))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -6,11 +6,9 @@ import click
 
 
 @click.command()
-@click.argument("study", type=click.Path(path_type=Path))
-def command(study: Path) -> None:
-    """List what a study would use, drop and run. Nothing is computed."""
-    from boldproof.config.study import read_study
-    from boldproof.planning.plan import Plan
-    from boldproof.planning.resolve import resolve_study
+@click.argument("study", required=False, type=click.Path(path_type=Path))
+def command(study: Path | None) -> None:
+    """List what a study, or the demo, would use, drop, run and need. Nothing is computed."""
+    from boldproof.cli.checking.overview import check_study
 
-    click.echo(len(Plan(resolve_study(read_study(study))).pending()))
+    click.echo(check_study(study))

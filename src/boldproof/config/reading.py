@@ -38,6 +38,14 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def parse_value(text: str) -> Any:
+    """One value, typed on a command line as it would be in a file."""
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{text} is not valid YAML: {error}") from error
+
+
 def read_settings(path: Path) -> dict[str, Any]:
     """The mapping in a YAML or JSON file."""
     try:

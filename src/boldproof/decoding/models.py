@@ -67,6 +67,11 @@ class Model:
         """Whether folds are quick enough to be worth sharing one job's start-up and data."""
         return self.cheap_permutations
 
+    @property
+    def import_paths(self) -> list[str]:
+        """The code that is loaded by name to fit it."""
+        return [KINDS[self.kind]] if self.kind in KINDS else [_IMPORTED, self.kind]
+
     def resolved_options(self) -> dict[str, Any]:
         """Every option, defaults included, as JSON can hold it."""
         return dict(json.loads(json.dumps(self._decoder.options, default=repr)))

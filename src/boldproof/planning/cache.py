@@ -1,11 +1,11 @@
-"""The resolved study, kept for as long as nothing that it rests on has changed.
+"""The resolved study, kept for as long as nothing that it rests on has been touched.
 
-Snakemake reads the Snakefile at every start, and again in each cluster job. Indexing a dataset and
-importing its models each time would take longer than many of the jobs.
+Indexing a dataset and importing its models at every start would take longer than many of the jobs.
 """
 
 import sysconfig
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
@@ -13,43 +13,72 @@ from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.study import Study
 from boldproof.config.tabular import ArraysDataset, ImagesDataset
 from boldproof.datasets.paths import watched_folders
-from boldproof.files import atomic
-from boldproof.planning.code import PACKAGE
-from boldproof.planning.resolved import Resolved
-from boldproof.planning.stamps import stamp_listing
+from boldproof.planning.code import PACKAGE, CodeIndex
+from boldproof.planning.resolved import RULES, Resolved
+from boldproof.planning.stamps import Seen, Stamper, stamp_listing
 from boldproof.planning.step import digest
+from boldproof.stages.records import plan_path, signature
+from boldproof.stages.surroundings import passing_caches
 
 
-class _Cached(BaseModel):
-    before: str
-    """Taken before the study was resolved, so that a change made meanwhile is not missed."""
-    after: str
-    """Of the files that only resolving could find."""
+class Record(BaseModel):
+    """All that a plan is built from. The last run's is also what its cluster jobs keep to."""
+
     resolved: Resolved
+    root: Path
+    """The working directory."""
+    origin: Path | None = None
+    """The study file."""
+    listing: str
+    """Taken before the study was resolved, so that a change made meanwhile is not missed."""
+    seen: dict[str, Seen]
+    """Each file behind the stamps."""
+
+    @classmethod
+    def last_in(cls, folder: Path) -> Self | None:
+        try:
+            return cls.model_validate_json(plan_path(folder).read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def is_current(self, listing: str) -> bool:
+        is_untouched = (seen.signature == signature(name) for name, seen in self.seen.items())
+        return listing == self.listing and all(is_untouched)
 
 
-def resolve_once(study: Study) -> Resolved:
-    path = study.output / "work" / "resolved.json"
-    before = _stamp_inputs(study)
-    try:
-        cached = _Cached.model_validate_json(path.read_bytes())
-        if (cached.before, cached.after) == (before, _stamp_findings(cached.resolved)):
-            return cached.resolved
-    except (OSError, ValidationError):
-        pass
-    from boldproof.planning.resolve import resolve_study
+def resolve_once(study: Study, last: Record | None, *, hurry: bool = False) -> Record:
+    listing = _list_inputs(study)
+    if last and last.is_current(listing):
+        return last
+    with passing_caches():
+        from boldproof.planning.resolve import resolve_study
 
-    resolved = resolve_study(study)
-    text = _Cached(
-        before=before, after=_stamp_findings(resolved), resolved=resolved
-    ).model_dump_json()
-    with atomic(path) as partial:
-        partial.write_text(text, "utf-8")
+        resolved = resolve_study(study)
+    stamper = Stamper(last.seen if last else {}, hurry=hurry)
+    resolved.stamps = _stamps(resolved, stamper)
+    record = Record(resolved=resolved, root=Path.cwd(), listing=listing, seen=stamper.seen)
     # Read back, so that the first start builds its steps from the very same values as later ones.
-    return _Cached.model_validate_json(text).resolved
+    return Record.model_validate_json(record.model_dump_json())
 
 
-def _stamp_inputs(study: Study) -> str:
+def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
+    code, study = CodeIndex(stamper), resolved.study
+    named = [path for part in (*resolved.models, *resolved.scenarios) for path in part.code]
+    named += [metric for metric in study.metrics or () if set(metric) & set(".:")]
+    return {
+        **{rule: code.stamp(f"boldproof.stages.{rule}") for rule in RULES},
+        **{path: code.stamp(path) for path in (*named, study.target.function) if path},
+        **{str(file): stamper.stamp(file) for file in input_files(resolved)},
+    }
+
+
+def input_files(resolved: Resolved) -> list[Path]:
+    roles = ("image", "events", "confounds", "mask", "region")
+    of_runs = (getattr(run, role) for run in resolved.runs for role in roles)
+    return list(dict.fromkeys(filter(None, [*resolved.files, *of_runs])))
+
+
+def _list_inputs(study: Study) -> str:
     dataset = study.dataset
     watched = [folder for folder in sorted(PACKAGE.glob("**/")) if folder.name != "__pycache__"]
     if isinstance(dataset, BidsDataset | ListedDataset):
@@ -58,10 +87,5 @@ def _stamp_inputs(study: Study) -> str:
         watched.append(dataset.path)
     elif isinstance(dataset, ImagesDataset) and dataset.images:
         watched += sorted(dataset.path.glob(dataset.images))
-    libraries = Path(sysconfig.get_path("purelib")).stat().st_mtime_ns
-    return digest(f"{study.model_dump_json()} {Path.cwd()} {libraries} {stamp_listing(watched)}")
-
-
-def _stamp_findings(resolved: Resolved) -> str:
-    runs = [path for run in resolved.runs for path in (run.image, run.region) if path]
-    return stamp_listing([*resolved.user_files, *resolved.files, *runs])
+    libraries = signature(sysconfig.get_path("purelib"))
+    return digest(ascii([study.model_dump_json(), Path.cwd(), libraries, stamp_listing(watched)]))

@@ -1,7 +1,7 @@
 """What a study's dataset holds, found without reading any voxel."""
 
 import math
-import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,9 +20,10 @@ from boldproof.datasets.nifti import open_image
 from boldproof.datasets.rows import rows_to_samples
 from boldproof.datasets.runs import Run
 from boldproof.errors import InputError
-from boldproof.files import PARTIAL_PREFIX
+from boldproof.files import partial_of
 from boldproof.inference.design import RunDesign
-from boldproof.planning.code import PACKAGE, CodeIndex
+from boldproof.planning.code import CodeIndex
+from boldproof.planning.guard import absolute, claim
 from boldproof.planning.step import digest
 
 # The brain's usual share of an image, for estimates made before there is a mask.
@@ -117,16 +118,20 @@ def _refuse_settings_for_runs(dataset: ArraysDataset | ImagesDataset, study: Stu
         )
 
 
+def simulated_folder(settings: SimulatedDataset, study: Study) -> Path:
+    code = CodeIndex().stamp("boldproof.datasets.simulation")
+    name = digest(f"{settings.model_dump_json()} {study.seed} {code}")
+    return absolute(study.output) / "work" / "simulated" / name
+
+
 def _simulated(settings: SimulatedDataset, study: Study) -> BidsDataset:
     """Write the simulated study, once, so that it can be read like any other."""
-    code = CodeIndex(PACKAGE.parent).stamp("boldproof.datasets.simulation")
-    name = digest(f"{settings.model_dump_json()} {study.seed} {code}")
-    folder = study.output / "work" / "simulated" / name
+    folder = simulated_folder(settings, study)
     if not folder.exists():
         from boldproof.datasets.simulation import simulate
 
-        partial = folder.with_name(PARTIAL_PREFIX + name)
-        shutil.rmtree(partial, ignore_errors=True)
-        simulate(settings, study.seed, partial)
-        partial.rename(folder)
+        claim(absolute(study.output))
+        simulate(settings, study.seed, partial := partial_of(folder))
+        with suppress(OSError):  # Another run has written it meanwhile.
+            partial.rename(folder)
     return BidsDataset(path=folder)

@@ -98,7 +98,7 @@ class Graph:
         return self.add(
             "inject",
             stem,
-            [*origin.reads, *condition.sweep.user_code],
+            [*origin.reads, *condition.sweep.code],
             source=origin.source,
             error={"scenario": condition.at_level, "draw": condition.draw, "seed": self.study.seed},
             surveys=[other.survey for other in origins],
@@ -120,7 +120,7 @@ class Graph:
             self.add(
                 "fit",
                 f"{stem}_fold-{folds[0] + 1}",
-                model.user_code,
+                model.code,
                 fitting=fitting,
                 layout=self.layouts[unit.name],
                 folds=folds,
@@ -225,6 +225,6 @@ class Graph:
             summaries=[step for steps in self.summaries.values() for step in steps],
             surveys=self.surveys,
             layouts=self.layouts,
-            about=self.resolved.model_dump(mode="json", exclude={"stamps", "user_files"}),
+            about=self.resolved.model_dump(mode="json", exclude={"stamps"}),
         )
         self.add("report", "report", folder=folder, published=published)

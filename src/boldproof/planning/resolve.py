@@ -3,22 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from pathlib import Path
 
 from boldproof.config.models import ModelSettings
 from boldproof.config.scenarios import Scenario, resolve
 from boldproof.config.study import Study
 from boldproof.datasets.corruption import check_data_kind
-from boldproof.decoding.models import KINDS, Model
+from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.inference.breakpoints import SIGNIFICANCE
 from boldproof.inference.scores import check_metrics, default_metrics
 from boldproof.inference.segmentation import fewest_nulls
 from boldproof.names import CONTROL
-from boldproof.planning.code import PACKAGE, CodeIndex, stamp_user_code
 from boldproof.planning.data import Data, find_data
-from boldproof.planning.resolved import RULES, Resolved, ResolvedModel, ResolvedScenario
-from boldproof.planning.stamps import stamp_file
+from boldproof.planning.resolved import Resolved, ResolvedModel, ResolvedScenario
 from boldproof.planning.units import plan_units, shares_a_space
 
 NETWORKS = ("mlp", "cnn")
@@ -61,9 +58,6 @@ def resolve_study(study: Study) -> Resolved:
     has_group_maps = len(units) > 1 and (shares_a_space(data.runs) if data.runs else data.has_grid)
     if len(units) > 1 and data.runs and not has_group_maps:
         notes.append("There are no group maps: the subjects are not on one grid in a shared space.")
-    user_code = [path for part in (*models, *sweeps) for path in part.user_code]
-    user_code += [path for path in (*metrics, data.target.function) if is_import_path(path)]
-    stamps, user_files = _stamps(data, user_code)
     chosen = {"preprocess": data.preprocess, "target": data.target}
     return Resolved(
         study=study.model_copy(update={**chosen, "metrics": metrics, "scenarios": scenarios}),
@@ -76,13 +70,7 @@ def resolve_study(study: Study) -> Resolved:
         has_group_maps=has_group_maps,
         models=models,
         scenarios=sweeps,
-        stamps=stamps,
-        user_files=user_files,
     )
-
-
-def is_import_path(name: str | None) -> bool:
-    return bool(set(name or "") & set(".:"))
 
 
 class _Problems(list[str]):
@@ -119,7 +107,7 @@ def _resolve_model(settings: ModelSettings, study: Study, n_classes: int) -> Res
         is_cheap=model.cheap_permutations,
         needs_tensorflow=settings.kind in NETWORKS,
         save=settings.save,
-        user_code=[] if settings.kind in KINDS else [settings.kind],
+        code=model.import_paths,
     )
 
 
@@ -135,18 +123,5 @@ def _resolve_scenario(scenario: Scenario, study: Study, data: Data) -> ResolvedS
         at_levels=[scenario.at(level) for level in scenario.levels],
         draws=study.draws if scenario.is_random else 1,
         is_default_sweep=scenario.is_default_sweep,
-        user_code=list(scenario.import_paths),
+        code=sorted({*scenario.import_paths, *(type(f).__module__ for f in scenario.filters)}),
     )
-
-
-def _stamps(data: Data, user_code: list[str | None]) -> tuple[dict[str, str], list[Path]]:
-    package = CodeIndex(PACKAGE.parent)
-    stamps = {rule: package.stamp(f"boldproof.stages.{rule}") for rule in RULES}
-    roles = ("image", "events", "confounds", "mask", "region")
-    files = {*data.files, *(getattr(run, role) for run in data.runs for role in roles)}
-    stamps |= {str(file): stamp_file(file) for file in sorted(files - {None})}
-    user_files: list[Path] = []
-    for path in filter(None, user_code):
-        stamps[path], found = stamp_user_code(path)
-        user_files += found
-    return stamps, user_files

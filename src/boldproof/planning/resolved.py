@@ -42,7 +42,8 @@ class ResolvedModel(BaseModel):
     is_cheap: bool
     needs_tensorflow: bool
     save: bool
-    user_code: list[str]
+    code: list[str]
+    """The import paths of what its fits load by name."""
 
 
 class ResolvedScenario(BaseModel):
@@ -50,7 +51,8 @@ class ResolvedScenario(BaseModel):
     at_levels: list[Scenario]
     draws: int
     is_default_sweep: bool
-    user_code: list[str]
+    code: list[str]
+    """The import paths of its filters and their functions."""
 
 
 class Resolved(BaseModel):
@@ -68,10 +70,8 @@ class Resolved(BaseModel):
     models: list[ResolvedModel]
     """The control decoder is last, if there is one."""
     scenarios: list[ResolvedScenario]
-    stamps: dict[str, str]
+    stamps: dict[str, str] = {}
     """For each rule, user's file and import path: a string that changes when it does."""
-    user_files: list[Path]
-    """The users' own code."""
 
     @property
     def classes(self) -> list[str]:

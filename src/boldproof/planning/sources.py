@@ -25,7 +25,7 @@ class StepMaker:
         self, rule: str, stem: str, reads: Iterable[Path | str | None] = (), /, **arguments: Any
     ) -> Step:
         """`reads` are the user's files and import paths that the step depends on."""
-        stamps = [self._stamps[str(name)] for name in (rule, *reads) if name]
+        stamps = {str(name): self._stamps[str(name)] for name in (rule, *reads) if name}
         is_signal = rule == "load" and isinstance(arguments["source"], Path)
         suffix = ".npy" if is_signal else SUFFIXES.get(rule, ".npz")
         self.steps.append(Step(self._work, rule, stem, suffix, arguments, stamps))

@@ -1,39 +1,71 @@
-"""Short strings that change when a user's file does."""
+"""Short strings that change when a file's content does, and at no other time."""
 
+import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from boldproof.planning.step import digest
+from boldproof.stages.records import Signature, signature
 
-# Tables and masks are below this size and are read whole. Reading every run would take minutes.
-_READ_WHOLE = 4 << 20
-_EDGE = 64 << 10
+# Tables and masks are below this size. Runs are above it.
+_SMALL = 4 << 20
 
 
-def stamp_file(path: Path) -> str:
-    """A digest of a small file's content, or of a large file's size, date and both ends."""
-    status = path.stat()
-    with path.open("rb") as file:
-        if status.st_size <= _READ_WHOLE:
-            return digest(file.read())
-        head = file.read(_EDGE)
-        file.seek(-_EDGE, os.SEEK_END)
-        return digest(f"{status.st_size} {status.st_mtime_ns}".encode() + head + file.read())
+class Seen(NamedTuple):
+    signature: Signature | None
+    stamp: str
+    imports: list[str]
+
+
+class Stamper:
+    """Reads a file only if it has been touched since it was `known`.
+
+    In a hurry it reads no large file whole, so one that has been touched counts as changed.
+    """
+
+    def __init__(self, known: Mapping[str, Seen], *, hurry: bool = False) -> None:
+        self.seen: dict[str, Seen] = {}
+        self._known, self._hurry = known, hurry
+
+    def stamp(self, path: Path) -> str:
+        return self.look(path, lambda: (self._content(path), [])).stamp
+
+    def look(self, path: Path, read: Callable[[], tuple[str, list[str]]]) -> Seen:
+        name = os.path.abspath(path)  # noqa: PTH100
+        if name not in self.seen:
+            now, known = signature(name), self._known.get(name)
+            self.seen[name] = known if known and known.signature == now else Seen(now, *read())
+        return self.seen[name]
+
+    def _content(self, path: Path) -> str:
+        size = path.stat().st_size
+        if size > _SMALL and path.suffix == ".gz" and (stamp := _gzip_checksum(path, size)):
+            return stamp
+        if size > _SMALL and self._hurry:
+            return "unread"
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _gzip_checksum(path: Path, size: int) -> str | None:
+    """A gzip file ends with the checksum and length of its content, unless it is in parts."""
+    with path.open("rb", buffering=0) as file:
+        header = file.read(16)
+        file.seek(-8, os.SEEK_END)
+        trailer = file.read()
+    is_one_part = int.from_bytes(trailer[4:], "little") > 0.99 * size
+    return digest(f"{size} {header.hex()} {trailer.hex()}") if is_one_part else None
 
 
 def stamp_listing(paths: Iterable[Path]) -> str:
-    """A digest that changes when a file in `paths`, or directly in a folder there, does."""
-    return digest("\n".join(line for path in paths for line in _listing(path)))
+    """A digest that changes when a file in `paths`, or directly in a folder there, is touched."""
+    return digest(ascii([line for path in paths for line in _listing(path)]))
 
 
-def _listing(path: Path) -> Iterator[str]:
-    entries: list[Any] = sorted(os.scandir(path), key=os.fspath) if path.is_dir() else [path]
+def _listing(path: Path) -> Iterator[tuple[str, Signature | None]]:
+    entries = sorted(os.scandir(path), key=os.fspath) if path.is_dir() else [path]
     for entry in entries:
-        name = ascii(os.fspath(entry))
-        if entry.is_file() and not entry.name.startswith("."):
-            status = entry.stat()
-            yield f"{name} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        elif not entry.name.startswith(".") and entry.name != "__pycache__":
-            yield name
+        if not entry.name.startswith(".") and entry.name != "__pycache__":
+            yield os.fspath(entry), signature(entry) if entry.is_file() else None

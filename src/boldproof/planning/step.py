@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ from pydantic_core import to_jsonable_python
 class Step:
     """A call of `boldproof.stages.<rule>.run`.
 
-    The output's name holds a digest of the arguments, of the steps among them, and of `stamps`:
-    the code and the users' files that the stage reads. Outputs are written atomically, so one that
-    exists is both whole and current, whatever the files' dates say.
+    The output's name holds a digest of the arguments, of the steps among them, and of `stamps`,
+    which has one for each piece of code and each user's file that the stage reads. Outputs are
+    written atomically, so one that exists is both whole and current, whatever its date.
     """
 
     def __init__(
@@ -24,10 +24,9 @@ class Step:
         stem: str,
         suffix: str,
         arguments: dict[str, Any],
-        stamps: Sequence[str],
+        stamps: Mapping[str, str],
     ) -> None:
-        self.rule = rule
-        self.arguments = arguments
+        self.rule, self.arguments, self.reads = rule, arguments, list(stamps)
         upstream: dict[Step, None] = {}
 
         def identify(value: Any) -> Any:
@@ -36,22 +35,28 @@ class Step:
             upstream[value] = None
             return value.name
 
-        self.name = f"{stem}_{digest(json.dumps([arguments, stamps], default=identify))}"
+        identity = json.dumps([arguments, *stamps.values()], default=identify)
+        self.name = f"{stem}_{digest(identity)}"
+        self.file_name = self.name + suffix
         self.inputs = list(upstream)
-        self.output = work / rule / (self.name + suffix)
+        self._work = work
+
+    @property
+    def output(self) -> Path:
+        return self._work.joinpath(self.rule, self.file_name)
 
     def job(self) -> str:
         """The stage's arguments as JSON, with each step among them replaced by its output."""
-        return json.dumps({"output": self, **self.arguments}, default=_locate)
+        arguments = {"output": self, **self.arguments}
+        return json.dumps({"arguments": arguments, "reads": self.reads}, default=_locate)
 
     def __repr__(self) -> str:
         return f"Step({self.rule}: {self.name})"
 
 
 def digest(content: str | bytes) -> str:
-    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()[
-        :16
-    ]
+    data = content.encode() if isinstance(content, str) else content
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def _locate(value: Any) -> Any:

@@ -1,9 +1,5 @@
 """`publish`: replace the results folder's tables, maps and details with this study's."""
 
-import json
-import platform
-import shutil
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +7,8 @@ from boldproof import store
 from boldproof.files import atomic
 from boldproof.names import file_stem
 from boldproof.results.tables import COLUMNS, FORMAT_VERSION, Row, write_table
+from boldproof.stages.records import noted_versions, publishing, write_json
 
-FOLDERS = ("maps", "models", "details", "figures")
-LIBRARIES = ("boldproof", "numpy", "scipy", "numba", "nibabel", "nilearn", "scikit-learn")
-LIBRARIES += ("snakemake", "tensorflow", "keras")
 LABELS = [{"index": 1, "name": "positive"}, {"index": 2, "name": "negative"}]
 
 
@@ -27,7 +21,20 @@ def run(
     about: dict[str, Any],
 ) -> None:
     """`about` is the resolved study. `output` marks that `folder` holds this study's results."""
-    _withdraw(folder, output)
+    with publishing(folder, "publish", replaces=["report", "publish"]):
+        for marker in (*folder.glob("work/report/*"), *folder.glob("work/publish/*")):
+            marker.unlink()
+        _write_results(folder, summaries, surveys, layouts, about)
+    write_json(output, {})
+
+
+def _write_results(
+    folder: Path,
+    summaries: list[Path],
+    surveys: dict[str, Path],
+    layouts: dict[str, Path],
+    about: dict[str, Any],
+) -> None:
     tables: dict[str, list[Row]] = {name: [] for name in COLUMNS}
     for path in summaries:
         _publish_summary(path, folder, tables)
@@ -41,9 +48,10 @@ def run(
         checksums |= survey.pop("checksums")
         store.save(folder / "details" / f"{file_stem(sub=subject)}_data.npz", survey, compress=True)
     nulls = {subject: store.load(path, "null")["null"] for subject, path in layouts.items()}
+    versions = noted_versions(folder)
     provenance = {
         "format_version": FORMAT_VERSION,
-        "versions": _versions(),
+        "versions": versions,
         **about,
         "nulls": {
             subject: {key: null[key] for key in ("scheme", "description", "distinct")}
@@ -51,21 +59,8 @@ def run(
         },
         "sha256": checksums,
     }
-    _write_json(folder / "provenance.json", provenance)
-    _write_json(folder / "dataset_description.json", _description())
-    _write_json(output, {})
-
-
-def _withdraw(folder: Path, marker: Path) -> None:
-    """The markers go first, so that a crash cannot leave a mixture that passes for finished."""
-    work = marker.parent.parent
-    for rule in ("report", "publish"):
-        shutil.rmtree(work / rule, ignore_errors=True)
-    (folder / "report.html").unlink(missing_ok=True)
-    # Snakemake forgets to delete matrices that were made before an interruption.
-    for obsolete in (work / "inject", *(folder / name for name in FOLDERS)):
-        if obsolete.exists():
-            shutil.rmtree(obsolete)
+    write_json(folder / "provenance.json", provenance)
+    write_json(folder / "dataset_description.json", _description(versions["boldproof"]))
 
 
 def _publish_summary(path: Path, folder: Path, tables: dict[str, list[Row]]) -> None:
@@ -80,20 +75,10 @@ def _publish_summary(path: Path, folder: Path, tables: dict[str, list[Row]]) -> 
     store.save(folder / "details" / f"{stem}.npz", saved["details"], compress=True)
 
 
-def _versions() -> dict[str, str]:
-    installed = (found for name in LIBRARIES for found in metadata.distributions(name=name))
-    return {"python": platform.python_version(), **{d.name: d.version for d in installed}}
-
-
-def _description() -> dict[str, Any]:
+def _description(version: str) -> dict[str, Any]:
     return {
         "Name": "boldproof results",
         "BIDSVersion": "1.10.0",
         "DatasetType": "derivative",
-        "GeneratedBy": [{"Name": "boldproof", "Version": _versions().get("boldproof", "unknown")}],
+        "GeneratedBy": [{"Name": "boldproof", "Version": version}],
     }
-
-
-def _write_json(path: Path, content: dict[str, Any]) -> None:
-    with atomic(path) as partial:
-        partial.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from boldproof.files import atomic
 from boldproof.report import write_report
+from boldproof.stages.records import publishing, write_json
 
 
 def run(output: Path, folder: Path, published: Path) -> None:
     """`output` marks that the page shows the results that `published` marks."""
-    write_report(folder)
-    with atomic(output) as partial:
-        partial.write_bytes(published.read_bytes())
+    with publishing(folder, "report", replaces=["report"]):
+        for marker in output.parent.glob("*"):
+            marker.unlink()
+        write_report(folder)
+    write_json(output, {"shows": published.name})

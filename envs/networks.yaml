@@ -1,0 +1,24 @@
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - bidsschematools>=1.0
+  - charset-normalizer>=3.4
+  - jinja2>=3.1
+  - joblib>=1.4
+  - lazy-loader>=0.4
+  - matplotlib-base>=3.9
+  - nibabel>=5.3
+  - nilearn>=0.12
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=2.2
+  - pillow>=11
+  - pydantic>=2.9
+  - python-isal>=1.7
+  - pyyaml>=6
+  - scikit-learn>=1.6
+  - scipy>=1.14
+  - threadpoolctl>=3.5
+  - keras>=3.8
+  - tensorflow>=2.19

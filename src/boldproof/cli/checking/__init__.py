@@ -1,0 +1,1 @@
+"""`boldproof check`: a plan in words."""

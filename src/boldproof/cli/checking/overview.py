@@ -1,0 +1,137 @@
+"""What a study would use, drop, run and need."""
+
+import os
+import shutil
+import tempfile
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from boldproof.cli.wording import count, duration, shown, size
+from boldproof.config.simulation import SimulatedDataset
+from boldproof.names import CONTROL
+from boldproof.planning import guard, tidy
+from boldproof.planning.costs import Costs
+from boldproof.planning.data import simulated_folder
+from boldproof.planning.plan import Plan, plan_study
+from boldproof.planning.reading import read_layers
+from boldproof.planning.resolved import RULES, Resolved
+
+
+def check_study(file: Path | None) -> str:
+    study = read_layers([file] if file else [], ())
+    folder = guard.absolute(study.output)
+    guard.refuse_foreign_folder(folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        dataset = study.dataset
+        if isinstance(dataset, SimulatedDataset) and not simulated_folder(dataset, study).exists():
+            study = study.model_copy(update={"output": Path(scratch)})
+        plan = plan_study(study, file, hurry=True)
+        sections = {
+            "Data": _data(plan.resolved),
+            "Left out": (f"{name}: {why}" for name, why in plan.resolved.dropped),
+            "Target": _target(plan.resolved),
+            "Folds": _folds(plan.resolved),
+            "Null": _nulls(plan.resolved),
+            "Models": _models(plan.resolved),
+            "Errors": _errors(plan.resolved),
+            "Notes": plan.resolved.notes,
+            **_needs(plan, folder),
+        }
+        return "\n".join(line for item in sections.items() for line in _lay_out(*item))
+
+
+def _lay_out(title: str, entries: Iterable[str]) -> Iterator[str]:
+    width = min(shutil.get_terminal_size((100, 0)).columns, 120)
+    for position, entry in enumerate(entries):
+        yield textwrap.fill(
+            entry,
+            width,
+            initial_indent=f"{'' if position else title:10}",
+            subsequent_indent=" " * 12,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+
+
+def _data(resolved: Resolved) -> Iterator[str]:
+    subjects = {subject for unit in resolved.units for subject in unit.subjects}
+    samples = count(sum(unit.n_samples for unit in resolved.units), "sample")
+    runs = f"{count(len(resolved.runs), 'run')}, " if resolved.runs else ""
+    features = f"about {resolved.n_features:,} features"
+    yield f"{count(len(subjects), 'subject')}, {runs}{samples} of {features}"
+    for run in resolved.runs:
+        grid = f"{' × '.join(map(str, run.shape))} in {run.space or 'native'} space"
+        yield (
+            f"{run.name}: {run.n_volumes} volumes, TR {run.tr:g} s, "
+            f"{count(run.n_samples, 'sample')}, {count(len(run.regressors), 'confound')}"
+        ) + (f", {grid}" if run is resolved.runs[0] or run.shape != resolved.runs[0].shape else "")
+
+
+def _target(resolved: Resolved) -> Iterator[str]:
+    target = resolved.study.target
+    what = f"classes {', '.join(resolved.classes)}" if resolved.classes else "continuous"
+    yield (
+        what
+        if resolved.study.dataset.kind == "arrays"
+        else f"{target.function or target.column}: {what}"
+    )
+    if resolved.runs:
+        for part in (target, resolved.study.preprocess):
+            settings = part.model_dump(
+                mode="json", exclude_none=True, exclude={"column", "classes", "kind", "mask"}
+            )
+            yield ", ".join(f"{key}: {value}" for key, value in settings.items() if value != [])
+
+
+def _folds(resolved: Resolved) -> Iterator[str]:
+    kinds = Counter((unit.method, unit.n_folds, len(unit.subjects)) for unit in resolved.units)
+    for (method, n_folds, n_subjects), n in kinds.items():
+        where = (
+            f"across {n_subjects} subjects" if n_subjects > 1 else f"within {count(n, 'subject')}"
+        )
+        yield f"{method}: {count(n_folds, 'fold')} {where}"
+
+
+def _nulls(resolved: Resolved) -> Iterator[str]:
+    nulls = Counter(unit.null for unit in resolved.units)
+    for null, n in nulls.items():
+        yield f"{null} ({count(n, 'subject')})" if len(nulls) > 1 else null
+
+
+def _models(resolved: Resolved) -> Iterator[str]:
+    for model in resolved.models:
+        kind = "the confounds alone" if model.name == CONTROL else model.kind
+        line = f"{model.name} ({kind}): {count(model.permutations, 'permutation')} of clean data"
+        if resolved.scenarios:
+            line += f", {model.null_maps if model.permutes_all else 'none'} of corrupted data"
+        yield line
+
+
+def _errors(resolved: Resolved) -> Iterator[str]:
+    for sweep in resolved.scenarios:
+        levels = ", ".join(f"{level:g}" for level in sweep.axis["levels"])
+        draws = count(sweep.draws, "draw")
+        yield f"{sweep.axis['scenario']}: {sweep.axis['parameter']} {levels}; {draws}"
+
+
+def _needs(plan: Plan, folder: Path) -> dict[str, Iterable[str]]:
+    pending, costs = plan.pending(), Costs(plan.resolved, plan.steps)
+    stale = tidy.size_of(plan.stale())
+    advice = [f"`boldproof clean --stale` would free {size(stale)}"] if stale > 1e6 else []
+    if not pending:
+        return {"Jobs": ["none: the results are up to date"], "Disk": advice}
+    jobs, cores = Counter(step.rule for step in pending), os.cpu_count() or 1
+    by_rule = ", ".join(f"{jobs[rule]:,} {rule}" for rule in RULES if jobs[rule])
+    largest = max(pending, key=lambda step: costs[step].memory)
+    peak = costs.peak_disk(pending, cores)
+    free = shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
+    disk = f"about {size(peak)} at the peak, with {count(cores, 'job')} at once"
+    disk += f"; {'ONLY ' * (peak > free)}{size(free)} is free for {shown(folder)}"
+    return {
+        "Jobs": [f"{len(pending):,} to run: {by_rule}"],
+        "Time": [f"roughly {duration(sum(costs[s].seconds for s in pending))} on one core"],
+        "Memory": [f"about {size(costs[largest].memory)} for the largest job ({largest.rule})"],
+        "Disk": [disk, *advice],
+    }

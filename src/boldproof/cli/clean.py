@@ -1,0 +1,31 @@
+"""`boldproof clean`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("study", required=False, type=click.Path(path_type=Path))
+@click.option("--stale", is_flag=True, help="Keep the steps that the study still uses.")
+def command(study: Path | None, stale: bool) -> None:
+    """Delete the cached steps of a study, or of the demo. Its results stay.
+
+    A later change to the study then runs from the start, unless you give --stale.
+    """
+    from boldproof.cli.wording import shown, size
+    from boldproof.planning import guard, tidy
+    from boldproof.planning.plan import plan_study
+    from boldproof.planning.reading import read_layers
+    from boldproof.stages.records import RECORDS
+
+    settings = read_layers([study] if study else [], ())
+    folder = guard.absolute(settings.output)
+    if not (folder / RECORDS).is_dir():
+        click.echo(f"{shown(folder)} holds no cache.")
+        return
+    with guard.exclusive(folder):
+        paths = plan_study(settings, study).stale() if stale else tidy.cached(folder)
+        freed = tidy.size_of(paths)
+        tidy.remove(paths)
+    click.echo(f"Freed {size(freed)} in {shown(folder)}.")

@@ -1,0 +1,1 @@
+"""`boldproof run`: starting Snakemake, and telling the user how it goes."""

@@ -1,0 +1,136 @@
+"""One `boldproof run`, from its arguments to its last line."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import click
+
+from boldproof.cli.running.failures import explain_failure
+from boldproof.cli.running.options import Options, parse_options
+from boldproof.cli.wording import shown
+from boldproof.planning.guard import dataset_folders
+from boldproof.planning.plan import Plan, plan_study
+from boldproof.planning.reading import DEMO, WORKFLOW, only_looks, read_layers
+from boldproof.planning.snakefile import PLAN_VARIABLE
+from boldproof.stages.records import plan_path
+from boldproof.stages.surroundings import PARENT_VARIABLE
+
+INTERRUPTED = 130
+SECONDS_TO_STOP = 5
+
+
+def run(arguments: tuple[str, ...], verbose: bool) -> int:
+    options = parse_options(arguments)
+    study = read_layers(options.files, options.assignments)
+    origin = (options.files or [DEMO])[0].absolute()
+    if options.directory:
+        options.directory.mkdir(parents=True, exist_ok=True)
+        os.chdir(options.directory)
+    plan = plan_study(study, origin)
+    if only_looks(options.others):
+        return _look(plan, options)
+    _say_notes(plan)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with plan.started():
+        try:
+            status = _execute(plan, options, verbose)
+        except KeyboardInterrupt:
+            click.echo("\nStopped. The same command goes on from here.", err=True)
+            return INTERRUPTED
+        if status == 0 and not plan.pending():
+            _say_answers(plan)
+    return status
+
+
+def _look(plan: Plan, options: Options) -> int:
+    """The results folder may belong to a run that is going on, so the plan is handed over aside."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".json") as file:
+        file.write(plan.record.model_dump_json())
+        file.flush()
+        with _snakemake(plan, Path(file.name), options, None) as process:
+            return process.wait()
+
+
+def _execute(plan: Plan, options: Options, verbose: bool) -> int:
+    (plan.folder / "logs").mkdir(exist_ok=True)
+    pending = plan.pending()
+    if not pending and options.ask_only_for_results:
+        click.echo("Nothing to be done: the results are up to date.", err=True)
+        return 0
+    if verbose or not pending:
+        with _snakemake(plan, plan_path(plan.folder), options, None) as process:
+            return process.wait()
+    from boldproof.cli.running.progress import follow
+
+    log = plan.folder / "logs" / "snakemake.log"
+    with log.open("wb") as file, _snakemake(plan, plan_path(plan.folder), options, file) as process:
+        follow(process, plan, pending)
+    if process.returncode:
+        click.echo(explain_failure(plan, log), err=True)
+    return 1 if process.returncode else 0
+
+
+@contextmanager
+def _snakemake(
+    plan: Plan, record: Path, options: Options, log: IO[bytes] | None
+) -> Iterator[subprocess.Popen[bytes]]:
+    command = [sys.executable, "-P", "-m", "snakemake"]
+    command += [] if options.set_cores else ["--cores", "all"]
+    # The last two are in the shipped profiles, which one of the user's own may replace.
+    command += ["--snakefile", str(WORKFLOW / "Snakefile"), "--nolock", "--ignore-incomplete"]
+    command += options.others
+    handed = {PLAN_VARIABLE: str(record), PARENT_VARIABLE: str(os.getpid())}
+    with _scratch_directory(plan) as directory:
+        process = subprocess.Popen(
+            command, cwd=directory, env=os.environ | handed, stdout=log, stderr=log
+        )
+        try:
+            yield process
+        finally:
+            _stop(process)
+
+
+@contextmanager
+def _scratch_directory(plan: Plan) -> Iterator[Path]:
+    """Snakemake writes to its working directory, which therefore cannot be in a dataset."""
+    here = Path.cwd()
+    is_in_dataset = plan.resolved.study.dataset.kind == "bids" and any(
+        here.is_relative_to(root) for root in dataset_folders(plan.resolved)
+    )
+    if os.access(here, os.W_OK) and not is_in_dataset:
+        yield here
+    elif (plan.folder / "logs").is_dir():
+        yield plan.folder / "logs"
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """Ctrl-C has reached Snakemake too. Other signals have not, and it must cancel its jobs."""
+    for patience, then in ((1, signal.SIGINT), (SECONDS_TO_STOP, signal.SIGKILL)):
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(patience)
+        process.send_signal(then)
+    process.wait()
+
+
+def _say_notes(plan: Plan) -> None:
+    for name, why in plan.resolved.dropped:
+        click.echo(f"Left out {name}: {why}", err=True)
+    for note in plan.resolved.notes:
+        click.echo(f"Note: {note}", err=True)
+
+
+def _say_answers(plan: Plan) -> None:
+    from boldproof.report import answers
+
+    click.echo("\n" + "\n\n".join(answers(plan.folder)) + "\n")
+    click.echo(shown(plan.report))

@@ -1,0 +1,113 @@
+"""Whether a study may write to its output folder. Nothing is written or deleted before this."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from boldproof.config.dataset import BidsDataset
+from boldproof.config.simulation import SimulatedDataset
+from boldproof.datasets.paths import derivative_roots, raw_root
+from boldproof.errors import InputError
+from boldproof.files import locked
+from boldproof.planning.cache import Record, input_files
+from boldproof.planning.resolved import Resolved
+from boldproof.stages.records import RECORDS
+
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore", "lost+found"}
+# A run that has just been killed takes a moment to let go.
+_PATIENCE = 1.0
+
+
+def absolute(path: Path) -> Path:
+    path = path.expanduser().absolute()
+    return path.resolve() if ".." in path.parts else path
+
+
+def refuse_foreign_folder(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"output: {nearest} is not a folder. Choose a new or empty folder.")
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        raise InputError(f"output: {nearest} may not be written to. Choose another folder.")
+    if nearest == folder and not (folder / RECORDS).is_dir():
+        names = sorted({path.name for path in folder.iterdir()} - _LITTER)
+        if names:
+            raise InputError(
+                f"output: {folder} holds files that boldproof did not write, such as "
+                f"{', '.join(names[:3])}. Choose a new or empty folder."
+            )
+
+
+def claim(folder: Path) -> None:
+    refuse_foreign_folder(folder)
+    (folder / RECORDS).mkdir(parents=True, exist_ok=True)
+
+
+def refuse_folder_among_inputs(resolved: Resolved) -> None:
+    if isinstance(resolved.study.dataset, SimulatedDataset):
+        return
+    output = resolved.study.output.resolve()
+    for file in input_files(resolved):
+        if file.resolve().is_relative_to(output):
+            raise InputError(
+                f"output: {output} holds {file.name}, which the study reads. "
+                "Copy that file elsewhere, or choose another folder."
+            )
+    for root in dataset_folders(resolved):
+        if output.is_relative_to(root) and not _is_place_for_results(output, root, resolved):
+            raise InputError(
+                f"output: {output} lies among the dataset's own files, in {root}. Choose a folder "
+                "outside it or, in a BIDS dataset, derivatives/boldproof."
+            )
+
+
+def dataset_folders(resolved: Resolved) -> set[Path]:
+    dataset = resolved.study.dataset
+    if isinstance(dataset, BidsDataset):
+        roots = [dataset.path.expanduser(), raw_root(dataset.path), *derivative_roots(dataset)]
+        return {root.resolve() for root in roots}
+    return {folder.resolve() for folder in {file.parent for file in input_files(resolved)}}
+
+
+def _is_place_for_results(output: Path, root: Path, resolved: Resolved) -> bool:
+    if isinstance(resolved.study.dataset, BidsDataset):
+        return root / "derivatives" in output.parents
+    # Loose files may lie in the project's own folder, or in one above it.
+    return Path.cwd().is_relative_to(root)
+
+
+def refuse_other_study(record: Record, last: Record | None) -> None:
+    """A study may change in any way. A second file that decodes something else may not move in."""
+    if not (last and last.origin and record.origin and last.origin.exists()):
+        return
+    folder = record.resolved.study.output
+    is_other = not last.origin.samefile(record.origin) and _topic(last) != _topic(record)
+    if is_other and (folder / "provenance.json").exists():
+        raise InputError(
+            f"output: {folder} holds the results of {last.origin}, which has another dataset or "
+            f"target. Give {record.origin.name} an `output` of its own, or delete that folder."
+        )
+
+
+def _topic(record: Record) -> list[Any]:
+    study = record.resolved.study
+    path = getattr(study.dataset, "path", None)
+    place = path and (record.root / path.expanduser()).resolve()
+    return [study.dataset.kind, place, getattr(study.dataset, "task", None), study.target]
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """The operating system holds the lock, so none is left behind by a run that was killed."""
+    claim(folder)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(folder / RECORDS / "running.lock", _PATIENCE))
+        except BlockingIOError:
+            raise InputError(
+                f"Another run is writing to {folder}. Wait for it, stop it, or choose another "
+                "`output`."
+            ) from None
+        yield
