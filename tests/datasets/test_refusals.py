@@ -15,6 +15,8 @@ from boldproof.errors import InputError
     [
         ({"onset": [10000, 35000, 60000, 85000]}, "these look like milliseconds"),
         ({"onset": [0.2, 0.6, 1.0, 1.4]}, "these look like minutes"),
+        ({"onset": [5, 20, 35, 54], "duration": 3}, "these look like volume numbers"),
+        ({"duration": [6, 6, 6, 1e9]}, "Durations must be in seconds"),
         ({"duration": 500}, "Durations must be in seconds"),
         ({"onset": [3610, 3635, 3660, 3685]}, "onsets count from the first volume"),
         ({"onset": [20, 70, 130, 190]}, "Check the TR"),

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
+from scipy.signal import lfilter
 
 from boldproof.datasets.alignment import combine_alignment, shifted_response
 from boldproof.datasets.hrf import trial_responses
@@ -98,6 +100,22 @@ def test_controls_keep_what_is_removed_from_the_data(bids):
     assert np.abs(wobble @ samples.X).max() < 1e-3
 
 
+def test_which_confounds_are_removed(bids):
+    bids.run()
+    names = [f"a_comp_cor_0{i}" for i in range(5)] + ["aroma_motion_07", "CSF", "White Matter"]
+    bids.confounds(**{name: bids.rng.normal(size=60) for name in names})
+
+    def removed(confounds):
+        return list(bids.inventory({"confounds": confounds}).runs[0].regressors)
+
+    assert removed("auto") == [*bids.motion, "white_matter", "csf"]
+    assert removed("ica_aroma") == ["white_matter", "csf", "aroma_motion_07"]
+    assert removed(["a_comp_cor_0[1-3]", "Rot X"]) == [*names[1:4], "rot_x"]
+    bids.table("sub-01_task-t_desc-confounds_timeseries.tsv", {"pulse": range(60)}, "derivatives/p")
+    assert (removed("auto"), removed(["*"])) == ([], ["pulse"])
+    assert any("No confounds are removed" in note for note in bids.inventory().notes)
+
+
 def test_what_the_target_leaves_open_is_settled_once(gambles):
     def settled(**target):
         found = gambles.inventory(target=target).target
@@ -157,6 +175,27 @@ def test_the_alignment_check_sees_a_timing_mistake_and_only_that(bids, target, m
     alignment = combine_alignment([shifted_response(*loaded.arguments(i)) for i in range(3)])
     assert alignment.is_suspect == bool(mistake)
     assert not size or abs(alignment.best_shift - mistake) <= 1
+
+
+def test_noise_raises_no_alarm_about_timing(bids):
+    bids.run(values=bids.noise(150), onset=np.arange(10, 270, 34), duration=20)
+    loaded = bids.load()
+
+    def is_suspect():
+        noise = lfilter([1], [1, -0.5], bids.rng.normal(size=(150, *bids.shape)), axis=0)
+        signal = 1000 + 10 * gaussian_filter(noise, (0, 1, 1, 1)).astype(np.float32)
+        scan = replace(loaded.scans[0], signal=signal)
+        return combine_alignment([shifted_response(*loaded.arguments(scan=scan))]).is_suspect
+
+    assert sum(is_suspect() for _ in range(30)) <= 2
+
+
+@pytest.mark.parametrize(("lag", "best_shift"), [(0, 0), (5, -5)])
+def test_the_alignment_check_finds_that_haxbys_onsets_need_no_lag(bids, real_data, lag, best_shift):
+    target = {"classes": ["face", "house"], "lag": lag}
+    loaded = bids.load(target=target, path=real_data / "haxby_slice")
+    alignment = combine_alignment([shifted_response(*loaded.arguments(i)) for i in range(12)])
+    assert (alignment.best_shift, alignment.is_suspect) == (best_shift, bool(lag))
 
 
 def test_a_runs_quality(bids):

@@ -72,7 +72,7 @@ class Preprocess(Settings):
     high_pass: NonNegativeFloat | None = 1 / 128
     """Remove drift slower than this, in Hz, with a cosine basis; `null` for no filter."""
     confounds: ConfoundPreset | tuple[str, ...] = "auto"
-    """A list of columns, in which `*` matches any text, or a preset: `motion` (six parameters),
+    """A list of columns, with wildcards such as `rot_*`, or a preset: `motion` (six parameters),
     `basic` (those, white matter and CSF), `none`, or nilearn's `simple`, `scrubbing`, `compcor` and
     `ica_aroma`. `auto` is the first of `basic`, `motion` and `none` that the tables allow."""
     scrub: Scrub | None = None

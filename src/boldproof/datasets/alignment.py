@@ -27,6 +27,8 @@ BEST_SHARE = 0.01
 FEWEST_BEST = 10
 HARMLESS_SHIFT = 2.0
 CLEAR_GAIN = 1.3
+NOISE_WANDER = 1.5
+"""How far one run's curve rises by chance alone, as a multiple of its baseline."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ def combine_alignment(responses: Sequence[Floats]) -> Alignment:
     nearest_first = np.argsort(np.abs(SHIFTS), kind="stable")
     best = nearest_first[response[nearest_first].argmax()]
     is_far = abs(SHIFTS[best]) > HARMLESS_SHIFT
-    is_clear = response[best] > CLEAR_GAIN * response[nearest_first[0]]
+    unshifted = response[nearest_first[0]]
+    wander = NOISE_WANDER * np.percentile(response, 25) / np.sqrt(max(len(curves), 1))
+    is_clear = response[best] > max(CLEAR_GAIN * unshifted, unshifted + wander)
     return Alignment(SHIFTS, response, float(SHIFTS[best]), bool(is_far and is_clear))
 
 

@@ -16,7 +16,7 @@ from boldproof.datasets.regions import read_region
 from boldproof.datasets.rehearsal import plan_runs
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run, Source, require_one_grid
-from boldproof.datasets.survey import survey_run
+from boldproof.datasets.survey import Survey, survey_run
 from boldproof.datasets.targets import resolve_target
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
@@ -57,7 +57,7 @@ def take_inventory(
     labels = {label for trials in events if trials for label in trials.labels if label}
     _require_some(surveys, remarks)
 
-    preprocess = presets.resolve_confounds(preprocess, [list(s.confounds) for s in surveys])
+    preprocess = _resolve_confounds(surveys, preprocess, remarks)
     planned: list[tuple[Run, RunDesign]] = []
     with remarks.collecting():
         target = resolve_target(target, labels)
@@ -103,6 +103,19 @@ def _check_grids(runs: Sequence[Run], preprocess: Preprocess, remarks: Remarks) 
     for region, shape, affine in {(run.region, run.shape, run.affine): None for run in runs}:
         if region:
             remarks.attempt(read_region, region, preprocess.mask, shape, np.array(affine))
+
+
+def _resolve_confounds(
+    surveys: Sequence[Survey], given: Preprocess, remarks: Remarks
+) -> Preprocess:
+    resolved = presets.resolve_confounds(given, [list(survey.confounds) for survey in surveys])
+    has_tables = any(survey.run.confounds for survey in surveys)
+    if has_tables and (given.confounds, resolved.confounds) == ("auto", "none"):
+        remarks.note(
+            "No confounds are removed, as the tables lack fMRIPrep's motion columns. List their "
+            "columns in preprocess.confounds, or write ['*'] for all"
+        )
+    return resolved
 
 
 def _resolve_mask(runs: Sequence[Run], preprocess: Preprocess, remarks: Remarks) -> Preprocess:

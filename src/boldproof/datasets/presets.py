@@ -53,13 +53,18 @@ def regressor_names(
     confounds: str | Sequence[str], names: Sequence[str], table: Path, image: Path
 ) -> tuple[str, ...]:
     """The columns to remove from a run whose `table` has these plain `names`."""
-    wanted = list(PRESETS[confounds] if isinstance(confounds, str) else map(plain, confounds))
+    wanted = list(PRESETS[confounds] if isinstance(confounds, str) else map(_pattern, confounds))
     if confounds == "compcor":
         # The components were found after this filter, so they need it beside them.
         wanted += _combined_compcor(names, table) + fnmatch.filter(names, "cosine*")
     if confounds == "ica_aroma" and "AROMA" not in image.name:
         wanted.append("aroma_motion_*")
     return tuple(dict.fromkeys(name for item in wanted for name in matching(item, names, table)))
+
+
+def _pattern(name: str) -> str:
+    """The hyphen in a range such as [0-5] must stay."""
+    return name.casefold() if "[" in name else plain(name)
 
 
 def matching(wanted: str, names: Sequence[str], table: Path) -> list[str]:

@@ -88,7 +88,7 @@ def _is_within(value: Any, low: float, high: float) -> bool:
 def check_clock(trials: Trials, run: Run, remarks: Remarks) -> None:
     """Refuses events that cannot be in seconds from the start of this run."""
     length = run.n_volumes * run.tr
-    _check_units(trials, length)
+    _check_units(trials, run)
     outside = (trials.onset >= length) | (trials.onset + np.nan_to_num(trials.duration) < -run.tr)
     if outside.mean() > MOST_LATE_SHARE:
         raise InputError(
@@ -100,34 +100,42 @@ def check_clock(trials: Trials, run: Run, remarks: Remarks) -> None:
         )
     if outside.any():
         remarks.note("Some events lie outside the scan", run.name)
-    if np.max(trials.onset + np.nan_to_num(trials.duration)) < 0.6 * length:
-        remarks.note(
-            "The events end long before the scan: check the TR, and that onsets are in seconds, "
-            "not volumes",
-            run.name,
-        )
+    if _ends_early(trials, length):
+        remarks.note("The events end long before the scan: check the TR and onsets", run.name)
     if trials.n_untimed:
         remarks.note("Events with no onset are left out", run.name)
     if np.isnan(trials.duration).any():
         remarks.note("Events with no duration are taken as instants", run.name)
 
 
-def _check_units(trials: Trials, length: float) -> None:
-    first, last = trials.onset[0], trials.onset[-1]
-    if last > 10 * length and last - first > 10 * length:
+def _check_units(trials: Trials, run: Run) -> None:
+    length = run.n_volumes * run.tr
+    if unit := _other_unit_of_onsets(trials, run.tr, length):
         raise InputError(
-            f"{trials.path}: the last onset is {last:g} but the run lasts {length:g} s.\n"
-            "Onsets must be in seconds; these look like milliseconds."
+            f"{trials.path}: the last onset is {trials.onset[-1]:g} but the run lasts {length:g} s."
+            f" Onsets must be in seconds; these look like {unit}."
         )
-    if len(trials.onset) >= 4 and last - first > 0 and last < length / 50:
+    steps, duration = np.diff(np.unique(trials.onset)), np.nan_to_num(trials.duration)
+    overlap = steps.size and np.median(duration) > max(15, 10 * float(np.median(steps)))
+    if overlap or duration.max() > 2 * length:
         raise InputError(
-            f"{trials.path}: the last onset is {last:g} but the run lasts {length:g} s.\n"
-            "Onsets must be in seconds; these look like minutes."
-        )
-    steps = np.diff(np.unique(trials.onset))
-    usual = np.median(np.nan_to_num(trials.duration))
-    if usual > length or (steps.size and usual > max(15, 10 * float(np.median(steps)))):
-        raise InputError(
-            f"{trials.path}: events usually last {usual:g}, in a run of {length:g} s.\n"
+            f"{trials.path}: events last up to {duration.max():g}, in a run of {length:g} s. "
             "Durations must be in seconds; these look like milliseconds or end times."
         )
+
+
+def _other_unit_of_onsets(trials: Trials, tr: float, length: float) -> str | None:
+    onset = trials.onset
+    if np.ptp(onset) > 10 * length:
+        return "milliseconds"
+    if len(np.unique(onset)) < 4 or not _ends_early(trials, length):
+        return None
+    if onset[-1] < length / 50:
+        return "minutes"
+    if np.all(onset == onset.round()) and 0.85 * length < onset[-1] * tr <= length:
+        return "volume numbers. If they are seconds, add a row for the rest at the end of the run"
+    return None
+
+
+def _ends_early(trials: Trials, length: float) -> bool:
+    return bool(np.max(trials.onset + np.nan_to_num(trials.duration)) < 0.6 * length)
