@@ -105,6 +105,12 @@ def test_a_flare_glows_around_the_brightest_pixel():
     assert flare[99, 99] < 0.01
 
 
+@pytest.mark.parametrize("source", [inj.Stains(1, 1e6), inj.BoxBlur(10**9), inj.GaussianBlur(1e9)])
+def test_absurd_sizes_are_refused(source):
+    with pytest.raises(InputError, match=r"Lower p or the radius|between 0 and 1000"):
+        apply(source, np.zeros((500, 500)))
+
+
 def test_a_stack_is_not_mistaken_for_one_picture():
     with pytest.raises(InputError, match="Put a Series around"):
         apply(inj.BoxBlur(1), np.zeros((5, 8, 8)))

@@ -35,9 +35,17 @@ def test_a_level_is_the_same_whatever_its_neighbours():
     assert default.at(20) == Scenario.model_validate_json(listed.at(20).model_dump_json())
 
 
+def test_a_nan_reaches_the_job():
+    scenario = {"error": "missing", "parameters": {"value": np.nan}, "sweep": {"p": 0.5}}
+    settings = Scenario(**scenario)
+    assert np.isnan(Scenario.model_validate_json(settings.model_dump_json()).parameters["value"])
+    assert np.isnan(Scenario(**settings.model_dump(mode="json")).parameters["value"])
+
+
 def test_the_battery_resolves_and_takes_additions():
     scenarios = {one.name: resolve(one) for one in read(["standard", "smoothing"])}
-    assert (scenarios["motion"].neutral, scenarios["motion"].caveat) == (0, "")
+    assert (scenarios["motion"].neutral, scenarios["thermal"].caveat) == (0, "")
+    assert "may rise" not in scenarios["motion"].caveat
     assert "may rise" in scenarios["taskmotion"].caveat
     assert not scenarios["smoothing"].is_random
     assert read("standard") == tuple(scenarios.values())[:-1]

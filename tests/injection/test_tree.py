@@ -68,6 +68,13 @@ def test_plain_values_stay_plain():
     assert Series(Array(UpperCase(1))).generate_error(["a", "bc"]) == ["A", "BC"]
 
 
+def test_numbers_among_text_stay_numbers():
+    assert Series(Array(Missing(0))).generate_error([[1, "a"], [2.5, "b"]]) == [
+        [1, "a"],
+        [2.5, "b"],
+    ]
+
+
 def test_every_level_gets_the_same_noise_even_after_another_filter():
     tree = Array(Missing("p", 0), GaussianNoise(0, "std"))
     weak = tree.generate_error(np.zeros(50), {"p": 0.1, "std": 1})
@@ -109,6 +116,7 @@ ZEROS = np.zeros(3)
         (Series(Series(Array())), ZEROS, {}, "Series > Series expects one more axis"),
         (Series(Array()), 3, {}, "Series expects an array or a list"),
         (Array(), [[1], [2, 3]], {}, "Array expects rows of one length"),
+        (Array(), {"a": 1}, {}, "Array expects an array.*got dict"),
         (Tuple(), ZEROS, {}, "Tuple expects a tuple"),
         (Tuple(SoundClipping(1)), (ZEROS, 8000), {}, r"SoundClipping: it needs \(rate, samples\)"),
         (Array(GaussianNoise(0.5)), ZEROS, {}, "std has no value"),

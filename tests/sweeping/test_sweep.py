@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import make_blobs
+from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import cross_val_score
@@ -102,6 +103,13 @@ def test_clusterers_need_no_training_data():
     pictures = tight[0].reshape(60, 2, 2), tight[1]
     table = sweep(pictures, NOISE, {"std": [0, 99]}, {"m": AgglomerativeClustering(3)}, **QUIET)
     assert table["ari"].tolist() == pytest.approx([1, 0], abs=0.1)
+
+
+def test_other_estimators_score_themselves_and_none_is_a_setting():
+    models = {"m": Model(PCA(), [{"n_components": 2}, {"n_components": None}, {"whiten": True}])}
+    table = summarise(sweep(X, NOISE, {"std": 0}, models, **QUIET))
+    assert table["settings"].tolist() == ["n_components=2", "n_components=None", "whiten=True"]
+    assert table.loc[0, "score"] == pytest.approx(PCA(2).fit(X).score(X))
 
 
 def test_a_preprocessor_adds_columns_and_no_model_changes_anothers_data():

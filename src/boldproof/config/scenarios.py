@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, field_validator, model_validator
 
 from boldproof.config.base import Settings
 from boldproof.errors import InputError, suggest
@@ -32,6 +32,8 @@ STANDARD: tuple[dict[str, Any], ...] = (
 
 class Scenario(Settings):
     """One kind of error, at rising severity."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")  # A missing value may be NaN.
 
     name: str
     """What tables and file names call it: letters, digits, `-` and `_`. By default, its error."""
@@ -218,13 +220,12 @@ def find_scenario(name: str, scenarios: Sequence[Scenario]) -> Scenario:
 
 
 def _refuse_unused(scenario: Scenario) -> None:
-    from boldproof.injection.filter import parameter_types
-    from boldproof.injection.specs import find_filter, split
+    from boldproof.injection.specs import find_filter
 
     names = [*scenario.parameters, scenario.parameter]
     if isinstance(scenario.error, str):
         # Before building, which would only say that the parameter that was meant has no value.
-        known = parameter_types(find_filter(split(scenario.error)[0]))
+        known = find_filter(scenario.error).parameter_types
         for name in set(names).difference(known):
             raise InputError(f"{scenario.error} has no parameter '{name}'. {suggest(name, known)}")
     for name in names:

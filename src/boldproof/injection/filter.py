@@ -4,7 +4,6 @@ import copy
 import dataclasses
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self, get_type_hints
 
 import numpy as np
@@ -24,6 +23,7 @@ class Filter:
 
     severity: ClassVar[Severity | None] = None
     is_random: ClassVar[bool] = True
+    parameter_types: ClassVar[Mapping[str, Any]] = {}
 
     if TYPE_CHECKING:
 
@@ -31,6 +31,9 @@ class Filter:
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(cls, eq=False, repr=False, init=bool(cls.__annotations__))
+        hints = get_type_hints(cls, include_extras=True)
+        fields = dataclasses.fields(cls)  # type: ignore[arg-type]
+        cls.parameter_types = {field.name: hints[field.name] for field in fields}
 
     @property
     def takes(self) -> tuple[str, ...]:
@@ -59,7 +62,7 @@ class Filter:
     def bind(self, named: Mapping[str, Any]) -> Self:
         """A copy in which names are replaced by their values, and all values are checked."""
         bound = copy.copy(self)
-        for name, hint in parameter_types(type(self)).items():
+        for name, hint in self.parameter_types.items():
             value = settle(name, getattr(self, name), hint, named)
             if hint is Filter and not isinstance(value, Filter):
                 raise InputError(f"{name} is {value!r}, but must be a filter.")
@@ -67,7 +70,7 @@ class Filter:
         return bound
 
     def parameters(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in parameter_types(type(self))}
+        return {name: getattr(self, name) for name in self.parameter_types}
 
     def looks_up(self, name: str) -> list[str]:
         """The parameters that were given as `name`."""
@@ -133,14 +136,6 @@ class BatchFilter(Filter):
 
     def apply(self, data: Any, rng: Generator) -> Any:
         return self.apply_each(np.asarray(data)[np.newaxis], rng)[0, ...]
-
-
-@cache
-def parameter_types(kind: type) -> dict[str, Any]:
-    if not dataclasses.is_dataclass(kind):
-        return {}
-    hints = get_type_hints(kind, include_extras=True)
-    return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
 
 
 def snake_case(name: str) -> str:

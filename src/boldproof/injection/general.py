@@ -71,8 +71,6 @@ class ApplyFunction(BatchFilter):
     is_random = False
 
     def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
-        if not callable(self.function):
-            raise InputError(f"function is {self.function!r}, which cannot be called.")
         values = exactly(items, np.int64) if items.dtype.kind in "iu" else items
         result = np.asarray(self.function(values.ravel()))
         if result.shape != (items.size,):

@@ -28,9 +28,9 @@ class _Motion(ScanFilter):
 
     @property
     def caveat(self) -> str:
-        if not self.locked:
-            return ""
-        return "Motion that follows the task can itself be decoded, so the score may rise."
+        cleaned = "Regressing out the motion confounds removes most of this error."
+        locked = "Otherwise motion that follows the task is itself decoded, and the score may rise."
+        return f"{cleaned} {locked}" if self.locked else cleaned
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         if not self.fd:

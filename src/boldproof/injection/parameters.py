@@ -67,6 +67,8 @@ def settle(name: str, given: Any, hint: Any, named: Mapping[str, Any]) -> Any:
 
     if get_origin(kind) is Literal and value not in get_args(kind):
         raise InputError(f"{name} is {value!r}. {suggest(value, get_args(kind))}")
+    if get_origin(kind) is Callable and not callable(value):
+        raise InputError(f"{name} is {value!r}, but must be a function, written with its filter.")
     if kind is bool and not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} is {value!r}, but must be true or false.")
     if kind in (int, float):

@@ -11,10 +11,11 @@ from numpy.random import Generator
 from boldproof.errors import InputError
 from boldproof.injection.dtypes import as_float
 from boldproof.injection.filter import BatchFilter
-from boldproof.injection.parameters import Count, Finite, Limit, NonNegative, Severity
+from boldproof.injection.parameters import Finite, Limit, NonNegative, Severity
 from boldproof.types import AnyArray, Floats
 
 LUMA = (0.299, 0.587, 0.114)
+BLUR_LIMIT = Limit(lambda x: 0 <= x <= 1000, "between 0 and 1000 pixels")
 JPEG_BLOCK = 8
 JPEG_MAX_SIDE = 65_000
 
@@ -63,7 +64,7 @@ class LightFilter(PictureFilter):
 class BoxBlur(PictureFilter):
     """Each pixel becomes the mean of the square that reaches `radius` pixels each way."""
 
-    radius: Count
+    radius: Annotated[int, BLUR_LIMIT]
 
     severity = Severity("radius", "Blur radius (pixels)", (1, 2, 4, 8))
 
@@ -76,7 +77,7 @@ class BoxBlur(PictureFilter):
 class GaussianBlur(PictureFilter):
     """A lens is out of focus: a Gaussian blur with an SD of `std` pixels."""
 
-    std: NonNegative
+    std: Annotated[float, BLUR_LIMIT]
 
     severity = Severity("std", "Blur SD (pixels)", (0.5, 1, 2, 4))
 

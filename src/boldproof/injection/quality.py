@@ -74,7 +74,7 @@ def rms(values: Floats) -> float:
 
 
 def _is_there(values: Floats) -> bool:
-    return bool(values.any()) and 2 * np.count_nonzero(np.isfinite(values)) >= values.size
+    return bool(values.any() and 2 * np.count_nonzero(np.isfinite(values)) >= values.size)
 
 
 def displacement(motion: Floats) -> Floats:

@@ -9,6 +9,7 @@ from boldproof.errors import InputError, suggest
 from boldproof.types import Bools, Floats, Ints
 
 DISTRIBUTIONS = ("fixed", "gaussian", "exponential")
+MOST_SPANS_PER_PLACE = 20
 
 
 def centres(size: int, p: float, rng: Generator) -> Ints:
@@ -34,9 +35,11 @@ def radii(count: int, radius: float, distribution: Any, rng: Generator) -> Float
     return np.full(count, radius) if distribution == "fixed" else rng.exponential(radius, count)
 
 
-def ranges(first: Ints, last: Ints) -> tuple[Ints, Ints]:
+def ranges(first: Ints, last: Ints, size: int) -> tuple[Ints, Ints]:
     """Every number from each `first` to its `last`, and the index of the range that it is from."""
     counts = last - first + 1
+    if counts.sum() > MOST_SPANS_PER_PLACE * size + 10**6:
+        raise InputError("the blots would cover the data many times over. Lower p or the radius.")
     owner = np.repeat(np.arange(len(counts)), counts)
     return np.arange(len(owner)) + (last + 1 - np.cumsum(counts))[owner], owner
 

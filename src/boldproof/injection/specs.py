@@ -11,7 +11,7 @@ from typing import Any, get_origin
 from boldproof import injection
 from boldproof.errors import InputError, suggest
 from boldproof.imports import import_object
-from boldproof.injection.filter import Filter, parameter_types, snake_case
+from boldproof.injection.filter import Filter, snake_case
 from boldproof.injection.tree import Array, Node, Series, Tuple, TupleSeries
 
 BASES = ("Filter", "BatchFilter", "ScanFilter")
@@ -19,7 +19,7 @@ BASES = ("Filter", "BatchFilter", "ScanFilter")
 
 def registry() -> dict[str, type[Filter]]:
     """Every built-in filter, under its name in a study file."""
-    exports = {name: getattr(injection, name) for name in injection.__all__ if name not in BASES}
+    exports = {name: getattr(injection, name) for name in dir(injection) if name not in BASES}
     return {snake_case(name): kind for name, kind in exports.items() if _is_filter(kind)}
 
 
@@ -30,7 +30,7 @@ def find_filter(name: str) -> type[Filter]:
         if not _is_filter(kind):
             raise InputError(f"{name} is not a subclass of boldproof.injection.Filter.")
         return kind
-    for export in set(injection.__all__).difference(BASES):
+    for export in set(dir(injection)).difference(BASES):
         if name in (export, snake_case(export)) and _is_filter(getattr(injection, export)):
             return getattr(injection, export)
     raise InputError(f"there is no error called '{name}'. {suggest(name, registry())}")
@@ -54,7 +54,7 @@ def build_filter(spec: Any, named: Collection[str] = ()) -> Filter:
     accepted = inspect.signature(kind).parameters
     for key in given.keys() - accepted.keys():
         raise InputError(f"{name} has no parameter '{key}'. {suggest(key, accepted)}")
-    hints = parameter_types(kind)
+    hints = kind.parameter_types
     values = {key: key for key in hints if key in named}
     values |= {key: _value(value, hints.get(key), named) for key, value in given.items()}
     for key, parameter in accepted.items():
@@ -89,7 +89,7 @@ def import_paths(spec: Any) -> Iterator[str]:
         name, given = split(spec)
         if _is_import_path(name):
             yield name
-        hints = parameter_types(find_filter(name))
+        hints = find_filter(name).parameter_types
         for key, value in given.items():
             if hints.get(key) is Filter or _is_function(hints.get(key)):
                 yield from [value] if _is_function(hints[key]) else import_paths(value)

@@ -103,6 +103,7 @@ class MissingAreas(_TextFilter):
         lines, hole = spans.ranges(
             np.maximum(line - reach, line_of[top]),
             np.minimum(line + reach, line_of[top + width - 1]),
+            flat.size,
         )
         middle = starts[lines] + (at - starts[line])[hole]
         edges = np.clip(

@@ -2,7 +2,7 @@
 
 import copy
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Set, Sized
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
@@ -127,8 +127,10 @@ class Array(Leaf):
         return True
 
     def corrupt(self, data: Any, rng: Generator) -> Any:
+        if isinstance(data, Mapping | Set):
+            raise self.misfit("an array, a list, a number or a text", data)
         try:
-            array = np.asarray(data)
+            array = _as_array(data)
         except ValueError:
             raise self.misfit("rows of one length (a Series takes others)", data) from None
         result = self.corrupt_each(array[np.newaxis], rng)[0]
@@ -187,7 +189,9 @@ class Series(Node):
 
     def corrupt_each(self, items: AnyArray, rng: Generator) -> AnyArray:
         if items.ndim < 2:
-            raise self.misfit("one more axis than the data has", items)
+            raise InputError(
+                f"{self.path} expects one more axis than the data has. Remove a Series."
+            )
         outer, inner, *rest = items.shape
         done = self.children[0].corrupt_each(items.reshape(outer * inner, *rest), rng)
         return done.reshape(outer, inner, *done.shape[1:])
@@ -206,7 +210,7 @@ class TupleSeries(Node):
         if not isinstance(data, tuple | list) or len(data) != len(self.children):
             raise self.misfit(f"a tuple of {len(self.children)} members", data)
         lengths = [
-            len(member) if isinstance(member, Sized) and getattr(member, "ndim", 1) else None
+            len(member) if isinstance(member, Sized) and getattr(member, "ndim", 1) > 0 else None
             for child, member in zip(self.children, data, strict=True)
             if isinstance(child, Array | Series)
         ]
@@ -233,6 +237,15 @@ def over_pair(tree: Node) -> Node:
     return tree if isinstance(tree, TupleSeries | Tuple) else TupleSeries([tree, Array()])
 
 
+def _as_array(data: Any) -> AnyArray:
+    """As NumPy makes it, except that numbers among text stay numbers."""
+    array = np.asarray(data)
+    if array.dtype.kind == "U" and isinstance(data, list | tuple):
+        boxed = np.asarray(data, object)
+        return array if set(map(type, boxed.flat)) <= {str, np.str_} else boxed
+    return array
+
+
 def _is_ragged(items: AnyArray) -> bool:
     return items.dtype == object and any(isinstance(i, np.ndarray | list) for i in items.flat)
 
@@ -242,6 +255,6 @@ def _stack(items: Sequence[Any]) -> AnyArray | None:
     if len({getattr(item, "dtype", type(item)) for item in items}) != 1:
         return None
     try:
-        return np.asarray(items)
+        return _as_array(items)
     except ValueError:
         return None

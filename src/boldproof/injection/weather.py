@@ -114,7 +114,7 @@ def _discs(
     row, column = np.divmod(at, width)
     top, reach = row - row % height, size.astype(int)
     rows, disc = spans.ranges(
-        np.maximum(row - reach, top), np.minimum(row + reach, top + height - 1)
+        np.maximum(row - reach, top), np.minimum(row + reach, top + height - 1), math.prod(shape)
     )
     half = np.sqrt(size[disc] ** 2 - (rows - row[disc]) ** 2).astype(int)
     edges = np.clip([column[disc] - half, column[disc] + half + 1], 0, width)

@@ -69,27 +69,33 @@ class Model:
             if name.split("__")[-1] == "random_state" and value is None:
                 estimator.set_params(**{name: seed})
         X, y = features_and_labels(test)
-        predicted = self._predict(estimator, train, X, groups)
-        scores = {name: metric(y, predicted) for name, metric in self._metrics(y).items()}
+        predicted = self._fit_and_predict(estimator, train, X, groups)
+        if predicted is None or y is None:
+            scores = {"score": estimator.score(X, y)} if hasattr(estimator, "score") else {}
+        else:
+            scores = {name: metric(y, predicted) for name, metric in self._metrics.items()}
         if self.scoring:
             several = [self.scoring] if isinstance(self.scoring, str) else self.scoring
             scores |= metrics.check_scoring(estimator, several)(estimator, X, y)
         return {**scores, "y_true": y, "y_pred": predicted}
 
-    def _predict(self, estimator: Any, train: Any, X: Any, groups: AnyArray | None) -> AnyArray:
-        if train is None or not hasattr(estimator, "predict"):
+    def _fit_and_predict(self, estimator: Any, train: Any, X: Any, groups: AnyArray | None) -> Any:
+        if hasattr(estimator, "fit_predict") and (
+            train is None or not hasattr(estimator, "predict")
+        ):
             return estimator.fit_predict(X)
+        X_train, y_train = (X, None) if train is None else features_and_labels(train)
         if groups is None or not self.is_supervised:
-            estimator.fit(*features_and_labels(train))
+            estimator.fit(X_train, y_train)
         else:
-            untimed = np.full(len(groups), np.nan)
-            fit_without_leaks(estimator, *features_and_labels(train), groups, untimed)
-        return estimator.predict(X)
+            fit_without_leaks(estimator, X_train, y_train, groups, np.full(len(groups), np.nan))
+        return estimator.predict(X) if hasattr(estimator, "predict") else None
 
-    def _metrics(self, y: AnyArray | None) -> Mapping[str, Any]:
-        if self.is_supervised:
-            return CLASS_METRICS if is_classifier(self.model) else VALUE_METRICS
-        return {} if y is None else CLUSTER_METRICS
+    @property
+    def _metrics(self) -> Mapping[str, Any]:
+        if not self.is_supervised:
+            return CLUSTER_METRICS
+        return CLASS_METRICS if is_classifier(self.model) else VALUE_METRICS
 
 
 def is_pair(data: Any) -> bool:

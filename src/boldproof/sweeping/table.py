@@ -1,5 +1,6 @@
 """The table that a sweep returns. The error's parameters are the columns before `draw`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,7 +18,15 @@ def tidy(rows: Sequence[Mapping[str, Any]], errors: Sequence[Mapping[str, Any]])
     first = [*dict.fromkeys(name for error in errors for name in error), "draw", "model"]
     first += [*(name for name in names if str(name).startswith(SETTING)), "fold"]
     last = [*(name for name in (*TIMES, "test_data") if name in names), "failure"]
-    return pd.DataFrame(rows, columns=[*first, *(n for n in names if n not in first + last), *last])
+    table = pd.DataFrame(
+        rows, columns=[*first, *(n for n in names if n not in first + last), *last]
+    )
+    for name in first:
+        # NaN is to mean that a setting was not given, so pandas must not turn None into it.
+        values = [row.get(name, math.nan) for row in rows]
+        if any(value is None for value in values):
+            table[name] = pd.Series(values, dtype=object)
+    return table
 
 
 def error_columns(table: pd.DataFrame) -> list[str]:
@@ -32,20 +41,17 @@ def score_columns(table: pd.DataFrame) -> list[str]:
 
 def setting_labels(table: pd.DataFrame) -> pd.Series:
     """Each row's settings as text, such as `C=10, kernel=rbf`."""
-    labels = pd.Series("", table.index, name="settings", dtype=object)
-    for _, rows in table.groupby("model").indices.items():
-        settings = table.iloc[rows].filter(regex=f"^{SETTING}").dropna(axis=1, how="all")
-        labels.iloc[rows] = [
-            ", ".join(f"{key.removeprefix(SETTING)}={show(value)}" for key, value in row.items())
-            for _, row in settings.astype(object).iterrows()
-        ]
-    return labels
+    settings = table.filter(regex=f"^{SETTING}")
+    names = [name.removeprefix(SETTING) for name in settings]
+    labels = [
+        ", ".join(f"{n}={show(v)}" for n, v in zip(names, row, strict=True) if show(v) != "nan")
+        for row in settings.astype(object).to_numpy()
+    ]
+    return pd.Series(labels, table.index, name="settings", dtype=object)
 
 
 def show(value: Any) -> str:
-    if isinstance(value, float):
-        return "None" if value != value else f"{value:.12g}"
-    return str(value)
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def require(table: pd.DataFrame, *columns: str) -> None:
