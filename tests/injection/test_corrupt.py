@@ -64,15 +64,13 @@ def assert_valid(folder):
 @pytest.mark.parametrize("which", ["study", "haxby"])
 def test_the_copy_is_valid_and_has_the_tsnr(which, corrupt, request):
     study = request.getfixturevalue(which)
-    out = corrupt(study, "thermal_noise", 20)
+    out = corrupt(study, "thermal_noise", 5)
     brain = nib.load(find(study["dataset"]["path"], "brain_mask.nii.gz")[-1]).get_fdata() > 0
     for path in find(out, "_bold.nii.gz"):
         values = nib.load(path).get_fdata()[brain]
-        assert np.median(values.mean(axis=1) / values.std(axis=1, ddof=1)) == pytest.approx(
-            20, 0.05
-        )
+        assert np.median(values.mean(axis=1) / values.std(axis=1, ddof=1)) == pytest.approx(5, 0.03)
         record = json.loads(path.with_suffix("").with_suffix(".json").read_text())["InjectedError"]
-        assert record["Filters"] == ["ThermalNoise(tsnr=20.0)"]
+        assert record["Filters"] == ["ThermalNoise(tsnr=5.0)"]
     assert_valid(out)
 
 
@@ -101,9 +99,9 @@ def register(image):
 
 
 def test_registration_recovers_the_fd(study, corrupt):
-    out = corrupt(study, "head_motion", 1)
+    out = corrupt(study, "head_motion", 0.5)
     poses = register(nib.load(find(out, "_bold.nii.gz")[0]))
-    assert (abs(np.diff(poses, axis=0)) @ [1, 1, 1, 50, 50, 50]).mean() == pytest.approx(1, 0.1)
+    assert (abs(np.diff(poses, axis=0)) @ [1, 1, 1, 50, 50, 50]).mean() == pytest.approx(0.5, 0.1)
     before, after = (
         pd.read_csv(find(folder, "timeseries.tsv")[0], sep="\t")
         for folder in (study["dataset"]["path"], out)

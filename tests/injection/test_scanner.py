@@ -118,7 +118,7 @@ def test_head_motion_agrees_with_scipy(oblique):
         offset = centre - matrix @ centre - back @ pose[:3]
         expected = ndimage.affine_transform(clean, matrix, offset, mode="nearest")
         error, change = ((x - expected)[oblique.brain].std() for x in (moved, clean))
-        assert error < 0.05 * change  # SciPy's cubic kernel is another, and the head has edges.
+        assert error < 0.01 * change
 
 
 def test_resampling_is_exact_for_a_quadratic():
@@ -126,17 +126,19 @@ def test_resampling_is_exact_for_a_quadratic():
         return x * y + 2 * z * z - 3 * x * z + y
 
     source_of = rigid(np.array([0.4, -0.7, 0.2, 0.05, -0.04, 0.06]))
-    grid = np.indices((16, 16, 16), float)
+    grid = np.indices((28, 28, 28), float)
     volume = picture(*grid).astype(np.float32)
-    resample(volume, source_of, np.empty((2, 16, 16, 16), np.float32))
+    resample(volume, source_of, np.empty_like(volume))
     expected = picture(*np.tensordot(source_of[:3], [*grid, np.ones_like(volume)], 1))
-    np.testing.assert_allclose(volume[5:-5, 5:-5, 5:-5], expected[5:-5, 5:-5, 5:-5], atol=1e-3)
+    np.testing.assert_allclose(
+        volume[11:-11, 11:-11, 11:-11], expected[11:-11, 11:-11, 11:-11], atol=1e-3
+    )
 
 
 def test_residual_motion_is_a_share_of_uncorrected_motion(oblique):
     whole = percent_change(oblique, apply(oblique, inj.HeadMotion(0.2)))
     part = percent_change(oblique, apply(oblique, inj.ResidualMotion(0.2, spin_history=0)))
-    assert (part - 0.1 * whole).std() < 0.03 * part.std()
+    assert (part - 0.1 * whole).std() < 0.05 * part.std()  # Finite differences against splines.
 
 
 def test_each_movement_costs_signal(scan):

@@ -81,7 +81,7 @@ class HeadMotion(_Motion):
             raise InputError(f"an fd of {self.fd:g} mm turns the head by over 40°. Lower it.")
         to_brain = scan.affine.astype(float)
         to_brain[:3, 3] -= fields.brain_centre(scan)
-        scratch = np.empty((2, *scan.brain.shape), np.float32)
+        scratch = np.empty(scan.brain.shape, np.float32)
         for volume, pose in zip(scan.signal, motion, strict=True):
             resample(volume, np.linalg.solve(rigid(pose) @ to_brain, to_brain), scratch)
         return scan

@@ -1,4 +1,6 @@
-"""Cubic resampling under a small rigid motion, as three passes along one axis each."""
+"""Cubic-spline resampling under a small rigid motion, as three passes along one axis each."""
+
+from functools import cache
 
 import numba
 import numpy as np
@@ -10,7 +12,7 @@ def resample(volume: Floats, source_of: Floats, scratch: Floats) -> None:
     """Give each voxel, in place, the value at the index that the 4 × 4 `source_of` maps it to.
 
     Three passes need 12 neighbours a voxel, against 64 for one. Beyond the edges, the edge's value
-    continues. `scratch` is two volumes of room.
+    continues. `scratch` is a volume of room.
     """
     rows = []
     for axis in (2, 1, 0):
@@ -18,9 +20,23 @@ def resample(volume: Floats, source_of: Floats, scratch: Floats) -> None:
         shear[axis] = source_of[axis]
         rows.append(shear[axis])
         source_of = source_of @ np.linalg.inv(shear)
-    _shear(volume, scratch[0], 0, rows[2])
-    _shear(scratch[0], scratch[1], 1, rows[1])
-    _shear(scratch[1], volume, 2, rows[0])
+    x, y, z = map(_to_spline, volume.shape)
+    np.matmul(x, volume.reshape(len(x), -1), out=scratch.reshape(len(x), -1))
+    _shear(scratch, volume, 0, rows[2])
+    _shear(np.matmul(y, volume, out=scratch), volume, 1, rows[1])
+    _shear(np.matmul(volume, z.T, out=scratch), volume, 2, rows[0])
+
+
+@cache
+def _to_spline(length: int) -> Floats:
+    """The matrix that turns a line's values into the coefficients of a cubic B-spline.
+
+    Kernels that need no such step under-shift fine detail, and with it the motion's FD.
+    """
+    to_values = (4 * np.eye(length) + np.eye(length, k=1) + np.eye(length, k=-1)) / 6
+    to_values[0, 0] += 1 / 6
+    to_values[-1, -1] += 1 / 6
+    return np.linalg.inv(to_values).round(12).astype(np.float32)
 
 
 @numba.njit(cache=True, fastmath=True)
@@ -29,7 +45,7 @@ def _shear(source: Floats, target: Floats, axis: int, row: Floats) -> None:
     last = source.shape[axis] - 1
     stride = (ny * nz, nz, 1)[axis]
     flat = source.ravel()
-    half = np.float32(0.5)
+    one, three, sixth = np.float32(1), np.float32(3), np.float32(1 / 6)
     for x in range(nx):
         for y in range(ny):
             start = row[0] * x + row[1] * y + row[3]
@@ -42,7 +58,8 @@ def _shear(source: Floats, target: Floats, axis: int, row: Floats) -> None:
                 b = flat[np.uint64(line + stride * i)]
                 c = flat[np.uint64(line + stride * min(i + 1, last))]
                 d = flat[np.uint64(line + stride * min(i + 2, last))]
-                # Catmull-Rom. Linear interpolation would blur each volume by how far it moved.
-                cubic = np.float32(3) * (b - c) + d - a
-                square = a + c - b - b - cubic
-                target[x, y, z] = b + half * t * (c - a + t * (square + t * cubic))
+                s = one - t
+                near = s * s * s * (a - b) + (one + three * (t + t * t) - three * t * t * t) * (
+                    c - b
+                )
+                target[x, y, z] = b + sixth * (near + t * t * t * (d - b))

@@ -13,6 +13,8 @@ from boldproof.injection.run import ScanFilter
 from boldproof.injection.scan import Scan
 from boldproof.types import Bools, Floats
 
+SCATTER_SAMPLES = 20_000
+
 
 class ThermalNoise(ScanFilter):
     """White noise from the random motion of charge in the body and the receiver.
@@ -37,14 +39,22 @@ class ThermalNoise(ScanFilter):
         return scan
 
     def _deviation(self, scan: Scan) -> float:
-        """Each voxel reaches the target at some added variance; the median does at their median."""
+        """Each voxel reaches the target at some SD of noise; the median does at their median."""
         mean, variance, change = moments(scan)
         mean, variance = mean[variance > 0], variance[variance > 0]
-        needed = np.median((mean.clip(0) / self.tsnr) ** 2 - variance) if mean.size else 0.0
-        if needed <= 0:
-            own = np.median(mean / np.sqrt(variance)) if mean.size else math.nan
+        own = np.median(mean / np.sqrt(variance)) if mean.size else math.nan
+        if not self.tsnr < own:
             raise LevelExceeded(too_noisy(self.tsnr, own))
-        return math.sqrt(needed * (1 + 1 / len(change)))  # The noise's own mean is not variance.
+        copies = math.ceil(SCATTER_SAMPLES / mean.size)
+        mean, variance = mean.repeat(copies), variance.repeat(copies)
+        lacking = ((mean.clip(0) / self.tsnr) ** 2 - variance).clip(0)
+        # Over few volumes, the noise's variance and its covariance with the signal scatter enough
+        # to move the median by some per cent, so each voxel is given a sample of that scatter.
+        rng, n_volumes = np.random.default_rng(0), len(change) + 1
+        spread = rng.chisquare(n_volumes - 1, mean.size) / n_volumes
+        shared = rng.normal(0, np.sqrt(variance / n_volumes))
+        needed = (np.sqrt(shared**2 + spread * lacking) - shared) / spread
+        return float(np.median(np.where(lacking > 0, needed, 0)))
 
 
 def too_noisy(level: float, own: float) -> str:
