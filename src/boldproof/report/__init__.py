@@ -1,7 +1,5 @@
-"""The figures and the page."""
+"""The figures and the page. They show saved results, and compute no statistics."""
 
-from pathlib import Path
+import lazy_loader
 
-
-def write_report(folder: Path) -> None:
-    (folder / "report.html").write_text((folder / "summary.tsv").read_text())
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

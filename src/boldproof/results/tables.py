@@ -21,6 +21,8 @@ COLUMNS = {
     "clusters": "subject model class cluster sign voxels volume_mm3 peak_value x y z",
     "conditions": "subject model scenario level draw tsnr fd dvars skipped",
 }
+TEXT = ("subject", "model", "scenario", "parameter", "metric", "status", "class", "sign", "skipped")
+WHOLE = ("draw", "repeat", "fold", "cluster", "voxels")
 MISSING = "n/a"
 # A spreadsheet runs text that starts with one of these, unless a quote comes first.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -35,5 +37,5 @@ def write_table(path: Path, columns: Iterable[str], rows: Iterable[Row]) -> None
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
-        return f"'{value}" if value.startswith(FORMULA_STARTS) else value
+        return f"'{value}" if value.startswith(FORMULA_STARTS) or value == MISSING else value
     return MISSING if value is None or math.isnan(value) else f"{value:.10g}"

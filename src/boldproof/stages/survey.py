@@ -4,10 +4,16 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from boldproof import store
 from boldproof.datasets.alignment import combine_alignment, shifted_response
+from boldproof.datasets.nifti import read_volume
 from boldproof.datasets.quality import describe_run
+from boldproof.errors import InputError
+from boldproof.results.underlay import fill_grid, grey_window, to_bytes
 from boldproof.stages.sources import RunSource, Source
+from boldproof.types import AnyArray
 
 
 def run(output: Path, source: Source, files: list[Path]) -> None:
@@ -27,13 +33,35 @@ def run(output: Path, source: Source, files: list[Path]) -> None:
 
 
 def _quality(source: RunSource) -> dict[str, Any]:
-    runs, responses = {}, []
+    runs, tsnr, responses = {}, [], []
     for run, scan in source.scans():
-        runs[run.name] = describe_run(scan, run, source.brain, source.preprocess)
+        quality = describe_run(scan, run, source.brain, source.preprocess)
+        carpet = quality.carpet.astype(np.float16)
+        runs[run.name] = {**vars(quality), "carpet": carpet}
+        tsnr.append(runs[run.name].pop("tsnr"))
         responses.append(
             shifted_response(scan, run, source.brain, source.preprocess, source.target)
         )
-    return {"runs": runs, "alignment": combine_alignment(responses)}
+    return {
+        "runs": runs,
+        "tsnr": np.median(tsnr, axis=0),
+        "alignment": combine_alignment(responses),
+        "anatomy": _anatomy(source),
+    }
+
+
+def _anatomy(source: RunSource) -> AnyArray | None:
+    """The T1-weighted image, cut to the brain, because reports are passed on and faces identify."""
+    if (path := source.runs[0].anatomy) is None:
+        return None
+    try:
+        volume, affine = read_volume(path)
+    except InputError:
+        return None  # It is only a backdrop, and the report says which one it uses.
+    grid = source.geometry.mask.shape, source.geometry.affine
+    in_brain = fill_grid(source.brain.voxels.astype(np.float32), source.brain.affine, *grid) > 0.25
+    anatomy = fill_grid(volume, affine, *grid) * in_brain
+    return to_bytes(anatomy, *grey_window(anatomy)) if anatomy.any() else None
 
 
 def _checksum(path: Path) -> str:

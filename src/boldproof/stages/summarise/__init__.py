@@ -13,6 +13,7 @@ from boldproof.results.tables import Row
 from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Condition
 from boldproof.stages.summarise.map_files import MapFiles
 from boldproof.stages.summarise.maps import Maps, Truth
+from boldproof.stages.summarise.predictions import combine_subjects, describe_predictions
 from boldproof.stages.summarise.robustness import Stability, breakpoints, follow_maps
 from boldproof.stages.summarise.scoring import Scores, score_folds, score_group
 
@@ -52,6 +53,11 @@ def run(
     details = {
         "scores": {name: score.overall for name, score in scores.levels[CLEAN_LEVEL].items()},
         "folds": folds,
+        "predictions": (
+            combine_subjects(members)
+            if members
+            else describe_predictions([fold["held_out"] for fold in folds], len(classes))
+        ),
         "warnings": _warnings(conditions),
         "regions": [
             {"converged": regions.converged, "history": regions.history, **regions.details}
@@ -67,6 +73,7 @@ def run(
             "about": {"subject": subject, "model": model},
             **tables,
             "levels": scores.to_store(),
+            "predictions": details["predictions"],
             "details": details,
             "files": {name: np.frombuffer(data, np.uint8) for name, data in files.contents.items()},
         },

@@ -1,0 +1,111 @@
+"""What a section is made of. `assets/blocks.html.j2` has a macro for each, and escapes all text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from boldproof.report.wording import UNKNOWN
+
+Panel = Callable[[Axes], None]
+
+# A journal's single and double columns, in inches.
+NARROW, WIDE = 3.5, 7.2
+
+
+class Block:
+    """One piece of the page."""
+
+
+@dataclass(frozen=True)
+class Text(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Caution(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Code(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets(Block):
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Copyable(Block):
+    """Paragraphs and their references, with a button that copies them."""
+
+    paragraphs: Sequence[str]
+    references: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table(Block):
+    name: str
+    caption: str
+    rows: Sequence[dict[str, str]]
+    """By the columns' headings."""
+    words: Sequence[str] = ()
+    """The columns, besides the first, that hold words and not numbers."""
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that are known in some row."""
+        return [name for name in self.rows[0] if any(row[name] != UNKNOWN for row in self.rows)]
+
+
+@dataclass(frozen=True)
+class Chart(Block):
+    """A figure on the page, and in `figures/` under its name."""
+
+    name: str
+    title: str
+    caption: str
+    alt: str
+    """What the figure shows, for those who cannot see it."""
+    panels: Sequence[Panel]
+    width: float = NARROW
+    height: float = 2.6
+
+
+@dataclass(frozen=True)
+class Folded(Block):
+    """Blocks behind a heading that opens them."""
+
+    heading: str
+    blocks: Sequence[Block]
+    is_open: bool = False
+
+
+@dataclass(frozen=True)
+class Viewer(Block):
+    """The slice viewer, whose `content` is read by `assets/viewer.js`."""
+
+    content: dict[str, Any]
+    clusters: Sequence[Sequence[dict[str, Any]]]
+    """For each map, the rows of its table, with the `voxel` that each leads to."""
+    caption: str
+
+
+@dataclass(frozen=True)
+class Frame:
+    label: str
+    readout: str
+    pictures: dict[str, str]
+    """Addresses that hold the pictures, by their titles."""
+
+
+@dataclass(frozen=True)
+class Slider(Block):
+    name: str
+    caption: str
+    frames: Sequence[Frame]
+    aspect: float
+    sides: tuple[str, str]

@@ -1,0 +1,142 @@
+"""A subject's maps and anatomy, turned the way that they are drawn."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+from nibabel import orientations
+
+from boldproof.report import wording
+from boldproof.report.findings import Findings, select
+from boldproof.results.underlay import fill_grid, grey_window, to_bytes
+from boldproof.types import AnyArray, Floats
+
+# A picture's rows run down the page, and its columns across.
+UPRIGHT = np.array([[1, -1], [0, 1], [2, 1]])
+ENDS = (("L", "R"), ("P", "A"), ("I", "S"))
+
+
+@dataclass(frozen=True, eq=False)
+class Brain:
+    """Volumes come with their axes running right, forward and up, however they were stored."""
+
+    findings: Findings
+    subject: str
+    stored: nib.Nifti1Image
+    """The mask, as it is in its file."""
+
+    @classmethod
+    def of(cls, findings: Findings, subject: str) -> "Brain | None":
+        path = findings.results.find_map("mask", subject=subject)
+        return cls(findings, subject, nib.Nifti1Image.from_filename(path)) if path else None
+
+    @classmethod
+    def leading(cls, findings: Findings) -> "Brain | None":
+        """The group's if it has maps, else the first subject's."""
+        return cls.of(findings, findings.subject) or cls.of(findings, findings.example)
+
+    @cached_property
+    def _turn(self) -> AnyArray:
+        is_brain = self.findings.is_brain
+        return orientations.io_orientation(self.stored.affine) if is_brain else UPRIGHT
+
+    def turn(self, volume: AnyArray) -> AnyArray:
+        return orientations.apply_orientation(volume, self._turn)
+
+    def turned_axis(self, stored_axis: int) -> int:
+        return int(self._turn[stored_axis, 0])
+
+    @cached_property
+    def affine(self) -> Floats:
+        return self.stored.affine @ orientations.inv_ornt_aff(self._turn, self.stored.shape)
+
+    @cached_property
+    def mask(self) -> AnyArray:
+        return self.turn(np.asarray(self.stored.dataobj) > 0)
+
+    @property
+    def extent(self) -> Floats:
+        """The field of view along each axis."""
+        return np.linalg.norm(self.affine[:3, :3], axis=0) * self.mask.shape
+
+    @property
+    def cut_axis(self) -> int:
+        """Slices are axial, unless the grid is a single slice of another kind."""
+        return max(np.flatnonzero(np.array(self.mask.shape) == 1).tolist(), default=2)
+
+    def volume(self, kind: str, **which: Any) -> AnyArray | None:
+        path = self.findings.results.find_map(kind, subject=self.subject, **which)
+        return path and self.turn(np.asarray(nib.Nifti1Image.from_filename(path).dataobj))
+
+    def unmask(self, values: Floats) -> Floats:
+        """From one value per feature."""
+        volume = np.zeros(self.stored.shape, np.float32)
+        volume[np.asarray(self.stored.dataobj) > 0] = values
+        return self.turn(volume)
+
+    def voxel(self, *world: float) -> list[int]:
+        return np.rint(np.linalg.solve(self.affine, [*world, 1])[:3]).astype(int).tolist()
+
+    def clusters(self, model: str, class_name: str | None = None) -> pd.DataFrame:
+        """One map's regions, the largest first, or every class's."""
+        rows = select(self.findings.results.clusters, subject=self.subject, model=model)
+        return select(rows, **{"class": class_name}) if class_name else rows
+
+    def peak_slices(self, model: str, class_name: str | None) -> list[int]:
+        peaks = self.clusters(model, class_name)[["x", "y", "z"]].to_numpy()
+        return [self.voxel(*peak)[self.cut_axis] for peak in peaks]
+
+    def strongest_class(self) -> str | None:
+        """Whose map has the leading model's largest region, where classes have their own."""
+        if len(self.findings.outputs) == 1:
+            return None
+        clusters = self.clusters(self.findings.model)
+        return clusters["class"][clusters.voxels.idxmax()]
+
+    def sides(self, axis: int) -> tuple[str, str]:
+        """What lies on the left and on the right of a slice across `axis`."""
+        return ENDS[axis == 0] if self.findings.is_brain else ("", "")
+
+    def slice_name(self, axis: int, index: int) -> str:
+        """An oblique slice goes by its centre."""
+        if not self.findings.is_brain:
+            return f"layer {index}" if self.mask.shape[axis] > 1 else ""
+        centre = (np.array(self.mask.shape) - 1) / 2
+        centre[axis] = index
+        return f"{'xyz'[axis]} = {wording.millimetres((self.affine @ [*centre, 1])[axis])}"
+
+    @cached_property
+    def background(self) -> AnyArray:
+        volume = self.volume("background")
+        assert volume is not None
+        return to_bytes(volume, *grey_window(volume))
+
+    @cached_property
+    def underlay(self) -> tuple[AnyArray, str]:
+        """The best backdrop that there is, on the same field of view, and its name."""
+        quality = self.findings.data.get(self.subject, {}).get("quality")
+        if quality and quality["anatomy"] is not None:
+            return self.turn(quality["anatomy"]), "the subject’s T1-weighted image"
+        if self.findings.is_mni:
+            grid = self.mask.shape, tuple(self.affine.flat)
+            return _template_on(*grid), "the ICBM152 2009a template"
+        return self.background, "the mean image"
+
+
+@cache
+def _template_on(shape: tuple[int, ...], affine: tuple[float, ...]) -> AnyArray:
+    from nilearn.datasets import MNI152_FILE_PATH
+
+    template = nib.Nifti1Image.from_filename(MNI152_FILE_PATH)
+    grid = np.reshape(affine, (4, 4))
+    volume = fill_grid(np.asarray(template.dataobj), template.affine, shape, grid)
+    return to_bytes(volume, *grey_window(volume))
+
+
+def cut(volume: AnyArray, axis: int, index: int, of: int | None = None) -> AnyArray:
+    """Slice `index` as rows from the top down. A finer volume is cut as if it had `of` slices."""
+    index = int((index + 0.5) * volume.shape[axis] / (of or volume.shape[axis]))
+    return volume.take(index, axis).T[::-1]

@@ -1,0 +1,137 @@
+"""The score and the map against an error's severity."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from boldproof.inference.breakpoints import Status
+from boldproof.report import colours, wording
+from boldproof.report.charts.parts import CHANCE, legend, metric_label
+from boldproof.report.sweeps import DICE, Sweep
+from boldproof.types import Floats
+
+MAP_METRICS = {
+    DICE: ("regions (Dice)", {"color": colours.BLUE, "marker": "o"}),
+    "map_r": ("pattern (r)", {"color": colours.GREEN, "marker": "s"}),
+    "dice_truth": ("truth (Dice)", {"color": colours.PINK, "marker": "^"}),
+}
+BREAK: dict[str, Any] = {"color": colours.VERMILION, "marker": "D", "ms": 5, "mec": "w", "mew": 0.5}
+MOST_TICKS = 8
+
+
+def score_curve(ax: Axes, sweep: Sweep, *, all_models: bool = True) -> None:
+    findings, entries = sweep.findings, {}
+    for model in findings.settings if all_models else [findings.model]:
+        style = colours.of_model(model, findings.models)
+        entries[model] = _curve(ax, sweep, findings.metric, model, style)
+    entries = entries if len(entries) > 1 else {}
+    entries["chance"] = ax.axhline(findings.evaluation().chance, **CHANCE)
+    ax.set_ylabel(metric_label(findings.metric))
+    legend(ax, entries | _breaking_point(ax, sweep, findings.metric))
+    _severity_axis(ax, sweep)
+
+
+def map_curve(ax: Axes, sweep: Sweep) -> None:
+    entries = {
+        label: _curve(ax, sweep, metric, sweep.findings.model, style)
+        for metric, (label, style) in MAP_METRICS.items()
+        if len(sweep.curve(metric))
+    }
+    ax.set(ylabel="Agreement", ylim=(min(ax.get_ylim()[0], -0.03), 1.05))
+    legend(ax, entries | _breaking_point(ax, sweep, DICE))
+    _severity_axis(ax, sweep)
+
+
+def _places(sweep: Sweep, levels: Any) -> Floats:
+    return sweep.scale.place(np.array(levels, float))
+
+
+def _curve(ax: Axes, sweep: Sweep, metric: str, model: str, style: dict[str, str]) -> Any:
+    rows = sweep.curve(metric, model)
+    if np.isfinite(sweep.start):
+        clean = sweep.findings.clean(model=model, metric=metric)
+        if clean is not None:
+            rows = pd.DataFrame([{**clean, "level": sweep.start}, *rows.to_dict("records")])
+    places, leads = _places(sweep, rows.level), model == sweep.findings.model
+    if leads:
+        ax.fill_between(places, rows.ci_low, rows.ci_high, color=style["color"], alpha=0.15, lw=0)
+    return ax.plot(places, rows["mean"], **style, lw=1.4 if leads else 0.9, zorder=2.1 + leads)[0]
+
+
+def _breaking_point(ax: Axes, sweep: Sweep, metric: str) -> dict[str, Any]:
+    point = sweep.point(metric)
+    if point is None or point.status in (Status.NOTHING, Status.UNSCORED):
+        return {}
+    line = ax.axhline(point.threshold, color=colours.VERMILION, lw=0.6, linestyle=":")
+    if point.status != Status.CROSSED:
+        return {"threshold": line}
+    if sweep.draws > 1:
+        span = _places(sweep, _span(sweep, point))
+        ax.plot(span, [point.threshold] * 2, color=colours.VERMILION, lw=1.4, zorder=4)
+    (mark,) = ax.plot(_places(sweep, point.level), point.threshold, **BREAK, lw=0, zorder=5)
+    return {f"breaks at {wording.number(point.level)}": mark}
+
+
+def _span(sweep: Sweep, point: pd.Series) -> list[float]:
+    """The interval, whose open ends run to the end of the sweep."""
+    swept = np.r_[sweep.start, sweep.levels]
+    return [np.fmax(point.ci_low, np.nanmin(swept)), np.fmin(point.ci_high, np.nanmax(swept))]
+
+
+def _severity_axis(ax: Axes, sweep: Sweep) -> None:
+    """Worse data is always further right."""
+    levels = [sweep.start, *sweep.levels] if np.isfinite(sweep.start) else list(sweep.levels)
+    places = _places(sweep, levels)
+    room, ticks = np.ptp(places) / (1.3 * MOST_TICKS), {}
+    for place, level in zip(places, levels, strict=True):
+        if all(abs(place - other) >= room for other in ticks):
+            ticks[place] = wording.number(level)
+    ax.set_xticks(list(ticks), list(ticks.values()))
+    ax.set_xlabel(sweep.axis["label"])
+    if sweep.own:
+        place = _places(sweep, sweep.own_level)
+        ax.axvline(place, color=colours.INK, lw=0.6, zorder=1)
+        where = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+        ax.annotate("this study", (place, 0.02), (2, 0), size=7, rotation=90, va="bottom", **where)
+    if places[-1] < places[0]:
+        ax.invert_xaxis()
+
+
+def all_sweeps(ax: Axes, sweeps: list[Sweep]) -> None:
+    """A track for each scenario, from clean data to its harshest level."""
+    entries = {}
+    for row, sweep in enumerate(sweeps):
+        steps = np.linspace(0, 1, len(sweep.levels) + 1)
+        ax.plot(steps, [row] * len(steps), "|-", color=colours.PALE, lw=1, ms=5)
+        every = -(-len(sweep.levels) // MOST_TICKS) or 1
+        for step, level in list(zip(steps[1:], sweep.levels, strict=True))[::every]:
+            style = {"size": 6.5, "color": colours.GREY, "ha": "center", "va": "bottom"}
+            ax.text(step, row - 0.2, wording.number(level), **style).set_in_layout(False)
+        entries |= _marks(ax, sweep, row)
+    labels = [f"{wording.capital(sweep.title)}\n{sweep.axis['label']}" for sweep in sweeps]
+    ax.set_yticks(range(len(sweeps)), labels, size=7)
+    ax.set_xticks([0, 1], ["clean", "harshest"])
+    ax.set(ylim=(len(sweeps) - 0.5, -0.7), xlim=(-0.03, 1.03), xlabel="Level of the error")
+    ax.tick_params(left=False)
+    ax.spines.left.set_visible(False)
+    if entries:
+        legend(ax, entries)
+
+
+def _marks(ax: Axes, sweep: Sweep, row: int) -> dict[str, Any]:
+    entries = {}
+    kinds = [("score", "", 0.0, BREAK), ("map", DICE, 0.22, {**BREAK, **MAP_METRICS[DICE][1]})]
+    for name, metric, drop, style in kinds:
+        point = sweep.point(metric)
+        if point is None or np.isinf(place := sweep.reach(metric)):
+            continue
+        span = [0, 1 / len(sweep.levels)]
+        if point.status == Status.CROSSED:
+            span = [sweep.progress(end) for end in _span(sweep, point) if sweep.draws > 1]
+        else:
+            place = span[1]
+        ax.plot(span, [row + drop] * len(span), color=style["color"], lw=1.4)
+        (entries[f"the {name} breaks"],) = ax.plot(place, row + drop, **style, lw=0)
+    return entries

@@ -1,0 +1,67 @@
+"""The clean data's quality."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from boldproof.report import colours
+from boldproof.report.charts.parts import legend, name_ticks
+from boldproof.report.findings import Findings
+
+MOST_SUBJECT_CURVES = 60
+
+
+def by_run(ax: Axes, findings: Findings, measure: str, label: str) -> None:
+    """One point a run: along the runs for one subject, else subject by subject."""
+    values = [[run[measure] for run in data["measures"]] for data in findings.data.values()]
+    if len(values) == 1:
+        places, names = np.arange(len(values[0])), [str(k + 1) for k in range(len(values[0]))]
+    else:
+        places, names = np.repeat(range(len(values)), list(map(len, values))), list(findings.data)
+    points = np.concatenate(values)
+    ax.plot(places, points, "o", color=colours.BLUE, mew=0, ms=4, alpha=0.8)
+    name_ticks(ax, names)
+    ax.set(xlabel="Run" if len(values) == 1 else "Subject", ylabel=label)
+    ax.set_ylim(min(np.nanmin(points), 0), 1.15 * np.nanmax(points) or 1)
+
+
+def carpet(ax: Axes, runs: list[dict[str, Any]]) -> None:
+    """The runs end to end, beneath their motion."""
+    matrix, fd, kept = (
+        np.concatenate([run[key] for run in runs], axis=-1) for key in ("carpet", "fd", "kept")
+    )
+    ax.imshow(matrix.astype(np.float32), cmap="gray", vmin=-2.5, vmax=2.5, aspect="auto")
+    for end in np.cumsum([len(run["kept"]) for run in runs])[:-1]:
+        ax.axvline(end - 0.5, color="white", lw=1.2)
+    if len(left_out := np.flatnonzero(~kept)):
+        edge = np.full(len(left_out), len(matrix) - 3)
+        ax.plot(left_out, edge, "|", color=colours.ORANGE, ms=7, scaley=False)
+    ax.set(xlabel="Volume", ylabel="Voxels", yticks=[])
+    ax.spines[:].set_visible(False)
+    if np.isfinite(fd).any():
+        above = ax.inset_axes((0, 1.05, 1, 0.35), xlim=ax.get_xlim(), xticks=[])
+        above.plot(fd, color=colours.BLUE, lw=0.6)
+        above.set(ylabel="FD (mm)", ylim=(0, None))
+
+
+def class_balance(ax: Axes, findings: Findings) -> None:
+    counts = findings.predictions["confusion"].sum(axis=1)
+    bars = ax.bar(range(len(counts)), counts, 0.6, color=colours.BLUE)
+    if len(counts) <= len(colours.SERIES):
+        ax.bar_label(bars, [f"{n:,}" for n in counts], size=7, padding=2)
+    name_ticks(ax, findings.classes)
+    ax.margins(y=0.12)
+    ax.set(xlabel="Class", ylabel="Samples")
+
+
+def alignment(ax: Axes, findings: Findings) -> None:
+    curves = [data["quality"]["alignment"] for data in findings.data.values()]
+    entries = {"as analysed": ax.axvline(0, color=colours.INK, lw=0.6)}
+    for curve in sorted(curves, key=lambda curve: curve["is_suspect"])[-MOST_SUBJECT_CURVES:]:
+        style = {"color": colours.BLUE, "lw": 1.4 if len(curves) == 1 else 0.6}
+        style |= {"color": colours.VERMILION, "linestyle": "--"} if curve["is_suspect"] else {}
+        (line,) = ax.plot(curve["shifts"], curve["response"], **style)
+        entries |= {"fits better shifted": line} if curve["is_suspect"] else {}
+    ax.set(xlabel="Labels moved later by (s)", ylabel="Share of variance explained")
+    legend(ax, entries)

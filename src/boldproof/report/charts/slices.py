@@ -1,0 +1,169 @@
+"""Maps on slices of the brain."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Colormap, Normalize
+from matplotlib.ticker import MaxNLocator
+
+from boldproof.report import colours, wording
+from boldproof.report.blocks import NARROW, WIDE, Chart
+from boldproof.report.brains import Brain, cut
+from boldproof.types import AnyArray, Floats
+
+IN_A_ROW, MOST_TILES = 5, 12
+MARGIN = 0.1
+"""Room for a title above each slice, as a share of its height."""
+
+
+@dataclass(frozen=True)
+class Tile:
+    index: int
+    values: Floats | None
+    outlined: AnyArray | None
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Mosaic:
+    brain: Brain
+    tiles: Sequence[Tile]
+    underlay: AnyArray
+    colours: Colormap
+    limits: tuple[float, float]
+    label: str
+
+    def shape(self, width_over_height: float) -> tuple[int, int]:
+        """The rows and columns in which the slices come out largest."""
+        n, (width, height) = len(self.tiles), self.tile_size
+
+        def size(columns: int) -> float:
+            return min(width_over_height / (columns * width), 1 / (math.ceil(n / columns) * height))
+
+        columns = max(range(1, n + 1), key=size)
+        return math.ceil(n / columns), columns
+
+    @property
+    def tile_size(self) -> Floats:
+        return np.delete(self.brain.extent, self.brain.cut_axis) * [1, 1 + MARGIN]
+
+
+def spread(brain: Brain, n: int, first: Sequence[int] = ()) -> list[int]:
+    """Up to `n` slices: those in `first`, and then whichever lie furthest from the chosen."""
+    sizes = np.moveaxis(brain.mask, brain.cut_axis, 0).sum(axis=(1, 2))
+    free = np.flatnonzero(sizes >= 0.35 * sizes.max()).tolist()
+    chosen = list(dict.fromkeys(first))[:n] or [free[len(free) // 2]]
+    while len(chosen) < n and (free := [index for index in free if index not in chosen]):
+        chosen.append(max(free, key=lambda index: min(abs(index - other) for other in chosen)))
+    return sorted(chosen)
+
+
+def pattern_mosaic(brain: Brain, n: int) -> Mosaic:
+    """Slices through the largest regions or, with a map for each class, one slice of each."""
+    tiles, top = [], 0.0
+    for name in brain.findings.outputs[: n if n < IN_A_ROW else MOST_TILES]:
+        pattern, labels = (brain.volume(kind, class_name=name) for kind in ("pattern", "dseg"))
+        assert pattern is not None
+        top = max(top, float(np.abs(pattern).max()))
+        strongest = np.unravel_index(np.abs(pattern).argmax(), pattern.shape)[brain.cut_axis]
+        first = brain.peak_slices(brain.findings.model, name) or [int(strongest)]
+        title = wording.short(name or "")
+        tiles += [Tile(k, pattern, labels, title) for k in spread(brain, 1 if name else n, first)]
+    limits = (-top, top) if top else (-1, 1)
+    return Mosaic(brain, tiles, brain.underlay[0], colours.FADED, limits, "Pattern (r)")
+
+
+def chart(mosaic: Mosaic, name: str, title: str, caption: str) -> Chart:
+    """A chart of the size that the slices fill."""
+    n = len(mosaic.tiles)
+    rows, columns = mosaic.shape(2.0) if n > IN_A_ROW else (1, n)
+    ratio = np.divide(*(mosaic.tile_size * (columns, rows)))
+    width = WIDE if n > 1 else NARROW
+    height = min((width - 0.1) / ratio, 1.3 + rows)
+    panel = partial(draw_mosaic, mosaic=mosaic, width_over_height=ratio)
+    alt = f"{title.removesuffix('.')}, on {wording.count(n, 'slice')}."
+    return Chart(name, title, caption, alt, [panel], width, 0.5 + 1.08 * height)
+
+
+def draw_mosaic(ax: Axes, mosaic: Mosaic, width_over_height: float) -> None:
+    rows, columns = mosaic.shape(width_over_height)
+    width, height = mosaic.tile_size
+    for k, tile in enumerate(mosaic.tiles):
+        left, bottom = k % columns * width, (rows - 1 - k // columns) * height
+        _draw_tile(ax, mosaic, tile, (left, left + width, bottom, bottom + height / (1 + MARGIN)))
+    ax.set(xlim=(0, columns * width), ylim=(0, rows * height), xticks=[], yticks=[])
+    ax.set(facecolor="black", aspect="equal")
+    ax.spines[:].set_visible(False)
+    opaque = colours.SIGNED if mosaic.colours is colours.FADED else mosaic.colours
+    if mosaic.label:
+        colour_bar(ax, opaque, mosaic.limits, mosaic.label)
+
+
+def colour_bar(ax: Axes, palette: Colormap, limits: tuple[float, float], label: str) -> None:
+    scale = ScalarMappable(Normalize(*limits), palette)
+    beneath = ax.inset_axes((0.2, -0.07, 0.6, 0.04))
+    bar = ax.figure.colorbar(scale, beneath, orientation="horizontal", ticks=MaxNLocator(5))
+    bar.set_label(label)
+    bar.outline.set_visible(False)
+
+
+def _draw_tile(
+    ax: Axes, mosaic: Mosaic, tile: Tile, box: tuple[float, float, float, float]
+) -> None:
+    brain, axis = mosaic.brain, mosaic.brain.cut_axis
+    backdrop = cut(mosaic.underlay, axis, tile.index, brain.mask.shape[axis])
+    smoothing = "bilinear" if brain.findings.is_brain else "none"
+    ax.imshow(colours.BACKDROP(backdrop, bytes=True), extent=box, interpolation=smoothing)
+    if tile.values is not None:
+        values = cut(tile.values, axis, tile.index)
+        pixels = mosaic.colours(Normalize(*mosaic.limits)(values))
+        pixels[~cut(brain.mask, axis, tile.index) | np.isnan(values)] = 0
+        ax.imshow(pixels, extent=box, interpolation="none")
+    if tile.outlined is not None:
+        ax.plot(*_outline(cut(tile.outlined, axis, tile.index), box), color="white", lw=0.6)
+    left, right, bottom, top = box
+    title = ", ".join(filter(None, [tile.title, brain.slice_name(axis, tile.index)]))
+    style = {"color": "white", "size": 6.5, "va": "center", "textcoords": "offset points"}
+    middle = (left + right) / 2, top + MARGIN * (top - bottom) / 3
+    ax.annotate(title, middle, (0, 0), ha="center", **style).set_in_layout(False)
+    for side, x, shift in zip(brain.sides(axis), (left, right), (5, -5), strict=True):
+        ax.annotate(side, (x, bottom), (shift, 6), ha="center", **style).set_in_layout(False)
+
+
+def _outline(labels: AnyArray, box: tuple[float, float, float, float]) -> tuple[Floats, Floats]:
+    """The edges between voxels whose labels differ, as one line with gaps."""
+    padded = np.pad(labels, 1)
+    row, column = np.nonzero(padded[1:-1, 1:] != padded[1:-1, :-1])
+    upright = np.stack([[column, row], [column, row + 1]])
+    row, column = np.nonzero(padded[1:, 1:-1] != padded[:-1, 1:-1])
+    level = np.stack([[column, row], [column + 1, row]])
+    ends = np.concatenate([upright, level], axis=2).astype(float)
+    x, y = np.pad(ends, [(0, 1), (0, 0), (0, 0)], constant_values=np.nan).transpose(1, 2, 0)
+    left, right, bottom, top = box
+    height, width = labels.shape
+    return left + x.ravel() * (right - left) / width, top - y.ravel() * (top - bottom) / height
+
+
+def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
+    """The pattern within the regions, seen through the template from three sides."""
+    from nibabel import Nifti1Image
+    from nilearn.plotting import plot_glass_brain
+
+    pattern, labels = (brain.volume(kind, class_name=class_name) for kind in ("pattern", "dseg"))
+    assert pattern is not None
+    top = float(np.abs(pattern).max())
+    image = Nifti1Image(np.where(labels, pattern, 0), brain.affine)
+    ax.figure.set_layout_engine(None)  # nilearn places its own axes.
+    ax.set_position((0.02, 0.24, 0.96, 0.74))
+    style = {"cmap": "RdBu_r", "vmin": -top, "vmax": top, "resampling_interpolation": "nearest"}
+    display = plot_glass_brain(
+        image, axes=ax, plot_abs=False, threshold=1e-9, colorbar=False, annotate=False, **style
+    )
+    display.annotate(size=8)
+    colour_bar(ax, colormaps["RdBu_r"], (-top, top), "Pattern (r)")

@@ -1,0 +1,120 @@
+"""A results folder as the report sees it: which subject, model and metric lead."""
+
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from boldproof.inference.scores import Evaluation
+from boldproof.names import CLEAN, CONTROL, GROUP
+from boldproof.results.folder import Results
+
+
+def select(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
+    for column, value in wanted.items():
+        table = table[table[column] == value]
+    return table
+
+
+class Findings:
+    """The first model and the first metric lead, because they were chosen before any score."""
+
+    def __init__(self, results: Results) -> None:
+        self.results, self.provenance = results, results.provenance
+        self.study: dict[str, Any] = self.provenance["study"]
+        self.subject, self.model = results.subject, results.model
+        self.metric: str = self.study["metrics"][0]
+        self.classes: list[str] = self.study["target"]["classes"] or []
+        self.fdr: float = self.study["inference"]["fdr"]
+        self.runs: list[dict[str, Any]] = self.provenance["runs"]
+        self.units: list[dict[str, Any]] = self.provenance["units"]
+        self.subjects: list[str] = [name for unit in self.units for name in unit["subjects"]]
+        self.members: list[str] = [unit["name"] for unit in self.units if len(self.units) > 1]
+        """The subjects of a group that were decoded one by one."""
+        self.example: str = self.units[0]["name"]
+        """Whose folds are shown, where a summary of subjects has none."""
+        self.settings = {model["name"]: model for model in self.provenance["models"]}
+        self.models = [name for name in self.settings if name != CONTROL]
+        self.has_control = CONTROL in self.settings
+        self.is_brain = self.study["dataset"]["kind"] != "arrays"
+        self._clean = select(results.summary, scenario=CLEAN).set_index(
+            ["subject", "model", "metric"]
+        )
+
+    @property
+    def outputs(self) -> list[str | None]:
+        """The classes that have a map of their own."""
+        return [*self.classes] if len(self.classes) > 2 else [None]
+
+    @property
+    def space(self) -> str | None:
+        return self.runs[0]["space"] if self.runs else self.study["dataset"].get("space")
+
+    @property
+    def is_mni(self) -> bool:
+        return (self.space or "").upper().startswith("MNI152") or self.space == "MNI"
+
+    @property
+    def feature(self) -> str:
+        return "voxel" if self.is_brain else "feature"
+
+    @property
+    def target(self) -> str:
+        return self.study["target"]["column"] or self.study["target"]["function"] or "y"
+
+    def clean(self, subject: str = "", model: str = "", metric: str = "") -> pd.Series | None:
+        """A row of the summary on clean data, by default the leading one."""
+        key = (subject or self.subject, model or self.model, metric or self.metric)
+        return self._clean.loc[key] if key in self._clean.index else None
+
+    def evaluation(self, model: str = "") -> Evaluation:
+        scores = self.details("scores", model=model)
+        return Evaluation(**scores[self.metric])
+
+    def details(self, key: str, subject: str = "", model: str = "") -> Any:
+        return self.results.details(subject or self.subject, model or self.model, key)[key]
+
+    def whose(self, subject: str) -> str:
+        return "the group" if subject == GROUP else f"subject {subject}"
+
+    @cached_property
+    def data(self) -> dict[str, dict[str, Any]]:
+        """What the survey of the clean data saved, by subject."""
+        names = self.subjects if self.runs else [unit["name"] for unit in self.units]
+        return {name: self.results.data(name) for name in names}
+
+    @cached_property
+    def predictions(self) -> dict[str, Any]:
+        return self.details("predictions")
+
+    @property
+    def n_samples(self) -> int:
+        found = self.predictions
+        return int(found["confusion"].sum()) if self.classes else len(found["true"])
+
+    @property
+    def n_features(self) -> str:
+        """A range, where subjects differ."""
+        counts = sorted(data["n_features"] for data in self.data.values())
+        return " to ".join(dict.fromkeys(f"{counts[end]:,}" for end in (0, -1)))
+
+    @property
+    def held_out(self) -> str:
+        """What a score's interval is taken over."""
+        if len(self.subjects) > 1:
+            return "subjects"
+        return "held-out stretches of the run" if len(self.runs) == 1 else "held-out runs"
+
+    @cached_property
+    def quality(self) -> pd.Series:
+        """The clean data's `tsnr`, `fd` and `dvars`."""
+        wanted = {"subject": self.subject, "model": self.model, "scenario": CLEAN}
+        return select(self.results.conditions, **wanted).iloc[0]
+
+    def warnings(self, model: str = "") -> dict[str, list[tuple[str, str]]]:
+        """Each warning from a model's fits, with its subjects and scenarios."""
+        found: dict[str, list[tuple[str, str]]] = {}
+        for unit in self.units:
+            for text, scenarios in self.details("warnings", unit["name"], model).items():
+                found.setdefault(text, []).extend((unit["name"], name) for name in scenarios)
+        return found

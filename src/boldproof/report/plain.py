@@ -1,0 +1,18 @@
+"""The three answers as plain text, saved so that a terminal can print them at once."""
+
+import json
+from pathlib import Path
+
+from boldproof.files import atomic
+
+SAVED = Path("details", "answers.json")
+
+
+def answers(folder: Path) -> list[str]:
+    """The report's three answers. In each, every line after the first is a caution."""
+    return json.loads((Path(folder) / SAVED).read_bytes())
+
+
+def save_answers(folder: Path, texts: list[str]) -> None:
+    with atomic(folder / SAVED) as partial:
+        partial.write_text(json.dumps(texts, indent=2, ensure_ascii=False) + "\n", "utf-8")

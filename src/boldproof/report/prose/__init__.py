@@ -1,0 +1,10 @@
+"""The methods text. Each function yields the sentences of one paragraph."""
+
+from boldproof.report.findings import Findings
+from boldproof.report.prose.analysis import decoders, errors, regions, tests
+from boldproof.report.prose.preparation import data
+
+
+def describe_study(findings: Findings) -> list[str]:
+    paragraphs = (" ".join(part(findings)) for part in (data, decoders, tests, regions, errors))
+    return list(filter(None, paragraphs))

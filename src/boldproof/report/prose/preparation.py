@@ -1,0 +1,120 @@
+"""What the data was, and how it became samples."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+from typing import Any
+
+from boldproof.report import wording
+from boldproof.report.findings import Findings
+from boldproof.report.wording import count, listing, quoted
+
+HRFS = {"spm": "SPM’s canonical haemodynamic response", "glover": "Glover’s haemodynamic response"}
+ESTIMATORS = {"lss": "least squares separate", "lsa": "least squares all"}
+BRAINS = {
+    "supplied": "inside every run’s brain mask",
+    "computed": "bright in every run’s mean image",
+    "all": "not constant in any run",
+}
+MOST_NAMED = 12
+
+
+def data(findings: Findings) -> Iterator[str]:
+    version = findings.provenance["versions"].get("boldproof", "")
+    yield f"The analysis used boldproof {version} with seed {findings.study['seed']}."
+    if findings.runs:
+        yield _runs(findings)
+        yield from _cleaning(findings)
+        yield from _sampling(findings.study["target"])
+    kind = "sample" if findings.runs or not findings.is_brain else "brain map"
+    whose = "" if findings.runs or len(findings.subjects) == 1 else _from_subjects(findings)
+    yield (
+        f"There were {count(findings.n_samples, kind)} of {findings.n_features} "
+        f"{findings.feature}s{whose}."
+    )
+    if findings.classes:
+        yield f"The classes were {listing(map(quoted, findings.classes), MOST_NAMED)}."
+    else:
+        yield f"The target was the continuous value {quoted(findings.target)}."
+
+
+def _from_subjects(findings: Findings) -> str:
+    return f" from {count(len(findings.subjects), 'subject')}"
+
+
+def _runs(findings: Findings) -> str:
+    kind = "simulated fMRI run" if findings.study["dataset"]["kind"] == "simulated" else "fMRI run"
+    space = f", in {findings.space} space" if findings.space else ""
+    tr = _range(run["tr"] for run in findings.runs)
+    return (
+        f"It took {count(len(findings.runs), kind)}{_from_subjects(findings)} (TR {tr} s{space})."
+    )
+
+
+def _range(values: Iterable[float]) -> str:
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(wording.number(ordered[end], 4) for end in (0, -1)))
+
+
+def _cleaning(findings: Findings) -> Iterator[str]:
+    settings = findings.study["preprocess"]
+    yield _mask(settings["mask"])
+    if settings["smoothing"]:
+        yield f"Volumes were smoothed with a Gaussian kernel of {settings['smoothing']:g} mm FWHM."
+    if settings["voxel_size"]:
+        yield f"They were averaged onto a grid of about {settings['voxel_size']:g} mm."
+    yield from _censoring(findings, settings)
+    removed = ["a linear trend"] * settings["detrend"]
+    if settings["high_pass"]:
+        removed.append(f"drift slower than {wording.number(1 / settings['high_pass'])} s (cosines)")
+    if names := list(dict.fromkeys(name for run in findings.runs for name in run["regressors"])):
+        removed.append(f"the confounds {listing(names, MOST_NAMED)}")
+    if removed:
+        yield f"One regression per run removed {listing(removed)}."
+    if settings["standardize"]:
+        yield "Each voxel was z-scored within each run."
+
+
+def _mask(mask: dict[str, Any]) -> str:
+    region = f" and within {PurePath(mask['region']).name}" if mask["region"] else ""
+    if mask["labels"]:
+        region += f" (labels {listing(map(str, mask['labels']), MOST_NAMED)})"
+    elif mask["threshold"] is not None:
+        region += f" (at least {mask['threshold']:g})"
+    return f"Voxels were kept if they were {BRAINS[mask['brain']]}{region}."
+
+
+def _censoring(findings: Findings, settings: dict[str, Any]) -> Iterator[str]:
+    runs = [run for data in findings.data.values() for run in data["quality"]["runs"].values()]
+    scrub, limits = settings["scrub"] or {}, []
+    if scrub.get("fd"):
+        limits.append(f"framewise displacement (Power et al., 2012) above {scrub['fd']:g} mm")
+    if scrub.get("std_dvars"):
+        limits.append(f"standardised DVARS above {scrub['std_dvars']:g}")
+    if limits:
+        brief = f", as were stretches of fewer than {scrub['min_segment']} volumes between them"
+        brief *= scrub["min_segment"] > 1
+        yield f"Volumes with {' or '.join(limits)} were left out{brief}."
+    if left_out := sum(int((~run["kept"]).sum()) for run in runs):
+        total = sum(len(run["kept"]) for run in runs)
+        yield f"In all, {left_out:,} of {total:,} volumes were left out."
+
+
+def _sampling(target: dict[str, Any]) -> Iterator[str]:
+    if target["query"]:
+        yield f"Events were decoded if {target['query']}."
+    if target["onset_shift"]:
+        yield f"Onsets were shifted by {target['onset_shift']:g} s."
+    lagged = f"after a lag of {target['lag']:g} s" if target["lag"] else "with no added lag"
+    if target["samples"] == "trial":
+        yield (
+            f"Each trial’s response was estimated by {ESTIMATORS[target['estimator']]} (Mumford "
+            f"et al., 2012), with {HRFS[target['hrf']]}."
+        )
+    elif target["hrf"]:
+        yield f"Each volume was a sample, whose target was convolved with {HRFS[target['hrf']]}."
+    elif target["samples"] == "block":
+        yield f"The volumes of each block, taken {lagged}, were averaged into one sample."
+    else:
+        yield f"Each volume within an event, taken {lagged}, was a sample."
+    if target["kind"] == "continuous" and target["centre"]:
+        yield "The response that all trials share was removed from target and data in each run."

@@ -1,0 +1,146 @@
+"""The clean data's quality, and what was left out."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from boldproof.report import colours, wording
+from boldproof.report.blocks import NARROW, WIDE, Block, Bullets, Chart, Folded, Table
+from boldproof.report.brains import Brain
+from boldproof.report.charts import quality, slices
+from boldproof.report.findings import Findings
+from boldproof.report.wording import count
+
+TITLE, PLACE = "Data", 40
+MANY_SUBJECTS = 12
+MOST_CARPET_RUNS = 16
+
+
+def blocks(findings: Findings) -> Iterator[Block]:
+    if notes := findings.provenance["notes"]:
+        yield Bullets(notes)
+    if dropped := findings.provenance["dropped"]:
+        rows = [{"Left out": name, "Why": why} for name, why in dropped]
+        yield Table("dropped", "What was left out of the analysis.", rows, words=["Why"])
+    if findings.runs:
+        yield from _measures(findings)
+        yield _alignment(findings)
+    if findings.classes:
+        yield _balance(findings)
+    if findings.runs:
+        subject = _most_moving(findings)
+        yield _carpet(findings, subject)
+        yield _tsnr(findings, subject)
+        yield Folded("Every run", [_runs(findings)])
+    elif findings.is_brain and (brain := Brain.leading(findings)):
+        yield _mask(brain, None, "The mask on the mean image.", "")
+
+
+def _measures(findings: Findings) -> Iterator[Chart]:
+    width = WIDE if len(findings.subjects) > MANY_SUBJECTS else NARROW
+    kinds = [
+        ("tsnr", "tSNR", "Temporal SNR.", "The brain’s median of mean over SD, before cleaning."),
+        ("fd", "Mean FD (mm)", "Head motion.", "Each run’s mean framewise displacement."),
+    ]
+    for measure, label, title, caption in kinds:
+        values = [run[measure] for data in findings.data.values() for run in data["measures"]]
+        if np.isfinite(values).any():
+            low, high = wording.number(np.nanmin(values)), wording.number(np.nanmax(values))
+            panel = partial(quality.by_run, findings=findings, measure=measure, label=label)
+            alt = f"{label} of {count(len(values), 'run')}, from {low} to {high}."
+            yield Chart(measure, title, caption, alt, [panel], width, 2.2)
+
+
+def _alignment(findings: Findings) -> Chart:
+    return Chart(
+        "alignment",
+        "Are the labels on time?",
+        "How well they explain the most responsive voxels when moved in time. A peak far from 0 "
+        "suggests wrong onsets or lag. This check changes nothing in the analysis.",
+        "The response against a shift of the labels, one line a subject.",
+        [partial(quality.alignment, findings=findings)],
+        height=2.2,
+    )
+
+
+def _balance(findings: Findings) -> Chart:
+    counts = findings.predictions["confusion"].sum(axis=1)
+    return Chart(
+        "classes",
+        "Class balance.",
+        "The samples that were decoded.",
+        f"The classes have from {counts.min():,} to {counts.max():,} samples.",
+        [partial(quality.class_balance, findings=findings)],
+        height=2.2,
+    )
+
+
+def _most_moving(findings: Findings) -> str:
+    def motion(subject: str) -> float:
+        return np.nan_to_num([run["fd"] for run in findings.data[subject]["measures"]]).max()
+
+    return max(findings.data, key=motion)
+
+
+def _whose(findings: Findings, subject: str) -> str:
+    if len(findings.subjects) == 1:
+        return ""
+    return f" of subject {subject}" + ", whose run moved most" * bool(findings.quality.fd > 0)
+
+
+def _carpet(findings: Findings, subject: str) -> Chart:
+    runs = list(findings.data[subject]["quality"]["runs"].values())
+    shown = runs[:MOST_CARPET_RUNS]
+    which = f"the first {len(shown)} runs" if len(runs) > len(shown) else count(len(runs), "run")
+    return Chart(
+        "carpet",
+        f"Carpet plot{_whose(findings, subject)}.",
+        f"Evenly spaced voxels over {which}, detrended and z-scored but not otherwise cleaned. "
+        "Vertical bands are changes that the whole brain shares."
+        + " Orange marks volumes that were left out."
+        * any(not r["kept"].all() for r in shown),
+        "Voxels against time in shades of grey, beneath the head’s motion if that is known.",
+        [partial(quality.carpet, runs=shown)],
+        WIDE,
+        2.4,
+    )
+
+
+def _tsnr(findings: Findings, subject: str) -> Chart:
+    brain = Brain.of(findings, subject) or Brain.leading(findings)
+    assert brain
+    tsnr = brain.unmask(findings.data[subject]["quality"]["tsnr"])
+    title = f"The mask and its tSNR{_whose(findings, subject)}."
+    return _mask(brain, tsnr, title, " Colours are each voxel’s median over runs.")
+
+
+def _mask(brain: Brain, tsnr: np.ndarray | None, title: str, more: str) -> Chart:
+    tiles = [slices.Tile(k, tsnr, brain.mask) for k in slices.spread(brain, slices.IN_A_ROW)]
+    top = 1.0 if tsnr is None else float(np.percentile(tsnr[brain.mask], 99)) or 1.0
+    label = "" if tsnr is None else "tSNR"
+    mosaic = slices.Mosaic(brain, tiles, brain.background, colours.SHARE, (0, top), label)
+    caption = f"The white line encloses the {count(brain.mask.sum(), 'voxel')} that were decoded."
+    return slices.chart(mosaic, "mask", title, caption + more)
+
+
+def _runs(findings: Findings) -> Table:
+    rows = [
+        {
+            "Run": name,
+            "Volumes": f"{len(run['kept']):,}",
+            "Left out": f"{np.count_nonzero(~run['kept']):,}",
+            "Events": f"{run['trial_counts'].sum():,}",
+            "tSNR": wording.number(measures["tsnr"]),
+            "Mean FD (mm)": wording.number(measures["fd"]),
+            "DVARS": wording.number(measures["dvars"]),
+        }
+        for data in findings.data.values()
+        for (name, run), measures in zip(
+            data["quality"]["runs"].items(), data["measures"], strict=True
+        )
+    ]
+    caption = (
+        "Volumes are left out if they are unsteady, scrubbed or blank. Events are decoded ones."
+    )
+    return Table("runs", caption, rows)

@@ -1,0 +1,207 @@
+"""The scores, the predictions behind them, and how the models were tuned."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from boldproof.inference.group import GROUP_METHOD
+from boldproof.names import CLEAN, CONTROL, file_label
+from boldproof.report import wording
+from boldproof.report.blocks import NARROW, WIDE, Block, Bullets, Chart, Folded, Table, Text
+from boldproof.report.charts import predictions, scores, training
+from boldproof.report.findings import Findings, select
+from boldproof.report.verdicts.decoding import control_inputs
+from boldproof.report.wording import capital, count, listing, quoted
+
+TITLE, PLACE = "Decoding", 10
+MANY_SUBJECTS = 12
+MOST_WARNINGS = 20
+
+
+def blocks(findings: Findings) -> Iterator[Block]:
+    yield _scores(findings)
+    if findings.members and len(findings.evaluation().null):
+        yield Text(GROUP_METHOD)
+    if findings.has_control:
+        yield Text(
+            f"The model {quoted(CONTROL)} sees only {control_inputs(findings)}. If it beats "
+            "chance, those go with the target, whether as an artefact or because a real response "
+            "moves the global signal. If it does not, other confounds are still possible."
+        )
+    yield from _comparisons(findings)
+    yield from _classes(findings) if findings.classes else _values(findings)
+    yield _every_part(findings)
+    if tuning := [chart for model in findings.models for chart in _training(findings, model)]:
+        yield Folded("Tuning and training", tuning)
+    if warnings := _warnings(findings):
+        yield Folded(f"Warnings from the fits ({len(warnings)})", [Bullets(warnings)], True)
+
+
+def _cells(row: pd.Series) -> dict[str, str]:
+    return {
+        "Score": wording.score(row["mean"]),
+        "95% CI": wording.interval(row.ci_low, row.ci_high),
+        "Chance": wording.score(row.chance),
+        "p": wording.p_value(row.p_value),
+    }
+
+
+def _scores(findings: Findings) -> Table:
+    rows = [
+        {"Model": model, "Metric": wording.metric(metric), **_cells(row)}
+        for model in findings.settings
+        for metric in findings.study["metrics"]
+        if (row := findings.clean(model=model, metric=metric)) is not None
+    ]
+    caption = (
+        f"Held-out scores on clean data. Intervals are over {findings.held_out}. "
+        "The p-values are not corrected for the number of models or metrics."
+    )
+    return Table("scores", caption, rows, words=["Metric"])
+
+
+def _comparisons(findings: Findings) -> Iterator[Chart]:
+    score, metric = findings.evaluation(), wording.metric(findings.metric)
+    if len(score.null):
+        yield Chart(
+            "null",
+            "The score on its null.",
+            "Each relabelling repeats the whole cross-validation. The band is the 95% interval.",
+            f"Histogram of {len(score.null)} null scores, with the real {metric} at "
+            f"{wording.score(score.mean)}.",
+            [partial(scores.on_null, findings=findings)],
+        )
+    part = "subject" if findings.members else "fold"
+    pooled = " Some folds do not define it, so it is taken over the pooled samples."
+    yield Chart(
+        "models",
+        f"Every {part}, for every model.",
+        "All models see the same folds. Large marks are the overall score, with its 95% interval."
+        + pooled * (score.is_pooled and not findings.members),
+        f"The {metric} of {listing(findings.settings)} in {count(len(score.per_fold), part)}.",
+        [partial(scores.by_model, findings=findings)],
+    )
+    if findings.members:
+        yield Chart(
+            "subjects",
+            "Each subject’s own test.",
+            f"Scores of {quoted(findings.model)}, with 95% intervals over held-out data.",
+            f"The {metric} of each subject. The table of subjects below has the values.",
+            [partial(scores.by_subject, findings=findings)],
+            WIDE if len(findings.members) > MANY_SUBJECTS else NARROW,
+        )
+
+
+def _classes(findings: Findings) -> Iterator[Chart]:
+    counts, classes = findings.predictions["confusion"], findings.classes
+    height = 2.6 if len(classes) < 5 else 3.1
+    yield Chart(
+        "confusion",
+        "Confusion matrix.",
+        f"Held-out samples of {quoted(findings.model)}, each counted once.",
+        f"Of {counts.sum():,} samples in {len(classes)} classes, {counts.trace():,} were right.",
+        [partial(predictions.confusion, findings=findings)],
+        height=height,
+    )
+    against = f"{quoted(classes[0])} against {quoted(classes[1])}"
+    yield Chart(
+        "roc",
+        "ROC curves.",
+        f"{against if len(classes) == 2 else 'Each class against the rest'}, averaged over folds"
+        f"{' and subjects' * bool(findings.members)}. The diagonal is chance.",
+        "True against false positive rates.",
+        [partial(predictions.roc, findings=findings)],
+        height=height,
+    )
+
+
+def _values(findings: Findings) -> Iterator[Chart]:
+    is_thinned = findings.n_samples > predictions.MOST_POINTS
+    target = findings.study["target"]
+    is_derived = findings.runs and (target["hrf"] or target["centre"])
+    yield Chart(
+        "predicted",
+        "Predicted against true.",
+        f"Held-out samples{', evenly thinned' * is_thinned}."
+        + " The true values are the target as decoded: see Methods." * bool(is_derived),
+        f"Scatter plot of predicted against true {findings.target}.",
+        [partial(predictions.against_true, findings=findings)],
+    )
+    fold = findings.details("folds", findings.example)[0]
+    if np.isfinite(fold["times"]).all() and len(fold["times"]) > 1:
+        yield Chart(
+            "time_course",
+            "Predictions over time.",
+            f"The first run held out for {findings.whose(findings.example)}.",
+            f"True and predicted {findings.target} against time.",
+            [partial(predictions.over_time, findings=findings, fold=fold)],
+        )
+
+
+def _every_part(findings: Findings) -> Folded:
+    metric = capital(wording.metric(findings.metric))
+    if findings.members:
+        rows = [
+            {"Subject": subject, "Model": model, **_cells(row)}
+            for subject in findings.members
+            for model in findings.settings
+            if (row := findings.clean(subject, model)) is not None
+        ]
+        caption = f"{metric} on clean data. scores.tsv has each subject’s folds."
+        return Folded("Every subject’s score", [Table("subjects", caption, rows, ["Model"])])
+    wanted = {"subject": findings.subject, "scenario": CLEAN, "metric": findings.metric}
+    by_fold = select(findings.results.scores, **wanted).groupby(["repeat", "fold"])
+    is_repeated = findings.study["cv"]["repeats"] > 1
+    rows = [
+        {"Fold ": f"{repeat}.{fold}" if is_repeated else str(fold)}
+        | dict(zip(own.model, map(wording.score, own.value), strict=True))
+        for (repeat, fold), own in by_fold
+    ]
+    caption = f"{metric} on clean data. Folds share training data, so they are not replicates."
+    return Folded("Every fold’s score", [Table("folds", caption, rows)])
+
+
+def _training(findings: Findings, model: str) -> Iterator[Chart]:
+    folds = [fold["diagnostics"] for fold in findings.details("folds", findings.example, model)]
+    label = file_label(model)
+    whose = f"{quoted(model)}{f', subject {findings.example}' * bool(findings.members)}"
+    if tuned := [fold for fold in folds if len(fold.get("lambdas", ())) > 1]:
+        yield Chart(
+            f"penalty_{label}",
+            f"The penalty curve of {whose}.",
+            "Scored within each fold’s training data, so the test data had no part in the choice.",
+            "The inner score against the penalty, with the penalty chosen in each fold.",
+            [partial(training.penalty_curve, folds=tuned)],
+        )
+    if "path_coefs" in folds[0]:
+        sign = -1 if len(findings.classes) == 2 else 1  # as in the maps
+        first = f" for {quoted(findings.classes[0])}" if findings.classes else ""
+        yield Chart(
+            f"path_{label}",
+            f"The coefficient path of {whose}.",
+            f"The weights{first} of the {len(folds[0]['path_features'])} {findings.feature}s "
+            "that weigh most in the first fold.",
+            "Weights against the penalty.",
+            [partial(training.coefficient_path, fold=folds[0], sign=sign)],
+        )
+    if "train_loss" in folds[0]:
+        yield Chart(
+            f"learning_{label}",
+            f"The learning curves of {whose}.",
+            "One line a fold. Validation data is taken from the training side.",
+            "Training and validation loss against the epoch.",
+            [partial(training.learning_curves, folds=folds)],
+        )
+
+
+def _warnings(findings: Findings) -> list[str]:
+    found = []
+    for model in findings.settings:
+        for text, places in findings.warnings(model).items():
+            subjects, scenarios = (dict.fromkeys(names) for names in zip(*places, strict=True))
+            whose = f"; {count(len(subjects), 'subject')}" * bool(findings.members)
+            found.append(f"{text} ({model}; {listing(scenarios)}{whose})")
+    more = found[MOST_WARNINGS:]
+    return found[:MOST_WARNINGS] + [f"details/ has {len(more)} more."] * bool(more)

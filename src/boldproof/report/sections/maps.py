@@ -1,0 +1,90 @@
+"""The pattern and its regions."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from boldproof.report import wording
+from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Text
+from boldproof.report.brains import Brain
+from boldproof.report.charts import slices, training
+from boldproof.report.findings import Findings
+from boldproof.report.verdicts.regions import meanings
+from boldproof.report.viewer import make_viewer
+from boldproof.report.wording import count, quoted
+
+TITLE, PLACE = "Maps", 20
+
+
+def blocks(findings: Findings) -> Iterator[Block]:
+    if (viewer := make_viewer(findings)) is None:
+        return
+    feature = findings.feature
+    yield Text(
+        f"The pattern is each {feature}’s correlation with the decoder’s output on training data. "
+        f"Unlike a weight, it is not large in a {feature} that only cancels noise. Regions are "
+        f"where it stands out from null maps. The error rate is a share of {feature}s, not of "
+        "regions, so the smallest regions and the edges of large ones are the least sure."
+    )
+    if findings.members and (why := findings.details("why_no_regions")):
+        yield Caution(why)
+    yield viewer
+    brain = Brain.leading(findings)
+    assert brain
+    yield _slices(brain)
+    yield from _glass_brain(brain)
+    if regions := findings.details("regions", brain.subject):
+        yield Folded("Belief propagation", list(_propagation(findings, regions)))
+
+
+def _slices(brain: Brain) -> Chart:
+    findings = brain.findings
+    mosaic = slices.pattern_mosaic(brain, slices.IN_A_ROW)
+    positive, negative = meanings(findings, "the class" if len(findings.outputs) > 1 else None)
+    is_outlined = any(tile.outlined is not None and tile.outlined.any() for tile in mosaic.tiles)
+    outlines = f" White lines enclose the regions (FDR {findings.fdr:g})." * is_outlined
+    whose = f", {findings.whose(brain.subject)}" * bool(findings.members)
+    return slices.chart(
+        mosaic,
+        "pattern",
+        f"The pattern of {quoted(findings.model)}{whose}.",
+        f"Orange points to {positive} and blue to {negative}; weak values fade.{outlines} "
+        f"The backdrop is {brain.underlay[1]}.",
+    )
+
+
+def _glass_brain(brain: Brain) -> Iterator[Chart]:
+    findings = brain.findings
+    if not findings.is_mni or brain.clusters(findings.model).empty:
+        return
+    name = brain.strongest_class()
+    positive, negative = meanings(findings, name)
+    yield Chart(
+        "glass_brain",
+        "The regions in a glass brain.",
+        f"The strongest value along each line of sight. Red points to {positive} and blue to "
+        f"{negative}.",
+        "The regions seen from behind, from the side and from above.",
+        [partial(slices.glass_brain, brain=brain, class_name=name)],
+        WIDE,
+        2.7,
+    )
+
+
+def _propagation(findings: Findings, regions: list[dict[str, Any]]) -> Iterator[Block]:
+    settled = sum(found["converged"] for found in regions)
+    nulls, settled_nulls = (sum(r[key] for r in regions) for key in ("nulls", "nulls_converged"))
+    outcome = (
+        f"It converged on {settled} of {count(len(regions), 'real map')} and on "
+        f"{settled_nulls:,.0f} of {count(nulls, 'null map')}."
+    )
+    first = regions[0]
+    whose = f" for {quoted(findings.classes[0])}" if len(regions) > 1 else ""
+    yield Text(
+        f"The field{whose} had a coupling of {wording.number(first['coupling'])} and a likelihood "
+        f"weight of {wording.number(first['weight'])}, set from a smoothness of "
+        f"{wording.number(first['smoothness'], 2)} {findings.feature}s (FWHM). The test that the "
+        f"map holds any signal gave p = {wording.p_value(first['p_value'])}."
+    )
+    panel = partial(training.convergence, regions=regions)
+    yield Chart("convergence", "Convergence.", outcome, outcome, [panel])

@@ -1,0 +1,166 @@
+"""What each error does to the score and to the map."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from boldproof.inference.breakpoints import DICE_THRESHOLD, Status
+from boldproof.report import colours, wording
+from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Table, Text
+from boldproof.report.brains import Brain
+from boldproof.report.charts import curves, slices
+from boldproof.report.findings import Findings, select
+from boldproof.report.slider import make_slider
+from boldproof.report.sweeps import DICE, MEASURES, Sweep, doubt_of, find_sweeps
+from boldproof.report.wording import UNKNOWN, capital, count, quoted
+
+TITLE, PLACE = "Robustness", 30
+MOST_OPEN = 2
+UNBROKEN = {Status.NEVER: "holds", Status.NOTHING: "nothing to lose", Status.UNSCORED: UNKNOWN}
+
+
+def blocks(findings: Findings) -> Iterator[Block]:
+    if not (sweeps := find_sweeps(findings)):
+        return
+    yield Text(
+        "Each error was added to the data at rising levels, and the analysis was run again on the "
+        "same folds. The score breaks where it has lost half its margin over chance. The map "
+        f"breaks where its regions’ Dice overlap with the clean ones falls to {DICE_THRESHOLD}."
+    )
+    if len(sweeps) > 1 and any(np.isfinite([s.reach(m) for s in sweeps for m in ("", DICE)])):
+        yield _overview(sweeps)
+    yield _breaking_points(findings, sweeps)
+    brain = Brain.of(findings, findings.example)
+    saved = findings.details("slices", findings.example)
+    for k, sweep in enumerate(sweeps):
+        slider = make_slider(sweep, brain, saved) if brain else None
+        parts = [*_remarks(sweep), *_curves(sweep), slider, *_levels(sweep)]
+        is_open = k == 0 or len(sweeps) <= MOST_OPEN
+        yield Folded(capital(sweep.title), list(filter(None, parts)), is_open)
+    yield from _survival(findings, sweeps)
+
+
+def _overview(sweeps: list[Sweep]) -> Chart:
+    return Chart(
+        "robustness",
+        "Every error, the soonest to break the score first.",
+        "The order depends on the levels tried, since errors have no common unit. Bars are 95% "
+        "intervals over draws. A track with no mark never broke.",
+        "A track for each error, with its breaking points. The table below has the values.",
+        [partial(curves.all_sweeps, sweeps=sweeps)],
+        WIDE,
+        0.8 + 0.36 * len(sweeps),
+    )
+
+
+def _breaking_points(findings: Findings, sweeps: list[Sweep]) -> Table:
+    rows = [
+        {
+            "Error": capital(sweep.title),
+            "Level": sweep.axis["label"],
+            "This study": wording.number(sweep.own_level) if sweep.own else UNKNOWN,
+            "The score breaks at": _breaks_at(sweep, findings.metric),
+            "The map breaks at": _breaks_at(sweep, DICE),
+        }
+        for sweep in sweeps
+    ]
+    caption = (
+        f"Breaking points of {quoted(findings.model)}, interpolated between the levels tried. "
+        "The 95% intervals in brackets are over draws of the error, for this dataset."
+    )
+    return Table("breakpoints", caption, rows, words=["Level"])
+
+
+def _breaks_at(sweep: Sweep, metric: str) -> str:
+    point, status = sweep.point(metric), sweep.status(metric)
+    if point is None or status in UNBROKEN:
+        return UNBROKEN[status]
+    if status == Status.ALREADY:
+        return f"{wording.number(sweep.levels[0])} or milder"
+    doubt = doubt_of(point)
+    return wording.number(point.level) + f" ({doubt})" * bool(doubt)
+
+
+def _remarks(sweep: Sweep) -> Iterator[Block]:
+    findings = sweep.findings
+    if sweep.axis["caveat"]:
+        yield Text(sweep.axis["caveat"])
+    rows = select(findings.results.conditions, model=findings.model, scenario=sweep.name)
+    for level, skipped in rows.dropna(subset="skipped").groupby("level", sort=False):
+        # The group's row comes first and counts the subjects; the next gives a reason.
+        reasons = skipped.drop_duplicates("subject").skipped[:2]
+        yield Caution(f"Not scored at {sweep.at(level)}. {' '.join(reasons)}")
+
+
+def _curves(sweep: Sweep) -> Iterator[Chart]:
+    if not len(sweep.levels):
+        return
+    metric, harshest = wording.metric(sweep.findings.metric), sweep.curve().iloc[-1]
+    yield Chart(
+        f"score_{sweep.name}",
+        f"The score with {sweep.title}.",
+        f"The band is the 95% interval of {quoted(sweep.findings.model)}."
+        + " The dotted line is half its clean margin." * (sweep.status() != Status.NOTHING),
+        f"The {metric} is {wording.score(harshest['mean'])} at {sweep.at(harshest.level)}.",
+        [partial(curves.score_curve, sweep=sweep)],
+    )
+    if len(sweep.curve("map_r")):
+        truth = "; truth is the planted regions" * bool(len(sweep.curve("dice_truth")))
+        yield Chart(
+            f"stability_{sweep.name}",
+            f"The map with {sweep.title}.",
+            f"Agreement with the clean map{truth}."
+            + f" Bands are 95% intervals over {count(sweep.draws, 'draw')}." * (sweep.draws > 1),
+            "The map’s agreement against the level. The table below has the values.",
+            [partial(curves.map_curve, sweep=sweep)],
+        )
+
+
+def _levels(sweep: Sweep) -> Iterator[Table]:
+    findings, rows = sweep.findings, []
+    wanted = {"subject": findings.subject, "model": findings.model, "scenario": sweep.name}
+    measured = select(findings.results.conditions, **wanted).groupby("level")[list(MEASURES)].mean()
+    agreement = {name: sweep.curve(name).set_index("level")["mean"] for name in ("map_r", DICE)}
+    for row in sweep.curve().itertuples():
+        rows.append(
+            {
+                sweep.axis["label"]: wording.number(row.level, 6),
+                "Score": wording.score(row.mean),
+                "95% CI": wording.interval(row.ci_low, row.ci_high),
+                "p": wording.p_value(row.p_value),
+                "Pattern (r)": wording.score(agreement["map_r"].get(row.level, np.nan)),
+                "Regions (Dice)": wording.score(agreement[DICE].get(row.level, np.nan)),
+                "Measured tSNR": wording.number(measured.tsnr[row.level]),
+                "Mean FD (mm)": wording.number(measured.fd[row.level]),
+            }
+        )
+    if rows:
+        metric = capital(wording.metric(findings.metric))
+        caption = f"{metric} of {quoted(findings.model)}, from {count(sweep.draws, 'draw')}."
+        yield Table(f"levels-{sweep.name}", caption, rows)
+
+
+def _survival(findings: Findings, sweeps: list[Sweep]) -> Iterator[Chart]:
+    """For the error that breaks the map soonest, and the map with the largest region."""
+    brain = Brain.of(findings, findings.subject)
+    if brain is None or brain.clusters(findings.model).empty:
+        return
+    sweep = min(sweeps, key=lambda sweep: sweep.reach(DICE))
+    name = brain.strongest_class()
+    kept = brain.volume("survival", scenario=sweep.name, class_name=name)
+    if kept is None:
+        return
+    kept = np.where(brain.volume("dseg", class_name=name), kept, np.nan)
+    indices = slices.spread(brain, slices.IN_A_ROW, brain.peak_slices(findings.model, name))
+    tiles = [slices.Tile(index, kept, None) for index in indices]
+    label = "Share of conditions with the clean label"
+    mosaic = slices.Mosaic(brain, tiles, brain.underlay[0], colours.SHARE, (0, 1), label)
+    others = " The viewer has such a map for every error." * (len(sweeps) > 1)
+    yield slices.chart(
+        mosaic,
+        "survival",
+        f"What survives {sweep.title}{f', for {quoted(name)}' if name else ''}.",
+        f"For each {findings.feature} of the clean regions, the share of levels and draws in which "
+        f"it kept its label.{others}",
+    )

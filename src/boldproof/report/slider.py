@@ -1,0 +1,82 @@
+"""The severity slider: one slice of the data, and of the map, at each level of an error."""
+
+import base64
+import io
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from boldproof.names import CLEAN
+from boldproof.report import colours, wording
+from boldproof.report.blocks import Frame, Slider
+from boldproof.report.brains import Brain, cut
+from boldproof.report.findings import select
+from boldproof.report.sweeps import DICE, Sweep
+from boldproof.results.underlay import grey_window, to_bytes
+from boldproof.types import AnyArray
+
+LABEL_COLOURS = np.array([[0, 0, 0], [245, 158, 11], [63, 169, 245]])
+
+
+def make_slider(sweep: Sweep, brain: Brain, slices: list[dict[str, Any]]) -> Slider | None:
+    """`slices` are those that `summarise` saved for the brain's subject, the clean one first."""
+    clean, findings = slices[0], sweep.findings
+    if not (own := [found for found in slices if found["scenario"] == sweep.name]):
+        return None
+    summary = select(findings.results.summary, subject=brain.subject, model=findings.model)
+    frames = [
+        Frame(
+            "Clean" if found is clean else wording.capital(sweep.at(found["level"])),
+            _readout(findings.metric, summary, found),
+            _pictures(brain, found, clean),
+        )
+        for found in [clean, *own]
+    ]
+    axis = brain.turned_axis(clean["axis"])
+    width, height = np.delete(brain.extent, axis)
+    name = findings.outputs[clean["output"]]
+    whose = f" for {findings.whose(brain.subject)}" * bool(findings.members)
+    whose += f" ({wording.quoted(name)})" if name else ""
+    caption = (
+        f"The slice through the clean pattern’s peak{whose}, in the "
+        "first draw. Greys and colours keep the clean data’s scales."
+    )
+    return Slider(sweep.name, caption, frames, width / height, brain.sides(axis))
+
+
+def _readout(metric: str, summary: pd.DataFrame, found: dict[str, Any]) -> str:
+    wanted = {"scenario": found["scenario"]}
+    wanted |= {} if found["scenario"] == CLEAN else {"level": float(f"{found['level']:.10g}")}
+    parts = [
+        f"{wording.metric(name)} {wording.score(mean)}"
+        for name in (metric, DICE)
+        for mean in select(summary, metric=name, **wanted)["mean"].dropna()
+    ]
+    over = "" if found["scenario"] == CLEAN else " (all draws)"
+    return "; ".join(parts) + over * bool(parts)
+
+
+def _pictures(brain: Brain, found: dict[str, Any], clean: dict[str, Any]) -> dict[str, str]:
+    def upright(plane: AnyArray) -> AnyArray:
+        slab = brain.turn(np.expand_dims(plane, found["axis"]))
+        return cut(slab, brain.turned_axis(found["axis"]), 0)
+
+    window, top = grey_window(clean["image"]), np.abs(clean["pattern"]).max() or 1
+    backdrop = 0.55 * upright(to_bytes(clean["image"], *window))[..., None]
+    colour = colours.FADED((upright(found["pattern"]) / top + 1) / 2)
+    opacity = colour[..., 3:]
+    pictures = {
+        "Volume" if brain.findings.runs else "Sample": upright(to_bytes(found["image"], *window)),
+        "Pattern": opacity * 255 * colour[..., :3] + (1 - opacity) * backdrop,
+    }
+    if found["labels"] is not None:
+        labels = upright(found["labels"])
+        pictures["Regions"] = np.where(labels[..., None], LABEL_COLOURS[labels], backdrop)
+    return {title: _address(pixels) for title, pixels in pictures.items()}
+
+
+def _address(pixels: AnyArray) -> str:
+    Image.fromarray(pixels.astype(np.uint8)).save(file := io.BytesIO(), "png")
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,0 +1,147 @@
+"""One scenario's curves and breaking points, and the words for them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boldproof.inference.breakpoints import Scale, Status
+from boldproof.report import wording
+from boldproof.report.findings import Findings, select
+from boldproof.types import Floats
+
+DICE = "dice_clean"
+BROKEN = (Status.CROSSED, Status.ALREADY)
+MEASURES = {"tsnr": ("tSNR", ""), "fd": ("mean FD", " mm")}
+SIDES = {"train": " in the training data", "test": " in the test data", "both": ""}
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """A scenario's rows for the leading subject."""
+
+    findings: Findings
+    axis: dict[str, Any]
+    title: str
+    draws: int
+    summary: pd.DataFrame
+    breakpoints: pd.DataFrame
+
+    @property
+    def name(self) -> str:
+        return self.axis["scenario"]
+
+    def curve(self, metric: str = "", model: str = "") -> pd.DataFrame:
+        """One row for each level that has the metric, the mildest first."""
+        wanted = {"metric": metric or self.findings.metric, "model": model or self.findings.model}
+        return select(self.summary, **wanted).dropna(subset="mean")
+
+    def point(self, metric: str = "") -> pd.Series | None:
+        """The leading model's breaking point."""
+        rows = select(self.breakpoints, metric=metric or self.findings.metric)
+        return rows.iloc[0] if len(rows) else None
+
+    def status(self, metric: str = "") -> Status:
+        return Status.UNSCORED if (point := self.point(metric)) is None else Status(point.status)
+
+    @cached_property
+    def levels(self) -> Floats:
+        """Those that could be scored."""
+        return self.curve().level.to_numpy()
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale.of(np.array(self.axis["levels"], float))
+
+    @property
+    def own_level(self) -> float:
+        return self.breakpoints.own_level.iloc[0]
+
+    @cached_property
+    def start(self) -> float:
+        """The level at which the data is clean, or NaN if that is not on the way to the others."""
+        start = self.own_level if self.axis["neutral"] is None else self.axis["neutral"]
+        first, last = self.axis["levels"][0], self.axis["levels"][-1]
+        is_before = len(self.levels) and (self.levels[0] - start) * (last - first) >= 0
+        return start if is_before and start != self.levels[0] else np.nan
+
+    def progress(self, level: float) -> float:
+        """How far into the sweep a level lies: 0 is clean and 1 the harshest level."""
+        steps = np.linspace(0, 1, len(self.levels) + 1)
+        places = self.scale.place(np.r_[self.start, self.levels])
+        known = np.flatnonzero(np.isfinite(places))
+        order = known[np.argsort(places[known])]
+        return float(np.interp(self.scale.place(np.array(level)), places[order], steps[order]))
+
+    def reach(self, metric: str = "") -> float:
+        """The `progress` at which the score or the map breaks; infinite if it does not."""
+        point, status = self.point(metric), self.status(metric)
+        if point is None or status not in BROKEN:
+            return np.inf
+        return self.progress(point.level) if status == Status.CROSSED else 0.0
+
+    def amount(self, level: float) -> str:
+        return wording.number(level) + wording.name_and_unit(self.axis["label"])[1]
+
+    def at(self, level: float) -> str:
+        return f"{wording.name_and_unit(self.axis['label'])[0]} = {self.amount(level)}"
+
+    def where_broken(self, metric: str = "") -> str:
+        """For a score or a map that breaks: at which level."""
+        point = self.point(metric)
+        if point is None or point.status == Status.ALREADY:
+            return f"already at {self.at(self.levels[0])}, the mildest level tried"
+        doubt = doubt_of(point)
+        return f"at {self.at(point.level)}" + (f" (95% CI {doubt})" if doubt else "")
+
+    @property
+    def own(self) -> str:
+        """The study's own level, if it was measured."""
+        if self.axis["measure"] is None or np.isnan(self.own_level):
+            return ""
+        name, unit = MEASURES[self.axis["measure"]]
+        return f"{name} is {wording.number(self.own_level)}{unit}"
+
+
+def doubt_of(point: pd.Series) -> str:
+    """A breaking point's interval, an end of which may lie beyond the levels tried."""
+    low, high = wording.number(point.ci_low), wording.number(point.ci_high)
+    if np.isnan(point.ci_low):
+        return "" if np.isnan(point.ci_high) else f"{high} or less"
+    return f"{low} or more" if np.isnan(point.ci_high) else f"{low} to {high}"
+
+
+def find_sweeps(findings: Findings) -> list[Sweep]:
+    """Every scenario, the one that breaks the score soonest first."""
+    results, scenarios = findings.results, findings.provenance["scenarios"]
+    summary = select(results.summary, subject=findings.subject)
+    points = select(results.breakpoints, subject=findings.subject, model=findings.model)
+    sweeps = []
+    for scenario, title in zip(scenarios, _titles(findings.study["scenarios"]), strict=True):
+        own = [select(rows, scenario=scenario["axis"]["scenario"]) for rows in (summary, points)]
+        sweeps.append(Sweep(findings, scenario["axis"], title, scenario["draws"], *own))
+    sign = 1 if findings.evaluation().greater_is_better else -1
+
+    def nearness(sweep: Sweep) -> tuple[float, float, float]:
+        worst = np.min(sign * sweep.curve()["mean"].to_numpy(), initial=np.inf)
+        return sweep.reach(), sweep.reach(DICE), worst
+
+    return sorted(sweeps, key=nearness)
+
+
+def _titles(scenarios: list[dict[str, Any]]) -> list[str]:
+    """A built-in error goes by its own name, with the scenario's where that is not enough."""
+    titles = []
+    for scenario in scenarios:
+        error = scenario["error"]
+        is_built_in = isinstance(error, str) and error.isidentifier()
+        title = error.replace("_", " ") if is_built_in else wording.quoted(scenario["name"])
+        titles.append(title + SIDES[scenario["applies_to"]])
+    uses = Counter(titles)
+    return [
+        title if uses[title] == 1 else f"{title} ({scenario['name']})"
+        for title, scenario in zip(titles, scenarios, strict=True)
+    ]

@@ -1,0 +1,164 @@
+"""Is the decoding real?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from boldproof.inference.breakpoints import SIGNIFICANCE
+from boldproof.inference.scores import Evaluation
+from boldproof.names import CLEAN, CONTROL
+from boldproof.report import wording
+from boldproof.report.findings import Findings
+from boldproof.report.verdicts.answer import Answer, sentences
+from boldproof.report.wording import count, listing, quoted
+
+QUESTION = "Is the decoding real?"
+FEW_PERMUTATIONS = 99
+MOST_WARNINGS = 3
+
+
+def is_it_real(findings: Findings) -> Answer:
+    score = findings.evaluation()
+    verdict, test = _test(findings, score)
+    text = sentences(_performance(findings, score), test, _subjects(findings), _others(findings))
+    cautions = [*_control(findings), *_null(findings, score), *_fits(findings), *_data(findings)]
+    return Answer(QUESTION, verdict, text, cautions)
+
+
+def is_above_chance(score: Evaluation) -> bool:
+    """Whether it beats both its null and chance. A null may well lie below chance."""
+    lead = (score.mean - score.chance) * (1 if score.greater_is_better else -1)
+    return score.p_value <= SIGNIFICANCE and lead > 0
+
+
+def is_tested(score: Evaluation) -> bool:
+    return not np.isnan(score.p_value) and 1 / (1 + len(score.null)) <= SIGNIFICANCE
+
+
+def _performance(findings: Findings, score: Evaluation) -> str:
+    classes, metric = findings.classes, wording.metric(findings.metric)
+    if np.isnan(score.mean):
+        return f"The held-out samples do not define the {metric}."
+    if len(classes) == 2:
+        task = f"{quoted(classes[0])} against {quoted(classes[1])}"
+    else:
+        task = f"{len(classes)} classes" if classes else quoted(findings.target)
+    if findings.members:
+        task += f" within each of {len(findings.members)} subjects"
+        metric = f"mean {metric}"
+    elif len(findings.subjects) > 1:
+        task += f" across {len(findings.subjects)} subjects"
+    doubt = wording.interval(score.ci_low, score.ci_high)
+    doubt = "" if doubt == wording.UNKNOWN else f"95% CI {doubt}; "
+    return (
+        f"Decoding {task}, the model {quoted(findings.model)} had a held-out {metric} of "
+        f"{wording.score(score.mean)} ({doubt}chance {wording.score(score.chance)})."
+    )
+
+
+def _test(findings: Findings, score: Evaluation) -> tuple[str, str]:
+    if np.isnan(score.p_value):
+        return "Not tested.", _why_untested(findings, score)
+    n, p = len(score.null), f"p = {wording.p_value(score.p_value)}"
+    nulls = count(n, "mean of relabelled scores", "means of relabelled scores")
+    nulls = nulls if findings.members else count(n, "relabelling")
+    if not is_tested(score):
+        return "Not tested.", f"With only {nulls}, p cannot reach {SIGNIFICANCE} ({p})."
+    matched = round(score.p_value * (n + 1)) - 1
+    test = f"Of {nulls}, {f'{matched:,}' if matched else 'none'} did as well ({p})."
+    if score.p_value > SIGNIFICANCE:
+        return "No evidence of it.", f"{test} That does not show that there is nothing to decode."
+    if not is_above_chance(score):
+        return "Unclear.", f"{test} Yet the score is no better than chance."
+    return "Yes, in at least one subject." if findings.members else "Yes.", test
+
+
+def _why_untested(findings: Findings, score: Evaluation) -> str:
+    null = findings.provenance["nulls"][findings.example]
+    if null["scheme"] is None:
+        return null["description"]
+    return "" if np.isnan(score.mean) else "There is no p-value, as no permutations were asked for."
+
+
+def _subjects(findings: Findings) -> str:
+    rows = (findings.clean(subject) for subject in findings.members)
+    tested = [row.p_value for row in rows if row is not None and not np.isnan(row.p_value)]
+    if not tested:
+        return ""
+    passed = sum(p <= SIGNIFICANCE for p in tested)
+    return (
+        f"Tested one by one, {passed} of {count(len(tested), 'subject')} had "
+        f"p ≤ {SIGNIFICANCE}, uncorrected."
+    )
+
+
+def _others(findings: Findings) -> str:
+    if len(findings.models) == 1:
+        return ""
+    return f"This is the first of the study’s {len(findings.models)} models, not the best picked."
+
+
+def _control(findings: Findings) -> Iterator[str]:
+    if findings.has_control and is_above_chance(score := findings.evaluation(CONTROL)):
+        yield (
+            f"A control decoder that sees only {control_inputs(findings)} also beats chance "
+            f"({wording.score(score.mean)}, p = {wording.p_value(score.p_value)}), so the main "
+            "score may partly rest on that. It does not prove an artefact: a real response also "
+            "moves the global signal, above all in a small field of view."
+        )
+
+
+def control_inputs(findings: Findings) -> str:
+    has_motion = any(run["controls"] for run in findings.runs)
+    return "head motion and the global signal" if has_motion else "the global signal"
+
+
+def _null(findings: Findings, score: Evaluation) -> Iterator[str]:
+    nulls = findings.provenance["nulls"]
+    untested = [name for name, null in nulls.items() if null["scheme"] is None]
+    if 0 < len(untested) < len(nulls):
+        yield (
+            f"{count(len(untested), 'subject')} ({listing(untested)}) had no valid permutation "
+            "test. They count in the mean score, but not as evidence."
+        )
+    if not is_tested(score):
+        return
+    n = findings.settings[findings.model]["permutations"]
+    if n < FEW_PERMUTATIONS:
+        whose = "a subject’s" if findings.members else "the"
+        yield (
+            f"With only {count(n, 'permutation')}, {whose} p-value is coarse and cannot fall "
+            f"below {wording.p_value(1 / (n + 1))}."
+        )
+    if not findings.members and (distinct := nulls[findings.example]["distinct"]) <= n:
+        yield (
+            f"This design has only {distinct} distinct relabellings, so the permutations repeat "
+            f"and an exact test could not give p below {wording.p_value(1 / distinct)}."
+        )
+    yield from {null["description"] for null in nulls.values() if null["scheme"] == "rename"}
+
+
+def _fits(findings: Findings) -> Iterator[str]:
+    warnings = [
+        text for text, places in findings.warnings().items() if any(s == CLEAN for _, s in places)
+    ]
+    yield from warnings[:MOST_WARNINGS]
+    if more := warnings[MOST_WARNINGS:]:
+        yield f"The fits gave {count(len(more), 'more warning')}, listed under Decoding."
+
+
+def _data(findings: Findings) -> Iterator[str]:
+    if dropped := [name for name, _ in findings.provenance["dropped"]]:
+        yield f"Left out of the analysis: {listing(dropped, 3)}. The reasons are under Data."
+    shifts = {
+        subject: data["quality"]["alignment"]["best_shift"]
+        for subject, data in findings.data.items()
+        if data["quality"] and data["quality"]["alignment"]["is_suspect"]
+    }
+    if shifts:
+        subject, shift = next(iter(shifts.items()))
+        more = f", and {len(shifts) - 1} more at other times than given" * (len(shifts) > 1)
+        yield (
+            f"The labels of subject {subject} fit the signal much better {abs(shift):g} s "
+            f"{'later' if shift > 0 else 'earlier'}{more}. Check the onsets and the lag."
+        )

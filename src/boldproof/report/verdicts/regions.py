@@ -1,0 +1,110 @@
+"""Where is the signal?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from boldproof.report import wording
+from boldproof.report.findings import Findings, select
+from boldproof.report.verdicts.answer import Answer, sentences
+from boldproof.report.verdicts.decoding import is_above_chance, is_tested
+from boldproof.report.wording import count, quoted
+
+QUESTION = "Where is the signal?"
+
+
+def where_is_it(findings: Findings) -> Answer:
+    if findings.results.find_map("mask", subject=findings.example) is None:
+        text = "The features lie on no grid, so they form no regions. Their pattern is in maps/."
+        return Answer(QUESTION, "Not mapped.", text)
+    if not (regions := findings.details("regions")):
+        return _without_regions(findings)
+    clusters = select(findings.results.clusters, subject=findings.subject, model=findings.model)
+    rate = f"a false discovery rate of {findings.fdr:g}"
+    if clusters.empty:
+        text = f"No {findings.feature} stood out from the null maps at {rate}."
+        if is_above_chance(findings.evaluation()):
+            text += " The signal may be too weak or too widely spread to be placed."
+        return Answer(QUESTION, "No region was found.", text, [*_convergence(regions)])
+    each = " in each class’s map" * (len(findings.outputs) > 1)
+    extent = f"{count(clusters.voxels.sum(), findings.feature)} stood out at {rate}{each}"
+    if each:
+        extent = f"Summed over the classes, {extent}"
+    text = sentences(
+        f"{extent}.", _signs(findings, clusters), _largest(findings, clusters), _truth(findings)
+    )
+    cautions = [*_unsupported(findings), *_convergence(regions)]
+    return Answer(QUESTION, f"In {count(len(clusters), 'region')}.", text, cautions)
+
+
+def meanings(findings: Findings, class_name: str | None = None) -> tuple[str, str]:
+    """What more signal goes with, in positive and in negative regions."""
+    if class_name is not None:
+        return class_name, "the other classes"
+    if findings.classes:
+        return findings.classes[0], findings.classes[1]
+    return f"higher {findings.target}", f"lower {findings.target}"
+
+
+def _without_regions(findings: Findings) -> Answer:
+    why = findings.details("why_no_regions")
+    if not findings.members:
+        null = findings.provenance["nulls"][findings.subject]
+        why = why if null["scheme"] else "Without a valid permutation test there are no null maps."
+        return Answer(QUESTION, "Not tested.", f"{why} The pattern is shown without regions.")
+    why = why or "The subjects share no voxels in a common space, so there is no group map."
+    tested = [subject for subject in findings.members if findings.details("regions", subject)]
+    if not tested:
+        return Answer(QUESTION, "Not tested.", f"{why} No subject has enough null maps either.")
+    found = select(findings.results.clusters, model=findings.model).subject.nunique()
+    text = (
+        f"{found} of {count(len(tested), 'subject')} had regions in their own maps, each at a "
+        f"false discovery rate of {findings.fdr:g}."
+    )
+    return Answer(QUESTION, "Mapped subject by subject.", text, [why])
+
+
+def _signs(findings: Findings, clusters: pd.DataFrame) -> str:
+    if len(findings.outputs) > 1:
+        return f"{clusters['class'].nunique()} of the {len(findings.classes)} classes have regions."
+    sizes = (len(select(clusters, sign=sign)) for sign in ("positive", "negative"))
+    parts = [
+        f"{quoted(meaning) if findings.classes else meaning} in {count(n, 'region')}"
+        for meaning, n in zip(meanings(findings), sizes, strict=True)
+        if n
+    ]
+    return f"More signal points to {' and to '.join(parts)}."
+
+
+def _largest(findings: Findings, clusters: pd.DataFrame) -> str:
+    top = clusters.loc[clusters.voxels.idxmax()]
+    size = count(top.voxels, findings.feature)
+    size += f", for {quoted(top['class'])}" if len(findings.outputs) > 1 else ""
+    place = ", ".join(map(wording.millimetres, (top.x, top.y, top.z)))
+    if findings.is_brain:
+        place = f"({place}) mm in {findings.space or 'the images’ own'} space"
+    else:
+        place = f"index ({place})"
+    return f"{'The largest' if len(clusters) > 1 else 'It'} ({size}) peaks at {place}."
+
+
+def _truth(findings: Findings) -> str:
+    row = findings.clean(metric="dice_truth")
+    if row is None or pd.isna(row["mean"]):
+        return ""
+    return f"The Dice overlap with the planted regions is {wording.score(row['mean'])}."
+
+
+def _unsupported(findings: Findings) -> Iterator[str]:
+    score = findings.evaluation()
+    if is_tested(score) and not is_above_chance(score):
+        yield (
+            "The decoder was not shown to beat chance on held-out data, so these regions may be "
+            "false. The pattern comes from the training data."
+        )
+
+
+def _convergence(regions: list[dict[str, float]]) -> Iterator[str]:
+    if unsettled := sum(not found["converged"] for found in regions):
+        which = f"{unsettled} of the {len(regions)} maps" if len(regions) > 1 else "the map"
+        yield f"Belief propagation did not converge on {which}, so the regions’ edges are unsure."

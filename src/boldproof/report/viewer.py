@@ -1,0 +1,137 @@
+"""What the slice viewer shows: volumes of one byte a voxel, and the palettes that colour them."""
+
+import base64
+import gzip
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import Colormap
+
+from boldproof.report import colours, wording
+from boldproof.report.blocks import Viewer
+from boldproof.report.brains import ENDS, Brain
+from boldproof.report.findings import Findings
+from boldproof.report.verdicts.regions import meanings
+from boldproof.types import AnyArray, Floats
+
+BUDGET = 14_000_000
+"""Characters of volumes after which further maps are left to their files."""
+MOST_CLUSTERS = 30
+PICTURE_AXES = ("column", "row", "layer")
+OWN_MAPS = {"weights": "Weights", "shap": "SHAP", "integrated_gradients": "Integrated gradients"}
+
+
+@dataclass
+class _Volumes:
+    """Packed bytes by their digests, so that a backdrop that maps share is stored once."""
+
+    packed: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_full(self) -> bool:
+        return sum(map(len, self.packed.values())) > BUDGET
+
+    def add(self, values: AnyArray) -> str:
+        raw = values.astype(np.uint8).tobytes()
+        if (key := hashlib.sha256(raw).hexdigest()[:16]) not in self.packed:
+            self.packed[key] = base64.b64encode(gzip.compress(raw, 4, mtime=0)).decode()
+        return key
+
+    def layer(
+        self, name: str, values: Floats, shown: AnyArray, palette: Colormap, low: float, high: float
+    ) -> dict[str, Any]:
+        """Byte 0 is transparent, and bytes 1 to 255 run from `low` to `high`."""
+        steps = 1 + np.rint(254 * np.clip((values - low) / (high - low), 0, 1))
+        colours = np.r_[[[0, 0, 0, 0]], palette(np.linspace(0, 1, 255), bytes=True)]
+        volume, limits = self.add(np.where(shown, steps, 0)), [low, high]
+        return {"name": name, "volume": volume, "palette": self.add(colours), "limits": limits}
+
+
+def make_viewer(findings: Findings) -> Viewer | None:
+    volumes, maps, clusters, left_out = _Volumes(), [], [], 0
+    for subject in [findings.subject, *findings.members]:
+        if (brain := Brain.of(findings, subject)) is None:
+            continue
+        for model in findings.models:
+            for name in findings.outputs:
+                if volumes.is_full:
+                    left_out += 1
+                    continue
+                maps.append(_map(brain, model, name, volumes))
+                clusters.append(_clusters(brain, model, name))
+    if not maps:
+        return None
+    greys = volumes.add(colours.BACKDROP(np.linspace(0, 1, 256), bytes=True))
+    content = {"maps": maps, "greys": greys, "volumes": volumes.packed}
+    caption = "Click or drag in a slice, or use the sliders. Values are rounded to 255 steps."
+    if left_out:
+        caption += f" To keep this file small, {left_out} more maps are only in maps/."
+    return Viewer(content, clusters, caption)
+
+
+def _map(brain: Brain, model: str, name: str | None, volumes: _Volumes) -> dict[str, Any]:
+    findings = brain.findings
+    parts = [findings.whose(brain.subject) if findings.members else None, model, name]
+    underlay, underlay_name = brain.underlay
+    pattern = brain.volume("pattern", model=model, class_name=name)
+    assert pattern is not None
+    positive, negative = meanings(findings, name)
+    return {
+        "name": " · ".join(filter(None, parts)),
+        "about": f"More signal points to {positive} where the pattern is orange, and to "
+        f"{negative} where it is blue. The backdrop is {underlay_name}.",
+        "shape": brain.mask.shape,
+        "extent": brain.extent.tolist(),
+        **_axes(brain),
+        "start": np.argwhere(np.abs(pattern) == np.abs(pattern).max())[0].tolist(),
+        "underlay": {"volume": volumes.add(underlay), "shape": underlay.shape},
+        "layers": list(_layers(brain, {"model": model, "class_name": name}, pattern, volumes)),
+    }
+
+
+def _axes(brain: Brain) -> dict[str, Any]:
+    if brain.findings.is_brain:
+        return {"affine": brain.affine[:3].tolist(), "axes": "xyz", "unit": " mm", "ends": ENDS}
+    affine = brain.affine[[1, 0, 2]].tolist()
+    return {"affine": affine, "axes": PICTURE_AXES, "unit": "", "ends": [("", "")] * 3}
+
+
+def _layers(
+    brain: Brain, which: dict[str, Any], pattern: Floats, volumes: _Volumes
+) -> Iterator[dict[str, Any]]:
+    top = float(np.abs(pattern).max()) or 1
+    labels = brain.volume("dseg", **which)
+    if labels is not None and labels.any():
+        yield volumes.layer("Pattern in regions (r)", pattern, labels, colours.SIGNED, -top, top)
+    yield volumes.layer("Whole pattern (r)", pattern, brain.mask, colours.FADED, -top, top)
+    if (sure := brain.volume("probseg", **which)) is not None:
+        yield volumes.layer("Probability (1 − q)", sure, sure >= 0.5, colours.SHARE, 0.5, 1)
+    if brain.subject != brain.findings.subject:
+        return
+    for kind, name in OWN_MAPS.items():
+        if (values := brain.volume(kind, **which)) is not None:
+            top = float(np.abs(values).max()) or 1
+            yield volumes.layer(name, values, brain.mask, colours.FADED, -top, top)
+    for scenario in brain.findings.study["scenarios"]:
+        kept = brain.volume("survival", scenario=scenario["name"], **which)
+        if kept is not None and labels is not None and labels.any():
+            yield volumes.layer(f"Survival: {scenario['name']}", kept, labels, colours.SHARE, 0, 1)
+
+
+def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]]:
+    findings = brain.findings
+    points_to = dict(zip(("positive", "negative"), meanings(findings, name), strict=True))
+    rows = []
+    for row in brain.clusters(model, name)[:MOST_CLUSTERS].itertuples():
+        cells = {"Region": str(row.cluster), "Points to": points_to[row.sign]}
+        cells[f"{findings.feature.title()}s"] = f"{row.voxels:,}"
+        if findings.is_brain:
+            cells["Volume (mm³)"] = f"{row.volume_mm3:,.0f}"
+        cells["Peak (r)"] = wording.score(row.peak_value)
+        headings = ["x", "y", "z"] if findings.is_brain else ["Row", "Column", "Layer"]
+        cells |= dict(zip(headings, map(wording.millimetres, (row.x, row.y, row.z)), strict=True))
+        rows.append({"cells": cells, "voxel": brain.voxel(row.x, row.y, row.z)})
+    return rows

@@ -1,0 +1,99 @@
+"""How numbers and names are written, in sentences, tables and figures alike."""
+
+import math
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from boldproof.inference.breakpoints import SIGNIFICANCE
+
+UNKNOWN = "–"
+METRICS = {
+    "balanced_accuracy": "balanced accuracy",
+    "auc": "AUC",
+    "r": "correlation",
+    "r2": "R²",
+    "mse": "mean squared error",
+    "map_r": "correlation with the clean pattern",
+    "dice_clean": "Dice with the clean regions",
+    "dice_truth": "Dice with the planted regions",
+}
+MOST_NAMED = 4
+LONGEST_LABEL = 22
+
+
+def number(value: float, digits: int = 3) -> str:
+    """To so many significant digits."""
+    if math.isnan(value):
+        return UNKNOWN
+    if value and not 1e-5 <= abs(value) < 1e7:
+        return f"{value:.{digits}g}".replace("-", "−")
+    text = np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
+    return text.replace("-", "−")
+
+
+def score(value: float) -> str:
+    """To three decimals, unless that suits its size badly."""
+    if value == 0 or 0.001 <= abs(value) < 10:
+        return f"{value + 0.0:.3f}".replace("-", "−")
+    return number(value)
+
+
+def p_value(p: float) -> str:
+    """To two digits, or as many as show which side of significance it is on."""
+    digits = 2
+    while p > SIGNIFICANCE >= float(f"{p:.{digits}g}"):
+        digits += 1
+    return number(p, digits)
+
+
+def interval(low: float, high: float) -> str:
+    return UNKNOWN if math.isnan(low + high) else f"{score(low)} to {score(high)}"
+
+
+def millimetres(value: float) -> str:
+    return f"{round(value, 1) + 0.0:g}".replace("-", "−")
+
+
+def count(n: float, noun: str, plural: str | None = None) -> str:
+    return f"{int(n):,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listing(names: Iterable[str], most: int = MOST_NAMED) -> str:
+    """`a, b and c`, or the first few and how many more."""
+    names = list(names)
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def quoted(name: str) -> str:
+    return f"“{name}”"
+
+
+def metric(name: str) -> str:
+    return METRICS.get(name, name)
+
+
+def capital(text: str) -> str:
+    return text if text.startswith("tSNR") else text[:1].upper() + text[1:]
+
+
+def lower(text: str) -> str:
+    """For the middle of a sentence. An acronym keeps its capitals."""
+    return text if text[1:2].isupper() else text[:1].lower() + text[1:]
+
+
+def short(name: str) -> str:
+    """A name that fits in a figure."""
+    name = "".join(letter if letter.isprintable() else " " for letter in name)
+    half = LONGEST_LABEL // 2
+    return name if len(name) <= LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}"
+
+
+def name_and_unit(label: str) -> tuple[str, str]:
+    """`Drift (%)` is `drift` and `%`; the unit is ready to follow a number."""
+    match = re.fullmatch(r"(.+) \((.+)\)", label)
+    name, unit = match.groups() if match else (label, "")
+    return lower(name), unit if unit[:1] in ("", "%") else f" {unit}"

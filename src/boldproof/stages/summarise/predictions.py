@@ -1,0 +1,54 @@
+"""What a model made of the clean held-out samples: its confusions and ROC curves, or its values."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from boldproof import store
+from boldproof.inference.held_out import HeldOut, pool
+from boldproof.types import AnyArray, Bools, Floats
+
+FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
+
+
+def describe_predictions(folds: Sequence[HeldOut], n_classes: int) -> dict[str, AnyArray]:
+    """From the first repeat, in which no sample is held out twice."""
+    folds = [fold for fold in folds if fold.repeat == 0]
+    whole = pool(folds)
+    true, predicted = whole.targets[0], whole.predictions[0]
+    if not n_classes:
+        return {"true": true, "predicted": predicted}
+    confusion = np.zeros((n_classes, n_classes), int)
+    np.add.at(confusion, (true.astype(int), predicted.astype(int)), 1)
+    # As for the AUC, folds are pooled only if some of them lack a class.
+    are_complete = all(len(np.unique(fold.targets)) == n_classes for fold in folds)
+    curves = [_roc_curves(fold) for fold in (folds if are_complete else [whole])]
+    return {"confusion": confusion, "roc": np.mean(curves, axis=0)}
+
+
+def combine_subjects(summaries: Sequence[Path]) -> dict[str, AnyArray]:
+    subjects = [store.load(path, "predictions")["predictions"] for path in summaries]
+    parts = {name: [subject[name] for subject in subjects] for name in subjects[0]}
+    if "confusion" not in parts:
+        return {name: np.concatenate(values) for name, values in parts.items()}
+    return {"confusion": np.sum(parts["confusion"], axis=0), "roc": np.mean(parts["roc"], axis=0)}
+
+
+def _roc_curves(fold: HeldOut) -> Floats:
+    """Each class against the rest or, of two, the first against the second."""
+    true, decisions = fold.targets[0], fold.decisions[0].T
+    if len(decisions) == 1:
+        decisions = -decisions
+    return np.array([_roc(true == k, values) for k, values in enumerate(decisions)])
+
+
+def _roc(is_member: Bools, decisions: Floats) -> Floats:
+    """The true positive rate at each of `FALSE_POSITIVE_RATES`."""
+    if is_member.all() or not is_member.any():
+        return np.full(len(FALSE_POSITIVE_RATES), np.nan)
+    ranks = np.unique(-decisions, return_inverse=True)[1]
+    false, true = (
+        np.r_[0, np.bincount(ranks, side).cumsum()] / side.sum() for side in (~is_member, is_member)
+    )
+    return np.interp(FALSE_POSITIVE_RATES, false, true)
