@@ -85,7 +85,7 @@ class Model:
         ):
             return estimator.fit_predict(X)
         X_train, y_train = (X, None) if train is None else features_and_labels(train)
-        if groups is None or not self.is_supervised:
+        if groups is None or y_train is None or not self.is_supervised:
             estimator.fit(X_train, y_train)
         else:
             fit_without_leaks(estimator, X_train, y_train, groups, np.full(len(groups), np.nan))
