@@ -88,8 +88,10 @@ def nifti_masker(root):
 
 
 def in_own_process(work, root):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(measure, work, root).result()
+    """The quicker of two tries, each in a fresh process."""
+    context = multiprocessing.get_context("forkserver")
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+        return min(pool.map(measure, [work] * 2, [root] * 2), key=lambda result: result[0])
 
 
 def measure(work, root):

@@ -119,11 +119,12 @@ class Table:
         if not any(map(DECIMAL_COMMA.fullmatch, cells)):
             return
         has_points = any("." in cell and NUMBER.fullmatch(cell) for cell in cells)
-        doubtful = next(filter(THOUSANDS.fullmatch, cells), None)
+        doubtful = [cell for cell in cells if THOUSANDS.fullmatch(cell)]
         if doubtful and (has_points or not self._has_decimal_commas):
+            examples = {"," in cell: f"'{cell}'" for cell in doubtful}.values()
             raise InputError(
-                f"{self.path}: the mark in '{doubtful}' could separate decimals or thousands. "
-                "Save the table with decimal points and no thousands separator."
+                f"{self.path}: the mark in {' or '.join(examples)} could separate decimals or "
+                "thousands. Save the table with decimal points and no thousands separator."
             )
 
     @cached_property
