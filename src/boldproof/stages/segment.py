@@ -27,36 +27,36 @@ def run(
 
     Maps are saved as outputs × features. A condition that has none is saved as `maps: None`.
     """
-    geometries = [Layout.load(path).geometry for path in layouts]
-    saved = [store.load(path, "skipped", "maps") for path in fits or subjects]
-    if any(part.get("skipped") for part in saved) or not any(part["maps"] for part in saved):
+    loaded = [Layout.load(path) for path in layouts]
+    saved = [store.load(path, "maps").get("maps") for path in fits or subjects]
+    if None in saved or not any(saved):
         store.save(output, {"maps": None})
     elif fits:
-        store.save(output, _from_folds(fits, saved, geometries[0], fdr))
-    elif all(part["maps"] for part in saved):
-        store.save(output, _from_subjects(saved, geometries, fdr, flips, seed))
+        store.save(output, _from_folds(fits, saved, loaded[0], fdr))
     else:
-        store.save(output, {"maps": None})
+        geometries = [layout.geometry for layout in loaded]
+        store.save(output, _from_subjects(saved, geometries, fdr, flips, seed))
 
 
-def _from_folds(
-    fits: list[Path], saved: list[dict[str, Any]], geometry: Geometry | None, fdr: float
-) -> dict[str, Any]:
-    folds = [maps for part in saved for maps in part["maps"]]
+def _from_folds(fits: list[Path], saved: list[Any], layout: Layout, fdr: float) -> dict[str, Any]:
+    folds = [maps for batch in saved for maps in batch]
     maps = {name: np.mean([fold[name] for fold in folds], axis=0) for name in folds[0]}
-    result = {"maps": maps, "geometry": geometry, "regions": None, "why_not": ""}
-    if geometry is None:
+    result = {"maps": maps, "geometry": layout.geometry, "regions": None, "why_not": ""}
+    if layout.geometry is None:
         return result
-    real, *nulls = patterns = mean_patterns(fits, len(folds))
+    if layout.null.scheme is None:
+        return {**result, "why_not": "This design allows no permutation test, so no null maps."}
+    patterns = mean_patterns(fits, len(folds))
+    real, nulls = patterns[0], patterns[1:]
     if len(nulls) < (fewest := segmentation.fewest_nulls(fdr)):
         why = f"A false discovery rate of {fdr:g} needs {fewest} null maps; there are {len(nulls)}."
         return {**result, "why_not": why}
-    regions = [_segment(values, patterns[1:, k], geometry, fdr) for k, values in enumerate(real)]
+    regions = [_segment(values, nulls[:, k], layout.geometry, fdr) for k, values in enumerate(real)]
     return {**result, "regions": regions}
 
 
 def _from_subjects(
-    saved: list[dict[str, Any]],
+    saved: list[Any],
     geometries: list[Geometry | None],
     fdr: float,
     flips: int,
@@ -71,9 +71,9 @@ def _from_subjects(
     geometry = Geometry(shared, grids[0].affine, background, grids[0].space)
     stacks = {
         name: np.array(
-            [part["maps"][name][:, shared[g.mask]] for part, g in zip(saved, grids, strict=True)]
+            [own[name][:, shared[grid.mask]] for own, grid in zip(saved, grids, strict=True)]
         )
-        for name in saved[0]["maps"]
+        for name in saved[0]
     }
     maps = {name: stack.mean(axis=0) for name, stack in stacks.items()}
     result = {"maps": maps, "geometry": geometry, "regions": None, "why_not": ""}
