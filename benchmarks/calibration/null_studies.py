@@ -38,6 +38,8 @@ from boldproof.types import Floats
 SHAPE = (8, 8, 8)
 PERMUTATIONS = 99
 COMMON_RESPONSE = 0.01
+# Well above real data's, so that a null which ignores it is plainly wrong.
+AUTOCORRELATION = 0.8
 
 Labels = Callable[[Trials, np.random.Generator], Floats]
 
@@ -85,7 +87,9 @@ DESIGNS = {
 
 
 def null_samples(design: Design, seed: int) -> Samples:
-    settings = SimulatedDataset(shape=SHAPE, volumes=design.volumes, design=design.timing)
+    settings = SimulatedDataset(
+        shape=SHAPE, volumes=design.volumes, design=design.timing, autocorrelation=AUTOCORRELATION
+    )
     anatomy = make_anatomy(SHAPE)
     brain = Brain(
         Geometry(anatomy.brain, anatomy.affine, anatomy.mean), anatomy.brain, anatomy.affine
@@ -150,14 +154,15 @@ def run_studies(name: str, studies: int) -> tuple[list[Evaluation], Counter]:
 
 
 def main(studies: str = "200", *names: str) -> None:
-    print("| Design | Nulls | Mean score ± SE | Chance | p ≤ 0.05 |\n|---|---|---|---|---|")
+    print("| Design | Nulls | Mean score ± SE | Mean of nulls | p ≤ 0.05 |\n|---|---|---|---|---|")
     for name in names or DESIGNS:
         results, schemes = run_studies(name, int(studies))
         scores, p = np.array([(result.mean, result.p_value) for result in results]).T
         nulls = ", ".join(f"{scheme or 'none'} {n}" for scheme, n in schemes.most_common())
         score = f"{scores.mean():.3f} ± {scores.std(ddof=1) / np.sqrt(len(scores)):.3f}"
         share = np.mean(p[~np.isnan(p)] <= 0.05)
-        print(f"| {name} | {nulls} | {score} | {results[0].chance:g} | {share:.1%} |", flush=True)
+        centre = np.concatenate([result.null for result in results]).mean()
+        print(f"| {name} | {nulls} | {score} | {centre:.3f} | {share:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -77,6 +77,13 @@ def test_distinct_relabellings_match_those_that_are_drawn(make_runs, runs, is_cl
     assert null.distinct == len(drawn)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_run_with_no_trials_adds_no_samples(make_runs, kind):
+    designs = make_runs([*sequences(kind), []])
+    null = choose_null(designs, KINDS[kind][0])
+    assert np.array_equal(relabel(null, designs, 5, 0), relabel(null, designs[:-1], 5, 0))
+
+
 def test_a_fixed_order_is_kept(make_runs):
     designs = make_runs(sequences("alternating"))
     runs = relabel(choose_null(designs, True), designs, 50, seed=0).reshape(51, 6, 8)

@@ -31,9 +31,9 @@ class SimulatedDataset(Settings):
     """Blocks in random order, brief trials in random order, or blocks that always alternate."""
     effect_of: Literal["trial_type", "value"] = "trial_type"
     """The events column that the regions follow: face against house, or a continuous value."""
-    effect: float = Field(0.6, ge=0, le=20)
+    effect: float = Field(1.2, ge=0, le=20)
     """Percent signal change between the classes, or over two SDs of the value. 0 is no effect."""
-    variability: float = Field(0.35, ge=0)
+    variability: float = Field(0.2, ge=0)
     """The SD of the response from trial to trial, as a share of the effect."""
 
     tsnr: float = Field(80.0, ge=5)

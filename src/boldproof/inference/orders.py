@@ -28,8 +28,12 @@ def log_orders(labels: Floats) -> float:
 
 def period(labels: Floats) -> int:
     """The smallest shift after which `labels` repeat in full at least once, or their length."""
-    shifts = range(1, len(labels) // 2 + 1)
-    return next((k for k in shifts if np.array_equal(labels[k:], labels[:-k])), len(labels))
+    shifts = np.arange(1, len(labels) // 2 + 1)
+    # A look at the first few labels rules out most shifts of a long sequence cheaply.
+    for place in range(min(len(shifts), 64)):
+        shifts = shifts[labels[shifts + place] == labels[place]]
+    repeats = (int(k) for k in shifts if np.array_equal(labels[k:], labels[:-k]))
+    return next(repeats, len(labels))
 
 
 def is_periodic(runs: Sequence[Floats]) -> bool:

@@ -1,6 +1,7 @@
 """The relabelled targets that a permutation test fits, beside the real ones."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,21 +19,23 @@ def relabel(null: Null, designs: Sequence[RunDesign], n: int, seed: int) -> Floa
     A run's k-th relabelling depends only on `seed`, k and the run, so every fold and condition
     sees the same one.
     """
+    if null.scheme is None:
+        return np.concatenate([design.targets(design.values) for design in designs])[None]
     donors = _draw_donors(null, n, seed)
     targets = []
     for design in designs:
-        values = design.values[None]
-        if null.scheme and n and len(design.values):
-            block = np.unique(design.blocks, return_inverse=True)[1]
-            if null.scheme == "exchange":
-                labels = _exchanged(null, design, donors, n)
-            else:
-                rng = _generator(seed, null.twins.get(design.run, design.run))
-                labels = WITHIN_RUNS[null.scheme](block_labels(design), n, rng)
-            values = np.concatenate([values, _repeat_errors(labels[:, block], design, null)])
-        elif null.scheme:
-            values = values.repeat(1 + n, axis=0)
-        targets.append(design.targets(values))
+        own = block_labels(design)
+        if null.scheme == "exchange":
+            labels = _exchanged(
+                own, n, donors.get(design.subject if null.by_subject else design.run)
+            )
+        else:
+            rng = _generator(seed, null.twins.get(design.run, design.run))
+            labels = WITHIN_RUNS[null.scheme](own, n, rng)
+        values = labels[:, np.unique(design.blocks, return_inverse=True)[1]]
+        targets.append(
+            design.targets(np.vstack([design.values, _repeat_errors(values, design, null)]))
+        )
     return np.concatenate(targets, axis=1)
 
 
@@ -61,30 +64,35 @@ def _renamed(labels: Floats, n: int, rng: np.random.Generator) -> Floats:
 
 WITHIN_RUNS = {"shuffle": _shuffled, "rotate": _rotated, "rename": _renamed}
 
-Donors = dict[str, tuple[list[list[float]], Ints]]
+
+class _Donors(NamedTuple):
+    """Whose labels one run or subject takes in each relabelling, as spans of `labels`."""
+
+    labels: Floats
+    starts: Ints
+    lengths: Ints
 
 
-def _draw_donors(null: Null, n: int, seed: int) -> Donors:
-    """For each run or subject: its pool's labels, and whose it takes in each relabelling."""
-    donors: Donors = {}
+def _draw_donors(null: Null, n: int, seed: int) -> dict[str, _Donors]:
+    donors = {}
     for pool in null.pools:
         names = sorted(pool)
-        labels = [pool[name] for name in names]
-        taken = _orders(len(names), n, _generator(seed, names[0]))
-        donors |= {name: (labels, taken[:, place]) for place, name in enumerate(names)}
+        labels = np.concatenate([pool[name] for name in names])
+        lengths = np.array([len(pool[name]) for name in names])
+        starts = np.cumsum(lengths) - lengths
+        for name, taken in zip(
+            names, _orders(len(names), n, _generator(seed, names[0])).T, strict=True
+        ):
+            donors[name] = _Donors(labels, starts[taken], lengths[taken])
     return donors
 
 
-def _exchanged(null: Null, design: RunDesign, donors: Donors, n: int) -> Floats:
+def _exchanged(own: Floats, n: int, donors: _Donors | None) -> Floats:
     """Others' labels, stretched or squeezed to this run's number of blocks."""
-    own = block_labels(design)
-    name = design.subject if null.by_subject else design.run
-    if name not in donors:
+    if donors is None:
         return np.tile(own, (n, 1))
-    pool, taken = donors[name]
-    used, which = np.unique(taken, return_inverse=True)
     place = (np.arange(len(own)) + 0.5) / len(own)
-    return np.array([np.take(pool[k], (place * len(pool[k])).astype(int)) for k in used])[which]
+    return donors.labels[donors.starts[:, None] + np.outer(donors.lengths, place).astype(int)]
 
 
 def _repeat_errors(relabelled: Floats, design: RunDesign, null: Null) -> Floats:
@@ -98,7 +106,8 @@ def _repeat_errors(relabelled: Floats, design: RunDesign, null: Null) -> Floats:
         return relabelled
     if null.n_classes:
         return (relabelled + design.values - design.true_values) % null.n_classes
-    matches = design.values[wrong, None] == design.true_values
-    borrowed = relabelled[:, matches.argmax(axis=1)]
-    relabelled[:, wrong] = np.where(matches.any(axis=1), borrowed, design.values[wrong])
+    names, first = np.unique(design.true_values, return_index=True)
+    source = first[np.searchsorted(names, design.values[wrong]) % len(names)]
+    is_borrowed = design.true_values[source] == design.values[wrong]
+    relabelled[:, wrong] = np.where(is_borrowed, relabelled[:, source], design.values[wrong])
     return relabelled

@@ -19,6 +19,7 @@ from boldproof.types import AnyArray, Floats
 TASK = "demo"
 SPACE = "MNI152NLin2009cAsym"
 DERIVATIVES = Path("derivatives/fmriprep")
+NOT_YET_BIDS = "*_boldref.nii.gz\n*_timeseries.*\n"
 README = """\
 A simulated fMRI study of faces and houses, written by boldproof. Nobody was scanned.
 
@@ -59,6 +60,7 @@ def _describe(settings: SimulatedDataset, seed: int, folder: Path) -> None:
         "value": {"Description": "A standard normal number, drawn for each trial"},
     }
     _write_json(folder / f"task-{TASK}_events.json", columns)
+    (folder / DERIVATIVES / ".bidsignore").write_text(NOT_YET_BIDS, encoding="utf-8")
     (folder / "README").write_text(README, encoding="utf-8")
 
 
@@ -81,7 +83,7 @@ def _write_images(folder: Path, stem: str, bold: Floats, anatomy: Anatomy, tr: f
     sidecar = _timing(tr) | {"SkullStripped": False, "SliceTimingCorrected": False}
     _write_json(Path(f"{derived}_desc-preproc_bold.json"), sidecar)
     _write_json(Path(f"{derived}_desc-brain_mask.json"), {"Type": "Brain"})
-    volumes = {
+    volumes: dict[str, AnyArray] = {
         "desc-preproc_bold": np.moveaxis(bold.round().astype(np.int16), 0, -1),
         "desc-brain_mask": anatomy.brain.astype(np.uint8),
         "boldref": anatomy.mean,
