@@ -72,11 +72,20 @@ class Field:
         return Leaning(log_odds, np.concatenate(converged), histories[0])
 
 
-def scores(z: Floats, log_odds: Floats, scale: float) -> Floats:
-    """Each voxel's belief in its own sign, on the scale of z and within reach of its own |z|."""
-    size = np.abs(z)
-    change = np.sign(z) * log_odds * np.float32(scale) - size
-    return size + change.clip(-MOST_LOWERED, MOST_RAISED, out=change)
+def scores(z: Floats, leaning: Floats, loudness: Floats) -> Floats:
+    """Each voxel's belief in its own sign, kept within reach of its own |z|.
+
+    `leaning` is the log-odds on the scale of z. Each map is first divided by its `loudness`.
+    """
+    size = np.abs(z) / loudness
+    change = np.sign(z) * leaning / loudness - size
+    return np.add(size, change.clip(-MOST_LOWERED, MOST_RAISED, out=change), out=change)
+
+
+def loudness_of(z: Floats) -> Floats:
+    """Per map, how many times wider it is than the typical map, or 1 if it is narrower."""
+    spreads = np.median(np.abs(z[_sample(len(z))]), axis=0)
+    return np.maximum(spreads / (np.median(spreads) or 1), 1)
 
 
 def upper_size(values: Floats) -> float:

@@ -1,6 +1,7 @@
 """Error rates from the scores of a real map and its null maps."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,8 @@ class Rates:
     false: Floats
     """For each of them, how many voxels of the average map score as high. The real map counts as
     one of the maps, as it does in p = (1 + b) / (1 + B)."""
-    p_value: float
+    ranks: Ints
+    """Per map, how many maps could claim as low a false discovery rate, were they the real one."""
 
     @classmethod
     def of(cls, scores: Floats, fdr: float) -> "Rates":
@@ -26,7 +28,12 @@ class Rates:
         ordered = scores.T.copy()
         ordered.sort()
         pool, real = np.sort(ordered, axis=None), scores[:, 0].copy()
-        return cls(real, count_from(pool, real) / len(ordered), _any_signal_p(ordered, pool, fdr))
+        # No threshold that more than this share of the pool passes could reach the rate.
+        lowest = pool[int((1 - fdr) * len(pool))]
+        tops = (row[np.searchsorted(row, lowest) :] for row in ordered)
+        claims = [(count_from(pool, t) / count_from(t, t)).min(initial=np.inf) for t in tops]
+        ranks = np.searchsorted(np.sort(claims), claims, "right")
+        return cls(real, count_from(pool, real) / len(ordered), ranks)
 
     def q_values(self, more_false: Floats | float = 0.0) -> Floats:
         """For each voxel, the lowest false discovery rate of any threshold that it passes."""
@@ -36,7 +43,16 @@ class Rates:
         q = np.empty(len(order))
         q[order] = np.minimum.accumulate(rates)
         # Rounding lets a rate of exactly 1 in 20 count as 0.05.
-        return q.clip(self.p_value, 1).round(12)
+        return q.clip(max=1).round(12)
+
+
+def whole_map_p(readings: Sequence[Rates]) -> float:
+    """The share of maps that rank as well as the real one in their best reading.
+
+    It is exact if the maps are exchangeable. The other readings break ties.
+    """
+    ranks = np.sort([rates.ranks for rates in readings], axis=0).T.tolist()
+    return float(np.mean([own <= ranks[0] for own in ranks]))
 
 
 def fewest_nulls(fdr: float) -> int:
@@ -49,18 +65,3 @@ def fewest_nulls(fdr: float) -> int:
 def count_from(ordered: Floats, thresholds: Floats) -> Ints:
     """How many of the ascending values are at or above each threshold."""
     return len(ordered) - np.searchsorted(ordered, thresholds)
-
-
-def _any_signal_p(ordered: Floats, pool: Floats, fdr: float) -> float:
-    """The p-value of the real map as a whole, exact if the maps are exchangeable.
-
-    Each map in turn is treated as the real one and given the lowest false discovery rate that
-    any threshold would claim for it. `ordered` is maps × ascending scores, and `pool` all of them.
-    """
-    # No threshold that more than this share of the pool passes could reach the rate.
-    lowest = pool[int((1 - fdr) * len(pool))]
-    claims = np.empty(len(ordered))
-    for index, scores in enumerate(ordered):
-        top = scores[np.searchsorted(scores, lowest) :]
-        claims[index] = (count_from(pool, top) / count_from(top, top)).min(initial=np.inf)
-    return float(np.mean(claims <= claims[0]))

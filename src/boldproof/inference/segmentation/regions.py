@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from boldproof.errors import InputError
-from boldproof.inference.segmentation.field import Field, scores, upper_size
-from boldproof.inference.segmentation.rates import Rates, count_from, fewest_nulls
+from boldproof.inference.segmentation.field import Field, loudness_of, scores, upper_size
+from boldproof.inference.segmentation.rates import Rates, count_from, fewest_nulls, whole_map_p
 from boldproof.mrf.lattice import Lattice
 from boldproof.mrf.potts import LANES
 from boldproof.types import Bools, Floats
@@ -29,7 +29,8 @@ class Segmentation:
     """The largest change of a belief in each sweep over the real map."""
     details: dict[str, float]
     """`p_value` of the map as a whole, the `threshold` on the score (if anything is labelled),
-    `effect`, `weight`, `coupling`, `smoothness`, `nulls` and `nulls_converged`."""
+    whether loud maps were `rescaled`, `effect`, `weight`, `coupling`, `smoothness`, `nulls`
+    and `nulls_converged`."""
 
 
 def segment(
@@ -50,15 +51,22 @@ def segment(
     z = _standardise(values, nulls)
     field = Field.fit(lattice, z)
     leaning = field.lean(z)
-    scale = field.effect / (upper_size(leaning.log_odds) or 1)
-    scored = scores(z, leaning.log_odds, scale)
-    rates = Rates.of(scored, fdr)
-    q = rates.q_values()
+    scorer = _Scorer(field, z, leaning.log_odds, field.effect / (upper_size(leaning.log_odds) or 1))
+    # Shared noise makes some null maps loud all over, and they would hide a focal effect. Turning
+    # loud maps down would hide a widespread one. So the maps are read both ways.
+    loudnesses = [np.ones(z.shape[1], np.float32), loudness_of(z)]
+    readings = [Rates.of(scorer.scores(loudness), fdr) for loudness in loudnesses]
+    p_value = whole_map_p(readings)
+    rescaled = int(np.argmax([np.sum(rates.q_values() <= fdr) for rates in readings]))
+    rates = readings[rescaled]
+    q = np.maximum(rates.q_values(), p_value)
     if (first := q <= fdr).any():
-        q = rates.q_values(_leakage(field, z, scored, scale, first, rates.real))
+        leaked = scorer.leakage(first, loudnesses[rescaled], rates.real)
+        q = np.maximum(rates.q_values(leaked), p_value)
     found = q <= fdr
     details = {
-        "p_value": rates.p_value,
+        "p_value": p_value,
+        "rescaled": float(rescaled),
         "effect": field.effect,
         "weight": field.weight,
         "coupling": field.coupling,
@@ -78,21 +86,31 @@ def segment(
     )
 
 
-def _leakage(
-    field: Field, z: Floats, scored: Floats, scale: float, regions: Bools, thresholds: Floats
-) -> Floats:
-    """How many more voxels pass each threshold because they lie beside real regions.
+@dataclass(frozen=True)
+class _Scorer:
+    field: Field
+    z: Floats
+    log_odds: Floats
+    scale: float
+    """Brings log-odds to the scale of z."""
 
-    Null maps have no regions to lift their neighbours, so the real ones are planted in some.
-    """
-    hosts = np.s_[:, 1 : 1 + LANES]
-    planted = np.where(regions[:, None], z[:, :1], z[hosts])
-    lifted = scores(planted, field.lean(planted).log_odds, scale)
-    after, before = (
-        count_from(np.sort(maps[~regions], axis=None), thresholds)
-        for maps in (lifted, scored[hosts])
-    )
-    return np.maximum(after - before, 0) / planted.shape[1]
+    def scores(self, loudness: Floats, maps: slice = np.s_[:]) -> Floats:
+        return scores(self.z[:, maps], self.scale * self.log_odds[:, maps], loudness[maps])
+
+    def leakage(self, regions: Bools, loudness: Floats, thresholds: Floats) -> Floats:
+        """How many more voxels pass each threshold because they lie beside real regions.
+
+        Null maps have no regions to lift their neighbours, so the real ones are planted in some.
+        """
+        hosts = np.s_[1 : 1 + LANES]
+        planted = self.z[:, hosts].copy()
+        planted[regions] = self.z[regions, :1] * loudness[hosts] / loudness[0]
+        lifted = scores(planted, self.scale * self.field.lean(planted).log_odds, loudness[hosts])
+        after, before = (
+            count_from(np.sort(maps[~regions], axis=None), thresholds)
+            for maps in (lifted, self.scores(loudness, hosts))
+        )
+        return np.maximum(after - before, 0) / planted.shape[1]
 
 
 def _check(values: Floats, nulls: Floats, features: int, fdr: float) -> None:
