@@ -2,16 +2,20 @@
 
 from collections.abc import Hashable, Iterable
 
+import nibabel as nib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from boldproof.mrf.result import Result
-from boldproof.types import AnyArray, Floats
+from boldproof.types import AnyArray, Floats, Ints
 
 MOST_BINS = 64
+MOST_SLICES = 12
+OUTLINES = {1: ("Positive", "#ff7b00"), 2: ("Negative", "#00b7ff")}
 
 
 class Trace:
@@ -76,6 +80,52 @@ def plot_convergence(trace: Trace, state: int = 0) -> Figure:
         panel.set_xlabel("Iteration")
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     return figure
+
+
+def plot_regions(values: Floats, labels: Ints, affine: Floats, *, picture: bool = False) -> Figure:
+    """The outlines of a segmentation on a picture, or on axial slices with left on the left."""
+    if picture:
+        slices, titles, sizes = [0], [""], np.ones(2)
+    else:
+        image = nib.as_closest_canonical(nib.Nifti1Image(np.stack([values, labels], -1), affine))
+        values, labels = np.moveaxis(image.get_fdata(), -1, 0)
+        slices, sizes = _telling_slices(values, labels), nib.affines.voxel_sizes(image.affine)
+        centre = np.array(values.shape[:2]) / 2
+        titles = [f"z = {image.affine[2] @ [*centre, k, 1]:.0f} mm" for k in slices]
+    columns = min(len(slices), 4)
+    rows = -(-len(slices) // columns)
+    figure = Figure((9, max(2.6 * rows, 6)), layout="constrained")
+    for number, (k, title) in enumerate(zip(slices, titles, strict=True), 1):
+        axes = figure.add_subplot(rows, columns, number)
+        shown = _show(axes, values[..., k].T, title, limits=(values.min(), values.max()))
+        axes.set_aspect(sizes[1] / sizes[0])
+        axes.yaxis.set_inverted(picture)
+        for label, (_, colour) in OUTLINES.items():
+            axes.plot(
+                *_outline(labels[..., k] == label), colour, linewidth=1, scalex=False, scaley=False
+            )
+    figure.colorbar(shown, ax=figure.axes, shrink=0.5, label="Value in the image")
+    keys = [Line2D([], [], color=colour, label=name) for name, colour in OUTLINES.values()]
+    title = None if picture else "Left is on the left"
+    figure.legend(handles=keys, title=title, loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def _telling_slices(values: Floats, labels: Ints) -> list[int]:
+    """From each slab of the brain, the slice with the most labels."""
+    filled = np.flatnonzero(values.any(axis=(0, 1)))
+    counts = np.count_nonzero(labels, axis=(0, 1))
+    slabs = np.array_split(filled, min(len(filled), MOST_SLICES))
+    return [int(slab[counts[slab].argmax()]) for slab in slabs]
+
+
+def _outline(region: AnyArray) -> Floats:
+    """The x and y of the pixel edges around a region, with NaN between them."""
+    x, y = np.nonzero(np.diff(region, axis=0, prepend=False, append=False))
+    upright = [(x, x, x + np.nan), (y, y + 1, y)]
+    x, y = np.nonzero(np.diff(region, axis=1, prepend=False, append=False))
+    level = [(x, x + 1, x + np.nan), (y, y, y)]
+    return np.concatenate([upright, level], axis=2).transpose(0, 2, 1).reshape(2, -1) - 0.5
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:

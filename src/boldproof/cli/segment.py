@@ -1,0 +1,38 @@
+"""`boldproof segment`: the regions of one statistic map or picture."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("image", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the results.",
+)
+@click.option(
+    "--mask", type=click.Path(path_type=Path), help="Segment only where this image is above zero."
+)
+@click.option("--fdr", default=0.05, show_default=True, help="The false discovery rate.")
+@click.option(
+    "--df",
+    type=click.FloatRange(min=1),
+    help="The degrees of freedom of a t map, unless its header gives them.",
+)
+@click.option(
+    "--seed", default=0, show_default=True, type=click.IntRange(min=0), help="For the null maps."
+)
+def command(
+    image: Path, out: Path, mask: Path | None, fdr: float, df: float | None, seed: int
+) -> None:
+    """Find the positive and negative regions of a z map, a t map or a picture.
+
+    IMAGE is an unthresholded NIfTI or Analyze map, with zeros or NaNs outside the brain, or a PNG
+    or JPEG picture.
+    """
+    from boldproof.stages.segment_image import segment_image
+
+    click.echo(segment_image(image, out, mask, fdr, df, seed))

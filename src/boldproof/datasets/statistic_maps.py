@@ -1,0 +1,120 @@
+"""A statistic map or a picture, read as z values."""
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from boldproof.datasets.geometry import Geometry
+from boldproof.datasets.nifti import open_image, read_volume
+from boldproof.datasets.paths import require_file
+from boldproof.datasets.regions import read_brain_mask
+from boldproof.errors import InputError
+from boldproof.inference.segmentation.noise import MEDIAN_TO_SD, t_to_z
+from boldproof.types import Bools, Floats
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
+MOST_PIXELS = 1_000_000
+"""Larger pictures are averaged down by a whole factor."""
+SPM_T_MAP = re.compile(rb"SPM\{T_\[([\d.]+)\]\}")
+# Bounds on the median |z| that any unthresholded z or t map keeps well within. Noise has 0.67.
+PLAUSIBLE_MEDIAN = (0.2, 15.0)
+
+
+@dataclass(frozen=True)
+class StatisticMap:
+    """The geometry's background holds the values as the file has them."""
+
+    z: Floats
+    geometry: Geometry
+    kind: str
+    """What the values were taken to be."""
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in PICTURE_SUFFIXES
+
+
+def read_statistic_map(path: Path, mask: Path | None, df: float | None) -> StatisticMap:
+    """A t map if `df` or the header gives degrees of freedom, else a z map."""
+    values, affine = read_volume(path)
+    inside = np.isfinite(values) & (values != 0)
+    if mask:
+        inside &= read_brain_mask(mask, values.shape, affine)
+    if not inside.any():
+        where = f"inside {mask}" if mask else "at all"
+        raise InputError(f"{path} has nothing but zeros and NaNs {where}, so the mask is empty.")
+    values = np.where(inside, values, 0)
+    _check_statistic(path, values[inside])
+    df = df or _stated_df(path)
+    z, kind = (
+        (t_to_z(values, df), f"t map with {df:g} degrees of freedom") if df else (values, "z map")
+    )
+    return StatisticMap(z, Geometry(inside, affine, values), kind)
+
+
+def read_picture(path: Path, mask: Path | None) -> StatisticMap:
+    """Brightness in robust standard deviations from the median, which is taken as background."""
+    grey, inside = _pixels(path)
+    if mask:
+        chosen, opaque = _pixels(mask)
+        if chosen.shape != grey.shape:
+            raise InputError(f"{mask} has {chosen.shape} pixels, but {path} has {grey.shape}.")
+        inside &= opaque & (chosen > chosen.max() / 2)
+    factor = math.ceil(math.sqrt(grey.size / MOST_PIXELS))
+    grey, share = (_reduce(values, factor) for values in (grey, inside))
+    if not (inside := share == 1).any():
+        raise InputError(f"Every pixel of {path} is transparent or masked, so the mask is empty.")
+    centred = grey - np.median(grey[inside])
+    # A drawing has no noise, but it is still known only to one grey level.
+    spread = max(MEDIAN_TO_SD * np.median(np.abs(centred[inside])), 1)
+    affine = np.diag([factor, factor, 1.0, 1.0])
+    affine[:2, 3] = (factor - 1) / 2
+    kind = "picture" if factor == 1 else f"picture, averaged over {factor} × {factor} pixels"
+    return StatisticMap(centred / spread, Geometry(inside, affine, grey), kind)
+
+
+def _pixels(path: Path) -> tuple[Floats, Bools]:
+    """Columns × rows: grey levels, and which pixels are not transparent."""
+    require_file(path)
+    try:
+        with Image.open(path, formats=("PNG", "JPEG")) as stored:
+            picture = ImageOps.exif_transpose(stored)
+        opaque = np.asarray(picture.convert("RGBA").getchannel("A")) > 0
+        return np.asarray(picture.convert("F")).T, opaque.T
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path} cannot be read as a PNG or JPEG picture ({error}).") from error
+
+
+def _reduce(values: Floats | Bools, factor: int) -> Floats:
+    picture = Image.fromarray(np.ascontiguousarray(values, np.float32))
+    return np.asarray(picture.reduce(factor))[..., None]
+
+
+def _stated_df(path: Path) -> float | None:
+    header = open_image(path).header
+    if found := SPM_T_MAP.match(header["descrip"].item()):
+        return float(found[1])
+    intent, parameters, _ = header.get_intent() if "intent_code" in header else ("", (), "")
+    if intent == "t test" and not parameters[0] >= 1:
+        raise InputError(
+            f"{path} is a t map that does not state its degrees of freedom. Give --df."
+        )
+    return float(parameters[0]) if intent == "t test" else None
+
+
+def _check_statistic(path: Path, values: Floats) -> None:
+    """Refuse what would give a plausible but meaningless answer."""
+    sizes = np.abs(values)
+    if not PLAUSIBLE_MEDIAN[0] < (median := np.median(sizes)) < PLAUSIBLE_MEDIAN[1]:
+        found = f"its typical value is {median:.3g}, as in a map of effects or intensities"
+    elif sizes.min() > 1:
+        found = f"it has no value between 0 and {sizes.min():.3g}, as if it were thresholded"
+    elif values.min() > 0:
+        found = "it has no negative value, like a map of F or p values or a mask"
+    else:
+        return
+    raise InputError(f"{path} is no z or t map: {found}. Give the whole, unthresholded statistic.")

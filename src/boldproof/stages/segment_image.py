@@ -1,0 +1,64 @@
+"""What `boldproof segment` does: one image in, its regions out."""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+
+from boldproof.datasets.statistic_maps import is_picture, read_picture, read_statistic_map
+from boldproof.errors import InputError
+from boldproof.files import atomic
+from boldproof.inference.segmentation import Cluster, find_clusters, segment_z_map
+from boldproof.plots.mrf import plot_regions
+from boldproof.results.tables import write_table
+from boldproof.stages.summarise.map_files import _nifti
+
+OUTPUTS = ("probseg.nii.gz", "dseg.nii.gz", "segmentation.json", "clusters.tsv", "segmentation.png")
+
+
+def segment_image(
+    image: Path, out: Path, mask: Path | None, fdr: float, df: float | None, seed: int
+) -> str:
+    """Write the results into `out`, and return a summary of them."""
+    _check(image, out, mask, df)
+    picture = is_picture(image)
+    read = read_picture(image, mask) if picture else read_statistic_map(image, mask, df)
+    geometry = read.geometry
+    result = segment_z_map(read.z, geometry.mask, geometry.voxel_size, fdr, seed)
+    labels = geometry.unmask(result.labels)
+    clusters = find_clusters(labels, geometry.background, geometry.affine)
+    record = {"image": image.name, "read_as": read.kind, "fdr": fdr, "seed": seed}
+    record |= {"converged": result.converged, **result.details}
+
+    probseg, dseg, sidecar, table, figure = (out / name for name in OUTPUTS)
+    _write(probseg, _nifti(geometry.unmask(result.probability), geometry))
+    _write(dseg, _nifti(labels, geometry))
+    _write(sidecar, json.dumps(record, indent=2).encode())
+    rows = ({"cluster": number, **asdict(found)} for number, found in enumerate(clusters, 1))
+    write_table(table, ["cluster", *(field.name for field in fields(Cluster))], rows)
+    with atomic(figure) as partial:
+        plot_regions(geometry.background, labels, geometry.affine, picture=picture).savefig(partial)
+
+    lines = [
+        f"Read {image.name} as a {read.kind}.",
+        f"Clusters at a false discovery rate of {fdr:g}: {len(clusters)}, "
+        f"with {(labels == 1).sum()} positive and {(labels == 2).sum()} negative voxels.",
+        *([] if result.converged else ["Belief propagation did not converge."]),
+        f"Results are in {out}",
+    ]
+    return "\n".join(lines)
+
+
+def _check(image: Path, out: Path, mask: Path | None, df: float | None) -> None:
+    if df and is_picture(image):
+        raise InputError(f"--df is for t maps, and {image} is a picture. Leave it out.")
+    written = {(out / name).resolve() for name in OUTPUTS}
+    for path in filter(None, (image, mask)):
+        if path.resolve() in written:
+            raise InputError(f"The results would replace {path}. Choose another --out.")
+    if (out / "clusters.tsv").exists() and not (out / "segmentation.json").exists():
+        raise InputError(f"{out} holds a clusters.tsv from something else. Choose another --out.")
+
+
+def _write(path: Path, content: bytes) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(content)
