@@ -5,13 +5,15 @@ import joblib
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from matplotlib.backend_bases import MouseEvent
+from matplotlib.backend_bases import MouseEvent, PickEvent
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold
 
 from boldproof import sweep
 from boldproof.errors import InputError
-from boldproof.injection import Array, UpperCase
+from boldproof.injection import Array, Brightness, GaussianNoise, Series, UpperCase
 from boldproof.plots.sweep import plot_scores
-from boldproof.plots.sweep_samples import plot_classes, plot_confusion
+from boldproof.plots.sweep_samples import explore, plot_classes, plot_confusion, plot_predictions
 
 
 def run_example(name):
@@ -92,4 +94,28 @@ def test_confusions_and_embeddings_of_text():
     ]
     with pytest.raises(InputError, match="keep_data=True"):
         plot_classes(table)
+    plt.close("all")
+
+
+def test_predictions_of_shuffled_folds_are_drawn_in_the_order_of_the_samples():
+    y = np.arange(20.0)
+    noise, models = Array(GaussianNoise(std="s")), {"m": LinearRegression()}
+    folds = KFold(4, shuffle=True, random_state=0)
+    table = sweep((y[:, None], y), noise, {"s": 0}, models, cv=folds, n_jobs=1)
+    for line in plot_predictions(table).axes[0].lines:
+        np.testing.assert_allclose(line.get_xydata().T, [y, y], atol=1e-9)
+    plt.close("all")
+
+
+def test_a_brightened_picture_looks_brighter():
+    def labels(train, test):
+        return {"y_true": test[1], "y_pred": test[1]}
+
+    data = np.eye(4).reshape(4, 2, 2), np.zeros(4)
+    tree = Series(Array(Brightness("b")))
+    figure = explore(sweep(data, tree, {"b": [0, 0.5]}, {"m": labels}, keep_data=True, n_jobs=1))
+    mouse = MouseEvent("button_press_event", figure.canvas, 0, 0)
+    click = PickEvent("pick_event", figure.canvas, mouse, figure.axes[1].lines[0], ind=[0])
+    figure.canvas.callbacks.process("pick_event", click)
+    assert figure.axes[-1].images[0].get_array().tolist() == [[1, 0.5], [0.5, 0.5]]
     plt.close("all")

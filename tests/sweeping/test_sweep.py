@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.cluster import AgglomerativeClustering
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_diabetes, make_blobs
 from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import Ridge, RidgeClassifier
@@ -161,3 +161,12 @@ def test_mistakes_are_refused_before_any_work(changes, message):
     given = {"data": (X, y), "tree": NOISE, "errors": {"std": [1]}, "models": {"m": sides}}
     with pytest.raises(InputError, match=message):
         sweep(**given | changes)
+
+
+@pytest.mark.parametrize(
+    ("data", "model", "score"),
+    [(load_diabetes(return_X_y=True), Ridge(), "r2"), ((X, y), RidgeClassifier(), "accuracy")],
+)
+def test_a_number_of_folds_means_what_it_does_in_scikit_learn(data, model, score):
+    table = sweep(data, NOISE, {"std": 0}, {"m": model}, cv=5, **QUIET)
+    np.testing.assert_allclose(table[score], cross_val_score(model, *data, cv=5))

@@ -28,7 +28,7 @@ def panels(
     count = len(groups) + spare
     down = math.ceil(count / PANELS_ACROSS)
     across = math.ceil(count / down)
-    figure = plt.figure(figsize=(3.2 * across + 0.8, 3.1 * down + 0.3), layout="constrained")
+    figure = plt.figure(figsize=(3.2 * across + 0.8, 3.1 * down + 0.3), layout="compressed")
     figure.suptitle(literal(f"{rows['model'].iloc[0]} {setting_labels(rows).iloc[0]}"))
     axes = [figure.add_subplot(down, across, k + 1) for k in range(count)]
     for ax, (title, _) in zip(axes, groups, strict=False):

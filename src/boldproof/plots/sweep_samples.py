@@ -49,8 +49,10 @@ def plot_predictions(table: pd.DataFrame, model: str | None = None) -> Figure:
     """True and predicted values, in the order of the samples."""
     figure, parts, _ = panels(table, model, ["y_true", "y_pred"])
     for ax, rows in parts:
-        ax.plot(_all(rows, "y_true"), color="0.6", linewidth=1, label="True")
-        ax.plot(_all(rows, "y_pred"), color="C0", linewidth=1, label="Predicted")
+        true, predicted, places = _all(rows, "y_true"), _all(rows, "y_pred"), _places(rows)
+        order = np.argsort(places, kind="stable")
+        ax.plot(places[order], true[order], color="0.6", linewidth=1, label="True")
+        ax.plot(places[order], predicted[order], color="C0", linewidth=1, label="Predicted")
         ax.set_xlabel("Sample")
         ax.sharey(parts[0][0])
     parts[0][0].legend(frameon=False)
@@ -82,7 +84,7 @@ def explore(table: pd.DataFrame, model: str | None = None, embedding: str | None
     def show_sample(event: Any) -> None:
         rows, k = dict(parts)[event.artist.axes], event.artist.samples[event.ind[0]]
         view.clear()
-        _draw_sample(view, np.asarray(_samples(rows)[k]))
+        _draw_sample(view, np.asarray(_samples(rows)[k]), _samples(parts[0][1]))
         labels = f"true {_all(rows, 'y_true')[k]}, predicted {_all(rows, 'y_pred')[k]}"
         view.set_title(f"{event.artist.axes.get_title()}\n{literal(labels)}")
         figure.canvas.draw_idle()
@@ -117,17 +119,26 @@ def _components(samples: list[Any]) -> Floats:
     return PCA(2, random_state=0).fit_transform(np.pad(flat, ((0, 0), (0, 1))))
 
 
-def _draw_sample(ax: Axes, sample: AnyArray) -> None:
+def _draw_sample(ax: Axes, sample: AnyArray, reference: list[Any]) -> None:
+    """A picture takes black and white from `reference`, or its own would hide a change of light."""
     if sample.dtype.kind in "UO":
         ax.text(0, 1, literal(textwrap.fill(str(sample)[:600], 36)), va="top")
         ax.set(xticks=[], yticks=[])
     elif sample.ndim == 2 or (sample.ndim == 3 and sample.shape[2] in (1, 3, 4)):
-        low, high = float(np.nanmin(sample)), float(np.nanmax(sample))
-        ax.imshow((sample - low) / (high - low or 1), cmap="gray")
+        values = np.concatenate(reference, axis=None)
+        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        ax.imshow(((sample - low) / (high - low or 1)).clip(0, 1), cmap="gray", vmin=0, vmax=1)
         ax.set(xticks=[], yticks=[])
     else:
         ax.set_aspect("auto")
         ax.plot(sample.ravel(), linewidth=1)
+
+
+def _places(rows: pd.DataFrame) -> AnyArray:
+    """Each prediction's sample in the data. A model may also predict something else."""
+    count = len(_all(rows, "y_true"))
+    is_by_sample = "test_rows" in rows and len(_all(rows, "test_rows")) == count
+    return _all(rows, "test_rows") if is_by_sample else np.arange(count)
 
 
 def _samples(rows: pd.DataFrame) -> list[Any]:

@@ -42,8 +42,12 @@ class Model:
         return hasattr(self.model, "fit")
 
     @property
+    def is_classifier(self) -> bool:
+        return self.is_estimator and is_classifier(self.model)
+
+    @property
     def is_supervised(self) -> bool:
-        return self.is_estimator and (is_classifier(self.model) or is_regressor(self.model))
+        return self.is_classifier or (self.is_estimator and is_regressor(self.model))
 
     def check(self, name: str, has_train: bool, has_labels: bool) -> None:
         if isinstance(self.model, type) or not (self.is_estimator or callable(self.model)):
@@ -95,7 +99,7 @@ class Model:
     def _metrics(self) -> Mapping[str, Any]:
         if not self.is_supervised:
             return CLUSTER_METRICS
-        return CLASS_METRICS if is_classifier(self.model) else VALUE_METRICS
+        return CLASS_METRICS if self.is_classifier else VALUE_METRICS
 
 
 def is_pair(data: Any) -> bool:

@@ -49,7 +49,8 @@ def sweep(
             list of dicts.
         models: By name, a scikit-learn estimator, a function, or a `Model` of either.
         train: Training data of the same form as `data`. There need be none.
-        cv: In place of `train`, a scikit-learn splitter or a number of folds.
+        cv: In place of `train`, a scikit-learn splitter or a number of folds, which are stratified
+            if any model is a classifier.
         groups: Samples that are held out together; by default, one group at a time.
         applies_to: Which side gets the errors.
         preprocessor: `function(train, test)`, called after the errors. It returns both, and may
@@ -64,6 +65,7 @@ def sweep(
     Returns:
         One row per error setting, draw, model, setting and fold. Settings are in `param_*` and
         seconds in `time_*`. A row whose model raised an exception has its message in `failure`.
+        Where `data` is split, `test_rows` lists each fold's samples.
     """
     if applies_to not in SIDES:
         raise InputError(f"applies_to is {applies_to!r}. {suggest(applies_to, SIDES)}")
@@ -72,11 +74,11 @@ def sweep(
     settings = _error_settings(tree, errors)
     has_labels = is_pair(data) and not isinstance(tree, Tuple)
     groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
-    folds = _folds(data, train, cv, groups)
-    has_train = train is not None or folds[0] is not None
+    has_train = any(given is not None for given in (train, cv, groups))
     if applies_to == "train" and not has_train:
         raise InputError("applies_to is 'train', but there is no training data. Give `train`.")
     candidates = _candidates(models, has_train, has_labels or preprocessor is not None)
+    folds = _folds(data, train, cv, groups, any(model.is_classifier for _, model, _ in candidates))
     tree = over_pair(tree) if has_labels else tree
     experiment = Experiment(
         data, train, folds, groups, tree, applies_to, preprocessor, keep_data, name, seed
@@ -121,7 +123,7 @@ def _candidates(models: Mapping[str, Any], has_train: bool, has_labels: bool) ->
     return candidates
 
 
-def _folds(data: Any, train: Any, cv: Any, groups: Any) -> list[Any]:
+def _folds(data: Any, train: Any, cv: Any, groups: Any, stratify: bool) -> list[Any]:
     if cv is None and groups is None:
         return [None]
     if train is not None:
@@ -129,7 +131,7 @@ def _folds(data: Any, train: Any, cv: Any, groups: Any) -> list[Any]:
     X, y = data if is_pair(data) else (data, None)
     if groups is not None and (cv is None or isinstance(cv, int)):
         cv = LeaveOneGroupOut() if cv is None else GroupKFold(cv)
-    return list(check_cv(cv, y, classifier=True).split(X, y, groups))
+    return list(check_cv(cv, y, classifier=stratify).split(X, y, groups))
 
 
 def _run(

@@ -10,14 +10,14 @@ from boldproof.errors import InputError, suggest
 
 SETTING = "param_"
 TIMES = ("time_error", "time_preprocess", "time_model")
-RESERVED = ("draw", "model", "fold", "failure", "test_data", *TIMES)
+RESERVED = ("draw", "model", "fold", "failure", "test_rows", "test_data", *TIMES)
 
 
 def tidy(rows: Sequence[Mapping[str, Any]], errors: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     names = dict.fromkeys(name for row in rows for name in row)
     first = [*dict.fromkeys(name for error in errors for name in error), "draw", "model"]
     first += [*(name for name in names if str(name).startswith(SETTING)), "fold"]
-    last = [*(name for name in (*TIMES, "test_data") if name in names), "failure"]
+    last = [*(name for name in (*TIMES, "test_rows", "test_data") if name in names), "failure"]
     table = pd.DataFrame(
         rows, columns=[*first, *(n for n in names if n not in first + last), *last]
     )

@@ -48,9 +48,12 @@ class Experiment:
             is_clean = clean_train or self.applies_to == "test"
             source, training = (self.data, self.train) if is_clean else (data, train)
             test = self.data if self.applies_to == "train" else data
-            if rows := self.folds[fold]:
-                training, test = _take(source, rows[0]), _take(test, rows[1])
-            return self._preprocess(training, test, error)
+            if not (rows := self.folds[fold]):
+                return self._preprocess(training, test, error)
+            training, test, columns = self._preprocess(
+                _take(source, rows[0]), _take(test, rows[1]), error
+            )
+            return training, test, columns | {"test_rows": rows[1]}
 
         table: list[Row] = []
         for fold in range(len(self.folds)):
@@ -79,7 +82,6 @@ class Experiment:
         start = time.perf_counter()
         train, test, *extra = self.preprocessor(*deepcopy((train, test)))
         columns["time_preprocess"] = time.perf_counter() - start
-
         return train, test, columns | _unused(extra[0] if extra else {}, [*RESERVED, *error])
 
     def _score(self, candidate: Candidate, train: Any, test: Any, fold: int, row: Row) -> Row:
