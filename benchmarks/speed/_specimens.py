@@ -1,5 +1,7 @@
 """For every built-in filter, a working example and data that suits it."""
 
+from functools import partial
+
 import numpy as np
 
 from boldproof import injection as inj
@@ -30,6 +32,13 @@ def make_filter(name):
 
 def leaf(source):
     return {"scan": inj.Run, "tuple": inj.Tuple}.get(source.takes[0], inj.Array)(source)
+
+
+def corrupting(tree, data):
+    """The work of one call, at the middle of the default sweep."""
+    severity = next(tree.walk()).severity
+    level = severity.levels[len(severity.levels) // 2] if severity else None
+    return partial(tree.generate_error, data, {"level": level})
 
 
 def make_data(source, side):

@@ -1,12 +1,11 @@
-"""Every filter's cost per element, a Series against one Array, and artefacts against TorchIO."""
+"""Artefacts against TorchIO, the worst peak of memory, and the worst Series against one Array."""
 
 import tracemalloc
-from functools import partial
 
 import numpy as np
 
 from benchmarks.harness import Row, timed
-from benchmarks.speed._specimens import leaf, make_data, make_filter, make_scan
+from benchmarks.speed._specimens import corrupting, leaf, make_data, make_filter, make_scan
 from boldproof import injection as inj
 from boldproof.injection.motion import HeadMotion
 
@@ -17,30 +16,8 @@ def rows(quick):
     scan = make_scan((63, 74, 49), 12 if quick else 60)
     yield from against_torchio(scan)
     yield peak_memory(make_scan((40, 48, 32), 100 if quick else 200))
-    for name in inj.registry():
-        yield per_element(name, 300 if quick else 1000)
-    for name in inj.registry():
-        if isinstance(leaf(make_filter(name)), inj.Array):
-            yield series_against_array(name)
-
-
-def corrupting(tree, data):
-    """The work of one call, at the middle of the default sweep."""
-    severity = next(tree.walk()).severity
-    level = severity.levels[len(severity.levels) // 2] if severity else None
-    return partial(tree.generate_error, data, {"level": level})
-
-
-def per_element(name, side):
-    source = make_filter(name)
-    data = make_data(source, side)
-    values = data.signal if isinstance(data, inj.Scan) else data[1] if type(data) is tuple else data
-    count = values.nbytes // 4 if values.dtype.kind == "U" else values.size
-    ours, _ = timed(corrupting(leaf(source), data), 2)
-    rng = np.random.default_rng(0)
-    draw, _ = timed(lambda: rng.standard_normal(300_000))
-    peer = "one NumPy normal draw"
-    return Row(f"`{name}`, per element", peer, ours / count * 1e9, draw / 3e-4, "–", "ns")
+    on_arrays = [name for name in inj.registry() if isinstance(leaf(make_filter(name)), inj.Array)]
+    yield min(map(series_against_array, on_arrays), key=lambda row: row.ratio)
 
 
 def series_against_array(name):
@@ -58,7 +35,8 @@ def series_against_array(name):
         whole = items.ravel()
     series, _ = timed(corrupting(inj.Series(inj.Array(source)), items), 2)
     array, _ = timed(corrupting(inj.Array(source), whole), 2)
-    return Row(f"`{name}`, Series of 100,000", "one Array", series, array, "–")
+    work = f"A Series of 100,000, for the filter that it slows most (`{name}`)"
+    return Row(work, "one Array", series, array, "–")
 
 
 def peak_memory(scan):
