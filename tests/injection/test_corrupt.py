@@ -165,3 +165,9 @@ def test_nothing_is_overwritten_or_left_half_done(study, corrupt, tmp_path):
     assert "can only lower it" in corrupt(study, "thermal", 500, fails=True)
     assert [path.name for path in tmp_path.iterdir()] == ["study.json"]
     assert not inside.exists()
+
+
+def test_a_tsnr_that_earlier_errors_have_passed_is_refused(study, corrupt):
+    errors = [{"drift": {"percent": 10}}, "thermal_noise"]
+    study = {**study, "scenarios": [{"name": "both", "error": errors}]}
+    assert "errors before the noise already lower it" in corrupt(study, "both", 30, fails=True)

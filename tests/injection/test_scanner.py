@@ -5,7 +5,7 @@ from dataclasses import replace
 import nibabel as nib
 import numpy as np
 import pytest
-from scipy import ndimage, stats
+from scipy import fft, ndimage, stats
 from scipy.spatial.transform import Rotation
 
 from benchmarks.speed._specimens import make_scan
@@ -308,3 +308,51 @@ def test_a_larger_share_drops_more_of_the_same_runs(scan):
     assert [len(dropped(share, 1)) for share in (0, 0.3, 0.35, 0.7)] == [0, 3, 4, 7]
     assert dropped(0.3, 1) < dropped(0.7, 1)
     assert dropped(0.3, 1) != dropped(0.3, 2)
+
+
+@pytest.mark.parametrize("later", [inj.ThermalNoise(60), inj.Spikes(1), inj.Drift(1)], ids=repr)
+def test_a_later_error_leaves_lost_volumes_blank_and_keeps_its_level(later):
+    scan = make_scan(n_volumes=160)
+    result = apply(scan, inj.LostVolumes(0.75), later)
+    kept = result.signal.any(axis=(1, 2, 3))
+    assert kept.sum() == 40
+    expected = tsnr(apply(scan, inj.Identity(), later).signal[kept], scan.brain)
+    assert tsnr(result.signal[kept], scan.brain) == pytest.approx(expected, rel=0.02)
+
+
+def test_lost_volumes_change_neither_tsnr_nor_dvars():
+    drifting = apply(make_scan(n_volumes=200), inj.Drift(20))
+    clean, holed = map(inj.measure, (drifting, apply(drifting, inj.LostVolumes(0.5))))
+    assert holed == pytest.approx(clean, rel=0.1, nan_ok=True)
+
+
+def test_cleaning_turns_a_volume_filled_with_the_mean_against_its_block(scan):
+    in_block = np.arange(60) // 10 == 2
+    signal = scan.signal + np.float32(100) * in_block[:, None, None, None]
+    filled = apply(replace(scan, signal=signal), inj.LostVolumes(0.5, "mean")).signal[:, 7, 8, 6]
+    lost = filled != signal[:, 7, 8, 6]
+    cleaned = fft.idct(fft.dct(filled) * (np.arange(60) > 3))
+    assert (cleaned[lost & in_block] < -10).all()
+    assert (cleaned[~lost & in_block] > 10).all()
+
+
+def test_noise_follows_a_filter_that_returns_another_layout(scan):
+    class Reordered(inj.ScanFilter):
+        def apply(self, scan, rng):
+            return replace(scan, signal=np.asfortranarray(scan.signal, float))
+
+    result = apply(scan, Reordered(), inj.ThermalNoise(20))
+    assert tsnr(result.signal, scan.brain) == pytest.approx(20, rel=0.02)
+
+
+def test_errors_that_could_do_nothing_are_refused(scan):
+    thin = replace(scan, signal=scan.signal[:, :, 8:9], brain=scan.brain[:, 8:9])
+    with pytest.raises(InputError, match="one voxel thick along axis 1"):
+        apply(thin, inj.Ghosting(10))
+    with pytest.raises(InputError, match=r"Drift is none\. To apply several errors, list them"):
+        apply(scan, inj.Drift(1) + inj.Spikes(0.1))
+
+
+def test_a_missing_label_stays_missing():
+    new = inj.Array(inj.WrongLabels(1)).generate_error([1, 2, np.nan, 1])
+    np.testing.assert_array_equal(new, [2, 1, np.nan, 2])

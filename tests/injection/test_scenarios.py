@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from boldproof.config.scenarios import Scenario, Scenarios, resolve
 from boldproof.datasets.corruption import check_data_kind, check_level, corrupt_arrays, corrupt_scan
 from boldproof.errors import InputError
-from boldproof.injection import LevelExceeded, measure
+from boldproof.injection import LevelExceeded, measure, registry
 
 read = TypeAdapter(Scenarios).validate_python
 
@@ -94,6 +95,7 @@ def test_one_noisy_run_does_not_stop_a_subject(scan):
         ({"error": ["spikes"], "parameters": {"per_cent": 1}}, "Did you mean 'percent'"),
         ({"error": [{"spikes": {"extent": "slices"}}]}, "Did you mean 'slice'"),
         ({"error": "wrong_labels", "sweep": {"p": [0.1, 20]}}, "p is 20, but must be between"),
+        ({"error": "onset_shift", "sweep": {"seconds": [-2, 2]}}, "both sides of 0"),
         ({"error": "clip"}, "no default sweep"),
         ({"error": "math.sqrt"}, "not a subclass"),
         ({"error": "gaussian_blur"}, "GaussianBlur works on pictures"),
@@ -127,3 +129,34 @@ def test_injecting_thermal_noise_imports_nothing_heavy():
     code = "import sys, boldproof.datasets.corruption; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "numba", "pandas", "sklearn", "PIL"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("error", "sweep", "expected"),
+    [
+        ("onset_shift", {"seconds": [-8, 0, -2]}, (0, -2, -8)),
+        ("saturation", {"factor": [4, 2]}, (2, 4)),
+        ("saturation", {"factor": [0, 0.5]}, (0.5, 0)),
+        ("jpeg", {"quality": [10, 50]}, (50, 10)),
+        ("clip", {"high": [9, 1, 5]}, (9, 5, 1)),
+    ],
+)
+def test_the_mildest_level_comes_first(error, sweep, expected):
+    assert resolve(Scenario(name="s", error=error, sweep=sweep)).levels == expected
+
+
+@pytest.mark.parametrize("swept", ["thermal_noise", "residual_motion"])
+def test_a_curve_beside_a_fixed_error_does_not_start_from_the_clean_data(swept):
+    scenario = Scenario(name="s", error=[{"clip": {"high": 1}}, swept])
+    assert (scenario.neutral, scenario.measure) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, kind in registry().items() if getattr(kind, "scales_with_mean", False)]
+)
+def test_an_error_in_proportion_to_the_mean_is_not_put_to_centred_data(name, scan):
+    scenario = Scenario.model_validate(name).at(0.5)
+    check_level(scenario, [measure(scan)])
+    centred = replace(scan, signal=scan.signal - scan.signal.mean(axis=0))
+    with pytest.raises(LevelExceeded, match="has had its mean removed"):
+        check_level(scenario, [measure(centred)])

@@ -26,7 +26,8 @@ def test_the_standard_battery_runs_on_haxby(real_data, run_study):
     harshest = scores(folder).loc["enet", "mean"]
     assert set(harshest.index) == {"clean", *(scenario["name"] for scenario in STANDARD)}
     assert harshest[["clean", "drift"]].min() > 0.8
-    assert harshest[["thermal", "dropout", "lostvolumes", "labels", "timing"]].max() < 0.65
+    assert harshest[["thermal", "dropout", "labels", "timing"]].max() < 0.65
+    assert 0.55 < harshest["lostvolumes"] < harshest["clean"] - 0.05
 
 
 def test_task_locked_motion_fakes_an_effect_and_the_control_exposes_it(run_study):

@@ -142,3 +142,9 @@ def test_missing_areas_are_squares_within_one_text():
     expected = binary_dilation(centres == "#", np.ones((1, 5, 5))) & (centres != " ")
     assert (centres == "#").sum() > 10
     np.testing.assert_array_equal(squares == "#", expected)
+
+
+def test_arithmetic_refuses_to_round_whole_numbers():
+    assert apply(inj.Identity() * 3, [2**50 + 1]).tolist() == [3 * 2**50 + 3]
+    with pytest.raises(ValueError, match="would be rounded"):
+        apply(inj.Identity() * 3, [2**52 + 1])

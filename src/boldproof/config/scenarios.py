@@ -98,11 +98,12 @@ class Scenario(Settings):
 
     @property
     def levels(self) -> tuple[float, ...]:
-        """Mildest first; as written, if the parameter is not an error's severity."""
+        """Mildest first. Where the filter does not say which that is, in the direction written."""
         if self.sweep is None:
             return tuple(map(float, self._default_severity().levels))
-        levels, severity = dict.fromkeys(self.sweep[self.parameter]), self._severity()
-        return tuple(sorted(levels, reverse=severity.falls) if severity else levels)
+        levels, severity = self.sweep[self.parameter], self._severity()
+        falls = severity.falls_along(levels) if severity else levels[-1] < levels[0]
+        return tuple(sorted(set(levels), reverse=falls))
 
     @property
     def axis_label(self) -> str:
@@ -111,14 +112,12 @@ class Scenario(Settings):
     @property
     def measure(self) -> Literal["tsnr", "fd"] | None:
         """The measure of the clean data that is the study's own level on this axis."""
-        return severity.measure if (severity := self._severity()) else None
+        return severity.measure if (severity := self._lone_severity()) else None
 
     @property
     def neutral(self) -> float | None:
         """The level that means no error, if there is a finite one."""
-        severity = self._severity()
-        is_alone = sum(source.severity is not None for source in self.filters) == 1
-        neutral = severity.neutral if severity and is_alone else None
+        neutral = severity.neutral if (severity := self._lone_severity()) else None
         return None if neutral is None or math.isinf(neutral) else float(neutral)
 
     @property
@@ -184,6 +183,10 @@ class Scenario(Settings):
             if source.severity and source.severity.parameter in source.looks_up(self.parameter):
                 return source.severity
         return None
+
+    def _lone_severity(self) -> "Severity | None":
+        """Beside other errors, no level of this axis is the clean data."""
+        return self._severity() if len(self.filters) == 1 else None
 
     def _default_severity(self) -> "Severity":
         from boldproof.injection.specs import find_filter, split

@@ -9,11 +9,15 @@ from boldproof.config.scenarios import Scenario
 from boldproof.errors import InputError
 from boldproof.injection.draws import draw_seed, run_ranks
 from boldproof.injection.parameters import LevelExceeded
-from boldproof.injection.run import Run
+from boldproof.injection.run import Run, reach_of
 from boldproof.injection.scan import Scan
 from boldproof.injection.thermal import ThermalNoise, too_noisy
 from boldproof.injection.tree import Array, Node, Series, TupleSeries, over_pair
 from boldproof.types import AnyArray
+
+CENTRED_TSNR = 1.0
+"""No scanner gives less: the data has lost its mean."""
+TSNR_TOLERANCE = 0.05
 
 
 def corrupt_scan(scan: Scan, scenario: Scenario, seed: int) -> Scan | None:
@@ -50,14 +54,33 @@ def check_data_kind(scenario: Scenario, *, has_scans: bool) -> None:
 
 
 def check_level(scenario: Scenario, clean: Sequence[Mapping[str, float]]) -> None:
-    """Raise `LevelExceeded` if the median clean run is already past the scenario's level."""
-    own = [run["tsnr"] for run in clean if math.isfinite(run["tsnr"])]
+    """Raise `LevelExceeded` if the median clean run cannot be brought to the scenario's level."""
+    own = _median_tsnr(clean)
     with scenario.blame():
         for source in scenario.filters:
-            if own and isinstance(source, ThermalNoise):
+            if isinstance(source, ThermalNoise):
                 level = source.bind(scenario.values).tsnr
-                if level >= median(own):
-                    raise LevelExceeded(too_noisy(level, median(own)))
+                if level >= own:
+                    raise LevelExceeded(too_noisy(level, own))
+            elif own < CENTRED_TSNR and getattr(source, "scales_with_mean", False):
+                raise LevelExceeded(
+                    f"{type(source).__name__} is in proportion to the mean image, but the data "
+                    f"has had its mean removed (tSNR {own:.2g}). Use the images from before that."
+                )
+
+
+def check_reached(scenario: Scenario, corrupted: Sequence[Mapping[str, float]]) -> None:
+    """Raise `LevelExceeded` if earlier errors took the median run past the tSNR that is swept."""
+    errors = [source for source in scenario.errors() if reach_of(source) != "events"]
+    last = errors[-1] if len(errors) > 1 else None
+    if isinstance(last, ThermalNoise) and last.looks_up(scenario.parameter):
+        level, reached = scenario.levels[0], _median_tsnr(corrupted)
+        if reached < (1 - TSNR_TOLERANCE) * level:
+            with scenario.blame():
+                raise LevelExceeded(
+                    f"a tSNR of {level:g} was asked for, but the errors before the noise already "
+                    f"lower it to {reached:.3g}. Choose a lower level, or milder errors."
+                )
 
 
 def arrays_tree(scenario: Scenario) -> Node:
@@ -68,6 +91,10 @@ def arrays_tree(scenario: Scenario) -> Node:
     on_labels = [source for source in built if "labels" in source.takes]
     on_samples = [source for source in built if source not in on_labels]
     return TupleSeries([Series(Array(*on_samples)), Array(*on_labels)])
+
+
+def _median_tsnr(runs: Sequence[Mapping[str, float]]) -> float:
+    return median([run["tsnr"] for run in runs if math.isfinite(run["tsnr"])] or [math.nan])
 
 
 def _scan_tree(scenario: Scenario) -> Run:

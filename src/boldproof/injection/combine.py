@@ -1,6 +1,7 @@
 """Filters that are made of other filters."""
 
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -52,7 +53,22 @@ class OnMember(Filter):
         return tuple(members)
 
 
-class AsType(BatchFilter):
+class _OnArrays(BatchFilter):
+    """It hands arrays to the filters inside it."""
+
+    is_random = False
+
+    def bind(self, named: Mapping[str, Any]) -> Self:
+        for inner in self.parameters().values():
+            if isinstance(inner, Filter) and set(inner.takes) <= {"scan", "tuple"}:
+                raise InputError(
+                    f"it needs filters of arrays, and {type(inner).__name__} is none. "
+                    "To apply several errors, list them one after another."
+                )
+        return super().bind(named)
+
+
+class AsType(_OnArrays):
     """`filter` sees the data as `dtype`. A conversion to integers must change no value.
 
     With `restore`, the result returns to the data's own type; for integers that means rounding to
@@ -62,8 +78,6 @@ class AsType(BatchFilter):
     filter: Filter
     dtype: Any
     restore: bool = False
-
-    is_random = False
 
     def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
         result = self.filter.apply_each(_convert(items, self.dtype), rng)
@@ -86,24 +100,21 @@ def _convert(data: AnyArray, dtype: Any) -> AnyArray:
         raise InputError(f"the data cannot become {dtype}: {error}.") from None
 
 
-class Difference(BatchFilter):
+class Difference(_OnArrays):
     """What `filter` changes: its result minus the data."""
 
     filter: Filter
-
-    is_random = False
 
     def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
         return _wide(self.filter.apply_each(items.copy(), rng)) - _wide(items)
 
 
-class _Combination(BatchFilter):
+class _Combination(_OnArrays):
     """Both filters get the data, and `operation` joins their results."""
 
     left: Filter
     right: Filter
 
-    is_random = False
     operation: ClassVar[np.ufunc]
 
     def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
@@ -112,7 +123,11 @@ class _Combination(BatchFilter):
         return self.join(left, self.right.apply_each(items, second))
 
     def join(self, left: AnyArray, right: AnyArray) -> AnyArray:
-        return self.operation(_wide(left), _wide(right))
+        result = self.operation(_wide(left), _wide(right))
+        is_whole = left.dtype.kind in "iu" and right.dtype.kind in "iu"
+        if is_whole and np.abs(result).max(initial=0, where=np.isfinite(result)) >= 2**53:
+            raise InputError("whole numbers beyond 2⁵³ would be rounded. Rescale the data first.")
+        return result
 
 
 class _Logical(_Combination):

@@ -26,6 +26,10 @@ class WrongLabels(ScanFilter):
     takes = ("scan", "labels")
     reach = "events"
     severity = Severity("p", "Share of wrong labels", (0.05, 0.1, 0.2, 0.35, 0.5))
+    caveat = (
+        "Where test labels are wrong too, even a perfect decoder loses that share of its score. "
+        "With applies_to: train, the curve shows the harm to learning alone."
+    )
 
     def apply(self, data: Any, rng: Generator) -> Any:
         if isinstance(data, Scan):
@@ -35,8 +39,10 @@ class WrongLabels(ScanFilter):
     def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
         if self.unit == "block":
             raise InputError("an array of labels has no blocks. Leave `unit` out.")
-        names, index = np.unique(items.ravel(), return_inverse=True)
-        return names[self._swap(index, len(names), np.arange(items.size), rng)].reshape(items.shape)
+        known = items == items  # NaN is no label.
+        names, index = np.unique(items[known], return_inverse=True)
+        items[known] = names[self._swap(index, len(names), np.arange(len(index)), rng)]
+        return items
 
     def _relabel(self, events: Events, rng: Generator) -> Floats:
         decoded = np.flatnonzero(np.isfinite(events.value))

@@ -17,7 +17,7 @@ def mean_volume(scan: Scan) -> Floats:
     total = np.zeros(scan.brain.shape)
     for t in kept:
         total += scan.signal[t]
-    return (total / len(kept)).astype(np.float32)
+    return (total / max(len(kept), 1)).astype(np.float32)
 
 
 def brain_centre(scan: Scan) -> Floats:

@@ -23,6 +23,7 @@ class Drift(ScanFilter):
 
     severity = Severity("percent", "Drift SD (% of signal)", (0.5, 1, 2, 5, 10))
     caveat = "Detrending and the high-pass filter remove slow drift, so the curve may be flat."
+    scales_with_mean = True
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         time = np.linspace(-1, 1, len(scan.signal))
@@ -45,6 +46,8 @@ class PhysiologicalNoise(ScanFilter):
     breathing_rate: Positive = 16.0
 
     severity = Severity("percent", "Physiological noise SD (% of signal)", (0.25, 0.5, 1, 2, 4))
+    caveat = "Tissue and CompCor confounds do not see this noise; on a real scan they remove some."
+    scales_with_mean = True
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         pulse, breath = (_phase(scan, rate, rng) for rate in (self.heart_rate, self.breathing_rate))
@@ -64,6 +67,7 @@ class BiasField(ScanFilter):
 
     severity = Severity("percent", "Gain SD (%)", (0.5, 1, 2, 5, 10))
     caveat = "Z-scoring removes a steady gain, and the high-pass filter a slowly changing one."
+    scales_with_mean = True
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         patterns = fields.smooth_fields(scan, 4, 60, rng)

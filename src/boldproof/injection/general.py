@@ -63,7 +63,7 @@ class ApplyFunction(BatchFilter):
     """Your own function of a value, such as `np.sqrt`; in a study file, its import path.
 
     It is called once, with all the values in an array. Wrap a function that takes only one value
-    in `np.vectorize`. Integers arrive as int64, so that arithmetic does not wrap them.
+    in `np.vectorize`. Integers arrive as int64, which wraps only beyond 9 × 10¹⁸.
     """
 
     function: Callable[[AnyArray], AnyArray]

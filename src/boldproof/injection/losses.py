@@ -18,6 +18,15 @@ from boldproof.types import Bools, Floats
 SHARES = (0.05, 0.1, 0.25, 0.5, 0.75)
 BLUR_CAVEAT = "Blurring averages noise away, so a broad signal may become easier to decode."
 
+Fill = Literal["zero", "interpolate", "mean"]
+FILL_CAVEATS = {
+    "zero": "Wholly blank volumes are left out, so the score is that of the volumes that remain.",
+    "interpolate": "Interpolation restores much of a slow response, and raises the tSNR.",
+    "mean": "A value filled with the mean still counts, and raises the tSNR. Removing drift and "
+    "confounds writes the opposite of its neighbours' response into it, so the score can fall "
+    "below chance.",
+}
+
 
 class SignalDropout(ScanFilter):
     """Air beside tissue bends the field and dephases the signal there, while the noise stays.
@@ -40,7 +49,7 @@ class SignalDropout(ScanFilter):
         gain = 1 - self.loss * 0.5 ** np.minimum(self._distance(scan) / self.radius, 3) ** 4
         mean = fields.mean_volume(scan)
         kept = np.flatnonzero(steady(scan))
-        variance = sum(np.square(scan.signal[t] - mean) for t in kept) / len(kept)
+        variance = sum(np.square(scan.signal[t] - mean) for t in kept) / max(len(kept), 1)
         spread = np.sqrt(variance * (1 - gain**2))
         for volume in scan.signal:
             volume *= gain
@@ -61,9 +70,13 @@ class SignalDropout(ScanFilter):
 
 class _Lost(ScanFilter):
     share: Probability
-    fill: Literal["mean", "interpolate", "zero"] = "mean"
+    fill: Fill
 
-    def replace(self, signal: Floats, lost: Bools) -> None:
+    @property
+    def caveat(self) -> str:
+        return FILL_CAVEATS[self.fill]
+
+    def stand_in(self, signal: Floats, lost: Bools) -> None:
         """Fill the `lost` entries along the first axis, in place."""
         kept = np.flatnonzero(~lost)
         if self.fill == "interpolate" and kept.size:
@@ -71,19 +84,22 @@ class _Lost(ScanFilter):
                 place = np.interp(t, kept, np.arange(len(kept)))
                 before, after = signal[kept[math.floor(place)]], signal[kept[math.ceil(place)]]
                 signal[t] = before + np.float32(place % 1) * (after - before)
+        elif self.fill == "zero":
+            signal[lost] = 0
         elif lost.any():
-            mean = sum(signal[t].astype(float) for t in kept) / max(len(kept), 1)
-            signal[lost] = 0 if self.fill == "zero" else mean
+            signal[lost] = sum(signal[t].astype(float) for t in kept) / max(len(kept), 1)
 
 
 class LostVolumes(_Lost):
     """A `share` of the volumes fails to be reconstructed or sent. `fill` says what stands in for
-    them: the mean of the others, a line between their neighbours, or zero."""
+    them: zero, which cleaning leaves out, a line between their neighbours, or the others' mean."""
+
+    fill: Fill = "zero"
 
     severity = Severity("share", "Share of volumes lost", SHARES)
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
-        self.replace(scan.signal, pick_share(len(scan.signal), self.share, rng))
+        self.stand_in(scan.signal, pick_share(len(scan.signal), self.share, rng))
         return scan
 
 
@@ -91,11 +107,13 @@ class LostSlices(_Lost):
     """Single slices (along the third axis) fail, as when the head moves during their readout. Each
     slice is lost in its own `share` of the volumes. `fill` is as for `LostVolumes`."""
 
+    fill: Fill = "interpolate"
+
     severity = Severity("share", "Share of slices lost", SHARES)
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         for one_slice in np.moveaxis(scan.signal, 3, 0):
-            self.replace(one_slice, pick_share(len(one_slice), self.share, rng))
+            self.stand_in(one_slice, pick_share(len(one_slice), self.share, rng))
         return scan
 
 

@@ -26,10 +26,18 @@ class _Motion(ScanFilter):
     locked: Probability = 0.0
     delay: Finite = 0.0
 
+    scales_with_mean = True
+
     @property
     def caveat(self) -> str:
-        cleaned = "Regressing out the motion confounds removes most of this error."
-        locked = "Otherwise motion that follows the task is itself decoded, and the score may rise."
+        cleaned = (
+            "The confounds hold this motion exactly, so regressing them out removes more of it "
+            "than on a real scan."
+        )
+        locked = (
+            "That also removes the part of a true effect that follows the nod. Without it, the nod "
+            "is itself decoded, and the score may rise."
+        )
         return f"{cleaned} {locked}" if self.locked else cleaned
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:

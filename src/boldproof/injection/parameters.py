@@ -1,7 +1,7 @@
 """What a filter's parameters may be, and which of them sets its severity."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -29,10 +29,16 @@ class Severity:
     measure: Literal["tsnr", "fd"] | None = None
     """The measure of quality that is in the same unit."""
 
-    @property
-    def falls(self) -> bool:
-        """Whether a lower level is a worse error."""
-        return self.levels[-1] < self.levels[0]
+    def falls_along(self, levels: Sequence[float]) -> bool:
+        """Whether, among `levels`, the lower are the worse, as for shifts that are negative."""
+        if self.neutral is None:
+            return self.levels[-1] < self.levels[0]
+        if min(levels) < self.neutral < max(levels):
+            raise InputError(
+                f"its levels lie on both sides of {self.neutral:g}, which is no error, so they "
+                "have no order of severity. Write a scenario for each side."
+            )
+        return min(levels) < self.neutral
 
 
 @dataclass(frozen=True)

@@ -35,28 +35,33 @@ def measure(scan: Scan) -> dict[str, float]:
 def moments(scan: Scan) -> tuple[Floats, Floats, Floats]:
     """Each brain voxel's mean and variance, and each volume's RMS change from the one before.
 
-    Unsteady and blank volumes are left out. A voxel with a NaN in another volume has NaN moments.
+    Unsteady and blank volumes are left out, and the change across them is NaN. A voxel with a NaN
+    in another volume has NaN moments.
     """
-    volumes = filter(_is_there, compress(brain_values(scan), steady(scan)))
-    first = previous = next(volumes, np.empty(0, np.float32))
+    numbered = compress(enumerate(brain_values(scan)), steady(scan))
+    volumes = ((t, volume) for t, volume in numbered if _is_there(volume))
+    before, first = next(volumes, (0, np.empty(0, np.float32)))
+    previous = first
     # Sums of the distance from the first volume keep their precision in float32.
     total, squares = np.zeros_like(first), np.zeros_like(first)
     change = []
-    for volume in volumes:
-        change.append(rms(step := volume - previous))
+    for t, volume in volumes:
+        step = volume - previous
+        change.append(rms(step) if t == before + 1 else np.nan)
         np.subtract(volume, first, out=step)
         total += step
         squares += np.square(step, out=step)
-        previous = volume
+        before, previous = t, volume
     shift = total.astype(float) / (len(change) + 1)
     variance = np.maximum(squares / (len(change) + 1) - shift**2, 0)
     return first + shift, variance, np.array(change)
 
 
 def steady(scan: Scan) -> Bools:
-    """The volumes after the magnetisation has settled. Earlier ones are brighter."""
+    """The volumes with data, after the magnetisation has settled. Earlier ones are brighter."""
+    volumes = np.arange(len(scan.signal))
     flags = [scan.confounds[name] > 0 for name in scan.confounds if name.startswith(NOT_STEADY)]
-    return ~np.any([np.arange(len(scan.signal)) < scan.dummy_volumes, *flags], axis=0)
+    return ~np.any([volumes < scan.dummy_volumes, np.isin(volumes, scan.blank), *flags], axis=0)
 
 
 def brain_values(scan: Scan) -> Iterator[Floats]:

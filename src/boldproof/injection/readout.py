@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
+from boldproof.errors import InputError
 from boldproof.injection.draws import pick_share
 from boldproof.injection.parameters import Axis, NonNegative, Probability, Severity
 from boldproof.injection.run import ScanFilter
@@ -25,6 +26,7 @@ class Spikes(ScanFilter):
 
     severity = Severity("share", "Share of volumes with a spike", (0.02, 0.05, 0.1, 0.25, 0.5))
     caveat = "A spike that hits one slice leaves the others to decode from."
+    scales_with_mean = True
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         n_volumes, shape = len(scan.signal), scan.brain.shape
@@ -53,8 +55,13 @@ class Ghosting(ScanFilter):
 
     severity = Severity("percent", "Ghost-to-signal ratio (%)", (2, 5, 10, 20, 40))
     caveat = "A steady ghost only copies the signal; the harm comes from its changes over time."
+    scales_with_mean = True
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
+        if scan.brain.shape[self.axis] == 1:
+            raise InputError(
+                f"the image is one voxel thick along axis {self.axis}. Choose another."
+            )
         ratios = self.percent / 100 * rng.normal(1, self.instability, len(scan.signal)).clip(0)
         for volume, ratio in zip(scan.signal, ratios.tolist(), strict=True):
             ghost = np.roll(volume, volume.shape[self.axis] // 2, self.axis)

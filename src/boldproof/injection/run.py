@@ -26,6 +26,8 @@ class ScanFilter(Filter):
     takes: ClassVar[tuple[str, ...]] = ("scan",)
     reach: ClassVar[Literal["events", "voxel", "volume"]] = "volume"
     """What `apply` needs: no signal, each voxel's own, or that of other voxels too."""
+    scales_with_mean: ClassVar[bool] = False
+    """Whether it is in proportion to the mean image, and so does nothing to centred data."""
 
 
 class Run(Leaf):
@@ -43,19 +45,18 @@ class Run(Leaf):
     def corrupt(self, data: Any, rng: Generator) -> Scan | None:
         if not isinstance(data, Scan):
             raise self.misfit("a Scan", data)
-        reaches = {getattr(source, "reach", "volume") for source in self.filters}
+        reaches = set(map(reach_of, self.filters))
         if reaches <= {"events"}:
             signal = data.signal.view()
             signal.flags.writeable = False
             return self._apply_all(replace(data, signal=signal), rng)
 
-        signal, holed = holes.filled_copy(data)
+        filled, holed = holes.filled_copy(data)
         used = None if "volume" in reaches else data.used
-        scan = self._apply_all(replace(data, signal=signal, used=used), rng)
+        scan = self._apply_all(replace(filled, used=used), rng)
         if scan is None:
             return None
-        holes.restore(scan.signal, data, holed)
-        return follow_signal(data, replace(scan, used=data.used))
+        return follow_signal(data, replace(holes.restored(scan, data, holed), used=data.used))
 
     def _apply_all(self, scan: Scan, rng: Generator) -> Scan | None:
         scan = replace(scan, events=deepcopy(scan.events), confounds=deepcopy(dict(scan.confounds)))
@@ -68,21 +69,31 @@ class Run(Leaf):
         return scan
 
     def _apply(self, source: Filter, scan: Scan, rng: Generator) -> Scan | None:
+        if reach_of(source) != "events":
+            scan = holes.fill_blanked(scan)
         if "scan" not in source.takes:
-            scan.signal[...] = _usable(source.checked(source.apply(scan.signal, rng)), scan)
-            return scan
+            signal = source.checked(source.apply(scan.signal, rng))
+            return replace(scan, signal=_usable(signal, scan))
         try:
-            return source.apply(scan, rng)
+            result = source.apply(scan, rng)
         except LevelExceeded:
             if self.skip_exceeded:
                 return scan
             raise
+        if result is None or result.signal is scan.signal:
+            return result
+        return replace(result, signal=_usable(result.signal, scan))
+
+
+def reach_of(source: Filter) -> str:
+    return getattr(source, "reach", "volume")
 
 
 def _usable(signal: Floats, scan: Scan) -> Floats:
+    """A filter's result as the next one needs it: changing it through a view must work."""
     if signal.shape != scan.signal.shape or not all(np.isfinite(v).all() for v in signal):
         raise InputError(
             f"a run's signal must stay finite and keep its shape, {scan.signal.shape}. "
             "For missing data, use lost_volumes or lost_slices."
         )
-    return signal
+    return np.require(signal, np.float32, ["C_CONTIGUOUS", "WRITEABLE"])

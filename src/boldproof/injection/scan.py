@@ -42,3 +42,5 @@ class Scan:
     """The voxels that will be read afterwards, if not all. Errors may skip the others."""
     dummy_volumes: int = 0
     """How many first volumes are discarded, besides those that the confounds call unsteady."""
+    blank: tuple[int, ...] = ()
+    """While an error is applied: the volumes that have no data, and hold a stand-in."""

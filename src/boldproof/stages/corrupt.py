@@ -1,14 +1,14 @@
 """`boldproof corrupt`: one condition of a study, written out in place of being decoded."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from boldproof.config.scenarios import Scenario
 from boldproof.config.study import Study
 from boldproof.datasets.bids_copy import BidsCopy, dataset_root
-from boldproof.datasets.corruption import check_data_kind, check_level, corrupt_run
+from boldproof.datasets.corruption import check_data_kind, check_level, check_reached, corrupt_run
 from boldproof.datasets.masks import Brain, make_brain
 from boldproof.datasets.runs import Run
 from boldproof.datasets.scans import open_scan
@@ -73,25 +73,38 @@ def _write_unit(
         scan = open_scan(run, signals[run.name], brain, study.target)
         return replace(scan, dummy_volumes=study.preprocess.dummy_volumes)
 
-    before = {run.name: measure(clean(run)) for run in runs}
+    for subject in dict.fromkeys(run.subject for run in runs):
+        own = [run for run in runs if run.subject == subject]
+        _write_subject(copy, own, clean, scenario, study.seed, draw)
+
+
+def _write_subject(
+    copy: BidsCopy,
+    runs: list[Run],
+    clean: Callable[[Run], Scan],
+    scenario: Scenario,
+    seed: int,
+    draw: int,
+) -> None:
+    before, after = {run.name: measure(clean(run)) for run in runs}, []
+    check_level(scenario, list(before.values()))
     for run in runs:
-        siblings = [other.name for other in runs if other.subject == run.subject]
-        check_level(scenario, [before[name] for name in siblings])
-        if scan := corrupt_run(
-            original := clean(run), scenario, study.seed, draw, run.name, siblings
-        ):
+        original = clean(run)
+        if scan := corrupt_run(original, scenario, seed, draw, run.name, list(before)):
+            after.append(measure(scan))
             record = {
                 "Scenario": scenario.name,
                 "Filters": [repr(part.bind(scenario.values)) for part in scenario.errors()],
                 "Parameter": scenario.parameter,
                 "Level": scenario.levels[0],
-                "Seed": study.seed,
+                "Seed": seed,
                 "Draw": draw,
                 "QualityBefore": before[run.name],
-                "QualityAfter": measure(scan),
+                "QualityAfter": after[-1],
             }
             copy.add(run, original, scan, record)
         del scan  # or two corrupted runs would be in memory at once
+    check_reached(scenario, after)
 
 
 def _brain(runs: list[Run], signals: list[Path], study: Study) -> Brain:
