@@ -26,7 +26,7 @@ def split_samples(
             part = group % n_splits
             return [(rows[part != k], rows[part == k]) for k in range(n_splits)]
 
-    splits = []
+    splits: list[Split] = []
     for held_out in np.array_split(rows, min(n_splits, n_samples)):
         near = np.isin(rows, held_out)
         if times is not None:

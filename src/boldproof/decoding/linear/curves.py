@@ -66,7 +66,7 @@ def summarise(splits: Iterable[HeldOut], targets: Targets, loss: Loss, criterion
 def _moments(split: HeldOut, targets: Targets, loss: Loss, criterion: str) -> Floats:
     """Sums a, b, c on the last axis, which add up over splits and give the score a / √(bc)."""
     if criterion == "loss":
-        decisions = split.decisions + split.intercepts[..., None]
+        decisions: Floats = split.decisions + split.intercepts[..., None]
         total, weight = loss.total(decisions, targets, split.rows)
         sums = (-total, weight, weight)
     else:

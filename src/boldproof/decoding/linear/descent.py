@@ -61,7 +61,7 @@ def descend(
                 for source, place in zip(sources, stretch, strict=True)
             ]
             found = working.slopes(np.array(residuals))
-            grown, sources = working.add((found > l1[stretch, None]).any(axis=0)), list(stretch)
+            grown, sources = working.add((found - l1[stretch, None]).max(axis=0) > 0), list(stretch)
         slopes, start = found[-1], stretch.stop
     return fits.take(slice(-len(lambdas), None))
 

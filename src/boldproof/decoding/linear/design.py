@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import eigh
 
-from boldproof.types import AnyArray, Floats, Ints
+from boldproof.types import AnyArray, Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,10 @@ class Fits:
 
 def dot_rows(a: Floats, b: Floats) -> Floats:
     return np.vecdot(a, b)
+
+
+def select(rows: Bools, *arrays: AnyArray) -> list[AnyArray]:
+    return [array[rows] for array in arrays]
 
 
 def share(part: Floats, whole: Floats) -> Floats:

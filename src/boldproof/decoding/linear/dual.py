@@ -58,8 +58,8 @@ def solve_dual(
     for iteration in range(1, max_iter + 1):
         fitted = (X @ state.coefs.T).T
         gradient = state.y - fitted - state.ridge[:, None] * state.theta
-        gap = dot_rows(gradient, gradient) / 2
-        gap = share(gap, gap + state.ridge * state.dual(state.theta, state.coefs))
+        slack = dot_rows(gradient, gradient) / 2
+        gap = share(slack, slack + state.ridge * state.dual(state.theta, state.coefs))
         done = (gap <= tol) | (iteration == max_iter)
         rows = state.rows[done]
         fits.coefs[rows, 0], fits.fitted[rows, 0] = state.coefs[done], fitted[done]

@@ -39,11 +39,11 @@ class _ElasticNet(ElasticNetOptions, BaseEstimator):
                 stretches, and these keep a gap between them and the training samples.
         """
         self.check_options()
-        features, y = validate_data(
+        features, values = validate_data(
             self, X, y, dtype=_FLOATS, order="C", copy=True, ensure_min_samples=2
         )
         check_consistent_length(features, groups, times)
-        labelling, n_classes = self._encode(y)
+        labelling, n_classes = self._encode(values)
         check_target(labelling, n_classes)
         groups, times = (None if part is None else np.asarray(part) for part in (groups, times))
         training = Training(features, groups, times, self)

@@ -40,7 +40,7 @@ def minimise(
 ) -> tuple[Floats, float, int]:
     """Proximal Newton steps on `coefs`. Returns the residuals, the relative gap and the epochs."""
     outputs = _outputs(columns, coefs)
-    epochs = np.int64(0)  # A literal 0 would have the callees compiled twice.
+    epochs = 0 * max_epochs  # A literal 0 would have the callees compiled twice.
     while True:
         loss, slack, residuals, mean = _evaluate(outputs, y, weights, logistic)
         objective = loss + _penalty(coefs, l1, l2)
@@ -274,7 +274,7 @@ def _diagonal(x: Floats, hessian: Floats, coupling: Floats, coupled: bool) -> fl
     total = x.dtype.type(0)
     for i in range(len(x)):
         total += x[i] * x[i] * (hessian[i] - hessian[i] * coupling[i] if coupled else hessian[i])
-    return total
+    return float(total)
 
 
 @_compiled

@@ -3,7 +3,7 @@
 import numpy as np
 
 from boldproof.decoding.linear.components import Components
-from boldproof.decoding.linear.design import dot_rows, share
+from boldproof.decoding.linear.design import dot_rows, select, share
 from boldproof.types import Floats
 
 _TOL, _MAX_ITER, _MAX_HALVINGS = 1e-3, 100, 20
@@ -41,9 +41,9 @@ def logistic_ridge(
         direction = newton + momentum[:, None, None] * direction
         last, progress = gradient, _inner(newton, gradient)
         if not (going := progress > _TOL * objective).all():
-            state = (rows, y, weights, ridge, coefs, outputs, mean, objective)
-            rows, y, weights, ridge, coefs, outputs, mean, objective = (a[going] for a in state)
-            direction, last, progress = direction[going], last[going], progress[going]
+            rows, y, weights, ridge = select(going, rows, y, weights, ridge)
+            coefs, outputs, mean, objective = select(going, coefs, outputs, mean, objective)
+            direction, last, progress = select(going, direction, last, progress)
         if not len(rows):
             break
         change = _outputs(components, direction)

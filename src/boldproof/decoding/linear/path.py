@@ -82,7 +82,7 @@ def _design(X: AnyArray, y: AnyArray) -> tuple[Design, Floats]:
             f"`X` has shape {X.shape} and `y` has shape {y.shape}. Give samples × features, and "
             "one value for each sample."
         )
-    centred = np.array(X, np.float32 if X.dtype == np.float32 else np.float64, order="C")
+    centred: Floats = np.array(X, np.float32 if X.dtype == np.float32 else np.float64, order="C")
     with np.errstate(invalid="ignore"):
         mean, sd = centre(centred)
     if not np.isfinite(sd).all() or (y.dtype.kind == "f" and not np.isfinite(y).all()):

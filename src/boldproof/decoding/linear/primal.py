@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boldproof.decoding.linear.design import Design, Fits, dot_rows, share, soft_threshold
+from boldproof.decoding.linear.design import Design, Fits, dot_rows, select, share, soft_threshold
 from boldproof.types import Floats
 
 _RELAXATION = 1.5
@@ -36,9 +36,8 @@ def solve_primal(
         fits.gaps[rows[done]], fits.n_iter[rows[done]] = gap[done], iteration
         if done.all():
             break
-        rows, pull, power, l1, l2, rho, state, coefs = (
-            part[~done] for part in (rows, pull, power, l1, l2, rho, state, coefs)
-        )
+        rows, pull, power, l1, l2 = select(~done, rows, pull, power, l1, l2)
+        rho, state, coefs = select(~done, rho, state, coefs)
         smooth = ridge(pull + rho * (2 * coefs - state), values + l2 + rho)
         state += _RELAXATION * (smooth - coefs)
     return fits

@@ -1,7 +1,7 @@
 """The whole procedure, from raw training samples to tuned models, for any number of labellings."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -74,6 +74,7 @@ class Training:
     def patterns(self, batch: Batch, n_mapped: int) -> Floats:
         """Labellings × outputs × features, for the first `n_mapped` of the batch."""
         X, fits = self.design.X, batch.fits
+        fitted: Floats
         if fits.fitted is None:
             coefs = fits.coefs[:n_mapped]
             fitted = (coefs.reshape(-1, X.shape[1]) @ X.T).reshape(*coefs.shape[:2], len(X))
@@ -92,7 +93,7 @@ class Training:
         tried = ~np.isnan(tuning.curves.score[0])
         penalty = tuning.penalties[0]
         lambdas = np.geomspace(100 * penalty, penalty / 10, _PATH_PENALTIES)
-        rough = ElasticNetOptions(**asdict(self.options) | {"tol": _PATH_TOL})
+        rough = replace(self.options, tol=_PATH_TOL)
         y, weights = self.loss.response(batch.targets.take(slice(1)), slice(None))
         path = solve_path(self.design, y[0], weights[0], lambdas, rough)
         largest = np.argsort(-np.abs(batch.fits.coefs[0]).max(axis=0))[:_PATH_FEATURES]
