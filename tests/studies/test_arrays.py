@@ -6,6 +6,8 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 
+from boldproof.config.target import Target
+from boldproof.datasets.arrays import label_arrays
 from boldproof.errors import InputError
 
 
@@ -71,6 +73,12 @@ def test_the_type_of_y_decides_the_kind_of_target(decode, data, convert, target,
     assert decode(data | {"y": convert(data["y"])}, target=target).row(metric)["mean"] > 0.75
 
 
+def test_text_that_stands_for_nothing_is_no_class(data, tmp_path):
+    np.savez(path := tmp_path / "data.npz", **data | {"y": ["a", "nan", "b", "n/a"] * 40})
+    labels, _ = label_arrays(path, Target())
+    assert (labels.classes, labels.rows.tolist()) == (["a", "b"], list(range(0, 160, 2)))
+
+
 def test_independent_rows_may_be_sorted_by_class(decode, data):
     order = np.argsort(data["y"])
     results = decode({name: values[order] for name, values in data.items()}, ordered=False)
@@ -99,6 +107,11 @@ def test_names_stay_text_in_tables_and_safe_in_paths(decode, data):
         ({"y": np.zeros(160, int)}, "never varies"),
         ({"y": np.array([{}] * 160)}, "unpickled"),
         ({"X": np.full((160, 2), np.inf)}, "infinite"),
+        ({"X": np.full((160, 2), 1e40)}, "huge"),
+        ({"X": np.full((160, 2), "1.5")}, "one text a sample"),
+        ({"X": np.full(160, b"text")}, r"X\.astype\(str\)"),
+        ({"groups": np.r_[1, 2, np.nan, np.ones(157)]}, r"groups\[2\] is missing"),
+        ({"y": 20 + np.arange(160) % 50}, "50 different values"),
         ({"y": np.arange(160) % 4 == 0, "groups": np.arange(160) % 4}, "all have the same target"),
     ],
 )

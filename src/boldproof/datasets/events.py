@@ -1,7 +1,7 @@
 """A run's events table, read as trials with a label each."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
@@ -67,7 +67,7 @@ def encode(trials: Trials, target: Target) -> Events:
 
 
 def values_of(trials: Trials, target: Target) -> Floats:
-    return _class_indices(trials, target) if target.classes else _amounts(trials)
+    return _class_indices(trials, target.classes) if target.classes else _amounts(trials)
 
 
 def coinciding(trials: Trials, value: Floats) -> Bools:
@@ -152,20 +152,25 @@ def _query(table: Table, query: str) -> Bools:
     return chosen
 
 
-def _class_indices(trials: Trials, target: Target) -> Floats:
-    present = set(filter(None, trials.labels))
-    classes = target.classes or ()
-    index: dict[str | None, int] = {}
-    for place, name in enumerate(classes):
+def class_spellings(labels: Iterable[str], classes: Sequence[str], path: Path) -> dict[str, str]:
+    """The class that each of one file's labels names, if it names any."""
+    present, named = set(labels), {}
+    for name in classes:
         alike = {label for label in present if spelling_key(label) == spelling_key(name)}
         spellings = alike - (set(classes) - {name})
         if len(spellings) > 1 and as_number(name) is None:
             raise InputError(
-                f"{trials.path} has both {' and '.join(map(repr, sorted(spellings)))}. Spell them "
-                "alike or, if they are different conditions, list both in target.classes or "
+                f"{path} has both {' and '.join(map(repr, sorted(spellings)))}. Spell them alike. "
+                "If they are different conditions, list both in target.classes or, in events, "
                 "select one with target.query."
             )
-        index |= dict.fromkeys(spellings, place)
+        named |= dict.fromkeys(spellings, name)
+    return named
+
+
+def _class_indices(trials: Trials, classes: Sequence[str]) -> Floats:
+    named = class_spellings(filter(None, trials.labels), classes, trials.path)
+    index: dict[str | None, int] = {label: classes.index(name) for label, name in named.items()}
     return np.array([index.get(label, np.nan) for label in trials.labels], float)
 
 

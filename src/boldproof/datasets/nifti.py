@@ -47,13 +47,25 @@ def open_image(path: Path) -> "nib.AnalyzeImage":
     return image
 
 
-def read_volume(path: Path) -> tuple[Floats, Floats]:
-    """A single x × y × z volume, and its affine."""
+def open_volume(path: Path) -> "nib.AnalyzeImage":
     image = open_image(path)
     if math.prod(image.shape[3:]) > 1:
         raise InputError(f"{path} has shape {image.shape}, but a single 3-D volume is needed.")
+    return image
+
+
+def read_volume(path: Path) -> tuple[Floats, Floats]:
+    """A single x × y × z volume, and its affine."""
+    image = open_volume(path)
     with reading(path):
         return np.asarray(image.dataobj, float).reshape((*image.shape, 1, 1)[:3]), image.affine
+
+
+def has_position(path: Path) -> bool:
+    """False if the affine is a placeholder: nibabel's for a NIfTI with none, or the identity."""
+    image = open_image(path)
+    is_unset = image.header.get("qform_code") == 0 and image.header.get("sform_code") == 0
+    return not is_unset and not np.array_equal(image.affine, np.eye(4))
 
 
 def voxel_file(image: "nib.AnalyzeImage") -> Path:

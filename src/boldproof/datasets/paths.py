@@ -1,6 +1,7 @@
 """Where a dataset's files lie. Quick to import, since a cached inventory is checked with it."""
 
 import os
+import re
 from pathlib import Path
 
 from boldproof.config.dataset import BidsDataset, ListedDataset
@@ -21,6 +22,12 @@ def require_file(path: Path) -> None:
         raise InputError(f"{path} is not a file. Check the path.")
     if not os.access(path, os.R_OK):
         raise InputError(f"{path} may not be read. Check its permissions.")
+
+
+def natural_order(name: str) -> tuple[str | int, ...]:
+    """A key by which 2 comes before 10, whatever the letter case and leading zeros."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return tuple(int(part) if place % 2 else part for place, part in enumerate(parts))
 
 
 def sidecar_of(path: Path) -> Path:

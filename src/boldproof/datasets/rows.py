@@ -7,12 +7,15 @@ import numpy as np
 
 from boldproof.config.target import Target
 from boldproof.datasets.samples import Samples
+from boldproof.datasets.tables import MISSING
+from boldproof.datasets.targets import MOST_UNLISTED_CLASSES
 from boldproof.errors import InputError, suggest
 from boldproof.inference.blocks import find_blocks
 from boldproof.inference.design import RunDesign
 from boldproof.types import AnyArray, Floats, Ints
 
 MOST_CLASSES = 200
+ONLY_SUBJECT = "01"
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,12 @@ def label_rows(
 ) -> RowLabels:
     """Floats are continuous and anything else is classes, unless `target` says otherwise.
 
-    Rows with NaN, empty text or a class that `target` does not list are left out.
+    Rows with NaN, `n/a`, empty text or a class that `target` does not list are left out.
     """
     is_float = y.dtype.kind == "f"
     kind = target.kind or ("continuous" if is_float and not target.classes else "classes")
     if kind == "classes":
-        values, classes = _number_classes(y, target.classes, origin)
+        values, classes = _number_classes(y, target, origin)
     elif y.dtype.kind in "biuf" and not np.isinf(y).any():
         values, classes = y.astype(float), []
     else:
@@ -58,21 +61,19 @@ def label_rows(
     return RowLabels(rows, values[rows], classes, subjects[rows], runs[rows], len(y) - len(rows))
 
 
-def _number_classes(
-    y: AnyArray, listed: Sequence[str] | None, origin: str
-) -> tuple[Floats, list[str]]:
+def _number_classes(y: AnyArray, target: Target, origin: str) -> tuple[Floats, list[str]]:
     found, index = np.unique(y, return_inverse=True)
     is_float = y.dtype.kind == "f"
     names = [f"{value:.15g}" for value in found] if is_float else found.astype(str).tolist()
-    present = [name for name in names if name != ("nan" if is_float else "")]
-    classes = list(listed or present)
+    present = [name for name in names if name not in MISSING]
+    classes = list(target.classes or present)
     for name in classes:
-        if name not in present:
+        if name not in names:
             raise InputError(f"{origin} has no class '{name}'. {suggest(name, present[:30])}")
-    if len(classes) > MOST_CLASSES:
+    if len(classes) > (MOST_CLASSES if target.kind or target.classes else MOST_UNLISTED_CLASSES):
         raise InputError(
-            f"{origin} has {len(classes)} classes, and the limit is {MOST_CLASSES}. "
-            "If it is a measurement, set target: {kind: continuous}."
+            f"{origin} has {len(classes)} different values. Set target.kind to continuous if it is "
+            f"a measurement, or to classes, of which there may be {MOST_CLASSES}."
         )
     number = np.array([classes.index(name) if name in classes else np.nan for name in names])
     return number[index], classes

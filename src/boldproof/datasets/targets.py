@@ -21,15 +21,20 @@ def resolve_target(target: Target, labels: Collection[str]) -> Target:
     if not labels:
         selected = f" that target.query '{target.query}' selects" if target.query else ""
         raise InputError(f"No event{selected} has a value in {source}. Check the target.")
-    kind = target.kind or ("classes" if target.classes else guess_kind(labels, column))
-    if kind is None:
-        raise InputError(
-            f"The values of {source} ({', '.join(distinct(labels))}) could be classes or amounts. "
-            "Set target.kind to classes or continuous."
-        )
+    kind = resolve_kind(target, labels, column)
     classes = _classes(target, labels, source) if kind == "classes" else None
     settled = {"column": column, "kind": kind, "classes": classes}
     return target.model_copy(update=settled | _sampling(target, kind))
+
+
+def resolve_kind(target: Target, labels: Collection[str], column: str | None) -> str:
+    kind = target.kind or ("classes" if target.classes else guess_kind(labels, column))
+    if kind is None:
+        raise InputError(
+            f"The target's values ({', '.join(distinct(labels))}) could be classes or amounts. "
+            "Set target.kind to classes or continuous."
+        )
+    return kind
 
 
 def guess_kind(labels: Collection[str], column: str | None) -> str | None:

@@ -1,0 +1,116 @@
+"""Each row of a table of maps gets its own file, subject and target."""
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+
+from boldproof.config.tabular import ImagesDataset
+from boldproof.config.target import Target
+from boldproof.datasets.images import label_images, read_images
+from boldproof.errors import InputError
+
+NUMBERED = [f"con_{number}.nii" for number in range(1, 7)]
+PAIRS = [(subject, name) for subject in (1, 2, 10) for name in ("face", "house")]
+
+
+@pytest.fixture
+def label(tmp_path):
+    def run(files, columns, target=None, **settings):
+        for file in files:
+            if not (path := tmp_path / file).exists():
+                path.parent.mkdir(exist_ok=True)
+                nib.save(nib.Nifti1Image(np.ones((2, 2, 2)), np.diag([2, 2, 2, 1])), path)
+        named = {} if "images" in settings else {"image": files}
+        table = pd.DataFrame(named | {"y": ["face", "house"] * 3} | columns)
+        table.to_csv(tmp_path / "maps.csv", index=False)
+        dataset = ImagesDataset(kind="images", path=tmp_path, table="maps.csv", **settings)
+        return label_images(dataset, Target(column="y", **target or {}))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("files", "columns"),
+    [
+        (NUMBERED, {"Subj": list("aabbcc")}),
+        (NUMBERED, {"Subject Number": [1, 1, 2, 2, 3, 3], "subjective_value": range(6)}),
+        (NUMBERED, {"ID": [1, 1, 2, 2, 3, 3]}),
+        (NUMBERED, {"participant_id": ["sub-01", "1.0", "S2", "s02", "Sub-3", "03"]}),
+        ([f"sub-{subject}_{name}.nii" for subject, name in PAIRS], {"id": range(6)}),
+        ([f"sub-{subject}/{name}.nii" for subject, name in PAIRS], {"run": [1, 2] * 3}),
+    ],
+)
+def test_a_subjects_maps_stay_together(label, files, columns):
+    assert pd.factorize(label(files, columns)[0].subjects)[0].tolist() == [0, 0, 1, 1, 2, 2]
+
+
+def test_a_runs_maps_stay_together(label):
+    labels, _ = label([f"run-{run}_{name}.nii" for run, name in PAIRS], {})
+    assert labels.runs.tolist() == [f"sub-01_run-{run}" for run, _ in PAIRS]
+
+
+def test_each_map_is_a_subject_only_if_the_names_allow_it(label):
+    assert label(NUMBERED, {})[0].subjects.tolist() == list("123456")
+    with pytest.raises(InputError, match="no 'subject' column"):
+        label([f"s{subject}/{name}.nii" for subject, name in PAIRS], {})
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"subject": [1, 2, 4, 3, 5, 6]},
+        {"subject": ["S01", "S02", "S04", "S05", "S06", "S07"]},
+        {"filename": [NUMBERED[row] for row in (0, 1, 3, 2, 4, 5)]},
+    ],
+)
+def test_a_pattern_whose_order_the_table_contradicts(label, columns):
+    with pytest.raises(InputError, match=r"line 4: .* this row gets con_3\.nii"):
+        label(NUMBERED, columns, images="con_*.nii")
+
+
+def test_a_pattern_whose_order_the_table_allows(label):
+    for subjects in ([1, 2, 3, 4, 5, 6], [1, 1, 2, 2, 3, 3], [31, 12, 45, 2, 9, 77]):
+        _, files = label(NUMBERED, {"subject": subjects}, images="con_*.nii")
+        assert [file.name for file in files] == NUMBERED
+
+
+def test_paths_typed_on_windows(label, tmp_path):
+    files = [f"maps/{name}" for name in NUMBERED]
+    _, found = label(files, {"image": [file.replace("/", "\\") for file in files]})
+    assert found == [tmp_path / file for file in files]
+
+
+def test_a_column_is_read_as_that_of_events_is(label):
+    labels, files = label(NUMBERED, {"y": ["1", "1.0", "n/a", "2", "02", "2"]})
+    assert (labels.classes, labels.values.tolist()) == (["1", "2"], [0, 0, 1, 1, 1])
+    assert files[2].name == "con_4.nii"
+    labels, _ = label(NUMBERED, {}, {"classes": ["House", "Face"]})
+    assert labels.values.tolist() == [1, 0] * 3
+
+
+@pytest.mark.parametrize(
+    ("y", "cause"),
+    [
+        (["patient", "control", "Patient"] * 2, "both 'Patient' and 'patient'"),
+        ([1, 2, 3] * 2, "could be classes or amounts"),
+        ([0.5, 1.5, "?", 2.5, 3.5, 4.5], "line 4: '\\?' in column 'y' is not a number"),
+    ],
+)
+def test_a_doubtful_column(label, y, cause):
+    with pytest.raises(InputError, match=cause):
+        label(NUMBERED, {"y": y})
+
+
+def test_all_unusable_maps_are_named_before_any_is_read(label, tmp_path):
+    nib.save(nib.Nifti1Image(np.ones((2, 2, 2, 5)), np.eye(4)), tmp_path / "con_2.nii")
+    (tmp_path / "con_5.nii").touch()
+    with pytest.raises(InputError, match=r"con_2\.nii has shape.*\n.*con_5\.nii is empty"):
+        label(NUMBERED, {})
+
+
+def test_a_blank_map_is_no_sample_even_within_a_mask(label, tmp_path):
+    nib.save(nib.Nifti1Image(np.zeros((2, 2, 2)), np.diag([2, 2, 2, 1])), tmp_path / "con_2.nii")
+    dataset = ImagesDataset(kind="images", path=tmp_path, table="maps.csv", mask="con_1.nii")
+    with pytest.raises(InputError, match=r"con_2\.nii holds only zeros"):
+        read_images(dataset, label(NUMBERED, {})[1])
