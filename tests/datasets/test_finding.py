@@ -188,3 +188,26 @@ def test_the_file_names_of_fmriprep_21(real_data, bids):
         assert len(sources) == 3
         assert sources[2].image.name == f"{stem}_desc-preproc_bold.nii.gz"
         assert sources[2].mask.name == f"{stem}_desc-brain_mask.nii.gz"
+
+
+@pytest.mark.parametrize("version", ["nordic", "plain"])
+def test_each_reconstruction_has_its_own_confounds(bids, version):
+    bids.events()
+    tables = {}
+    for rec in ("nordic", "plain"):
+        bids.image(f"sub-01_task-t_rec-{rec}_desc-preproc_bold.nii.gz", under=FMRIPREP)
+        tables[rec] = bids.confounds(f"sub-01_task-t_rec-{rec}", under=FMRIPREP)
+    assert bids.inventory(reconstruction=version).runs[0].confounds == tables[version]
+
+
+def test_a_subject_who_lacks_the_task_is_named(bids):
+    bids.run()
+    bids.run("sub-02_task-other")
+    (bids.root / "sub-03" / "anat").mkdir(parents=True)
+
+    def dropped(**filters):
+        return [name for name, _ in bids.inventory(task="t", **filters).dropped]
+
+    assert dropped() == ["sub-02", "sub-03"]
+    assert dropped(subject=[1, 2]) == ["sub-02"]
+    assert dropped(subject=1) == []

@@ -121,3 +121,26 @@ def test_coarse_voxels_are_means_of_fine_ones(bids):
     fine, coarse = (bids.load(plain | more).samples().X for more in ({}, {"voxel_size": 4}))
     means = fine.reshape(-1, 2, 2, 2, 2, 2, 2).mean(axis=(2, 4, 6)).reshape(-1, 8)
     np.testing.assert_allclose(coarse, means, atol=1e-3)
+
+
+@pytest.mark.parametrize("affine", [None, np.eye(4)], ids=["unset", "identity"])
+def test_a_region_that_was_saved_without_its_affine(bids, affine):
+    bids.run()
+    region = bids.image("region.nii", np.ones(bids.shape), affine=affine)
+    assert "region.nii does not say where it lies" in bids.refusal({"mask": str(region)})
+
+
+def test_a_region_whose_name_gives_another_space(bids):
+    bids.events()
+    bids.image("sub-01_task-t_space-MNI152NLin2009cAsym_desc-preproc_bold.nii.gz")
+    own = bids.image("space-T1w_mask.nii", np.ones(bids.shape))
+    assert "is in T1w space" in bids.refusal({"mask": str(own)})
+    atlas = bids.image("tpl-MNI152NLin6Asym_dseg.nii", np.ones(bids.shape))
+    assert features(bids, region=atlas).all()
+
+
+def test_a_cut_off_brain_mask_is_found_before_any_job(bids):
+    bids.run()
+    mask = bids.image("sub-01_task-t_desc-brain_mask.nii", np.ones(bids.shape))
+    mask.write_bytes(mask.read_bytes()[:-100])
+    assert "desc-brain_mask.nii is cut off" in bids.refusal()

@@ -216,3 +216,26 @@ def test_the_path_of_every_job_imports_nothing_heavy():
         "print(*{'pandas', 'nilearn', 'nibabel', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program]).split() == []
+
+
+@pytest.mark.parametrize("samples", ["volume", "block", "trial"])
+def test_a_response_that_ignores_the_value_leaves_no_trace(bids, samples):
+    """Trials of greater value last longer, and an event that is not decoded follows them."""
+    gain = bids.rng.uniform(0, 1, 30)
+    onset = 10 + 9.0 * np.arange(30)
+    onset = np.append(onset, onset[gain > 0.5] + 4)
+    duration = np.append(0.5 + 2 * gain, np.ones(len(onset) - 30))
+    response = trial_responses(2.0 * np.arange(150), onset, duration).sum(axis=1)
+    value = np.append(gain, np.full(len(onset) - 30, np.nan))
+    bids.run(values=bids.noise(150) + 200 * response, onset=onset, duration=duration, gain=value)
+    found = bids.load(target={"column": "gain", "samples": samples}).samples()
+    (design,) = found.runs
+    r = np.corrcoef(design.targets(design.values), found.X.T)[0, 1:]
+    assert abs(r.mean()) < 0.05
+
+
+def test_true_and_false_are_booleans_in_a_query(bids):
+    bids.run(correct=["TRUE", "FALSE", "True", "n/a"], seen=[True, True, False, False])
+    assert values(bids, query="correct != False") == [0, 1, 0]
+    assert values(bids, query="correct == True") == [0, 1]
+    assert values(bids, query="not seen") == [1, 0]

@@ -97,3 +97,18 @@ def test_runs_may_differ_in_length(bids):
     bids.run("sub-01_task-t_run-2", bids.noise(46))
     loaded = bids.load()
     assert [len(loaded.samples(place).X) for place in (0, 1)] == [12, 10]
+
+
+@pytest.mark.parametrize("unit", ["sec", None])
+def test_a_header_that_says_one_is_not_believed(bids, unit):
+    bids.events(onset=[5, 20, 35, 50], duration=4)
+    bids.image("sub-01_task-t_bold.nii.gz", step=1, unit=unit)
+    assert "Give dataset.tr" in bids.refusal()
+    assert bids.inventory(tr=1).runs[0].tr == 1
+
+
+def test_early_fmripreps_aroma_images_were_corrected_too(bids):
+    bids.events()
+    bids.json("task-t_bold.json", RepetitionTime=2, SliceTiming=[0, 1.8, 0.6, 1.2])
+    bids.image("sub-01_task-t_desc-smoothAROMAnonaggr_bold.nii.gz", under="derivatives/p")
+    assert bids.inventory().runs[0].start_time == 0.9

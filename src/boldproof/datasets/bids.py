@@ -10,7 +10,13 @@ from boldproof.datasets.layout import BidsFile, Layout, most_particular
 from boldproof.datasets.paths import NO_DERIVATIVES, derivative_roots, has_subjects, raw_root
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Source
-from boldproof.datasets.selection import Ambiguous, choose_versions, is_excluded, run_filter
+from boldproof.datasets.selection import (
+    Ambiguous,
+    choose_versions,
+    is_excluded,
+    run_filter,
+    wanted_subjects,
+)
 from boldproof.errors import InputError
 
 IMAGE, EVENTS = "bold.nii", "events.tsv"
@@ -79,9 +85,9 @@ def find_bids_runs(dataset: BidsDataset, remarks: Remarks) -> list[Source]:
     is_wanted = run_filter(dataset, folders.acquisitions)
     _check_exclusions(dataset.exclude, folders.acquisitions)
     images = choose_versions(dataset, list(filter(is_wanted, folders.images)))
-    remarks.dropped += _without_image(
-        list(filter(is_wanted, folders.acquisitions)), images, folders
-    )
+    acquisitions = list(filter(is_wanted, folders.acquisitions))
+    remarks.dropped += _without_image(acquisitions, images, folders)
+    remarks.dropped += _without_runs(dataset, acquisitions, folders)
     misnamed = (path for layout in folders.layouts for path in layout.misnamed)
     remarks.dropped += [(path.name, "its name does not follow BIDS") for path in misnamed]
     if not any("desc" in image.entities or "space" in image.entities for image in images):
@@ -132,6 +138,15 @@ def _without_image(
     }
     reason = f"{folders.layouts[-1].root.name} has no image of it that fits the dataset's settings"
     return [(name, reason) for name in sorted(lacking.values())]
+
+
+def _without_runs(
+    dataset: BidsDataset, acquisitions: Sequence[BidsFile], folders: Folders
+) -> list[tuple[str, str]]:
+    subjects = {subject for layout in folders.layouts for subject in layout.subjects}
+    lacking = wanted_subjects(dataset, subjects) - {file.entities["sub"] for file in acquisitions}
+    reason = "it has no run that fits the dataset's task and filters"
+    return [(f"sub-{subject}", reason) for subject in sorted(lacking)]
 
 
 def _source(image: BidsFile, events: Path, folders: Folders) -> Source:

@@ -7,6 +7,10 @@ import numpy as np
 from boldproof.types import AnyArray, Bools, Floats
 
 
+def voxel_sizes(affine: Floats) -> Floats:
+    return np.linalg.norm(affine[:3, :3], axis=0)
+
+
 @dataclass(frozen=True)
 class Geometry:
     """Features are the true voxels of `mask`, in C order."""
@@ -21,7 +25,7 @@ class Geometry:
 
     @property
     def voxel_size(self) -> Floats:
-        return np.linalg.norm(self.affine[:3, :3], axis=0)
+        return voxel_sizes(self.affine)
 
     def unmask(self, values: AnyArray) -> AnyArray:
         """The volume that holds one value per feature, and zero elsewhere."""

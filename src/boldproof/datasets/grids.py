@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from boldproof.datasets.geometry import voxel_sizes
 from boldproof.types import Floats
 
 FWHM_PER_SD = math.sqrt(8 * math.log(2))
@@ -31,10 +32,6 @@ def _banded_product(matrix: Floats, stack: Floats) -> Floats:
         first, last = np.flatnonzero(matrix[rows].any(axis=0))[[0, -1]]
         np.matmul(matrix[rows, first : last + 1], stack[:, first : last + 1], out=result[:, rows])
     return result
-
-
-def voxel_sizes(affine: Floats) -> Floats:
-    return np.linalg.norm(affine[:3, :3], axis=0)
 
 
 def smoothing_matrices(shape: Sequence[int], affine: Floats, fwhm: float) -> list[Floats]:

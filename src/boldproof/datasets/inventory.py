@@ -12,7 +12,7 @@ from boldproof.datasets import presets
 from boldproof.datasets.bids import find_bids_runs
 from boldproof.datasets.events import read_trials
 from boldproof.datasets.listed import find_listed_runs
-from boldproof.datasets.regions import read_region
+from boldproof.datasets.regions import read_region, require_same_space
 from boldproof.datasets.rehearsal import plan_runs
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run, Source, require_one_grid
@@ -100,9 +100,12 @@ def _check_grids(runs: Sequence[Run], preprocess: Preprocess, remarks: Remarks) 
         by_subject.setdefault(run.subject, []).append(run)
     for own in by_subject.values():
         remarks.attempt(require_one_grid, own)
-    for region, shape, affine in {(run.region, run.shape, run.affine): None for run in runs}:
-        if region:
-            remarks.attempt(read_region, region, preprocess.mask, shape, np.array(affine))
+    for run in {(run.region, run.shape, run.affine): run for run in runs}.values():
+        if run.region:
+            remarks.attempt(require_same_space, run.region, run.space)
+            remarks.attempt(
+                read_region, run.region, preprocess.mask, run.shape, np.array(run.affine)
+            )
 
 
 def _resolve_confounds(

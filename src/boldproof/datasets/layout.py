@@ -23,8 +23,9 @@ NAME = re.compile(
 LOOKS_LIKE_A_RUN = re.compile(r"sub-.*_bold(?!ref)[^.]*\.nii(\.gz)?", re.IGNORECASE)
 ENTITIES = load_schema().objects.entities
 RAW_ENTITIES = [ENTITIES[name].name for name in load_schema().rules.files.raw.func.func.entities]
-IDENTITY = [key for key in RAW_ENTITIES if key not in ("rec", "echo", "part", "chunk")]
-"""The entities that tell acquisitions apart. The others tell versions of one acquisition apart."""
+VERSION = ("rec", "echo", "part", "chunk")
+IDENTITY = [key for key in RAW_ENTITIES if key not in VERSION]
+"""The entities that tell acquisitions apart, rather than versions of one acquisition."""
 INDICES = {entity.name for entity in ENTITIES.values() if entity.format == "index"}
 
 Folder = tuple[str, ...]
@@ -61,6 +62,11 @@ class Layout:
                 elif LOOKS_LIKE_A_RUN.fullmatch(path.name):
                     self.misnamed.append(path)
 
+    @property
+    def subjects(self) -> list[str]:
+        folders = sorted(path for path in self.root.glob("sub-*") if path.is_dir())
+        return [folder.name.removeprefix("sub-") for folder in folders]
+
     def of_runs(self, kind: str) -> list[BidsFile]:
         """The files in `func` folders."""
         return [
@@ -72,9 +78,12 @@ class Layout:
         ]
 
     def beside(self, image: BidsFile, kind: str) -> list[BidsFile]:
-        """The files of the same acquisition."""
+        """The files of the same acquisition, those that name the image's version first."""
         files = self._files.get((_folders(image)[-1], kind), [])
-        return [file for file in files if file.identity == image.identity]
+        return sorted(
+            (file for file in files if file.identity == image.identity),
+            key=lambda file: sum(file.entities.get(k) != image.entities.get(k) for k in VERSION),
+        )
 
     def anatomies(self, image: BidsFile) -> list[BidsFile]:
         """The T1-weighted images of the subject, and then those of the session."""

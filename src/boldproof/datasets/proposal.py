@@ -11,7 +11,7 @@ from boldproof.config.dataset import BidsDataset
 from boldproof.datasets.bids import find_bids_runs
 from boldproof.datasets.candidates import Candidate, find_candidates
 from boldproof.datasets.remarks import Remarks
-from boldproof.datasets.runs import Source
+from boldproof.datasets.runs import Source, is_template
 from boldproof.datasets.selection import Ambiguous
 from boldproof.datasets.tables import plain, read_table
 from boldproof.errors import InputError, suggest
@@ -19,7 +19,6 @@ from boldproof.names import file_label
 
 FAVOURITES = ("fmriprep", "MNI152NLin2009cAsym", "MNI", "T1w", "2")
 """Among pipelines, spaces, resolutions and echoes, the first choice with one of these in it."""
-OWN_SPACES = (None, "T1w", "T2w", "anat", "func", "boldref", "individual", "scanner", "orig")
 RESERVED = ("null", "true", "false", "yes", "no", "on", "off")
 
 
@@ -113,7 +112,7 @@ def _target(proposal: Proposal) -> list[str]:
 def _analysis(proposal: Proposal) -> list[str]:
     n_runs = Counter(source.subject for source in proposal.sources)
     lines = ["# preprocess: {smoothing: 6, mask: region.nii.gz}"]
-    if len(n_runs) >= 4 and all(source.space not in OWN_SPACES for source in proposal.sources):
+    if len(n_runs) >= 4 and all(is_template(source.space) for source in proposal.sources):
         off = "# " if max(n_runs.values()) > 1 else ""
         lines.append(f"{off}cv: {{method: 2-lnso}}  # one decoder across subjects, two left out")
     return [*lines, "# scenarios: standard  # a battery of errors; [] for decoding alone"]

@@ -43,7 +43,7 @@ class Timeline:
 class Recipe:
     timeline: Timeline
     shared: Floats
-    """Kept volumes × 0 or 1: the response common to all trials, where that is removed too."""
+    """Kept volumes × regressors: the responses that ignore the values, if they are removed too."""
     pick: AnyArray
     """The kept volumes that are samples, or samples × kept volumes weights."""
     design: RunDesign
@@ -69,7 +69,7 @@ def make_timeline(
 def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) -> Recipe:
     """A run with too few usable volumes gives no samples."""
     decoded = ~np.isnan(events.value)
-    shared: Floats = np.empty((len(timeline.kept), 0))
+    shared = _unmodulated(timeline, events, target)
     trial: Ints | None
     pick: AnyArray
     times: Floats
@@ -79,7 +79,7 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
     elif target.samples == "trial":
         pick, trial, times = _estimates(timeline, run.tr, events, target)
     elif target.hrf:
-        shared, response = _convolved(timeline, events, target)
+        response = _convolved(timeline, events, target.hrf, shared)
         pick, trial, times = np.arange(len(timeline.kept)), None, timeline.times
     else:
         pick, trial, times = _lagged(timeline, run.tr, events, target)
@@ -131,15 +131,26 @@ def _estimates(
     return weights, np.flatnonzero(estimated[decoded]), peaks[estimated]
 
 
-def _convolved(timeline: Timeline, events: Events, target: Target) -> tuple[Floats, Floats]:
+def _unmodulated(timeline: Timeline, events: Events, target: Target) -> Floats:
+    """The summed response of the decoded events, and that of the others.
+
+    Left in the data, they would predict any value that goes with the events' timing or length.
+    Trial estimates have both in their own model.
+    """
+    if target.kind != "continuous" or not target.centre or target.samples == "trial":
+        return np.empty((len(timeline.kept), 0))
+    decoded = ~np.isnan(events.value)
+    responses = trial_responses(timeline.times, events.onset, events.duration, target.hrf or "spm")
+    return responses @ np.column_stack([decoded, ~decoded])
+
+
+def _convolved(timeline: Timeline, events: Events, hrf: str, shared: Floats) -> Floats:
     """Removing the trials' summed response also centres their values."""
     decoded = ~np.isnan(events.value)
     responses = trial_responses(
-        timeline.times, events.onset[decoded], events.duration[decoded], target.hrf or "spm"
+        timeline.times, events.onset[decoded], events.duration[decoded], hrf
     )
-    shared = responses.sum(axis=1, keepdims=True) if target.centre else responses[:, :0]
-    basis = orthonormal_basis(np.column_stack([timeline.nuisance, shared]))
-    return shared, residuals(responses, basis)
+    return residuals(responses, orthonormal_basis(np.column_stack([timeline.nuisance, shared])))
 
 
 def _centred(pick: AnyArray, n_columns: int) -> Floats:

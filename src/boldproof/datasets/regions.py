@@ -1,25 +1,26 @@
 """Masks, atlases and probability maps, brought onto the grid of the runs."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from boldproof.config.preprocess import Mask
-from boldproof.datasets.nifti import read_volume
+from boldproof.datasets.nifti import has_position, read_volume
 from boldproof.datasets.runs import same_grid
 from boldproof.errors import InputError
 from boldproof.types import Bools, Floats
 
 
 def read_brain_mask(path: Path, shape: Sequence[int], affine: Floats) -> Bools:
-    values, own_affine = read_volume(path)
+    values, own_affine = _read_placed(path, shape, affine)
     return _not_empty(_resample(values > 0, own_affine, shape, affine, order=0) > 0, path)
 
 
 def read_region(path: Path, settings: Mask, shape: Sequence[int], affine: Floats) -> Bools:
     """Maps are interpolated and then thresholded; masks and atlases take the nearest voxel."""
-    values, own_affine = read_volume(path)
+    values, own_affine = _read_placed(path, shape, affine)
     values = np.nan_to_num(values, posinf=0, neginf=0)
     if settings.threshold is None:
         chosen = _chosen_labels(values, settings.labels, path)
@@ -31,6 +32,26 @@ def read_region(path: Path, settings: Mask, shape: Sequence[int], affine: Floats
         )
     resampled = _resample(values, own_affine, shape, affine, order=1)
     return _not_empty((resampled >= settings.threshold) & (resampled != 0), path)
+
+
+def require_same_space(region: Path, space: str | None) -> None:
+    """A subject's own space overlaps the templates, so resampling would not show the mistake."""
+    named = re.search(r"(?:^|_)(?:space|tpl)-([a-zA-Z0-9]+)", region.name)
+    if named and space and named[1].startswith("MNI") != space.startswith("MNI"):
+        raise InputError(
+            f"By its name {region} is in {named[1]} space, but the runs are in {space}. "
+            "Use a region in their space, or change dataset.space."
+        )
+
+
+def _read_placed(path: Path, shape: Sequence[int], affine: Floats) -> tuple[Floats, Floats]:
+    values, own_affine = read_volume(path)
+    if not same_grid(values.shape, own_affine, shape, affine) and not has_position(path):
+        raise InputError(
+            f"{path} does not say where it lies: its affine is unset or the identity, and is not "
+            "that of the data. Save it with the affine of the image that it was drawn on."
+        )
+    return values, own_affine
 
 
 def _chosen_labels(values: Floats, labels: Sequence[int], path: Path) -> Bools:

@@ -1,5 +1,6 @@
 """A run's files and facts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,14 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from boldproof.datasets.geometry import voxel_sizes
 from boldproof.errors import InputError
 
 GRID_TOLERANCE = 0.01
 """Millimetres by which two affines' entries may differ."""
+OWN_SPACES = re.compile(
+    "native|fsnative|individual|scanner|orig|T1w|T2w|anat|func|boldref|sbref|run|session"
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,11 @@ class Run(BaseModel):
     """Before any error is injected."""
 
 
+def is_template(space: str | None) -> bool:
+    """Whether subjects can share the space, rather than each having their own of that name."""
+    return not OWN_SPACES.fullmatch(space or "native")
+
+
 def same_grid(shape: Any, affine: Any, other_shape: Any, other_affine: Any) -> bool:
     close = np.allclose(affine, other_affine, rtol=0, atol=GRID_TOLERANCE)
     return bool(close) and tuple(shape) == tuple(other_shape)
@@ -82,6 +92,6 @@ def require_one_grid(runs: Sequence[Run]) -> None:
 def _describe_grid(run: Run) -> str:
     affine = np.array(run.affine)
     shape = " × ".join(map(str, run.shape))
-    size = " × ".join(f"{size:.3g}" for size in np.linalg.norm(affine[:3, :3], axis=0))
+    size = " × ".join(f"{size:.3g}" for size in voxel_sizes(affine))
     origin = ", ".join(f"{mm:.2f}" for mm in affine[:3, 3])
     return f"{shape} voxels of {size} mm from {origin} in {run.space or 'native'} space"

@@ -1,10 +1,10 @@
 """Which of a BIDS folder's runs, and which version of each, a study asks for."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from boldproof.config.dataset import BidsDataset
 from boldproof.datasets.layout import BidsFile, without_zeros
+from boldproof.datasets.paths import natural_order
 from boldproof.datasets.remarks import Remarks
 from boldproof.errors import InputError, suggest
 
@@ -43,6 +43,11 @@ def run_filter(dataset: BidsDataset, files: Sequence[BidsFile]) -> Callable[[Bid
     return lambda file: all(file.entities.get(key) in labels for key, labels in allowed.items())
 
 
+def wanted_subjects(dataset: BidsDataset, present: set[str]) -> set[str]:
+    found = (_alike(wanted, present, "sub") for wanted in dataset.subject)
+    return set().union(*found) if dataset.subject else present
+
+
 def is_excluded(file: BidsFile, pattern: str) -> bool:
     pairs = (pair.partition("-") for pair in pattern.split("_"))
     return all(without_zeros(file.entities.get(k, "_")) == without_zeros(v) for k, _, v in pairs)
@@ -67,7 +72,7 @@ def choose_versions(dataset: BidsDataset, images: Sequence[BidsFile]) -> list[Bi
             f"{twins[0].path} and {twins[1].path.name} are the same run. Remove one, or list the "
             "images to use in a dataset of kind runs."
         )
-    return sorted((versions[0] for versions in runs), key=_natural_order)
+    return sorted((versions[0] for versions in runs), key=lambda f: natural_order(f.run_name))
 
 
 def _preferred(versions: list[BidsFile]) -> list[BidsFile]:
@@ -84,16 +89,16 @@ def _label(image: BidsFile, key: str) -> str:
 
 
 def _find(wanted: str, present: Collection[str], option: str, key: str) -> set[str]:
-    """`1` finds `01`, since YAML may have dropped the zero, and `sub-01` does too."""
-    label = wanted.removeprefix(f"{key}-")
-    if label in present:
-        return {label}
-    if alike := {p for p in present if without_zeros(p.lower()) == without_zeros(label.lower())}:
+    if alike := _alike(wanted, present, key):
         return alike
+    label = wanted.removeprefix(f"{key}-")
     advice = suggest(label, sorted(present)) if present else "No file names one; remove the filter."
     raise InputError(f"dataset.{option}: no run has {key}-{label}. {advice}")
 
 
-def _natural_order(image: BidsFile) -> list[object]:
-    parts = re.split(r"(\d+)", image.run_name)
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+def _alike(wanted: str, present: Collection[str], key: str) -> set[str]:
+    """`1` finds `01`, since YAML may have dropped the zero, and `sub-01` does too."""
+    label = wanted.removeprefix(f"{key}-")
+    if label in present:
+        return {label}
+    return {p for p in present if without_zeros(p.lower()) == without_zeros(label.lower())}

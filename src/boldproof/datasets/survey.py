@@ -17,8 +17,8 @@ from boldproof.datasets.confounds import (
     scrub_limits,
 )
 from boldproof.datasets.events import Trials
-from boldproof.datasets.nifti import open_image
-from boldproof.datasets.paths import region_of, require_file
+from boldproof.datasets.nifti import open_image, open_volume
+from boldproof.datasets.paths import region_of
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run, Source
 from boldproof.datasets.sidecars import read_metadata
@@ -49,7 +49,7 @@ def survey_run(
     if run is None:
         return None
     if run.mask:
-        remarks.attempt(require_file, run.mask)
+        remarks.attempt(open_volume, run.mask)
     if trials and len(trials.onset):
         remarks.attempt(timing.check_clock, trials, run, remarks)
     confounds = remarks.attempt(_read_confounds, run, preprocess)

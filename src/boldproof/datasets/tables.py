@@ -85,11 +85,17 @@ class Table:
         """The table in pandas, with each column under its own name and its plain one."""
         import pandas as pd
 
-        columns = {
-            name: self.numbers(name) if self.is_numeric(name) else self.text(name)
-            for name in self.names
-        }
+        columns = {name: self._typed(name) for name in self.names}
         return pd.DataFrame({plain(name): column for name, column in columns.items()} | columns)
+
+    def _typed(self, name: str) -> Floats | Sequence[str | bool | None]:
+        """As text, `False` would be true in a user's function, and unequal to False in a query."""
+        if self.is_numeric(name):
+            return self.numbers(name)
+        cells = self.text(name)
+        if {cell.casefold() for cell in cells if cell} <= {"true", "false"}:
+            return [cell and cell.casefold() == "true" for cell in cells]
+        return cells
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:

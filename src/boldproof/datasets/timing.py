@@ -17,6 +17,7 @@ SECONDS_PER_UNIT = {8: 1.0, 16: 1e-3, 24: 1e-6}
 """By NIfTI's code for the unit of time."""
 TIME_UNIT_BITS = 0b111000
 SHORTEST_TR = 0.02
+FMRIPREP_IMAGES = ("preproc", "smoothAROMAnonaggr")
 MOST_LATE_SHARE = 0.25
 """More events than this after the run's end mean a wrong clock rather than a scan cut short."""
 
@@ -38,8 +39,8 @@ def repetition_time(
             text = f"The sidecar's TR of {tr:g} s is used; the header says {in_header:g} s"
             remarks.note(text, source.name)
         return tr
-    # Programs that know no TR leave a 1 with no unit.
-    if not SHORTEST_TR <= in_header <= LONGEST_TR or (unit is None and step == 1):
+    # Programs that know no TR, such as fslmerge, leave a 1, and some call it seconds.
+    if not SHORTEST_TR <= in_header <= LONGEST_TR or step == 1:
         raise InputError(
             f"{source.image}: no sidecar gives RepetitionTime, and the header's {in_header:g} s is "
             "not to be trusted. Give dataset.tr, in seconds."
@@ -52,7 +53,8 @@ def start_time(source: Source, metadata: Mapping[str, Any], tr: float, remarks: 
     """The moment, within the first volume, that slice-timing correction moved every slice to."""
     if "StartTime" in metadata:
         return _seconds(metadata, "StartTime", source, -tr, tr)
-    corrected = metadata.get("SliceTimingCorrected", "_desc-preproc_" in source.image.name)
+    is_fmripreps = any(f"_desc-{label}_" in source.image.name for label in FMRIPREP_IMAGES)
+    corrected = metadata.get("SliceTimingCorrected", is_fmripreps)
     if corrected is not True:
         return 0.0
     slices = metadata.get("SliceTiming")
