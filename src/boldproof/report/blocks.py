@@ -73,6 +73,8 @@ class Chart(Block):
     panels: Sequence[Panel]
     width: float = NARROW
     height: float = 2.6
+    headings: Sequence[str] = ()
+    """One for each panel, if there are several."""
 
 
 @dataclass(frozen=True)

@@ -89,12 +89,11 @@ class Brain:
         peaks = self.clusters(model, class_name)[["x", "y", "z"]].to_numpy()
         return [self.voxel(*peak)[self.cut_axis] for peak in peaks]
 
-    def strongest_class(self) -> str | None:
-        """Whose map has the leading model's largest region, where classes have their own."""
-        if len(self.findings.outputs) == 1:
-            return None
-        clusters = self.clusters(self.findings.model)
-        return clusters["class"][clusters.voxels.idxmax()]
+    @cached_property
+    def outputs(self) -> list[str | None]:
+        """The classes that have their own maps, the one with the largest region first."""
+        sizes = self.clusters(self.findings.model).groupby("class").voxels.max().to_dict()
+        return sorted(self.findings.outputs, key=lambda name: -sizes.get(name, 0))
 
     def sides(self, axis: int) -> tuple[str, str]:
         """What lies on the left and on the right of a slice across `axis`."""

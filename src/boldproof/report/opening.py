@@ -1,5 +1,6 @@
 """The top of the page: the study in figures, and one chart of its three answers."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, scores, slices
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import find_sweeps
-from boldproof.report.verdicts.regions import meanings
+from boldproof.report.verdicts import breaking, decoding, regions
 
 
 def title(findings: Findings) -> str:
@@ -21,8 +22,9 @@ def title(findings: Findings) -> str:
 
 
 def facts(findings: Findings) -> dict[str, str]:
+    has_subjects = findings.is_brain or len(findings.subjects) > 1
     found = {
-        "Subjects": f"{len(findings.subjects):,}",
+        "Subjects": f"{len(findings.subjects):,}" if has_subjects else wording.UNKNOWN,
         "Runs": f"{len(findings.runs):,}" if findings.runs else wording.UNKNOWN,
         "Samples": f"{findings.n_samples:,}",
         f"{findings.feature.title()}s": findings.n_features,
@@ -34,22 +36,27 @@ def facts(findings: Findings) -> dict[str, str]:
 
 def overview(findings: Findings) -> Chart | None:
     """The score, the map and the curve, as far as the study has them."""
-    panels: dict[str, Panel] = {}
+    if len(parts := list(_panels(findings))) < 2:
+        return None
+    headings, captions, panels = zip(*parts, strict=True)
+    caption = f"From left to right: {'; '.join(captions)}. Bands are 95% intervals."
+    alt = "The answers above, as charts."
+    return Chart("overview", "At a glance.", caption, alt, panels, WIDE, 2.6, headings)
+
+
+def _panels(findings: Findings) -> Iterator[tuple[str, str, Panel]]:
     if np.isfinite((score := findings.evaluation()).mean):
-        null = " among those of relabelled data" * bool(len(score.null))
-        panels[f"the held-out score{null}"] = partial(scores.on_null, findings=findings)
+        about = "the held-out score" + " among those of relabelled data" * bool(len(score.null))
+        yield decoding.QUESTION, about, partial(scores.on_null, findings=findings)
     if brain := Brain.leading(findings):
-        mosaic = slices.pattern_mosaic(brain, 4)
-        positive, negative = meanings(findings, "the class" if len(findings.outputs) > 1 else None)
+        mosaic = slices.pattern_mosaic(brain, 2)
+        positive, negative = regions.meanings(findings)
         whose = f" of {findings.whose(brain.subject)}" * bool(findings.members)
         about = f"the pattern{whose}, orange for {positive} and blue for {negative}"
-        about += ", with its regions outlined" * (not brain.clusters(findings.model).empty)
-        panels[about] = partial(slices.draw_mosaic, mosaic=mosaic, width_over_height=1.1)
-    for sweep in [sweep for sweep in find_sweeps(findings) if len(sweep.levels)][:1]:
-        curve = partial(curves.score_curve, sweep=sweep, all_models=False)
-        panels[f"the score with {sweep.title}"] = curve
-    if len(panels) < 2:
-        return None
-    caption = f"From left to right: {'; '.join(panels)}. Bands are 95% intervals."
-    alt = "The three answers above, as charts."
-    return Chart("overview", "At a glance.", caption, alt, list(panels.values()), WIDE, 2.7)
+        is_bare = brain.clusters(findings.model).empty
+        about += ", which has no regions" if is_bare else ", with its regions outlined"
+        panel = partial(slices.draw_mosaic, mosaic=mosaic, width_over_height=1.3)
+        yield regions.QUESTION, about, panel
+    if sweeps := [sweep for sweep in find_sweeps(findings) if len(sweep.levels)]:
+        curve = partial(curves.score_curve, sweep=sweeps[0], all_models=False)
+        yield breaking.QUESTION, f"the score with {sweeps[0].title}", curve

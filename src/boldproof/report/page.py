@@ -1,7 +1,6 @@
 """The page: one file that needs nothing else."""
 
 import base64
-import shutil
 from pathlib import Path
 
 import jinja2
@@ -23,7 +22,6 @@ def write_report(folder: Path) -> None:
     """Draw the results in `folder` as `report.html` and `figures/`."""
     findings = Findings(open_results(folder))
     folder, figures = findings.results.folder, findings.results.folder / "figures"
-    shutil.rmtree(figures, ignore_errors=True)
 
     def draw(chart: Chart) -> str:
         return f"data:image/svg+xml;base64,{base64.b64encode(save_chart(chart, figures)).decode()}"

@@ -28,19 +28,19 @@ def make_slider(sweep: Sweep, brain: Brain, slices: list[dict[str, Any]]) -> Sli
     summary = select(findings.results.summary, subject=brain.subject, model=findings.model)
     frames = [
         Frame(
-            "Clean" if found is clean else wording.capital(sweep.at(found["level"])),
+            wording.capital("clean" if found is clean else sweep.at(found["level"]))
+            + f", {findings.whose(brain.subject)}" * bool(findings.members),
             _readout(findings.metric, summary, found),
             _pictures(brain, found, clean),
         )
         for found in [clean, *own]
     ]
     axis = brain.turned_axis(clean["axis"])
-    width, height = np.delete(brain.extent, axis)
+    width, height = np.delete(brain.extent, axis).tolist()
     name = findings.outputs[clean["output"]]
-    whose = f" for {findings.whose(brain.subject)}" * bool(findings.members)
-    whose += f" ({wording.quoted(name)})" if name else ""
+    whose = f" for {wording.quoted(name)}" if name else ""
     caption = (
-        f"The slice through the clean pattern’s peak{whose}, in the "
+        f"The slice through the clean map’s peak{whose}, in the "
         "first draw. Greys and colours keep the clean data’s scales."
     )
     return Slider(sweep.name, caption, frames, width / height, brain.sides(axis))
@@ -55,7 +55,7 @@ def _readout(metric: str, summary: pd.DataFrame, found: dict[str, Any]) -> str:
         for mean in select(summary, metric=name, **wanted)["mean"].dropna()
     ]
     over = "" if found["scenario"] == CLEAN else " (all draws)"
-    return "; ".join(parts) + over * bool(parts)
+    return wording.capital("; ".join(parts)) + over * bool(parts)
 
 
 def _pictures(brain: Brain, found: dict[str, Any], clean: dict[str, Any]) -> dict[str, str]:

@@ -52,6 +52,15 @@ class Sweep:
         """Those that could be scored."""
         return self.curve().level.to_numpy()
 
+    @property
+    def failed_levels(self) -> list[float]:
+        """Those that could not be scored, except any that the clean data was already past."""
+        levels = self.axis["levels"]
+        is_scored = [np.isclose(level, self.levels, atol=0).any() for level in levels]
+        is_absolute = self.axis["measure"] and self.axis["neutral"] is None
+        first = int(np.argmax(is_scored)) if is_absolute else 0
+        return [levels[k] for k in range(first, len(levels)) if not is_scored[k]]
+
     @cached_property
     def scale(self) -> Scale:
         return Scale.of(np.array(self.axis["levels"], float))
@@ -138,7 +147,7 @@ def _titles(scenarios: list[dict[str, Any]]) -> list[str]:
     for scenario in scenarios:
         error = scenario["error"]
         is_built_in = isinstance(error, str) and error.isidentifier()
-        title = error.replace("_", " ") if is_built_in else wording.quoted(scenario["name"])
+        title = wording.error(error) if is_built_in else wording.quoted(scenario["name"])
         titles.append(title + SIDES[scenario["applies_to"]])
     uses = Counter(titles)
     return [

@@ -56,7 +56,7 @@ def make_viewer(findings: Findings) -> Viewer | None:
         if (brain := Brain.of(findings, subject)) is None:
             continue
         for model in findings.models:
-            for name in findings.outputs:
+            for name in brain.outputs:
                 if volumes.is_full:
                     left_out += 1
                     continue
@@ -66,7 +66,7 @@ def make_viewer(findings: Findings) -> Viewer | None:
         return None
     greys = volumes.add(colours.BACKDROP(np.linspace(0, 1, 256), bytes=True))
     content = {"maps": maps, "greys": greys, "volumes": volumes.packed}
-    caption = "Click or drag in a slice, or use the sliders. Values are rounded to 255 steps."
+    caption = "Click or drag in a slice, or use the arrow keys. Values are rounded to 255 steps."
     if left_out:
         caption += f" To keep this file small, {left_out} more maps are only in maps/."
     return Viewer(content, clusters, caption)
@@ -80,8 +80,8 @@ def _map(brain: Brain, model: str, name: str | None, volumes: _Volumes) -> dict[
     assert pattern is not None
     positive, negative = meanings(findings, name)
     return {
-        "name": " · ".join(filter(None, parts)),
-        "about": f"More signal points to {positive} where the pattern is orange, and to "
+        "name": " · ".join(filter(None, parts)).removeprefix("the "),
+        "about": f"Higher signal goes with {positive} where the pattern is orange, and with "
         f"{negative} where it is blue. The backdrop is {underlay_name}.",
         "shape": brain.mask.shape,
         "extent": brain.extent.tolist(),
@@ -123,10 +123,10 @@ def _layers(
 
 def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]]:
     findings = brain.findings
-    points_to = dict(zip(("positive", "negative"), meanings(findings, name), strict=True))
+    goes_with = dict(zip(("positive", "negative"), meanings(findings, name), strict=True))
     rows = []
     for row in brain.clusters(model, name)[:MOST_CLUSTERS].itertuples():
-        cells = {"Region": str(row.cluster), "Points to": points_to[row.sign]}
+        cells = {"Region": str(row.cluster), "Goes with": goes_with[row.sign]}
         cells[f"{findings.feature.title()}s"] = f"{row.voxels:,}"
         if findings.is_brain:
             cells["Volume (mm³)"] = f"{row.volume_mm3:,.0f}"

@@ -19,6 +19,8 @@ METRICS = {
     "dice_clean": "Dice with the clean regions",
     "dice_truth": "Dice with the planted regions",
 }
+CAPITALS = {"gaussian": "Gaussian", "jpeg": "JPEG", "ocr": "OCR"}
+ROUNDING_ERROR = 1e-12
 MOST_NAMED = 4
 LONGEST_LABEL = 22
 
@@ -35,9 +37,9 @@ def number(value: float, digits: int = 3) -> str:
 
 def score(value: float) -> str:
     """To three decimals, unless that suits its size badly."""
-    if value == 0 or 0.001 <= abs(value) < 10:
-        return f"{value + 0.0:.3f}".replace("-", "−")
-    return number(value)
+    if abs(value) < ROUNDING_ERROR:
+        return "0.000"
+    return f"{value:.3f}".replace("-", "−") if 0.001 <= abs(value) < 10 else number(value)
 
 
 def p_value(p: float) -> str:
@@ -74,6 +76,10 @@ def quoted(name: str) -> str:
 
 def metric(name: str) -> str:
     return METRICS.get(name, name)
+
+
+def error(name: str) -> str:
+    return " ".join(CAPITALS.get(word, word) for word in name.split("_"))
 
 
 def capital(text: str) -> str:

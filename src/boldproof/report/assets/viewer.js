@@ -101,6 +101,13 @@ panes.forEach((pane, axis) => {
     move(axis, input.value);
     draw();
   };
+  slice.onkeydown = (event) => {
+    const step = { ArrowLeft: [across, -1], ArrowRight: [across, 1], ArrowDown: [up, -1], ArrowUp: [up, 1] }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    move(step[0], voxel[step[0]] + step[1]);
+    draw();
+  };
   slice.onclick = slice.onmousemove = (event) => {
     if (event.type === "mousemove" && !event.buttons) return;
     const box = slice.getBoundingClientRect();

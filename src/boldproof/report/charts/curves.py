@@ -13,11 +13,12 @@ from boldproof.report.sweeps import DICE, Sweep
 from boldproof.types import Floats
 
 MAP_METRICS = {
-    DICE: ("regions (Dice)", {"color": colours.BLUE, "marker": "o"}),
-    "map_r": ("pattern (r)", {"color": colours.GREEN, "marker": "s"}),
-    "dice_truth": ("truth (Dice)", {"color": colours.PINK, "marker": "^"}),
+    DICE: ("regions", {"color": colours.BLUE, "marker": "o"}),
+    "map_r": ("pattern", {"color": colours.GREEN, "marker": "s"}),
+    "dice_truth": ("truth", {"color": colours.PINK, "marker": "^"}),
 }
-BREAK: dict[str, Any] = {"color": colours.VERMILION, "marker": "D", "ms": 5, "mec": "w", "mew": 0.5}
+BREAK: colours.Style = {"color": colours.VERMILION, "marker": "D", "ms": 5, "mec": "w", "mew": 0.5}
+ABOVE_TRACK: colours.Style = {"size": 6.5, "color": colours.GREY, "ha": "center", "va": "bottom"}
 MOST_TICKS = 8
 
 
@@ -39,7 +40,8 @@ def map_curve(ax: Axes, sweep: Sweep) -> None:
         for metric, (label, style) in MAP_METRICS.items()
         if len(sweep.curve(metric))
     }
-    ax.set(ylabel="Agreement", ylim=(min(ax.get_ylim()[0], -0.03), 1.05))
+    lowest = min(0, *sweep.curve("map_r")["mean"])
+    ax.set(ylabel="Agreement (Dice or r)", ylim=(lowest - 0.04, 1.04))
     legend(ax, entries | _breaking_point(ax, sweep, DICE))
     _severity_axis(ax, sweep)
 
@@ -48,14 +50,14 @@ def _places(sweep: Sweep, levels: Any) -> Floats:
     return sweep.scale.place(np.array(levels, float))
 
 
-def _curve(ax: Axes, sweep: Sweep, metric: str, model: str, style: dict[str, str]) -> Any:
+def _curve(ax: Axes, sweep: Sweep, metric: str, model: str, style: colours.Style) -> Any:
     rows = sweep.curve(metric, model)
     if np.isfinite(sweep.start):
         clean = sweep.findings.clean(model=model, metric=metric)
         if clean is not None:
             rows = pd.DataFrame([{**clean, "level": sweep.start}, *rows.to_dict("records")])
     places, leads = _places(sweep, rows.level), model == sweep.findings.model
-    if leads:
+    if leads and metric != "dice_truth":
         ax.fill_between(places, rows.ci_low, rows.ci_high, color=style["color"], alpha=0.15, lw=0)
     return ax.plot(places, rows["mean"], **style, lw=1.4 if leads else 0.9, zorder=2.1 + leads)[0]
 
@@ -64,7 +66,7 @@ def _breaking_point(ax: Axes, sweep: Sweep, metric: str) -> dict[str, Any]:
     point = sweep.point(metric)
     if point is None or point.status in (Status.NOTHING, Status.UNSCORED):
         return {}
-    line = ax.axhline(point.threshold, color=colours.VERMILION, lw=0.6, linestyle=":")
+    line = ax.axhline(point.threshold, color=colours.VERMILION, lw=0.9, linestyle=(0, (1, 2)))
     if point.status != Status.CROSSED:
         return {"threshold": line}
     if sweep.draws > 1:
@@ -84,16 +86,20 @@ def _severity_axis(ax: Axes, sweep: Sweep) -> None:
     """Worse data is always further right."""
     levels = [sweep.start, *sweep.levels] if np.isfinite(sweep.start) else list(sweep.levels)
     places = _places(sweep, levels)
-    room, ticks = np.ptp(places) / (1.3 * MOST_TICKS), {}
+    room = np.ptp(places) / (1.3 * MOST_TICKS)
+    ticks: dict[float, str] = {}
     for place, level in zip(places, levels, strict=True):
         if all(abs(place - other) >= room for other in ticks):
             ticks[place] = wording.number(level)
     ax.set_xticks(list(ticks), list(ticks.values()))
     ax.set_xlabel(sweep.axis["label"])
     if sweep.own:
-        place = _places(sweep, sweep.own_level)
+        place = float(_places(sweep, sweep.own_level))
         ax.axvline(place, color=colours.INK, lw=0.6, zorder=1)
-        where = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+        where: colours.Style = {
+            "xycoords": ("data", "axes fraction"),
+            "textcoords": "offset points",
+        }
         ax.annotate("this study", (place, 0.02), (2, 0), size=7, rotation=90, va="bottom", **where)
     if places[-1] < places[0]:
         ax.invert_xaxis()
@@ -101,17 +107,16 @@ def _severity_axis(ax: Axes, sweep: Sweep) -> None:
 
 def all_sweeps(ax: Axes, sweeps: list[Sweep]) -> None:
     """A track for each scenario, from clean data to its harshest level."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for row, sweep in enumerate(sweeps):
         steps = np.linspace(0, 1, len(sweep.levels) + 1)
         ax.plot(steps, [row] * len(steps), "|-", color=colours.PALE, lw=1, ms=5)
         every = -(-len(sweep.levels) // MOST_TICKS) or 1
         for step, level in list(zip(steps[1:], sweep.levels, strict=True))[::every]:
-            style = {"size": 6.5, "color": colours.GREY, "ha": "center", "va": "bottom"}
-            ax.text(step, row - 0.2, wording.number(level), **style).set_in_layout(False)
+            ax.text(step, row - 0.2, wording.number(level), **ABOVE_TRACK).set_in_layout(False)
         entries |= _marks(ax, sweep, row)
-    labels = [f"{wording.capital(sweep.title)}\n{sweep.axis['label']}" for sweep in sweeps]
-    ax.set_yticks(range(len(sweeps)), labels, size=7)
+        ax.text(1.05, row, sweep.axis["label"], size=7, color=colours.GREY, va="center")
+    ax.set_yticks(range(len(sweeps)), [wording.capital(sweep.title) for sweep in sweeps])
     ax.set_xticks([0, 1], ["clean", "harshest"])
     ax.set(ylim=(len(sweeps) - 0.5, -0.7), xlim=(-0.03, 1.03), xlabel="Level of the error")
     ax.tick_params(left=False)

@@ -1,9 +1,11 @@
 """A chart as files."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from boldproof.files import atomic
@@ -19,8 +21,7 @@ def save_chart(chart: Chart, folder: Path) -> bytes:
         # The SVG holds text as text, which the reader's own fonts will draw.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure((chart.width, chart.height), layout="constrained")
-        axes = figure.subplots(1, len(chart.panels), squeeze=False)[0]
-        for ax, draw in zip(axes, chart.panels, strict=True):
+        for ax, draw in zip(_axes(figure, chart.headings), chart.panels, strict=True):
             draw(ax)
         with atomic(folder / f"{chart.name}.png") as partial:
             figure.savefig(partial, dpi=PRINT_DPI, pil_kwargs={"compress_level": 3})
@@ -28,3 +29,12 @@ def save_chart(chart: Chart, folder: Path) -> bytes:
         with atomic(path := folder / f"{chart.name}.svg") as partial:
             figure.savefig(partial, dpi=SCREEN_DPI, metadata={"Date": None})
     return path.read_bytes()
+
+
+def _axes(figure: Figure, headings: Sequence[str]) -> list[Axes]:
+    if not headings:
+        return [figure.add_subplot()]
+    parts = figure.subfigures(1, len(headings), squeeze=False, wspace=0.04)[0]
+    for part, heading in zip(parts, headings, strict=True):
+        part.suptitle(heading, x=0.02, ha="left", size=9.5, weight="bold")
+    return [part.add_subplot() for part in parts]

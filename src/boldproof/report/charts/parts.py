@@ -8,39 +8,38 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from boldproof.report import wording
-from boldproof.report.colours import GREY
+from boldproof.report.colours import GREY, Style
 
-CHANCE: dict[str, Any] = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.8}
+CHANCE: Style = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.8}
+SLANTED: Style = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 MOST_TICKS = 25
 LETTERS_AN_INCH = 17
+Y_AXIS_INCHES = 0.5
 
 
 def legend(ax: Axes, entries: Mapping[str, Any]) -> None:
     """Above the panel, where it hides nothing, in as many columns as fit."""
     labels = [wording.short(label) for label in entries]
-    room = LETTERS_AN_INCH * (_width(ax) - 0.4)
-    columns = next(n for n in range(len(labels), 0, -1) if n == 1 or _length(labels, n) <= room)
-    ax.legend(entries.values(), labels, loc="lower left", bbox_to_anchor=(0, 1.01), ncols=columns)
+    for rows in range(1, len(labels) + 1):
+        place: Style = {"loc": "lower left", "bbox_to_anchor": (0, 1.01)}
+        made = ax.legend(entries.values(), labels, ncols=math.ceil(len(labels) / rows), **place)
+        if made.get_window_extent().width / ax.figure.dpi < _width(ax) - Y_AXIS_INCHES:
+            return
 
 
 def _width(ax: Axes) -> float:
-    """Roughly, in inches: the layout is not yet known."""
-    grid = ax.get_gridspec()
-    assert grid
-    return ax.figure.bbox.width / ax.figure.dpi / grid.ncols
-
-
-def _length(labels: list[str], columns: int) -> int:
-    rows = math.ceil(len(labels) / columns)
-    return sum(5 + max(map(len, labels[k : k + rows])) for k in range(0, len(labels), rows))
+    """In inches, with the labels around it."""
+    return ax.figure.bbox.width / ax.figure.dpi
 
 
 def name_ticks(ax: Axes, names: Sequence[str]) -> None:
     """Name the positions 0, 1, ... along x, as far as there is room."""
     step = math.ceil(len(names) / (MOST_TICKS * _width(ax) / 3.5))
     labels = [wording.short(name) for name in names[::step]]
-    is_crowded = (1 + max(map(len, labels))) * len(labels) > LETTERS_AN_INCH * (_width(ax) - 0.8)
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    is_crowded = (1 + max(map(len, labels))) * len(labels) > LETTERS_AN_INCH * (
+        _width(ax) - Y_AXIS_INCHES
+    )
+    slant = SLANTED if is_crowded else {}
     ax.set_xticks(range(0, len(names), step), labels, **slant)
     ax.set_xlim(-0.6, len(names) - 0.4)
 

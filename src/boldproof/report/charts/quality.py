@@ -59,7 +59,7 @@ def alignment(ax: Axes, findings: Findings) -> None:
     curves = [data["quality"]["alignment"] for data in findings.data.values()]
     entries = {"as analysed": ax.axvline(0, color=colours.INK, lw=0.6)}
     for curve in sorted(curves, key=lambda curve: curve["is_suspect"])[-MOST_SUBJECT_CURVES:]:
-        style = {"color": colours.BLUE, "lw": 1.4 if len(curves) == 1 else 0.6}
+        style: colours.Style = {"color": colours.BLUE, "lw": 1.4 if len(curves) == 1 else 0.6}
         style |= {"color": colours.VERMILION, "linestyle": "--"} if curve["is_suspect"] else {}
         (line,) = ax.plot(curve["shifts"], curve["response"], **style)
         entries |= {"fits better shifted": line} if curve["is_suspect"] else {}

@@ -1,6 +1,7 @@
 """The clean score: on its null, and fold by fold or subject by subject."""
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -10,14 +11,13 @@ from boldproof.report.charts.parts import CHANCE, legend, metric_label, name_tic
 from boldproof.report.findings import Findings
 
 
-def on_null(ax: Axes, findings: Findings, model: str = "") -> None:
-    score = findings.evaluation(model)
-    colour = colours.of_model(model or findings.model, findings.models)["color"]
+def on_null(ax: Axes, findings: Findings) -> None:
+    score, colour = findings.evaluation(), colours.BLUE
     null = score.null[np.isfinite(score.null)]
-    entries = {}
+    entries: dict[str, Artist] = {}
     if len(null):
         counts, edges = np.histogram(null, int(np.clip(np.sqrt(len(null)), 6, 25)))
-        entries["relabelled"] = ax.stairs(counts, edges, fill=True, color=colours.PALE)
+        entries["null"] = ax.stairs(counts, edges, fill=True, color=colours.PALE)
         ax.set_ylim(0, 1.15 * counts.max())
         ax.set_ylabel("Relabellings")
         ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -27,7 +27,7 @@ def on_null(ax: Axes, findings: Findings, model: str = "") -> None:
     entries["chance"] = ax.axvline(score.chance, **CHANCE)
     if np.isfinite(score.ci_low + score.ci_high):
         ax.axvspan(score.ci_low, score.ci_high, color=colour, alpha=0.15, linewidth=0)
-    entries[f"real: {wording.score(score.mean)}"] = ax.axvline(score.mean, color=colour, lw=1.8)
+    entries[wording.score(score.mean)] = ax.axvline(score.mean, color=colour, lw=1.8)
     ax.set_xlabel(metric_label(findings.metric))
     legend(ax, entries)
 
@@ -40,7 +40,7 @@ def by_model(ax: Axes, findings: Findings) -> None:
     jitter = np.linspace(-0.06, 0.06, parts.shape[1]) * (parts.shape[1] > 1)
     places = np.arange(len(names))[:, None] + jitter
     lines = ax.plot(
-        places, parts, "o-", color=colours.PALE, lw=0.6, ms=2.5, mec=colours.GREY, mew=0
+        places, parts, "o-", color=colours.PALE, lw=0.6, ms=2.5, mfc=colours.GREY, mew=0
     )
     for k, (name, score) in enumerate(zip(names, scores, strict=True)):
         style = colours.of_model(name, findings.models)
@@ -62,8 +62,8 @@ def by_subject(ax: Axes, findings: Findings) -> None:
     entries = {}
     for label, chosen, face in ((f"p ≤ {SIGNIFICANCE}", passed, None), ("other", ~passed, "w")):
         if chosen.any():
-            style = {"color": colours.BLUE, "markerfacecolor": face}
-            (entries[label],) = ax.plot(places[chosen], mean[chosen], "o", ms=4, **style)
+            points = places[chosen], mean[chosen]
+            (entries[label],) = ax.plot(*points, "o", ms=4, color=colours.BLUE, mfc=face)
     entries["mean"] = ax.axhline(group.mean, color=colours.INK, lw=0.8, zorder=1)
     entries["chance"] = ax.axhline(group.chance, **CHANCE)
     name_ticks(ax, findings.members)

@@ -11,15 +11,18 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, Normalize
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import ScaledTranslation
 
 from boldproof.report import colours, wording
 from boldproof.report.blocks import NARROW, WIDE, Chart
 from boldproof.report.brains import Brain, cut
 from boldproof.types import AnyArray, Floats
 
+ON_BLACK: colours.Style = {"color": "white", "size": 6.5, "ha": "center", "va": "center"}
+ON_BLACK["textcoords"] = "offset points"
 IN_A_ROW, MOST_TILES = 5, 12
 MARGIN = 0.1
-"""Room for a title above each slice, as a share of its height."""
+"""Room for a title above each slice, as a share of its longer side."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,11 @@ class Mosaic:
 
     @property
     def tile_size(self) -> Floats:
-        return np.delete(self.brain.extent, self.brain.cut_axis) * [1, 1 + MARGIN]
+        return np.add(self.slice_size, [0, MARGIN * max(self.slice_size)])
+
+    @property
+    def slice_size(self) -> Floats:
+        return np.delete(self.brain.extent, self.brain.cut_axis)
 
 
 def spread(brain: Brain, n: int, first: Sequence[int] = ()) -> list[int]:
@@ -67,7 +74,7 @@ def spread(brain: Brain, n: int, first: Sequence[int] = ()) -> list[int]:
 def pattern_mosaic(brain: Brain, n: int) -> Mosaic:
     """Slices through the largest regions or, with a map for each class, one slice of each."""
     tiles, top = [], 0.0
-    for name in brain.findings.outputs[: n if n < IN_A_ROW else MOST_TILES]:
+    for name in brain.outputs[: n if n < IN_A_ROW else MOST_TILES]:
         pattern, labels = (brain.volume(kind, class_name=name) for kind in ("pattern", "dseg"))
         assert pattern is not None
         top = max(top, float(np.abs(pattern).max()))
@@ -88,7 +95,7 @@ def chart(mosaic: Mosaic, name: str, title: str, caption: str) -> Chart:
     height = min((width - 0.1) / ratio, 1.3 + rows)
     panel = partial(draw_mosaic, mosaic=mosaic, width_over_height=ratio)
     alt = f"{title.removesuffix('.')}, on {wording.count(n, 'slice')}."
-    return Chart(name, title, caption, alt, [panel], width, 0.5 + 1.08 * height)
+    return Chart(name, title, caption, alt, [panel], width, 0.6 + height)
 
 
 def draw_mosaic(ax: Axes, mosaic: Mosaic, width_over_height: float) -> None:
@@ -96,7 +103,7 @@ def draw_mosaic(ax: Axes, mosaic: Mosaic, width_over_height: float) -> None:
     width, height = mosaic.tile_size
     for k, tile in enumerate(mosaic.tiles):
         left, bottom = k % columns * width, (rows - 1 - k // columns) * height
-        _draw_tile(ax, mosaic, tile, (left, left + width, bottom, bottom + height / (1 + MARGIN)))
+        _draw_tile(ax, mosaic, tile, (left, left + width, bottom, bottom + mosaic.slice_size[1]))
     ax.set(xlim=(0, columns * width), ylim=(0, rows * height), xticks=[], yticks=[])
     ax.set(facecolor="black", aspect="equal")
     ax.spines[:].set_visible(False)
@@ -107,8 +114,10 @@ def draw_mosaic(ax: Axes, mosaic: Mosaic, width_over_height: float) -> None:
 
 def colour_bar(ax: Axes, palette: Colormap, limits: tuple[float, float], label: str) -> None:
     scale = ScalarMappable(Normalize(*limits), palette)
-    beneath = ax.inset_axes((0.2, -0.07, 0.6, 0.04))
-    bar = ax.figure.colorbar(scale, beneath, orientation="horizontal", ticks=MaxNLocator(5))
+    bottom_centre = ScaledTranslation(0.5, 0, ax.transAxes)  # type: ignore[arg-type]
+    inches = ax.figure.dpi_scale_trans + bottom_centre
+    beneath = ax.inset_axes((-0.8, -0.14, 1.6, 0.07), transform=inches)
+    bar = ax.figure.colorbar(scale, beneath, orientation="horizontal", ticks=MaxNLocator(4))
     bar.set_label(label)
     bar.outline.set_visible(False)
 
@@ -129,11 +138,10 @@ def _draw_tile(
         ax.plot(*_outline(cut(tile.outlined, axis, tile.index), box), color="white", lw=0.6)
     left, right, bottom, top = box
     title = ", ".join(filter(None, [tile.title, brain.slice_name(axis, tile.index)]))
-    style = {"color": "white", "size": 6.5, "va": "center", "textcoords": "offset points"}
-    middle = (left + right) / 2, top + MARGIN * (top - bottom) / 3
-    ax.annotate(title, middle, (0, 0), ha="center", **style).set_in_layout(False)
-    for side, x, shift in zip(brain.sides(axis), (left, right), (5, -5), strict=True):
-        ax.annotate(side, (x, bottom), (shift, 6), ha="center", **style).set_in_layout(False)
+    middle = (left + right) / 2, top + MARGIN * max(mosaic.slice_size) / 2.5
+    ax.annotate(title, middle, (0, 0), **ON_BLACK).set_in_layout(False)
+    for side, x, shift in zip(brain.sides(axis), (left, right), (8, -8), strict=True):
+        ax.annotate(side, (x, bottom), (shift, 6), **ON_BLACK).set_in_layout(False)
 
 
 def _outline(labels: AnyArray, box: tuple[float, float, float, float]) -> tuple[Floats, Floats]:
@@ -157,9 +165,10 @@ def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
 
     pattern, labels = (brain.volume(kind, class_name=class_name) for kind in ("pattern", "dseg"))
     assert pattern is not None
+    assert labels is not None
     top = float(np.abs(pattern).max())
     image = Nifti1Image(np.where(labels, pattern, 0), brain.affine)
-    ax.figure.set_layout_engine(None)  # nilearn places its own axes.
+    ax.figure.figure.set_layout_engine(None)  # nilearn places its own axes.
     ax.set_position((0.02, 0.24, 0.96, 0.74))
     style = {"cmap": "RdBu_r", "vmin": -top, "vmax": top, "resampling_interpolation": "nearest"}
     display = plot_glass_brain(

@@ -9,14 +9,13 @@ import pandas as pd
 from boldproof.inference.group import GROUP_METHOD
 from boldproof.names import CLEAN, CONTROL, file_label
 from boldproof.report import wording
-from boldproof.report.blocks import NARROW, WIDE, Block, Bullets, Chart, Folded, Table, Text
+from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, Text
 from boldproof.report.charts import predictions, scores, training
 from boldproof.report.findings import Findings, select
 from boldproof.report.verdicts.decoding import control_inputs
 from boldproof.report.wording import capital, count, listing, quoted
 
 TITLE, PLACE = "Decoding", 10
-MANY_SUBJECTS = 12
 MOST_WARNINGS = 20
 
 
@@ -44,7 +43,7 @@ def _cells(row: pd.Series) -> dict[str, str]:
         "Score": wording.score(row["mean"]),
         "95% CI": wording.interval(row.ci_low, row.ci_high),
         "Chance": wording.score(row.chance),
-        "p": wording.p_value(row.p_value),
+        "p-value": wording.p_value(row.p_value),
     }
 
 
@@ -68,7 +67,9 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
         yield Chart(
             "null",
             "The score on its null.",
-            "Each relabelling repeats the whole cross-validation. The band is the 95% interval.",
+            "Each relabelling repeats the whole cross-validation"
+            f"{', and the null takes one from each subject' * bool(findings.members)}. "
+            "The band is the 95% interval.",
             f"Histogram of {len(score.null)} null scores, with the real {metric} at "
             f"{wording.score(score.mean)}.",
             [partial(scores.on_null, findings=findings)],
@@ -90,17 +91,19 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
             f"Scores of {quoted(findings.model)}, with 95% intervals over held-out data.",
             f"The {metric} of each subject. The table of subjects below has the values.",
             [partial(scores.by_subject, findings=findings)],
-            WIDE if len(findings.members) > MANY_SUBJECTS else NARROW,
+            WIDE,
+            2.2,
         )
 
 
 def _classes(findings: Findings) -> Iterator[Chart]:
     counts, classes = findings.predictions["confusion"], findings.classes
+    first = " in the first repeat" * (findings.study["cv"]["repeats"] > 1)
     height = 2.6 if len(classes) < 5 else 3.1
     yield Chart(
         "confusion",
         "Confusion matrix.",
-        f"Held-out samples of {quoted(findings.model)}, each counted once.",
+        f"The held-out samples of {quoted(findings.model)}{first}.",
         f"Of {counts.sum():,} samples in {len(classes)} classes, {counts.trace():,} were right.",
         [partial(predictions.confusion, findings=findings)],
         height=height,
@@ -109,8 +112,8 @@ def _classes(findings: Findings) -> Iterator[Chart]:
     yield Chart(
         "roc",
         "ROC curves.",
-        f"{against if len(classes) == 2 else 'Each class against the rest'}, averaged over folds"
-        f"{' and subjects' * bool(findings.members)}. The diagonal is chance.",
+        f"{against if len(classes) == 2 else 'Each class against the rest'}, on held-out samples"
+        f"{first}{', averaged over subjects' * bool(findings.members)}. The diagonal is chance.",
         "True against false positive rates.",
         [partial(predictions.roc, findings=findings)],
         height=height,

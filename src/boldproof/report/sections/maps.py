@@ -22,9 +22,9 @@ def blocks(findings: Findings) -> Iterator[Block]:
     feature = findings.feature
     yield Text(
         f"The pattern is each {feature}’s correlation with the decoder’s output on training data. "
-        f"Unlike a weight, it is not large in a {feature} that only cancels noise. Regions are "
-        f"where it stands out from null maps. The error rate is a share of {feature}s, not of "
-        "regions, so the smallest regions and the edges of large ones are the least sure."
+        f"It is shown in place of the weights, which can be large where a {feature} only cancels "
+        f"noise. Regions are where it stands out from null maps. The error rate is a share of "
+        f"{feature}s, not of regions, so small regions and the edges of large ones are least sure."
     )
     if findings.members and (why := findings.details("why_no_regions")):
         yield Caution(why)
@@ -40,15 +40,18 @@ def blocks(findings: Findings) -> Iterator[Block]:
 def _slices(brain: Brain) -> Chart:
     findings = brain.findings
     mosaic = slices.pattern_mosaic(brain, slices.IN_A_ROW)
-    positive, negative = meanings(findings, "the class" if len(findings.outputs) > 1 else None)
+    positive, negative = meanings(findings)
     is_outlined = any(tile.outlined is not None and tile.outlined.any() for tile in mosaic.tiles)
-    outlines = f" White lines enclose the regions (FDR {findings.fdr:g})." * is_outlined
+    outlines = f"White lines enclose the regions (FDR {findings.fdr:g})."
+    if not is_outlined:
+        outlines = "There are no regions, and the colours alone are no evidence."
     whose = f", {findings.whose(brain.subject)}" * bool(findings.members)
+    whose += f", for {slices.MOST_TILES} of the classes" * (len(brain.outputs) > slices.MOST_TILES)
     return slices.chart(
         mosaic,
         "pattern",
         f"The pattern of {quoted(findings.model)}{whose}.",
-        f"Orange points to {positive} and blue to {negative}; weak values fade.{outlines} "
+        f"Orange goes with {positive} and blue with {negative}; weak values fade. {outlines} "
         f"The backdrop is {brain.underlay[1]}.",
     )
 
@@ -57,17 +60,17 @@ def _glass_brain(brain: Brain) -> Iterator[Chart]:
     findings = brain.findings
     if not findings.is_mni or brain.clusters(findings.model).empty:
         return
-    name = brain.strongest_class()
+    name = brain.outputs[0]
     positive, negative = meanings(findings, name)
     yield Chart(
         "glass_brain",
         "The regions in a glass brain.",
-        f"The strongest value along each line of sight. Red points to {positive} and blue to "
+        f"The strongest value along each line of sight. Red goes with {positive} and blue with "
         f"{negative}.",
-        "The regions seen from behind, from the side and from above.",
+        "The regions seen from the side, from behind and from above.",
         [partial(slices.glass_brain, brain=brain, class_name=name)],
         WIDE,
-        2.7,
+        2.8,
     )
 
 

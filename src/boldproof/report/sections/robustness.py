@@ -13,7 +13,7 @@ from boldproof.report.charts import curves, slices
 from boldproof.report.findings import Findings, select
 from boldproof.report.slider import make_slider
 from boldproof.report.sweeps import DICE, MEASURES, Sweep, doubt_of, find_sweeps
-from boldproof.report.wording import UNKNOWN, capital, count, quoted
+from boldproof.report.wording import UNKNOWN, capital, count, listing, quoted
 
 TITLE, PLACE = "Robustness", 30
 MOST_OPEN = 2
@@ -23,10 +23,12 @@ UNBROKEN = {Status.NEVER: "holds", Status.NOTHING: "nothing to lose", Status.UNS
 def blocks(findings: Findings) -> Iterator[Block]:
     if not (sweeps := find_sweeps(findings)):
         return
+    map_breaks = f" The map breaks where its Dice with the clean regions falls to {DICE_THRESHOLD}."
     yield Text(
         "Each error was added to the data at rising levels, and the analysis was run again on the "
-        "same folds. The score breaks where it has lost half its margin over chance. The map "
-        f"breaks where its regions’ Dice overlap with the clean ones falls to {DICE_THRESHOLD}."
+        "same folds. The score breaks where it has lost half its margin over chance."
+        + map_breaks
+        * any(len(sweep.curve(DICE)) for sweep in sweeps)
     )
     if len(sweeps) > 1 and any(np.isfinite([s.reach(m) for s in sweeps for m in ("", DICE)])):
         yield _overview(sweeps)
@@ -50,7 +52,7 @@ def _overview(sweeps: list[Sweep]) -> Chart:
         "A track for each error, with its breaking points. The table below has the values.",
         [partial(curves.all_sweeps, sweeps=sweeps)],
         WIDE,
-        0.8 + 0.36 * len(sweeps),
+        0.7 + 0.32 * len(sweeps),
     )
 
 
@@ -65,10 +67,9 @@ def _breaking_points(findings: Findings, sweeps: list[Sweep]) -> Table:
         }
         for sweep in sweeps
     ]
-    caption = (
-        f"Breaking points of {quoted(findings.model)}, interpolated between the levels tried. "
-        "The 95% intervals in brackets are over draws of the error, for this dataset."
-    )
+    caption = f"Breaking points of {quoted(findings.model)}, interpolated between the levels tried."
+    if any(sweep.draws > 1 for sweep in sweeps):
+        caption += " The 95% intervals in brackets are over draws of the error, for this dataset."
     return Table("breakpoints", caption, rows, words=["Level"])
 
 
@@ -90,7 +91,9 @@ def _remarks(sweep: Sweep) -> Iterator[Block]:
     for level, skipped in rows.dropna(subset="skipped").groupby("level", sort=False):
         # The group's row comes first and counts the subjects; the next gives a reason.
         reasons = skipped.drop_duplicates("subject").skipped[:2]
-        yield Caution(f"Not scored at {sweep.at(level)}. {' '.join(reasons)}")
+        has_failed = np.isclose(level, sweep.failed_levels, atol=0).any()
+        text = f"Not scored at {sweep.at(level)}. {' '.join(reasons)}"
+        yield Caution(text) if has_failed else Text(text)
 
 
 def _curves(sweep: Sweep) -> Iterator[Chart]:
@@ -106,11 +109,11 @@ def _curves(sweep: Sweep) -> Iterator[Chart]:
         [partial(curves.score_curve, sweep=sweep)],
     )
     if len(sweep.curve("map_r")):
-        truth = "; truth is the planted regions" * bool(len(sweep.curve("dice_truth")))
+        measures = [m for m in curves.MAP_METRICS if len(sweep.curve(m))]
         yield Chart(
             f"stability_{sweep.name}",
             f"The map with {sweep.title}.",
-            f"Agreement with the clean map{truth}."
+            f"{capital(listing(map(wording.metric, measures)))}."
             + f" Bands are 95% intervals over {count(sweep.draws, 'draw')}." * (sweep.draws > 1),
             "The map’s agreement against the level. The table below has the values.",
             [partial(curves.map_curve, sweep=sweep)],
@@ -121,6 +124,8 @@ def _levels(sweep: Sweep) -> Iterator[Table]:
     findings, rows = sweep.findings, []
     wanted = {"subject": findings.subject, "model": findings.model, "scenario": sweep.name}
     measured = select(findings.results.conditions, **wanted).groupby("level")[list(MEASURES)].mean()
+    is_unchanged = np.isclose(measured, findings.quality[list(MEASURES)].astype(float)).all(axis=0)
+    measured.loc[:, is_unchanged] = np.nan
     agreement = {name: sweep.curve(name).set_index("level")["mean"] for name in ("map_r", DICE)}
     for row in sweep.curve().itertuples():
         rows.append(
@@ -128,11 +133,11 @@ def _levels(sweep: Sweep) -> Iterator[Table]:
                 sweep.axis["label"]: wording.number(row.level, 6),
                 "Score": wording.score(row.mean),
                 "95% CI": wording.interval(row.ci_low, row.ci_high),
-                "p": wording.p_value(row.p_value),
+                "p-value": wording.p_value(row.p_value),
                 "Pattern (r)": wording.score(agreement["map_r"].get(row.level, np.nan)),
                 "Regions (Dice)": wording.score(agreement[DICE].get(row.level, np.nan)),
                 "Measured tSNR": wording.number(measured.tsnr[row.level]),
-                "Mean FD (mm)": wording.number(measured.fd[row.level]),
+                "Measured FD (mm)": wording.number(measured.fd[row.level]),
             }
         )
     if rows:
@@ -147,11 +152,11 @@ def _survival(findings: Findings, sweeps: list[Sweep]) -> Iterator[Chart]:
     if brain is None or brain.clusters(findings.model).empty:
         return
     sweep = min(sweeps, key=lambda sweep: sweep.reach(DICE))
-    name = brain.strongest_class()
+    name = brain.outputs[0]
     kept = brain.volume("survival", scenario=sweep.name, class_name=name)
-    if kept is None:
+    if kept is None or (labels := brain.volume("dseg", class_name=name)) is None:
         return
-    kept = np.where(brain.volume("dseg", class_name=name), kept, np.nan)
+    kept = np.where(labels, kept, np.nan)
     indices = slices.spread(brain, slices.IN_A_ROW, brain.peak_slices(findings.model, name))
     tiles = [slices.Tile(index, kept, None) for index in indices]
     label = "Share of conditions with the clean label"

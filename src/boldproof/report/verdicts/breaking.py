@@ -17,7 +17,7 @@ MAP_BREAKS = f"the regions’ Dice overlap with the clean ones fell to {DICE_THR
 
 def what_breaks_it(findings: Findings) -> Answer:
     if not (sweeps := find_sweeps(findings)):
-        text = "No errors were injected. To try some, list `scenarios` in the study file."
+        text = "No errors were injected. To try some, list scenarios in the study file."
         return Answer(QUESTION, "Not tested.", text)
     cautions = list(_cautions(findings, sweeps))
     score, regions = sweeps[0], min(sweeps, key=lambda sweep: sweep.reach(DICE))
@@ -32,16 +32,17 @@ def what_breaks_it(findings: Findings) -> Answer:
         verdict, text = "Nothing that was tried.", _held(sweeps)
     else:
         return Answer(QUESTION, "Not tested.", "No level of any error could be scored.", cautions)
-    named = [score] * (score.status() in BROKEN)
+    score_broke = score.status() in BROKEN
     if regions.status(DICE) in BROKEN:
-        if Status.NEVER in statuses and not named:
-            verdict = f"{capital(regions.title)} breaks the map, but not the score."
+        if not score_broke:
+            but = ", but not the score" * (Status.NEVER in statuses)
+            verdict = f"{capital(regions.title)} breaks the map{but}."
         breaks = f"{MAP_BREAKS} {regions.where_broken(DICE)}."
-        text += " " + (capital(breaks) if regions in named else f"With {regions.title}, {breaks}")
-        named.append(regions)
+        is_named = score_broke and regions is score
+        text += f" {capital(breaks)}" if is_named else f" With {regions.title}, {breaks}"
     elif any(sweep.status(DICE) == Status.NEVER for sweep in sweeps):
         text += f" The regions kept a Dice overlap above {DICE_THRESHOLD} with the clean ones."
-    own = dict.fromkeys(sweep.own for sweep in named or sweeps if sweep.own)
+    own = dict.fromkeys(sweep.own for sweep in sweeps if sweep.own)
     own_level = f"This study’s own {' and its '.join(own)}." if own else ""
     return Answer(QUESTION, verdict, sentences(text, own_level, _tally(sweeps)), cautions)
 
@@ -56,8 +57,10 @@ def _held(sweeps: list[Sweep]) -> str:
 
 def _tally(sweeps: list[Sweep]) -> str:
     broken = sum(sweep.status() in BROKEN for sweep in sweeps)
-    if len(sweeps) == 1 or not broken:
+    if not broken:
         return ""
+    if len(sweeps) == 1:
+        return "No other error was tried."
     tally = f"{broken} of the {len(sweeps)} errors tried broke the score"
     ranking = "; errors have no common unit, so “first” means earliest in its own range of levels"
     return f"{tally}{ranking * (broken > 1)}."
@@ -67,8 +70,8 @@ def _cautions(findings: Findings, sweeps: list[Sweep]) -> Iterator[str]:
     clean = findings.evaluation()
     if not is_tested(clean) and any(sweep.status() in BROKEN for sweep in sweeps):
         yield "The clean score was not tested, so the margin that it loses may itself be luck."
-    if short := [sweep for sweep in sweeps if len(sweep.levels) < len(sweep.axis["levels"])]:
-        n = sum(len(sweep.axis["levels"]) - len(sweep.levels) for sweep in short)
+    if short := [sweep for sweep in sweeps if sweep.failed_levels]:
+        n = sum(len(sweep.failed_levels) for sweep in short)
         yield (
             f"{count(n, 'level')} of {listing(sweep.title for sweep in short)} could not be "
             "scored. The reasons are under Robustness."

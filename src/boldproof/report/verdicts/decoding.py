@@ -45,13 +45,12 @@ def _performance(findings: Findings, score: Evaluation) -> str:
         task = f"{len(classes)} classes" if classes else quoted(findings.target)
     if findings.members:
         task += f" within each of {len(findings.members)} subjects"
-        metric = f"mean {metric}"
     elif len(findings.subjects) > 1:
         task += f" across {len(findings.subjects)} subjects"
-    doubt = wording.interval(score.ci_low, score.ci_high)
+    mean, doubt = "mean " * bool(findings.members), wording.interval(score.ci_low, score.ci_high)
     doubt = "" if doubt == wording.UNKNOWN else f"95% CI {doubt}; "
     return (
-        f"Decoding {task}, the model {quoted(findings.model)} had a held-out {metric} of "
+        f"Decoding {task}, the model {quoted(findings.model)} had a {mean}held-out {metric} of "
         f"{wording.score(score.mean)} ({doubt}chance {wording.score(score.chance)})."
     )
 
@@ -95,7 +94,7 @@ def _subjects(findings: Findings) -> str:
 def _others(findings: Findings) -> str:
     if len(findings.models) == 1:
         return ""
-    return f"This is the first of the study’s {len(findings.models)} models, not the best picked."
+    return f"This is the first of the {len(findings.models)} models listed, whatever they scored."
 
 
 def _control(findings: Findings) -> Iterator[str]:
@@ -123,6 +122,11 @@ def _null(findings: Findings, score: Evaluation) -> Iterator[str]:
         )
     if not is_tested(score):
         return
+    if is_above_chance(score) and score.ci_low <= score.chance <= score.ci_high:
+        yield (
+            "The interval includes chance. The test speaks of this data; how well the decoder "
+            f"would do on other {'subjects' if len(findings.subjects) > 1 else 'data'} is unsure."
+        )
     n = findings.settings[findings.model]["permutations"]
     if n < FEW_PERMUTATIONS:
         whose = "a subject’s" if findings.members else "the"

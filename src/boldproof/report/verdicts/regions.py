@@ -26,10 +26,8 @@ def where_is_it(findings: Findings) -> Answer:
         if is_above_chance(findings.evaluation()):
             text += " The signal may be too weak or too widely spread to be placed."
         return Answer(QUESTION, "No region was found.", text, [*_convergence(regions)])
-    each = " in each class’s map" * (len(findings.outputs) > 1)
-    extent = f"{count(clusters.voxels.sum(), findings.feature)} stood out at {rate}{each}"
-    if each:
-        extent = f"Summed over the classes, {extent}"
+    summed = ", summed over the classes’ maps, each" * (len(findings.outputs) > 1)
+    extent = f"{count(clusters.voxels.sum(), findings.feature)} stood out{summed} at {rate}"
     text = sentences(
         f"{extent}.", _signs(findings, clusters), _largest(findings, clusters), _truth(findings)
     )
@@ -38,12 +36,12 @@ def where_is_it(findings: Findings) -> Answer:
 
 
 def meanings(findings: Findings, class_name: str | None = None) -> tuple[str, str]:
-    """What more signal goes with, in positive and in negative regions."""
-    if class_name is not None:
-        return class_name, "the other classes"
+    """What higher signal goes with, in positive and in negative regions."""
+    if len(findings.outputs) > 1:
+        return class_name or "the class", "the other classes"
     if findings.classes:
         return findings.classes[0], findings.classes[1]
-    return f"higher {findings.target}", f"lower {findings.target}"
+    return f"high {findings.target}", f"low {findings.target}"
 
 
 def _without_regions(findings: Findings) -> Answer:
@@ -66,14 +64,15 @@ def _without_regions(findings: Findings) -> Answer:
 
 def _signs(findings: Findings, clusters: pd.DataFrame) -> str:
     if len(findings.outputs) > 1:
-        return f"{clusters['class'].nunique()} of the {len(findings.classes)} classes have regions."
+        n = clusters["class"].nunique()
+        return f"Regions were found for {n} of the {len(findings.classes)} classes."
     sizes = (len(select(clusters, sign=sign)) for sign in ("positive", "negative"))
     parts = [
         f"{quoted(meaning) if findings.classes else meaning} in {count(n, 'region')}"
         for meaning, n in zip(meanings(findings), sizes, strict=True)
         if n
     ]
-    return f"More signal points to {' and to '.join(parts)}."
+    return f"Higher signal goes with {' and with '.join(parts)}."
 
 
 def _largest(findings: Findings, clusters: pd.DataFrame) -> str:

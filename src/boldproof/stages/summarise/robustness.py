@@ -25,7 +25,7 @@ class Stability:
     """Each metric's value in each draw."""
     draws: list[Row] = field(default_factory=list)
     slices: list[dict[str, Any]] = field(default_factory=list)
-    """For the first draw of each level, the slice of the clean pattern's peak."""
+    """For the first draw of each level, the slice of the clean regions' or pattern's peak."""
     unconverged: int = 0
 
     def summary(self) -> Iterator[Row]:
@@ -64,6 +64,8 @@ def follow_maps(
 def _slice(condition: Condition, maps: Maps, clean: Maps) -> dict[str, Any]:
     assert maps.geometry
     pattern = clean.maps["pattern"]
+    if clean.labels is not None and clean.labels.any():
+        pattern = pattern * (clean.labels > 0)
     output, feature = np.unravel_index(np.abs(pattern).argmax(), pattern.shape)
     peak = np.argwhere(maps.geometry.mask)[feature]
     # The voxel axis that runs most nearly from the feet to the head, unless the grid is one slice.

@@ -1,0 +1,179 @@
+"""The three answers, and the methods, say what the numbers say."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from boldproof import open_results
+from boldproof.report import answers, wording
+from boldproof.report.findings import Findings
+from boldproof.report.prose import describe_study
+from boldproof.report.prose.references import cited_in
+from boldproof.report.sweeps import find_sweeps
+from boldproof.report.verdicts import give_answers
+from boldproof.report.verdicts.decoding import is_it_real
+
+TINY = {"runs": 3, "shape": [10, 10, 10]}
+
+
+def read(folder):
+    return Findings(open_results(folder))
+
+
+def scoring(folder, control=None, **changes):
+    """The findings, had the leading model or the control scored otherwise."""
+    findings = read(folder)
+    scores = {"": replace(findings.evaluation(), **changes)}
+    scores["control"] = replace(findings.evaluation("control"), **control or {"p_value": 0.5})
+    findings.evaluation = lambda model="": scores[model]
+    return findings
+
+
+def test_a_real_effect(planted, table):
+    real, where, breaks = answers(planted)
+    score = table(planted, "summary", model="enet", metric="balanced_accuracy").iloc[0]
+    assert real.startswith("Is the decoding real? Yes.")
+    assert f"{score['mean']:.3f} (95% CI {score.ci_low:.3f} to {score.ci_high:.3f}" in real
+    assert "Of 39 relabellings, none did as well (p = 0.025)" in real
+    assert "Caution: With only 39 permutations" in real
+
+    clusters = table(planted, "clusters")
+    assert f"In {len(clusters)} regions. {clusters.voxels.sum()} voxels" in where
+    assert f"“face” in {sum(clusters.sign == 'positive')} region" in where
+
+    score, regions = table(planted, "breakpoints", model="enet").itertuples()
+    assert f"over chance at tSNR = {score.level:.3g}" in breaks
+    assert f"fell to 0.5 at tSNR = {regions.level:.3g}" in breaks
+    assert f"own tSNR is {score.own_level:.3g}" in breaks
+
+
+def test_no_effect(simulate, table):
+    thermal = {"error": "thermal_noise", "sweep": {"tsnr": [20]}}
+    folder = simulate(TINY | {"runs": 6, "effect": 0}, scenarios=[thermal], draws=1)
+    real, where, breaks = give_answers(read(folder))
+    assert real.verdict == "No evidence of it."
+    matched = round(40 * table(folder, "summary", model="enet").p_value.iloc[0]) - 1
+    assert f"Of 39 relabellings, {matched} did as well" in real.text
+    assert where.verdict == "No region was found."
+    assert breaks.verdict == "There is nothing to break."
+
+
+def test_a_design_that_allows_no_test_says_why(simulate):
+    findings = read(simulate(TINY | {"design": "fixed", "runs": 2}))
+    real, where, breaks = give_answers(findings)
+    assert real.verdict == where.verdict == breaks.verdict == "Not tested."
+    assert "only 2 distinct relabellings" in real.text
+    methods = " ".join(describe_study(findings))
+    assert "No permutation test was made" in methods
+    assert "false discovery" not in methods
+
+
+@pytest.mark.parametrize(
+    ("changes", "verdict", "words"),
+    [
+        ({"p_value": 0.05, "null": np.zeros(19)}, "Yes.", "none did as well (p = 0.05)"),
+        ({"p_value": 51 / 1001, "null": np.zeros(1000)}, "No evidence of it.", "(p = 0.051)"),
+        ({"p_value": 0.1, "null": np.zeros(9)}, "Not tested.", "p cannot reach 0.05"),
+        ({"p_value": np.nan, "null": np.zeros(0)}, "Not tested.", "no permutations were asked"),
+        ({"mean": 0.49}, "Unclear.", "no better than chance"),
+        ({"mean": 0.4, "greater_is_better": False}, "Yes.", "0.400"),
+        ({"ci_low": 0.45}, "Yes.", "The interval includes chance"),
+    ],
+)
+def test_the_verdict_follows_the_test(planted, changes, verdict, words):
+    answer = is_it_real(scoring(planted, **changes))
+    assert answer.verdict == verdict
+    assert words in str(answer)
+
+
+def test_what_undermines_the_score_stands_beside_it(planted):
+    assert "control" not in str(is_it_real(scoring(planted)))
+    findings = scoring(planted, control={"mean": 0.84, "p_value": 0.025})
+    findings.provenance["dropped"] = [["sub-01_run-9", "it has no events"]]
+    findings.data["01"]["quality"]["alignment"] |= {"is_suspect": True, "best_shift": -6.0}
+    findings.warnings = lambda: {"It did not converge.": [("01", "clean")]}
+    cautions = " ".join(is_it_real(findings).cautions)
+    for words in ("control decoder", "0.840", "sub-01_run-9", "6 s earlier", "did not converge"):
+        assert words in cautions
+
+
+def test_the_first_model_leads_though_another_scores_better(simulate, table):
+    blind = {"name": "blind", "kind": "sklearn.dummy.DummyClassifier", "permutations": 0}
+    folder = simulate(TINY, models=[blind, {"name": "enet", "permutations": 0}])
+    assert table(folder, "summary", model="enet")["mean"].iloc[0] > 0.55
+    assert "“blind” had a held-out balanced accuracy of 0.500" in is_it_real(read(folder)).text
+
+
+def test_a_group_of_decoders_and_a_decoder_of_a_group(simulate, table):
+    dataset = TINY | {"subjects": 3, "runs": 4}
+    folder = simulate(dataset)
+    real, where, _ = give_answers(read(folder))
+    own = table(folder, "summary", model="enet", metric="balanced_accuracy")[1:]
+    assert real.verdict == "Yes, in at least one subject."
+    assert f"mean held-out balanced accuracy of {own['mean'].mean():.3f}" in real.text
+    assert f"{sum(own.p_value <= 0.05)} of 3 subjects had p ≤ 0.05" in real.text
+    assert where.verdict == "Mapped subject by subject."
+    assert "at least 6 subjects" in where.cautions[0]
+
+    across = read(simulate(dataset | {"runs": 2}, cv={"method": "1-lnso"}))
+    assert "across 3 subjects" in is_it_real(across).text
+    assert "left out 1 subject at a time" in " ".join(describe_study(across))
+
+
+def test_errors_are_ranked_by_how_soon_they_break_the_score(simulate, table):
+    harmless = {"error": "drift", "sweep": {"percent": [0.1, 0.2]}}
+    late = {"error": "wrong_labels", "sweep": {"p": [0.001, 0.002, 0.5]}}
+    soon = {"error": "thermal_noise", "sweep": {"tsnr": [2, 1.5]}}
+    findings = read(simulate({"shape": [10, 10, 10]}, scenarios=[harmless, late, soon], draws=1))
+    order = [sweep.name for sweep in find_sweeps(findings)]
+    assert order == ["thermal_noise", "wrong_labels", "drift"]
+    breaks = give_answers(findings)[2]
+    assert breaks.verdict == "Thermal noise."
+    assert "2 of the 3 errors tried broke the score" in breaks.text
+
+
+def test_only_a_level_that_failed_is_a_caution(planted):
+    (sweep,) = find_sweeps(read(planted))
+    assert replace(sweep, axis=sweep.axis | {"levels": [160, 40, 10, 2.5]}).failed_levels == []
+    assert replace(sweep, axis=sweep.axis | {"levels": [40, 10, 2.5, 1]}).failed_levels == [1]
+
+
+def test_the_methods_describe_what_ran(planted, simulate):
+    text = " ".join(describe_study(read(planted)))
+    for words in ("6 simulated fMRI runs", "128 s", "lag of 5 s", "39 times", "40, 10 and 2.5"):
+        assert words in text
+    assert "smoothed" not in text
+    assert not any("Mumford" in reference for reference in cited_in(text))
+
+    target = {"column": "value", "samples": "trial"}
+    other = simulate(TINY | {"effect_of": "value"}, target=target, preprocess={"smoothing": 8})
+    text = " ".join(describe_study(read(other)))
+    assert "8 mm FWHM" in text
+    assert "robustness" not in text
+    assert any("Mumford" in reference for reference in cited_in(text))
+
+
+@pytest.mark.parametrize(
+    ("write", "value", "text"),
+    [
+        (wording.p_value, 0.0504, "0.0504"),
+        (wording.p_value, 1 / 10001, "0.0001"),
+        (wording.score, -3.7e-17, "0.000"),
+        (wording.score, -0.0004, "−0.0004"),
+        (wording.score, 12345.6, "12300"),
+        (wording.millimetres, -0.04, "0"),
+    ],
+)
+def test_rounding_never_changes_the_meaning(write, value, text):
+    assert write(value) == text
+
+
+def test_the_answers_need_no_heavy_library(planted):
+    code = (
+        "import sys; from boldproof.report import answers; assert len(answers(sys.argv[1])) == 3;"
+        "assert not {'numpy', 'pandas', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, planted], check=True)
