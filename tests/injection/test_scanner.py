@@ -321,7 +321,7 @@ def test_a_later_error_leaves_lost_volumes_blank_and_keeps_its_level(later):
 
 
 def test_lost_volumes_change_neither_tsnr_nor_dvars():
-    drifting = apply(make_scan(n_volumes=200), inj.Drift(20))
+    drifting = apply(make_scan(n_volumes=200), inj.Drift(80))
     clean, holed = map(inj.measure, (drifting, apply(drifting, inj.LostVolumes(0.5))))
     assert holed == pytest.approx(clean, rel=0.1, nan_ok=True)
 

@@ -20,7 +20,8 @@ BLUR_CAVEAT = "Blurring averages noise away, so a broad signal may become easier
 
 Fill = Literal["zero", "interpolate", "mean"]
 FILL_CAVEATS = {
-    "zero": "Wholly blank volumes are left out, so the score is that of the volumes that remain.",
+    "zero": "Wholly blank volumes are left out, so the score is that of the volumes that remain. "
+    "Scrubbing by DVARS drops their neighbours too.",
     "interpolate": "Interpolation restores much of a slow response, and raises the tSNR.",
     "mean": "A value filled with the mean still counts, and raises the tSNR. Removing drift and "
     "confounds writes the opposite of its neighbours' response into it, so the score can fall "
