@@ -17,6 +17,7 @@ dependencies:
   - pydantic>=2.9
   - python-isal>=1.7
   - pyyaml>=6
+  - rich>=13
   - scikit-learn>=1.6
   - scipy>=1.14
   - threadpoolctl>=3.5

@@ -20,6 +20,6 @@ spec.loader.exec_module(sys.modules[spec.name])
 
 surroundings = importlib.import_module("boldproof.stages.surroundings")
 surroundings.exit_with_parent()
-surroundings.find_caches_a_home(results / "work" / "caches")
+surroundings.find_caches_a_home(results)
 os.chdir(directory)
 runpy.run_path(str(script))

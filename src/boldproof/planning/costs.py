@@ -1,6 +1,6 @@
 """What each step should take, from the data's size: for the scheduler, `check` and the time left.
 
-The rates were measured on one core, and are rounded towards caution.
+The rates were measured on a simulated 3 mm study on one core. Memory errs towards too much.
 """
 
 import math
@@ -12,7 +12,7 @@ from boldproof.planning.resolved import Resolved
 from boldproof.planning.step import Step
 
 FLOAT = 4
-START_SECONDS, START_BYTES = 0.7, 200e6
+START_SECONDS, START_BYTES = 0.5, 200e6
 TENSORFLOW_SECONDS, TENSORFLOW_BYTES = 4.0, 900e6
 N_CONTROLS = 30
 
@@ -52,13 +52,13 @@ class Costs(dict[Step, Cost]):
 
     def _load(self, step: Step, source: Any, **_: Any) -> Cost:
         if self._voxels:
-            return Cost(2e-8 * self._voxels[source], 0, FLOAT * self._voxels[source])
+            return Cost(1e-8 * self._voxels[source], 0, FLOAT * self._voxels[source])
         size = FLOAT * self._samples.total() * self._features
         return Cost(2e-8 * size, 4 * size, size)
 
     def _mask(self, step: Step, signals: list[Step], **_: Any) -> Cost:
         sizes = [self[signal].disk for signal in signals]
-        return Cost(1e-9 * sum(sizes), max(sizes), 20 * self._features)
+        return Cost(5e-10 * sum(sizes), max(sizes), 20 * self._features)
 
     def _inject(self, step: Step, source: dict[str, Any], **_: Any) -> Cost:
         if "rows" in source:
@@ -67,11 +67,11 @@ class Costs(dict[Step, Cost]):
             return Cost(2e-8 * rows, 4 * rows, FLOAT * samples * self._features)
         signals = [self[signal].disk for signal in source["signals"]]
         matrix = FLOAT * self._features * sum(run["n_samples"] for run in source["runs"])
-        return Cost(8e-9 * sum(signals), 3 * max(signals) + 2 * matrix, matrix)
+        return Cost(3e-9 * sum(signals), 3 * max(signals) + 2 * matrix, matrix)
 
     def _survey(self, step: Step, source: dict[str, Any], **_: Any) -> Cost:
         seconds, memory, matrix = self._inject(step, source)
-        return Cost(2 * seconds, memory, 0.02 * matrix)
+        return Cost(1.5 * seconds, memory, 0.02 * matrix)
 
     def _split(self, step: Step, **_: Any) -> Cost:
         return Cost(0, 0, 20 * self._features)
@@ -87,19 +87,21 @@ class Costs(dict[Step, Cost]):
         maps = FLOAT * features * self._outputs * (1 + fitting["null_maps"])
         if model.is_cheap:
             side = min(samples, features)
-            seconds = 1e-11 * matrix * (side + 10 * columns) + 3e-10 * side**3
-            memory = 4 * matrix + 6 * FLOAT * side**2 + 4 * FLOAT * columns * (features + samples)
+            seconds = 4e-12 * matrix * (side + 10 * columns) + 2e-10 * side**3
+            memory = 4 * matrix + 6 * FLOAT * side**2 + FLOAT * columns * (features + samples)
         else:
             seconds, memory = (0.1 + 1e-7 * matrix) * (1 + fitting["permutations"]), 6 * matrix
         start, base = (TENSORFLOW_SECONDS, TENSORFLOW_BYTES) if model.needs_tensorflow else (0.5, 0)
-        each_fold = FLOAT * (3 * features * self._outputs + 0.4 * samples * columns)
+        each_fold = 20e3 + FLOAT * (3 * features * self._outputs + 0.6 * samples * columns)
         disk = maps + len(folds) * each_fold + 4 * FLOAT * features
         return Cost(start + len(folds) * seconds, base + memory + 3 * maps, disk)
 
     def _segment(self, step: Step, fits: Sequence[Step] = (), flips: int = 0, **_: Any) -> Cost:
         nulls = fits[0].arguments["fitting"]["null_maps"] if fits else flips
         one = FLOAT * self._features * self._outputs
-        return Cost(0.5 + 2e-7 * one * nulls, one * (12 * nulls + 10 * len(step.inputs)), 10 * one)
+        return Cost(
+            0.5 + 1.2e-7 * one * nulls, one * (12 * nulls + 10 * len(step.inputs)), 10 * one
+        )
 
     def _summarise(self, step: Step, conditions: list[Any], **_: Any) -> Cost:
         maps = 4 * FLOAT * self._features * self._outputs * len(conditions)
@@ -111,4 +113,4 @@ class Costs(dict[Step, Cost]):
 
     def _report(self, step: Step, published: Step, **_: Any) -> Cost:
         n_summaries = len(published.arguments["summaries"])
-        return Cost(10 + 0.5 * n_summaries, 600e6 + 10e6 * n_summaries, 20e6)
+        return Cost(7 + 0.5 * n_summaries, 600e6 + 10e6 * n_summaries, 20e6)

@@ -17,6 +17,7 @@ from boldproof.planning.resolved import RULES
 from boldproof.planning.step import Step
 from boldproof.results.tables import COLUMNS
 from boldproof.stages import records
+from boldproof.stages.surroundings import find_caches_a_home
 
 
 class Plan:
@@ -96,8 +97,13 @@ def run_in_process(study: Study, *, report: bool = True) -> Plan:
     from boldproof.stages.job import run_job
 
     plan = plan_study(study)
+    find_caches_a_home(plan.folder)
     with plan.started():
-        for step in plan.pending():
-            if report or step.rule != "report":
-                run_job(importlib.import_module(f"boldproof.stages.{step.rule}").run, step.job())
+        pending = [step for step in plan.pending() if report or step.rule != "report"]
+        last_reader = {source: step for step in pending for source in step.inputs}
+        for step in pending:
+            run_job(importlib.import_module(f"boldproof.stages.{step.rule}").run, step.job())
+            for source in step.inputs:
+                if source.rule == "inject" and last_reader[source] is step:
+                    source.output.unlink()
     return plan

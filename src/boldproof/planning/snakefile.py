@@ -21,7 +21,7 @@ from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.reading import DEMO, WORKFLOW, only_looks, read_layers
 from boldproof.planning.step import Step, digest
 from boldproof.stages.records import plan_path
-from boldproof.stages.surroundings import exit_with_parent
+from boldproof.stages.surroundings import exit_with_parent, find_caches_a_home
 
 PLAN_VARIABLE = "BOLDPROOF_PLAN"
 # The estimates may fall short, and a cluster kills a job that outgrows its request.
@@ -34,21 +34,31 @@ _plans: dict[str, Plan] = {}
 def find_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
     """The plan that this Snakemake process is to follow. Bad input ends the process."""
     try:
+        if not workflow.is_main_process:
+            return _submitting_plan(workflow, config)
         if handed := os.environ.get(PLAN_VARIABLE):
-            if workflow.is_main_process:
-                exit_with_parent()
+            exit_with_parent()
             return _saved_plan(Path(handed))
-        study, origin = _read_study(workflow, config)
-        if not workflow.is_main_process:  # A cluster job keeps to the plan that submitted it.
-            return _saved_plan(plan_path(absolute(study.output)))
-        # Each `use rule` reads a module again.
-        if (key := study.model_dump_json()) not in _plans:
-            _plans[key] = plan_study(study, origin)
-            if not (workflow.output_settings.dryrun or only_looks(sys.argv[1:])):
-                _until_exit.enter_context(_plans[key].started())
-        return _plans[key]
+        return _own_plan(workflow, config)
     except (InputError, OSError) as error:
         sys.exit(str(error))
+
+
+def _submitting_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
+    """A cluster job reads the Snakefile again, perhaps after the study has been edited."""
+    path = os.environ.get(PLAN_VARIABLE)
+    plan = _saved_plan(Path(path or plan_path(absolute(_read_study(workflow, config)[0].output))))
+    find_caches_a_home(plan.folder)  # for the Snakemake that SLURM's plugin starts from this one
+    return plan
+
+
+def _own_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
+    study, origin = _read_study(workflow, config)
+    if (key := study.model_dump_json()) not in _plans:  # Each `use rule` reads a module again.
+        _plans[key] = plan_study(study, origin)
+        if not (workflow.output_settings.dryrun or only_looks(sys.argv[1:])):
+            _until_exit.enter_context(_plans[key].started())
+    return _plans[key]
 
 
 def _read_study(workflow: Any, config: Mapping[str, Any]) -> tuple[Study, Path | None]:

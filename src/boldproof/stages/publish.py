@@ -25,6 +25,9 @@ def run(
         for marker in (*folder.glob("work/report/*"), *folder.glob("work/publish/*")):
             marker.unlink()
         _write_results(folder, summaries, surveys, layouts, about)
+    # Snakemake does not delete the matrices that were made before an interruption.
+    for matrix in folder.glob("work/inject/*"):
+        matrix.unlink(missing_ok=True)
     write_json(output, {})
 
 

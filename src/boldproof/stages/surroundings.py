@@ -28,17 +28,17 @@ def exit_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def find_caches_a_home(folder: Path) -> None:
-    """Where the home folder is read-only, keep compiled code and fonts in `folder`."""
+def find_caches_a_home(results: Path) -> None:
+    """Where the home folder is read-only, keep the libraries' caches with the results."""
     home = os.path.expanduser("~")  # noqa: PTH111  A node may not know the user at all.
     if not os.access(home, os.W_OK):
-        for variable in ("NUMBA_CACHE_DIR", "MPLCONFIGDIR", "KERAS_HOME"):
-            os.environ.setdefault(variable, str(folder / variable.lower()))
+        for variable in ("XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "MPLCONFIGDIR", "KERAS_HOME"):
+            os.environ.setdefault(variable, str(results / "work" / "caches" / variable.lower()))
 
 
 @contextmanager
 def passing_caches() -> Iterator[None]:
-    """For importing compiled code without running it, which numba refuses if it has no cache."""
+    """For work that may not write to the results. numba and Snakemake fail without a cache."""
     before = set(os.environ)
     with tempfile.TemporaryDirectory() as folder:
         find_caches_a_home(Path(folder))

@@ -20,7 +20,7 @@ from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.reading import DEMO, WORKFLOW, only_looks, read_layers
 from boldproof.planning.snakefile import PLAN_VARIABLE
 from boldproof.stages.records import plan_path
-from boldproof.stages.surroundings import PARENT_VARIABLE
+from boldproof.stages.surroundings import PARENT_VARIABLE, find_caches_a_home, passing_caches
 
 INTERRUPTED = 130
 SECONDS_TO_STOP = 5
@@ -54,12 +54,13 @@ def _look(plan: Plan, options: Options) -> int:
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".json") as file:
         file.write(plan.record.model_dump_json())
         file.flush()
-        with _snakemake(plan, Path(file.name), options, None) as process:
+        with passing_caches(), _snakemake(plan, Path(file.name), options, None) as process:
             return process.wait()
 
 
 def _execute(plan: Plan, options: Options, verbose: bool) -> int:
     (plan.folder / "logs").mkdir(exist_ok=True)
+    find_caches_a_home(plan.folder)
     pending = plan.pending()
     if not pending and options.ask_only_for_results:
         click.echo("Nothing to be done: the results are up to date.", err=True)

@@ -1,0 +1,5 @@
+"""`python -m boldproof`."""
+
+from boldproof.cli import main
+
+main(prog_name="boldproof")

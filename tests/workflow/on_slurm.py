@@ -1,0 +1,48 @@
+"""`make test-slurm`: the demo on a cluster with no network, and a read-only home and package."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from boldproof.planning.code import PACKAGE
+
+# The test cluster has two cores and no accounting database, and its jobs start at once.
+CLUSTER = ["--workflow-profile", "slurm", "--cores", "2", "--slurm-status-command", "squeue"]
+CLUSTER += [
+    "--slurm-init-seconds-before-status-checks",
+    "2",
+    "--seconds-between-status-checks",
+    "2",
+]
+
+
+def submitted():
+    return subprocess.check_output(["squeue", "-h", "-t", "all", "-o", "%T"], text=True).split()
+
+
+def test_a_job_keeps_to_the_plan_that_submitted_it(project):
+    assert not os.access(Path.home(), os.W_OK)
+    assert not os.access(PACKAGE, os.W_OK)
+    project.settings["output"] = "ré sults {x} 'a' \"b\""
+    snakefile, before = project.checkout / "Snakefile", len(submitted())
+    run = project.start("-m", "snakemake", "-s", snakefile, "--configfile", "study.yaml", *CLUSTER)
+    for line in run.stderr:
+        if "has been submitted" in line:
+            break
+    study = project.path / "study.yaml"
+    study.write_text(study.read_text().replace('"permutations": 19', '"permutations": 5'))
+    log = run.communicate()[1]
+    assert run.returncode == 0, log
+    assert len(submitted()) - before == 3
+    assert project.results() == project.results(project.run_here(output="local"))
+
+
+def test_the_demo_gives_the_local_numbers(demo, project):
+    before = len(submitted())
+    on_cluster = demo(*CLUSTER)
+    jobs = submitted()
+    assert set(jobs) == {"COMPLETED"}
+    assert 0 < len(jobs) - before < len(list(on_cluster.glob("logs/*/*"))) / 2
+    local = demo("--config", "output=local")
+    assert project.results(on_cluster) == project.results(local)
+    assert any("model-mlp" in name for name in project.results(local))

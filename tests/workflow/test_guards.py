@@ -1,0 +1,110 @@
+"""Nothing of a user's is overwritten or deleted, and studies never mix."""
+
+import json
+import shutil
+
+import pytest
+
+from boldproof.config.study import parse_study
+from boldproof.errors import InputError
+from boldproof.planning.plan import plan_study
+
+
+@pytest.mark.parametrize("is_simulated", [False, True])
+@pytest.mark.parametrize("theirs", ["thesis.docx", "maps/mine.nii.gz", "report.html"])
+def test_somebody_elses_folder_is_refused_untouched(project, theirs, is_simulated):
+    (project.out / theirs).parent.mkdir(parents=True)
+    (project.out / theirs).write_text("mine")
+    before = project.dates()
+    with pytest.raises(InputError, match=f"did not write, such as {theirs.split('/')[0]}"):
+        project.run_here(**{"dataset": {"kind": "simulated"}} if is_simulated else {})
+    assert project.dates() == before
+
+
+def test_plain_snakemake_refuses_it_too(project):
+    project.out.mkdir()
+    (project.out / "scores.tsv").write_text("mine")
+    assert "did not write" in project.snakemake(status=1).stderr
+    assert [path.read_text() for path in project.out.iterdir()] == ["mine"]
+
+
+def test_a_file_is_no_output_folder(project):
+    project.out.write_text("mine")
+    with pytest.raises(InputError, match="is not a folder"):
+        project.run_here(output="out/deeper")
+
+
+@pytest.fixture
+def bids(project, scans):
+    shutil.copytree(scans, project.path / "bids")
+    (project.path / "link").symlink_to("bids")
+    project.settings |= {"dataset": {"path": "bids", "subject": "01"}, "scenarios": []}
+    return project
+
+
+@pytest.mark.parametrize(
+    "output",
+    [".", "bids", "bids/out", "bids/sub-01/out", "bids/derivatives/fmriprep/out", "link/out"],
+)
+def test_a_folder_among_the_inputs_is_refused_untouched(bids, output):
+    before = bids.dates()
+    with pytest.raises(InputError, match=r"output: .*(among the dataset's|did not write)"):
+        bids.run_here(output=output)
+    assert bids.dates() == before
+
+
+def test_a_derivative_of_its_own_is_allowed_and_is_not_taken_for_input(bids):
+    bids.settings["output"] = "bids/derivatives/boldproof"
+    bids.run_here()
+    assert [step.rule for step in bids.plan().pending()] == ["report"]
+
+
+def test_a_study_may_not_read_a_map_that_it_would_replace(bids):
+    region = bids.run_here() / "maps/sub-01_mask.nii.gz"
+    with pytest.raises(InputError, match="which the study reads"):
+        bids.run_here(preprocess={"mask": {"region": region}})
+
+
+def test_snakemake_leaves_nothing_in_a_dataset_that_it_is_started_from(bids):
+    bids.settings |= {"output": str(bids.out), "dataset": {"path": ".", "subject": "01"}}
+    before = bids.dates(bids.path / "bids")
+    run = bids.boldproof("run", "../study.yaml", "--until", "load", cwd=bids.path / "bids")
+    assert len(list(bids.out.glob("work/load/*"))) == 3, run.stderr
+    assert bids.dates(bids.path / "bids") == before
+
+
+def test_files_that_a_user_adds_to_the_results_stay(project):
+    mine = [project.run_here() / name for name in ("notes.tsv", "details/sub-01_mine.npz")]
+    for path in mine:
+        path.write_text("mine")
+    project.run_here(models=[{"name": "other"}])
+    assert [path.read_text() for path in mine] == ["mine", "mine"]
+    assert not list(project.out.glob("details/*enet*"))
+
+
+def test_a_second_study_may_not_replace_the_first(project):
+    first, second = project.path / "first.yaml", project.path / "second.yaml"
+    first.touch(), second.touch()
+    project.run_here()
+    with plan_study(parse_study(project.settings), first).started():
+        pass
+    other_data = shutil.copy(project.settings["dataset"]["path"], "other.npz")
+    other = project.settings | {"dataset": {"kind": "arrays", "path": other_data}}
+    with pytest.raises(InputError, match=r"holds the results of .*first\.yaml"):
+        plan_study(parse_study(other), second)
+    assert plan_study(parse_study(other), first).pending()
+    assert plan_study(parse_study(project.settings | {"seed": 1}), second).pending()
+
+
+def test_two_studies_in_one_directory_keep_apart(project):
+    first = project.results(project.run_here())
+    assert project.results(project.run_here(output="other", metrics=["auc"])) != first
+    assert project.results() == first
+    assert json.loads((project.out / "provenance.json").read_text())["study"]["metrics"] != ["auc"]
+
+
+def test_a_second_run_is_refused_while_the_first_is_alive(project):
+    with project.plan().started():
+        assert "Another run" in project.boldproof("run", "study.yaml", status=1).stderr
+        assert "Another run" in project.snakemake(status=1).stderr
+        assert "Job stats" in project.boldproof("run", "study.yaml", "-n").stdout

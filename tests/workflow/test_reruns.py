@@ -1,0 +1,225 @@
+"""For each change: the jobs that run again, and results equal to those of a run from scratch."""
+
+import copy
+import json
+import os
+import shutil
+import sys
+from collections import Counter
+from contextlib import chdir
+
+import pytest
+
+FILTER = """
+from boldproof.injection import Filter
+from own_helper import GAIN
+
+class Hum(Filter):
+    size: float
+
+    def apply(self, data, rng):
+        return data + GAIN * self.size * rng.normal(size=data.shape)
+"""
+SETTINGS = {
+    "dataset": {"path": "bids"},
+    "target": {"column": "trial_type"},
+    "models": [{"name": "a", "n_lambdas": 5}, {"name": "b", "n_lambdas": 3}],
+    "scenarios": [
+        {"name": "spikes", "error": "spikes", "sweep": {"share": [0.05]}},
+        {"name": "hum", "error": "own_filter.Hum", "sweep": {"size": [5]}},
+    ],
+    "draws": 1,
+}
+# Two subjects, three conditions, and two models besides the control. The group has maps too.
+EVERYTHING = dict(load=6, mask=2, survey=2, split=2, inject=6, fit=18, segment=18, summarise=9)
+RUN = """
+import json
+from pathlib import Path
+from boldproof.config.study import read_study
+from boldproof.planning.plan import plan_study, run_in_process
+
+study = read_study(Path("study.yaml"))
+print(json.dumps([step.rule for step in plan_study(study).pending()]))
+run_in_process(study, report=False)
+"""
+
+
+def events(project):
+    return sorted(project.path.glob("bids/sub-02/func/*_events.tsv"))[0]
+
+
+def append(path, text):
+    path.write_text(path.read_text() + text)
+
+
+def nothing(project):
+    pass
+
+
+def touch_every_input(project):
+    for path in [*project.path.glob("bids/**/*.*"), *project.path.glob("*.py")]:
+        os.utime(path)
+
+
+def comment_on_the_filter(project):
+    append(project.path / "own_filter.py", "# A comment.\n")
+
+
+def change_fdr(project):
+    project.settings["inference"]["fdr"] = 0.2
+
+
+def add_a_level(project):
+    project.settings["scenarios"][0]["sweep"]["share"].append(0.2)
+
+
+def add_a_model(project):
+    project.settings["models"].append({"name": "c", "n_lambdas": 4})
+
+
+def change_an_option(project):
+    project.settings["models"][0]["l1_ratio"] = 0.01
+
+
+def swap_two_options(project):
+    a, b = project.settings["models"]
+    a["n_lambdas"], b["n_lambdas"] = b["n_lambdas"], a["n_lambdas"]
+
+
+def replace_events_by_an_older_file(project):
+    text = events(project).read_text()
+    events(project).write_text(
+        text.replace("face", "#").replace("house", "face").replace("#", "house")
+    )
+    os.utime(events(project), (1e9, 1e9))
+
+
+def edit_the_filter(project):
+    (project.path / "own_filter.py").write_text(FILTER.replace("data + ", "data + 30 * "))
+
+
+def edit_what_the_filter_imports(project):
+    (project.path / "own_helper.py").write_text("GAIN = 1000\n")
+
+
+def remove_a_model(project):
+    del project.settings["models"][1]
+
+
+def remove_a_scenario(project):
+    del project.settings["scenarios"][1]
+
+
+def remove_a_subject(project):
+    shutil.rmtree(project.path / "bids/sub-02")
+    for folder in project.path.glob("bids/derivatives/*/sub-02"):
+        shutil.rmtree(folder)
+
+
+ONE_CONDITION = dict(inject=2, fit=6, segment=6, summarise=9)
+ONE_MODEL = dict(inject=6, fit=6, segment=9, summarise=3)
+CHANGES = {
+    nothing: None,
+    touch_every_input: None,
+    comment_on_the_filter: None,
+    change_fdr: dict(segment=18, summarise=6),
+    add_a_level: ONE_CONDITION,
+    add_a_model: ONE_MODEL,
+    change_an_option: ONE_MODEL,
+    swap_two_options: dict(inject=6, fit=12, segment=18, summarise=6),
+    replace_events_by_an_older_file: dict(
+        survey=1, split=1, inject=3, fit=9, segment=12, summarise=6
+    ),
+    edit_the_filter: ONE_CONDITION,
+    edit_what_the_filter_imports: ONE_CONDITION,
+    remove_a_model: {},
+    remove_a_scenario: dict(summarise=9),
+    remove_a_subject: {},
+}
+EDITS = [
+    ("decoding/linear/solvers.py", '# A comment.\n"""And a docstring."""\n', None),
+    ("decoding/networks/training.py", "EDITED = True\n", None),
+    ("injection/weather.py", "EDITED = True\n", None),
+    (
+        "decoding/linear/solvers.py",
+        "EDITED = True\n",
+        dict(inject=6, fit=18, segment=18, summarise=9),
+    ),
+    ("mrf/lattice.py", "EDITED = True\n", dict(segment=18, summarise=9)),
+]
+
+
+def count(rules):
+    return Counter(rule for rule in rules if rule != "report")
+
+
+def expected(jobs):
+    return Counter() if jobs is None else Counter(publish=1, **jobs)
+
+
+def forget_own_modules():
+    for name in ("own_filter", "own_helper"):
+        sys.modules.pop(name, None)
+    shutil.rmtree("__pycache__", ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory, new_project, scans):
+    project = new_project(tmp_path_factory.mktemp("reruns") / "project", **SETTINGS)
+    shutil.copytree(scans, project.path / "bids")
+    (project.path / "own_filter.py").write_text(FILTER)
+    (project.path / "own_helper.py").write_text("GAIN = 1\n")
+    with chdir(project.path):
+        assert count(step.rule for step in project.plan().pending()) == expected(EVERYTHING)
+        project.run_here()
+    project.path.rename(project.path.with_name("saved"))
+    return project
+
+
+@pytest.fixture
+def finished(saved):
+    project = copy.deepcopy(saved)
+    shutil.copytree(project.path.with_name("saved"), project.path)
+    with chdir(project.path):
+        forget_own_modules()
+        yield project
+    shutil.rmtree(project.path)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_to_the_study(finished, change):
+    before = finished.results()
+    change(finished)
+    assert count(step.rule for step in finished.plan().pending()) == expected(CHANGES[change])
+    finished.run_here()
+    if CHANGES[change] is None:
+        assert finished.results() == before
+    else:
+        assert finished.results() == finished.results(finished.run_here(output="scratch"))
+        assert finished.results() != before or change is change_fdr
+
+
+@pytest.mark.parametrize(("module", "addition", "jobs"), EDITS)
+def test_an_edit_to_the_package(finished, module, addition, jobs):
+    before, path = finished.results(), finished.checkout / "src/boldproof" / module
+    original = path.read_text()
+    append(path, addition)
+    try:
+        assert count(json.loads(finished.python("-c", RUN).stdout)) == expected(jobs)
+    finally:
+        path.write_text(original)
+    assert finished.results() == before
+
+
+def test_going_back_to_earlier_settings_fits_nothing(finished):
+    before = finished.results()
+    finished.run_here(models=[{"name": "c", "n_lambdas": 2}])
+    assert count(step.rule for step in finished.plan().pending()) == expected({})
+    assert finished.results(finished.run_here()) == before
+
+
+def test_a_deleted_map_is_published_again(finished):
+    before = finished.results()
+    next(finished.out.glob("maps/*_dseg.nii.gz")).unlink()
+    assert count(step.rule for step in finished.plan().pending()) == expected({})
+    assert finished.results(finished.run_here()) == before

@@ -1,0 +1,88 @@
+import gzip
+import json
+import os
+
+import numpy as np
+import pytest
+
+from boldproof.planning.code import PACKAGE, CodeIndex
+from boldproof.planning.stamps import Stamper
+
+CONTENT = np.random.default_rng(0).bytes(5 << 20)
+CHANGED = CONTENT[: 2 << 20] + b"changed" + CONTENT[(2 << 20) + 7 :]
+FORMS = {
+    "run.nii": bytes,
+    "run.nii.gz": lambda content: gzip.compress(content, 0, mtime=0),
+    "parts.nii.gz": lambda content: (
+        gzip.compress(content, 0, mtime=0) + gzip.compress(b"", mtime=0)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_large_file_is_known_by_its_content_and_not_its_date(tmp_path, name):
+    stamps, known, path = [], {}, tmp_path / name
+    for content, date in ((CONTENT, 2e9), (CONTENT, 1e9), (CHANGED, 1e9)):
+        path.write_bytes(FORMS[name](content))
+        os.utime(path, (date, date))
+        stamps.append((stamper := Stamper(known)).stamp(path))
+        known = stamper.seen
+    assert stamps[0] == stamps[1] != stamps[2]
+
+
+@pytest.mark.parametrize(
+    ("edited", "counts"),
+    [
+        ("lab/__init__.py", True),
+        ("lab/models/deep.py", True),
+        ("lab/shared.py", True),
+        ("neighbour.py", True),
+        ("lab/unused.py", False),
+    ],
+)
+def test_a_users_imports_are_followed(tmp_path, monkeypatch, edited, counts):
+    files = dict.fromkeys(["lab/__init__.py", "lab/unused.py", "neighbour.py"], "")
+    files["lab/models/deep.py"] = "import numpy\nfrom .. import shared\nclass Net: ...\n"
+    files["lab/shared.py"] = "def late():\n    import neighbour\n"
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    before = CodeIndex().stamp("lab.models.deep:Net")
+    (tmp_path / edited).write_text(files[edited] + "EDITED = True\n")
+    assert (CodeIndex().stamp("lab.models.deep:Net") != before) == counts
+
+
+def test_a_lazy_export_leads_to_its_own_module_alone():
+    reach = CodeIndex().reach("boldproof.injection.GaussianNoise")
+    assert PACKAGE / "injection/general.py" in reach
+    assert PACKAGE / "injection/weather.py" not in reach
+
+
+def test_the_report_rests_on_its_templates():
+    assets = {path for path in (PACKAGE / "report").rglob("*.css")}
+    assert assets
+    assert assets <= CodeIndex().reach("boldproof.stages.report").keys()
+
+
+LOADED = """
+import importlib, json, sys
+from boldproof.stages.job import run_job
+before = set(sys.modules)
+run_job(importlib.import_module("boldproof.stages." + sys.argv[1]).run, sys.argv[2])
+print(json.dumps([sys.modules[n].__file__ for n in set(sys.modules) - before if n.startswith("boldproof")]))
+"""
+
+
+def test_no_job_loads_code_that_its_name_does_not_rest_on(project, scans):
+    dataset = {"path": str(scans), "subject": "01"}
+    project.settings |= {"dataset": dataset, "draws": 1}
+    project.settings["scenarios"] = [{"error": "residual_motion", "sweep": {"fd": [0.2]}}]
+    project.run_here()
+    index, steps = CodeIndex(), project.plan().steps
+    last = {step.rule: step for step in steps[:-1] if "control" not in step.name}
+    for rule, step in last.items():
+        loaded = json.loads(project.python("-c", LOADED, rule, step.job()).stdout)
+        names = [f"boldproof.stages.{rule}", *(n for n in step.reads if n.startswith("boldproof"))]
+        reach = {str(file.relative_to(PACKAGE)) for name in names for file in index.reach(name)}
+        assert {file.partition("/src/boldproof/")[2] for file in loaded} <= reach, rule

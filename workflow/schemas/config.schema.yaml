@@ -1,0 +1,1119 @@
+# Written by `make schema` from boldproof.config.
+$schema: https://json-schema.org/draft/2020-12/schema
+$defs:
+  ArraysDataset:
+    additionalProperties: false
+    description: 'Plain arrays: features, signals, pictures or texts.'
+    properties:
+      ordered:
+        default: true
+        description: 'Whether neighbouring rows of a run may share noise, as in a time series. Say `false`
+          for
+
+          independent samples, whose labels can then be permuted freely even if the file sorts them.'
+        title: Ordered
+        type: boolean
+      kind:
+        const: arrays
+        title: Kind
+        type: string
+      path:
+        description: An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`.
+        format: path
+        title: Path
+        type:
+        - string
+        - number
+    required:
+    - kind
+    - path
+    title: ArraysDataset
+    type: object
+  BidsDataset:
+    additionalProperties: false
+    description: A BIDS folder, raw or with derivatives such as fMRIPrep's.
+    properties:
+      kind:
+        const: bids
+        default: bids
+        title: Kind
+        type: string
+      path:
+        description: The folder that holds the `sub-*` folders with the events.
+        format: path
+        title: Path
+        type:
+        - string
+        - number
+      derivatives:
+        anyOf:
+        - format: path
+          type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: 'The folder of preprocessed images, masks and confounds, absolute or relative to
+          `path`.
+
+          It is found by itself when there is one; `none` uses the raw images alone.'
+        title: Derivatives
+      task:
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+        default: []
+        description: The task, or several to pool. Needed when more than one has events.
+        title: Task
+      subject:
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+        default: []
+        description: The subjects to use; all by default.
+        title: Subject
+      session:
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+        default: []
+        description: The sessions to use; all by default. A subject's sessions are pooled.
+        title: Session
+      run:
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+        default: []
+        description: The run numbers to use; all by default.
+        title: Run
+      acquisition:
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+        default: []
+        description: The `acq` labels to use; all by default.
+        title: Acquisition
+      space:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The space of the images; `native` for those that name none. Needed when there are
+          several.
+        title: Space
+      resolution:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The `res` label of the images. Needed when there are several.
+        title: Resolution
+      echo:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The echo to use. Needed when a run has several and no combined image.
+        title: Echo
+      reconstruction:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The `rec` label of the images. Needed when there are several.
+        title: Reconstruction
+      description:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The `desc` label of the images; `preproc` where there is one.
+        title: Description
+      exclude:
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+        default: []
+        description: Runs to leave out, each by parts of its name, such as `sub-03` or `sub-05_run-2`.
+        title: Exclude
+      tr:
+        anyOf:
+        - exclusiveMinimum: 0
+          maximum: 30.0
+          type: number
+        - type: 'null'
+        default: null
+        description: The repetition time in seconds, overruling sidecars and headers.
+        title: Tr
+    required:
+    - path
+    title: BidsDataset
+    type: object
+  CrossValidation:
+    additionalProperties: false
+    description: Which samples are held out together. Runs and subjects are never split at random.
+    properties:
+      method:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: '`leave-one-run-out`, `N-fold`, or `N-lnso` to leave N subjects out. By default one
+          run or
+
+          subject is left out where there are 2 to 16, and otherwise there are 5 folds.'
+        title: Method
+      repeats:
+        default: 1
+        description: Repetitions of the whole cross-validation, each with different folds.
+        maximum: 100
+        minimum: 1
+        title: Repeats
+        type: integer
+      subjects:
+        anyOf:
+        - enum:
+          - within
+          - across
+          type: string
+        - type: 'null'
+        default: null
+        description: 'One decoder `within` each subject, or one `across` them all. The default is `across`
+          for
+
+          `N-lnso` and where the target is the same throughout each subject, and `within` otherwise.'
+        title: Subjects
+    title: CrossValidation
+    type: object
+  ImagesDataset:
+    additionalProperties: false
+    description: One brain map per subject or trial, with a table of targets.
+    properties:
+      ordered:
+        default: true
+        description: 'Whether neighbouring rows of a run may share noise, as in a time series. Say `false`
+          for
+
+          independent samples, whose labels can then be permuted freely even if the file sorts them.'
+        title: Ordered
+        type: boolean
+      kind:
+        const: images
+        title: Kind
+        type: string
+      path:
+        description: The folder of the maps, NIfTI or Analyze.
+        format: path
+        title: Path
+        type:
+        - string
+        - number
+      table:
+        description: 'One row per map, relative to `path`. Its `image` column names the files; `subject`
+          and `run`
+
+          columns say which maps belong together. With neither, each map is a subject.'
+        format: path
+        title: Table
+        type:
+        - string
+        - number
+      images:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: 'For a table with no `image` column: a pattern such as `con_*.nii`, whose files in
+          natural
+
+          order (2 before 10) are the table''s rows.'
+        title: Images
+      mask:
+        anyOf:
+        - format: path
+          type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: A mask on the maps' grid, relative to `path`. Voxels that any map lacks are left
+          out.
+        title: Mask
+      space:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The maps' space, such as `MNI152NLin2009cAsym`.
+        title: Space
+    required:
+    - kind
+    - path
+    - table
+    title: ImagesDataset
+    type: object
+  Inference:
+    additionalProperties: false
+    description: The permutation test and the regions' error rate.
+    properties:
+      permutations:
+        default: 1000
+        description: Relabellings of the clean data, each of which repeats the whole cross-validation.
+        maximum: 100000
+        minimum: 0
+        title: Permutations
+        type: integer
+      null_maps:
+        default: 200
+        description: 'The first so many relabellings also make the null maps. Corrupted conditions run
+          only
+
+          these.'
+        maximum: 2000
+        minimum: 1
+        title: Null Maps
+        type: integer
+      fdr:
+        default: 0.05
+        description: The false discovery rate of the regions.
+        exclusiveMinimum: 0
+        maximum: 0.5
+        title: Fdr
+        type: number
+    title: Inference
+    type: object
+  ListedDataset:
+    additionalProperties: false
+    description: A plain list of runs, for studies that are not in BIDS.
+    properties:
+      kind:
+        const: runs
+        default: runs
+        title: Kind
+        type: string
+      runs:
+        description: The runs, each subject's in the order they were acquired.
+        items:
+          $ref: '#/$defs/ListedRun'
+        minItems: 1
+        title: Runs
+        type: array
+      path:
+        default: .
+        description: The folder at which the runs' relative paths start.
+        format: path
+        title: Path
+        type:
+        - string
+        - number
+      tr:
+        anyOf:
+        - exclusiveMinimum: 0
+          maximum: 30.0
+          type: number
+        - type: 'null'
+        default: null
+        description: The repetition time in seconds; by default from a `.json` beside the image, or its
+          header.
+        title: Tr
+      start_time:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: 'The time of the first volume on the events'' clock, such as the reference time of
+
+          slice-timing correction; by default `StartTime` from a `.json` beside the image, or 0.'
+        title: Start Time
+      space:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The name of the images' space, such as `MNI152NLin2009cAsym`.
+        title: Space
+    required:
+    - runs
+    title: ListedDataset
+    type: object
+  ListedRun:
+    additionalProperties: false
+    description: One 4-D image and its tables.
+    properties:
+      image:
+        description: A 4-D NIfTI image.
+        format: path
+        title: Image
+        type:
+        - string
+        - number
+      events:
+        description: A table with `onset` and `duration` in seconds, and the column to decode.
+        format: path
+        title: Events
+        type:
+        - string
+        - number
+      subject:
+        default: '01'
+        description: Letters and digits that name the subject.
+        title: Subject
+        type:
+        - string
+        - number
+      confounds:
+        anyOf:
+        - format: path
+          type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: A table with a header and one row a volume.
+        title: Confounds
+      mask:
+        anyOf:
+        - format: path
+          type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: A brain mask.
+        title: Mask
+    required:
+    - image
+    - events
+    title: ListedRun
+    type: object
+  Mask:
+    additionalProperties: false
+    description: 'The voxels to decode. `mask: FILE` is short for `mask: {region: FILE}`.'
+    properties:
+      brain:
+        default: auto
+        description: '`supplied` intersects the runs'' brain masks, `computed` keeps the bright voxels
+          and `all`
+
+          every voxel that varies. `auto` is `supplied` if every run has a mask, else `computed`.'
+        enum:
+        - auto
+        - supplied
+        - computed
+        - all
+        title: Brain
+        type: string
+      region:
+        anyOf:
+        - format: path
+          type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: 'A mask, atlas or probability map in the images'' space, on any grid. Only the brain
+          inside it
+
+          is decoded. `{subject}` in the path stands for each subject''s label.'
+        title: Region
+      labels:
+        anyOf:
+        - items:
+            type: integer
+          type: array
+        - type: integer
+        default: []
+        description: The values to keep where `region` is an atlas; all but zero by default.
+        title: Labels
+      threshold:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: The least value to keep where `region` is a probability or statistic map.
+        title: Threshold
+    title: Mask
+    type: object
+  ModelSettings:
+    additionalProperties: true
+    description: A decoder. Every key not listed here is an option of its estimator.
+    properties:
+      name:
+        description: Its name in tables and file names. By default, its kind.
+        minLength: 1
+        title: Name
+        type:
+        - string
+        - number
+      kind:
+        default: elasticnet
+        description: '`elasticnet`, `mlp`, `cnn`, or the import path of a scikit-learn estimator.'
+        title: Kind
+        type:
+        - string
+        - number
+      permutations:
+        anyOf:
+        - maximum: 100000
+          minimum: 0
+          type: integer
+        - type: 'null'
+        default: null
+        description: 'Replaces `inference.permutations`. Where each one costs a whole refit, the default
+          is the
+
+          fewest that can reach `inference.fdr`.'
+        title: Permutations
+      permute:
+        anyOf:
+        - enum:
+          - clean
+          - all
+          type: string
+        - type: 'null'
+        default: null
+        description: 'The conditions that get a p-value and regions: by default `all`, or `clean` where
+          each
+
+          permutation costs a whole refit.'
+        title: Permute
+      save:
+        default: false
+        description: Keep each fold's network, fitted to clean data, as a `.keras` file.
+        title: Save
+        type: boolean
+      optional:
+        default: false
+        description: Run without this model, and say so, if what it needs is not installed.
+        title: Optional
+        type: boolean
+    title: ModelSettings
+    type: object
+  Preprocess:
+    additionalProperties: false
+    description: Trend, slow drift and confounds are removed from each run in one projection.
+    properties:
+      mask:
+        default:
+          brain: auto
+          region: null
+          labels: []
+          threshold: null
+        description: The voxels to decode.
+        anyOf:
+        - $ref: '#/$defs/Mask'
+        - type: string
+      smoothing:
+        anyOf:
+        - maximum: 50
+          minimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: The full width at half maximum of a Gaussian kernel, in mm.
+        title: Smoothing
+      voxel_size:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: Average onto a coarser grid with voxels of this size, in mm.
+        title: Voxel Size
+      detrend:
+        default: true
+        description: Remove each voxel's linear trend.
+        title: Detrend
+        type: boolean
+      high_pass:
+        anyOf:
+        - minimum: 0
+          type: number
+        - type: 'null'
+        default: 0.0078125
+        description: Remove drift slower than this, in Hz, with a cosine basis; `null` for no filter.
+        title: High Pass
+      confounds:
+        anyOf:
+        - enum:
+          - auto
+          - none
+          - motion
+          - basic
+          - simple
+          - scrubbing
+          - compcor
+          - ica_aroma
+          type: string
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        default: auto
+        description: 'A list of columns, with wildcards such as `rot_*`, or a preset: `motion` (six parameters),
+
+          `basic` (those, white matter and CSF), `none`, or nilearn''s `simple`, `scrubbing`, `compcor`
+          and
+
+          `ica_aroma`. `auto` is the first of `basic`, `motion` and `none` that the tables allow.'
+        title: Confounds
+      scrub:
+        anyOf:
+        - $ref: '#/$defs/Scrub'
+        - type: 'null'
+        default: null
+        description: Leave out volumes with much motion. Off by default, except with the `scrubbing` preset.
+      dummy_volumes:
+        default: 0
+        description: 'Leave out this many first volumes, besides those that fMRIPrep marks as not steady.
+
+          Onsets still count from the first volume in the file.'
+        minimum: 0
+        title: Dummy Volumes
+        type: integer
+      standardize:
+        default: true
+        description: Z-score each voxel within each run.
+        title: Standardize
+        type: boolean
+    title: Preprocess
+    type: object
+  Scenario:
+    additionalProperties: false
+    description: One kind of error, at rising severity.
+    properties:
+      name:
+        description: 'What tables and file names call it: letters, digits, `-` and `_`. By default, its
+          error.'
+        title: Name
+        type:
+        - string
+        - number
+      error:
+        anyOf:
+        - type:
+          - string
+          - number
+        - additionalProperties: true
+          type: object
+        - items:
+            anyOf:
+            - type:
+              - string
+              - number
+            - additionalProperties: true
+              type: object
+          type: array
+        - type: 'null'
+        default: null
+        description: 'An error''s name, or the import path of your own `Filter`. A list is applied in
+          order, and
+
+          each entry may fix its own parameters: `[{head_motion: {fd: 0.2}}, thermal_noise]`.'
+        title: Error
+      tree:
+        anyOf:
+        - additionalProperties: true
+          type: object
+        - type: 'null'
+        default: null
+        description: 'In place of `error`, for an `arrays` dataset: a tree such as
+
+          `{series: {array: [gaussian_noise]}}`. A `tuple_series` at the root describes (X, y).'
+        title: Tree
+      parameters:
+        additionalProperties: true
+        default: {}
+        description: Values that stay the same at every level.
+        title: Parameters
+        type: object
+      sweep:
+        anyOf:
+        - additionalProperties:
+            items:
+              type: number
+            type: array
+          type: object
+        - type: 'null'
+        default: null
+        description: One parameter and its levels. By default, the sweep of the first error that has one
+          left.
+        title: Sweep
+      applies_to:
+        default: both
+        description: Which side of each fold is corrupted.
+        enum:
+        - train
+        - test
+        - both
+        title: Applies To
+        type: string
+    title: Scenario
+    type: object
+  Scrub:
+    additionalProperties: false
+    description: Which volumes to leave out for motion. The other volumes keep their times and labels.
+    properties:
+      fd:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: 0.5
+        description: The greatest framewise displacement to keep, in mm.
+        title: Fd
+      std_dvars:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: The greatest standardised DVARS to keep.
+        title: Std Dvars
+      min_segment:
+        default: 0
+        description: Stretches of fewer volumes than this between scrubbed ones are left out too.
+        minimum: 0
+        title: Min Segment
+        type: integer
+    title: Scrub
+    type: object
+  SimulatedDataset:
+    additionalProperties: false
+    description: Faces and houses, written in fMRIPrep's layout. The defaults are the demo.
+    properties:
+      kind:
+        const: simulated
+        default: simulated
+        title: Kind
+        type: string
+      subjects:
+        default: 1
+        description: How many subjects were scanned. They share the planted regions.
+        maximum: 500
+        minimum: 1
+        title: Subjects
+        type: integer
+      runs:
+        default: 8
+        description: Runs per subject.
+        maximum: 100
+        minimum: 1
+        title: Runs
+        type: integer
+      volumes:
+        default: 120
+        description: Volumes per run.
+        maximum: 5000
+        minimum: 20
+        title: Volumes
+        type: integer
+      shape:
+        default:
+        - 26
+        - 32
+        - 24
+        description: Voxels along x, y and z. The field of view is fixed, so more voxels are smaller ones.
+        maxItems: 3
+        minItems: 3
+        prefixItems:
+        - maximum: 128
+          minimum: 8
+          type: integer
+        - maximum: 128
+          minimum: 8
+          type: integer
+        - maximum: 128
+          minimum: 8
+          type: integer
+        title: Shape
+        type: array
+      tr:
+        default: 2.0
+        description: Seconds per volume.
+        maximum: 6
+        minimum: 0.1
+        title: Tr
+        type: number
+      design:
+        default: block
+        description: Blocks in random order, brief trials in random order, or blocks that always alternate.
+        enum:
+        - block
+        - event
+        - fixed
+        title: Design
+        type: string
+      effect_of:
+        default: trial_type
+        description: 'The events column that the regions follow: face against house, or a continuous value.'
+        enum:
+        - trial_type
+        - value
+        title: Effect Of
+        type: string
+      effect:
+        default: 1.2
+        description: Percent signal change between the classes, or over two SDs of the value. 0 is no
+          effect.
+        maximum: 20
+        minimum: 0
+        title: Effect
+        type: number
+      variability:
+        default: 0.2
+        description: The SD of the response from trial to trial, as a share of the effect.
+        minimum: 0
+        title: Variability
+        type: number
+      tsnr:
+        default: 80.0
+        description: A voxel's mean over the SD of its noise, drift aside.
+        minimum: 5
+        title: Tsnr
+        type: number
+      smoothness:
+        default: 1.5
+        description: The FWHM of the noise, in voxels.
+        maximum: 10
+        minimum: 0
+        title: Smoothness
+        type: number
+      autocorrelation:
+        default: 0.4
+        description: The correlation of the noise from one volume to the next.
+        exclusiveMaximum: 1
+        minimum: 0
+        title: Autocorrelation
+        type: number
+      shared_noise:
+        default: 0.1
+        description: The share of the noise's variance that a global signal and four networks carry.
+        maximum: 1
+        minimum: 0
+        title: Shared Noise
+        type: number
+      drift:
+        default: 1.0
+        description: The typical slow change over a run, in percent of the signal.
+        maximum: 20
+        minimum: 0
+        title: Drift
+        type: number
+    title: SimulatedDataset
+    type: object
+  Target:
+    additionalProperties: false
+    description: Classes or a continuous value, from a column of the events or a function of them.
+    properties:
+      column:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The column to decode; `trial_type` by default. Rows with `n/a` in it are not decoded.
+        title: Column
+      function:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: 'In place of `column`, the import path of a function that takes one run''s events,
+          as a
+
+          DataFrame in order of onset, and returns one value a row.'
+        title: Function
+      classes:
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type: 'null'
+        default: null
+        description: The values to tell apart; all of them by default. Of two, the first is positive in
+          maps.
+        title: Classes
+      kind:
+        anyOf:
+        - enum:
+          - classes
+          - continuous
+          type: string
+        - type: 'null'
+        default: null
+        description: 'By default, classes if they are listed, or the values are text or just two numbers;
+          else
+
+          continuous. It must be given where the values are a few whole numbers.'
+        title: Kind
+      query:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: A pandas query that selects the events to decode, such as `response_time > 0.2`.
+        title: Query
+      samples:
+        anyOf:
+        - enum:
+          - volume
+          - block
+          - trial
+          type: string
+        - type: 'null'
+        default: null
+        description: 'One sample per `volume` (the default), the mean of each `block`''s volumes, or an
+          estimate of
+
+          each `trial`''s response.'
+        title: Samples
+      estimator:
+        anyOf:
+        - enum:
+          - lss
+          - lsa
+          type: string
+        - type: 'null'
+        default: null
+        description: 'How trials are estimated: least squares separate (the default) or least squares
+          all.'
+        title: Estimator
+      lag:
+        anyOf:
+        - maximum: 30
+          minimum: -30
+          type: number
+        - type: 'null'
+        default: null
+        description: 'Seconds from an event to the volumes that take its label; 5 by default. Trial estimates
+          and
+
+          continuous targets per volume use `hrf` instead.'
+        title: Lag
+      hrf:
+        anyOf:
+        - enum:
+          - spm
+          - glover
+          type: string
+        - type: 'null'
+        default: null
+        description: The haemodynamic response for trial estimates and continuous targets; `spm` by default.
+        title: Hrf
+      onset_shift:
+        default: 0.0
+        description: Seconds added to every onset, for events whose clock did not start with the first
+          volume.
+        title: Onset Shift
+        type: number
+      centre:
+        default: true
+        description: 'Centre a continuous value in each run, and remove the response that all trials share
+          from
+
+          target and data. Without this, any voxel that responds to the task predicts the target.'
+        title: Centre
+        type: boolean
+    title: Target
+    type: object
+additionalProperties: false
+description: Everything that decides a study's results. Relative paths start at the working directory.
+properties:
+  dataset:
+    anyOf:
+    - $ref: '#/$defs/BidsDataset'
+    - $ref: '#/$defs/ListedDataset'
+    - $ref: '#/$defs/ImagesDataset'
+    - $ref: '#/$defs/ArraysDataset'
+    - $ref: '#/$defs/SimulatedDataset'
+    description: Where the data is.
+    title: Dataset
+  target:
+    $ref: '#/$defs/Target'
+    default:
+      column: null
+      function: null
+      classes: null
+      kind: null
+      query: null
+      samples: null
+      estimator: null
+      lag: null
+      hrf: null
+      onset_shift: 0.0
+      centre: true
+    description: What is decoded. An `arrays` dataset needs none.
+  output:
+    default: results/study
+    description: The folder of the results.
+    format: path
+    title: Output
+    type:
+    - string
+    - number
+  seed:
+    default: 0
+    description: All random numbers derive from it.
+    minimum: 0
+    title: Seed
+    type: integer
+  preprocess:
+    $ref: '#/$defs/Preprocess'
+    default:
+      mask:
+        brain: auto
+        labels: []
+        region: null
+        threshold: null
+      smoothing: null
+      voxel_size: null
+      detrend: true
+      high_pass: 0.0078125
+      confounds: auto
+      scrub: null
+      dummy_volumes: 0
+      standardize: true
+    description: How runs are masked and cleaned, after errors have been injected.
+  cv:
+    $ref: '#/$defs/CrossValidation'
+    default:
+      method: null
+      repeats: 1
+      subjects: null
+    description: The cross-validation.
+  models:
+    default:
+    - name: enet
+      kind: elasticnet
+      permutations: null
+      permute: null
+      save: false
+      optional: false
+    description: The decoders. All see the same folds.
+    items:
+      anyOf:
+      - $ref: '#/$defs/ModelSettings'
+      - type: string
+    minItems: 1
+    title: Models
+    type: array
+  metrics:
+    anyOf:
+    - items:
+        type:
+        - string
+        - number
+      minItems: 1
+      type: array
+    - type: 'null'
+    default: null
+    description: 'Built-in metrics, scikit-learn scorers or import paths; the first is the main one. By
+
+      default `balanced_accuracy`, `accuracy` and `auc`, or `r`, `r2` and `mse`.'
+    title: Metrics
+  scenarios:
+    anyOf:
+    - items:
+        anyOf:
+        - $ref: '#/$defs/Scenario'
+        - type:
+          - string
+          - number
+      type: array
+    - const: standard
+      type: string
+    - type: 'null'
+    default: null
+    description: 'The errors to inject: a list, `standard` for a ready battery, or `[]` for none. By default
+
+      fMRI runs get thermal noise, and other datasets none.'
+    title: Scenarios
+  draws:
+    default: 3
+    description: Random realisations of each error.
+    maximum: 100
+    minimum: 1
+    title: Draws
+    type: integer
+  inference:
+    $ref: '#/$defs/Inference'
+    default:
+      permutations: 1000
+      null_maps: 200
+      fdr: 0.05
+    description: How scores and maps are tested.
+  folds_per_job:
+    anyOf:
+    - minimum: 1
+      type: integer
+    - type: 'null'
+    default: null
+    description: Folds fitted by one job, chosen from the data's size by default. It changes no result.
+    title: Folds Per Job
+required:
+- dataset
+title: Study
+type: object
