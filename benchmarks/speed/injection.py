@@ -33,8 +33,9 @@ def series_against_array(name):
     else:
         items = rng.integers(0, 256, (ROWS, 16), np.uint8)
         whole = items.ravel()
-    series, _ = timed(corrupting(inj.Series(inj.Array(source)), items), 2)
-    array, _ = timed(corrupting(inj.Array(source), whole), 2)
+    both = corrupting(inj.Series(inj.Array(source)), items), corrupting(inj.Array(source), whole)
+    # In turns, because the first calls also pay for fresh pages of memory.
+    series, array = np.min([[timed(work, 1)[0] for work in both] for _ in range(4)], axis=0)
     work = f"A Series of 100,000, for the filter that it slows most (`{name}`)"
     return Row(work, "one Array", series, array, "–")
 
