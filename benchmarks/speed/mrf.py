@@ -124,8 +124,10 @@ def batch_row(voxels: int, maps: int = 64) -> Row:
 
 def general_row(variables: int, arity: int, states: int) -> Row:
     rng = np.random.default_rng(0)
-    count = 2 * variables // (arity - 1)
-    scopes = np.array([rng.choice(variables, arity, replace=False) for _ in range(count)])
+    drawn = [
+        rng.choice(variables, arity, replace=False) for _ in range(2 * variables // (arity - 1))
+    ]
+    count = len(scopes := np.unique(np.sort(drawn), axis=0))
     unary = rng.normal(size=(variables, states))
     tables = rng.normal(size=(count, *[states] * arity))
     graph = FactorGraph(

@@ -19,6 +19,7 @@ from boldproof.types import Bools, Floats
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
 MOST_PIXELS = 1_000_000
 """Larger pictures are averaged down by a whole factor."""
+T_TEST_INTENT = 3
 SPM_T_MAP = re.compile(rb"SPM\{T_\[([\d.]+)\]\}")
 # Bounds on the median |z| that any unthresholded z or t map keeps well within. Noise has 0.67.
 PLAUSIBLE_MEDIAN = (0.2, 15.0)
@@ -98,12 +99,11 @@ def _stated_df(path: Path) -> float | None:
     header = open_image(path).header
     if found := SPM_T_MAP.match(header["descrip"].item()):
         return float(found[1])
-    intent, parameters, _ = header.get_intent() if "intent_code" in header else ("", (), "")
-    if intent == "t test" and not parameters[0] >= 1:
-        raise InputError(
-            f"{path} is a t map that does not state its degrees of freedom. Give --df."
-        )
-    return float(parameters[0]) if intent == "t test" else None
+    if "intent_code" not in header or header["intent_code"] != T_TEST_INTENT:
+        return None
+    if not (df := float(header["intent_p1"])) >= 1:
+        raise InputError(f"{path} is a t map without its degrees of freedom. Give --df.")
+    return df
 
 
 def _check_statistic(path: Path, values: Floats) -> None:

@@ -85,4 +85,4 @@ class Cells:
     def parameter_counts(self, cell_counts: Floats) -> Floats:
         """The gradient of log Z, from how often each cell is expected to be used."""
         weights = cell_counts[self.named] * self.values[self.named]
-        return np.bincount(self.codes, weights, len(self.parameters))
+        return np.bincount(self.codes, weights, len(self.parameters)).astype(float)

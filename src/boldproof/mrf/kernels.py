@@ -4,7 +4,7 @@ Every schedule is made of two steps on one variable: it gathers a message from e
 factors, and scatters one back to each. The steps are written once, over an arithmetic.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -13,12 +13,21 @@ from boldproof.mrf.graph import Wiring
 from boldproof.types import Floats, Ints
 
 # Arithmetics: sum-product on probabilities, and sum-product and max-product on their logarithms.
-PLAIN, LOG_SUM, LOG_MAX = range(3)
+# The first has a type of its own, so that its loops are compiled apart, without the branches.
+PLAIN, LOG_SUM, LOG_MAX = None, 1, 2
+Arithmetic = int | None
+# As long as every variable has states, or empty. The length is part of the type, so loops unroll.
+Uniform = tuple[int, ...]
 # Steps, which combine. To decide is to fix a variable at its best state before it scatters.
 GATHER, SCATTER, DECIDE = 1, 2, 4
 
+# An unsigned index skips the test for counting from the end.
+at = np.uint64
 compiled = njit(cache=True, error_model="numpy")
-inlined = njit(inline="always", error_model="numpy")
+# Counting references to the arrays would cost more than the arithmetic. These loops allocate none.
+_UNCOUNTED: dict[str, Any] = {"_nrt": False}
+tight = njit(cache=True, error_model="numpy", fastmath={"contract", "nsz"}, **_UNCOUNTED)
+inlined = njit(error_model="numpy", forceinline=True, **_UNCOUNTED)
 
 
 class Messages(NamedTuple):
@@ -33,118 +42,192 @@ class Messages(NamedTuple):
 
 
 @inlined
-def _one(arithmetic: int) -> float:
-    return 1.0 if arithmetic == PLAIN else 0.0
+def _length(uniform: Uniform, starts: Ints, index: int) -> int:
+    return len(uniform) or starts[index + 1] - starts[index]
 
 
 @inlined
-def _zero(arithmetic: int) -> float:
-    return 0.0 if arithmetic == PLAIN else -np.inf
+def _one(arithmetic: Arithmetic) -> float:
+    return 1.0 if arithmetic is None else 0.0
 
 
 @inlined
-def _times(arithmetic: int, a: float, b: float) -> float:
-    return a * b if arithmetic == PLAIN else a + b
+def _zero(arithmetic: Arithmetic) -> float:
+    return 0.0 if arithmetic is None else -np.inf
 
 
 @inlined
-def _plus(arithmetic: int, a: float, b: float) -> float:
-    if arithmetic == PLAIN:
+def _times(arithmetic: Arithmetic, a: float, b: float) -> float:
+    return a * b if arithmetic is None else a + b
+
+
+@inlined
+def _plus(arithmetic: Arithmetic, a: float, b: float) -> float:
+    if arithmetic is None:
         return a + b
     return max(a, b) if arithmetic == LOG_MAX else np.logaddexp(a, b)
 
 
 @inlined
-def _inverse(arithmetic: int, a: float) -> float:
-    if arithmetic == PLAIN:
+def _inverse(arithmetic: Arithmetic, a: float) -> float:
+    if arithmetic is None:
         return 1 / a
     return -a if a > -np.inf else 0.0
 
 
 @inlined
-def _distance(arithmetic: int, a: float, b: float) -> float:
+def _distance(arithmetic: Arithmetic, a: float, b: float) -> float:
     """The log of the larger over the smaller, or for probabilities that ratio less 1."""
-    if arithmetic == PLAIN:
+    if arithmetic is None:
         return abs(a - b) / min(a, b)
     return 0.0 if a == b else abs(a - b)
 
 
 @inlined
-def _extend(arithmetic: int, joint: Floats, size: int, source: Floats, start: int, n: int) -> int:
+def _extend(
+    arithmetic: Arithmetic, joint: Floats, size: int, source: Floats, start: int, n: int
+) -> int:
     """Turn the first `size` numbers of `joint` into their outer product with a message."""
     for i in range(size - 1, -1, -1):
         weight = joint[i]
         for state in range(n):
-            joint[i * n + state] = _times(arithmetic, weight, source[start + state])
+            joint[at(i * n + state)] = _times(arithmetic, weight, source[at(start + state)])
     return size * n
 
 
-@compiled
+@inlined
+def _contract(
+    arithmetic: Arithmetic,
+    uniform: Uniform,
+    wiring: Wiring,
+    cells: Floats,
+    outward: Floats,
+    edge: int,
+    scratch: Floats,
+) -> None:
+    """Put a factor's unnormalised message along one edge into the first row of `scratch`."""
+    fresh, before, after = scratch[0], scratch[1], scratch[2]
+    starts, factor = wiring.message_starts, wiring.edge_factors[edge]
+    first, last = wiring.scope_starts[factor], wiring.scope_starts[factor + 1]
+    n, table = _length(uniform, starts, edge), wiring.table_starts[factor]
+    if last - first == 1:
+        for state in range(n):
+            fresh[state] = cells[at(table + state)]
+        return
+    if last - first == 2:
+        other = first + last - 1 - edge
+        start, size = starts[other], _length(uniform, starts, other)
+        own_step, other_step = (size, 1) if edge == first else (1, n)
+        for state in range(n):
+            total = _zero(arithmetic)
+            for k in range(size):
+                cell = cells[at(table + state * own_step + k * other_step)]
+                total = _plus(arithmetic, total, _times(arithmetic, cell, outward[at(start + k)]))
+            fresh[state] = total
+        return
+    # The table is read as (states before) × n × (states after).
+    rows = columns = 1
+    before[0] = after[0] = _one(arithmetic)
+    for other in range(first, last):
+        start, size = starts[other], _length(uniform, starts, other)
+        if other < edge:
+            rows = _extend(arithmetic, before, rows, outward, start, size)
+        elif other > edge:
+            columns = _extend(arithmetic, after, columns, outward, start, size)
+    for state in range(n):
+        total = _zero(arithmetic)
+        for row in range(rows):
+            cell = table + (row * n + state) * columns
+            for column in range(columns):
+                weight = _times(arithmetic, before[row], after[column])
+                total = _plus(
+                    arithmetic, total, _times(arithmetic, weight, cells[at(cell + column)])
+                )
+        fresh[state] = total
+
+
+@inlined
+def _receive(
+    arithmetic: Arithmetic, n: int, message: Floats, fresh: Floats, damping: float
+) -> float:
+    """Replace a message, and return how far it would have moved without damping."""
+    top, change = _zero(arithmetic), 0.0
+    for state in range(n):
+        top = max(top, fresh[state])
+    scale = _inverse(arithmetic, top)
+    for state in range(n):
+        new, old = _times(arithmetic, fresh[state], scale), message[state]
+        change = max(change, _distance(arithmetic, new, old))
+        message[state] = damping * old + (1 - damping) * new if damping else new
+    return change
+
+
+@inlined
+def _scatter(
+    arithmetic: Arithmetic,
+    uniform: Uniform,
+    wiring: Wiring,
+    messages: Messages,
+    variable: int,
+    known: int,
+    suffix: Floats,
+) -> None:
+    """Products from the left and then from the right leave each message out without dividing."""
+    inward, outward, beliefs = messages
+    n, home = _length(uniform, wiring.state_starts, variable), wiring.state_starts[variable]
+    first, last = wiring.link_starts[variable], wiring.link_starts[variable + 1]
+    for state in range(n):
+        suffix[state] = _one(arithmetic)
+        beliefs[at(home + state)] = (
+            _one(arithmetic) if known < 0 or known == state else _zero(arithmetic)
+        )
+    for link in range(first, last):
+        start = wiring.message_starts[wiring.links[link]]
+        for state in range(n):
+            place, prefix = at(start + state), beliefs[at(home + state)]
+            outward[place] = prefix
+            beliefs[at(home + state)] = _times(arithmetic, prefix, inward[place])
+    for link in range(last - 1, first - 1, -1):
+        start = wiring.message_starts[wiring.links[link]]
+        for state in range(n):
+            place = at(start + state)
+            outward[place] = _times(arithmetic, outward[place], suffix[state])
+            suffix[state] = _times(arithmetic, suffix[state], inward[place])
+
+
+@tight
 def visit(
     wiring: Wiring,
     cells: Floats,
     observed: Ints,
     messages: Messages,
     scratch: Floats,
-    arithmetic: int,
+    arithmetic: Arithmetic,
+    uniform: Uniform,
     order: Ints,
     steps: int,
     damping: float,
 ) -> float:
     """Take the steps at each variable in order. Returns the largest undamped `_distance`."""
-    inward, outward, beliefs = messages
-    before, after, fresh = scratch[0], scratch[1], scratch[2]
-    starts, links = wiring.message_starts, wiring.links
-    one, zero, change = _one(arithmetic), _zero(arithmetic), 0.0
+    starts, change = wiring.message_starts, 0.0
     for variable in order:
-        n, home = wiring.cardinalities[variable], wiring.state_starts[variable]
-        first, last = wiring.link_starts[variable], wiring.link_starts[variable + 1]
-        for link in range(first, last if steps & GATHER else first):
-            edge = links[link]
-            factor = wiring.edge_factors[edge]
-            # The factor's table is read as (states before) × n × (states after).
-            rows = columns = 1
-            before[0] = after[0] = one
-            for other in range(wiring.scope_starts[factor], wiring.scope_starts[factor + 1]):
-                start, size = starts[other], starts[other + 1] - starts[other]
-                if other < edge:
-                    rows = _extend(arithmetic, before, rows, outward, start, size)
-                elif other > edge:
-                    columns = _extend(arithmetic, after, columns, outward, start, size)
-            top = zero
-            for state in range(n):
-                total = zero
-                for row in range(rows):
-                    cell = wiring.table_starts[factor] + (row * n + state) * columns
-                    for column in range(columns):
-                        weight = _times(arithmetic, before[row], after[column])
-                        term = _times(arithmetic, weight, cells[cell + column])
-                        total = _plus(arithmetic, total, term)
-                fresh[state], top = total, max(top, total)
-            scale = _inverse(arithmetic, top)
-            for state in range(n):
-                new, old = _times(arithmetic, fresh[state], scale), inward[starts[edge] + state]
-                change = max(change, _distance(arithmetic, new, old))
-                damped = damping * old + (1 - damping) * new if damping else new
-                inward[starts[edge] + state] = damped
-        if not steps & SCATTER:
-            continue
-        # Products from the left and then from the right leave each message out without dividing.
-        for state in range(n):
-            product = one if observed[variable] < 0 or observed[variable] == state else zero
-            for link in range(first, last):
-                place = starts[links[link]] + state
-                outward[place], product = product, _times(arithmetic, product, inward[place])
-            beliefs[home + state], product = product, one
-            for link in range(last - 1, first - 1, -1):
-                place = starts[links[link]] + state
-                outward[place] = _times(arithmetic, outward[place], product)
-                product = _times(arithmetic, product, inward[place])
+        if steps & GATHER:
+            for link in range(wiring.link_starts[variable], wiring.link_starts[variable + 1]):
+                edge = wiring.links[link]
+                _contract(arithmetic, uniform, wiring, cells, messages.outward, edge, scratch)
+                message = messages.inward[starts[edge] :]
+                n = _length(uniform, starts, edge)
+                change = max(change, _receive(arithmetic, n, message, scratch[0], damping))
+        if steps & SCATTER:
+            _scatter(
+                arithmetic, uniform, wiring, messages, variable, observed[variable], scratch[0]
+            )
         if steps & DECIDE:
-            best = np.argmax(beliefs[home : home + n])
-            for link in range(first, last):
-                for state in range(n):
-                    outward[starts[links[link]] + state] = one if state == best else zero
+            home, best = wiring.state_starts[variable], 0
+            for state in range(wiring.cardinalities[variable]):
+                if messages.beliefs[home + state] > messages.beliefs[home + best]:
+                    best = state
+            _scatter(arithmetic, uniform, wiring, messages, variable, best, scratch[0])
     return change
 
 
@@ -210,7 +293,7 @@ def breadth_first(wiring: Wiring) -> Ints:
 def scale_tables(wiring: Wiring, log_cells: Floats) -> tuple[Floats, int, float]:
     """Log-potentials less their table's highest, the size of the largest table, and the widest
     range in nats that any product of messages and a potential can span."""
-    scaled, largest = np.zeros_like(log_cells), 1
+    scaled, largest = np.zeros_like(log_cells), wiring.cardinalities.max()
     spans = np.zeros(len(wiring.cardinalities))
     for factor, table in enumerate(wiring.table_starts):
         scope = wiring.edge_variables[wiring.scope_starts[factor] : wiring.scope_starts[factor + 1]]

@@ -65,7 +65,7 @@ def learn_parameters(
 
     def loss(values: Floats) -> tuple[float, Floats]:
         total, gradient, _ = likelihood(values)
-        return l2 * (values @ values) / 2 - total, l2 * values - gradient
+        return l2 * float(values @ values) / 2 - total, l2 * values - gradient
 
     options = {"ftol": 1e-11}
     optimum = minimize(loss, list(start.values()), jac=True, method="L-BFGS-B", options=options)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
@@ -40,8 +41,8 @@ def belief_propagation(
         parameters: A value for each parameter that the model's templates name.
         max_product: Look for the likeliest joint state instead of summing over states.
         schedule: `distribute-collect` goes from the leaves of a spanning tree to its root and back,
-            which solves a tree in one iteration. `sweep` updates the variables in place, forwards
-            and backwards in turn. `flooding` computes every message from the last iteration's.
+            which solves a tree in one iteration. `sweep` updates the variables in place, one
+            after another. `flooding` computes every message from the last iteration's.
         damping: The share of the old message that is kept, from 0 to below 1. It calms
             oscillations and does not move the fixed point.
         tolerance: Stop when no message would change by a larger share, were it not damped.
@@ -77,9 +78,9 @@ def _iterations(graph: FactorGraph, schedule: Schedule) -> Iterator[list[tuple[I
     if schedule == "flooding":
         return itertools.repeat([(order, GATHER), (order, SCATTER)])
     if schedule == "sweep":
-        return itertools.cycle([[(order, both)], [(order[::-1].copy(), both)]])
-    order = kernels.breadth_first(graph.wiring)
-    return itertools.repeat([(order[::-1].copy(), both), (order, both)])
+        return itertools.repeat([(order, both)])
+    outwards = kernels.breadth_first(graph.wiring)
+    return itertools.repeat([(outwards[::-1].copy(), both), (outwards, both)])
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class _State:
     log_cells: Floats
     cells: Floats
     """Scaled, and in the arithmetic of the messages."""
-    arithmetic: int
+    arithmetic: kernels.Arithmetic
     messages: Messages
     largest_table: int
 
@@ -103,13 +104,20 @@ class _State:
         cells, largest, span = kernels.scale_tables(wiring, log_cells)
         arithmetic = LOG_MAX if max_product else PLAIN if span < PLAIN_SPAN else LOG_SUM
         sizes = (wiring.message_starts[-1], wiring.message_starts[-1], wiring.state_starts[-1])
-        messages = Messages(*(np.full(size, float(arithmetic == PLAIN)) for size in sizes))
-        cells = np.exp(cells) if arithmetic == PLAIN else cells
+        messages = Messages(*(np.full(size, float(arithmetic is PLAIN)) for size in sizes))
+        cells = np.exp(cells) if arithmetic is PLAIN else cells
         state = cls(
             graph, graph.observed(evidence), log_cells, cells, arithmetic, messages, largest
         )
         state.visit(np.arange(len(graph.variables), dtype=np.int32), SCATTER)
         return state
+
+    @cached_property
+    def uniform(self) -> kernels.Uniform:
+        """Loops are compiled for one cardinality only where that can repay the compilation."""
+        sizes = self.graph.wiring.cardinalities
+        repays = self.arithmetic is PLAIN and len(sizes) >= 1000 and sizes[0] <= 8
+        return (0,) * int(sizes[0]) if repays and not np.ptp(sizes) else ()
 
     def visit(self, order: Ints, steps: int, damping: float = 0.0) -> float:
         """Take the steps, and return the largest change as a share of the larger value."""
@@ -120,20 +128,21 @@ class _State:
             self.messages,
             np.empty((3, self.largest_table)),
             self.arithmetic,
+            self.uniform,
             order,
             steps,
             float(damping),
         )
-        return float(-np.expm1(-np.log1p(distance) if self.arithmetic == PLAIN else -distance))
+        return float(-np.expm1(-np.log1p(distance) if self.arithmetic is PLAIN else -distance))
 
     def result(self, history: list[float], tolerance: float) -> Result:
         with np.errstate(divide="ignore"):
-            logs = Messages(*map(np.log if self.arithmetic == PLAIN else np.copy, self.messages))
+            logs = Messages(*map(np.log if self.arithmetic is PLAIN else np.copy, self.messages))
         tops = np.maximum.reduceat(logs.beliefs, self.graph.wiring.state_starts[:-1])
         if tops.min() == -np.inf:
             name = next(itertools.islice(self.graph.variables, int(tops.argmin()), None))
             raise impossible(f"every state of {name!r}", self.observed.max() >= 0)
-        arithmetic = max(self.arithmetic, LOG_SUM)
+        arithmetic = self.arithmetic or LOG_SUM
         frozen = replace(self, cells=self.log_cells, arithmetic=arithmetic, messages=logs)
         return Result(self.graph, frozen, history[-1] <= tolerance, np.array(history))
 

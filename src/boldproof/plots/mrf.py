@@ -106,8 +106,8 @@ def plot_regions(values: Floats, labels: Ints, affine: Floats, *, picture: bool 
             )
     figure.colorbar(shown, ax=figure.axes, shrink=0.5, label="Value in the image")
     keys = [Line2D([], [], color=colour, label=name) for name, colour in OUTLINES.values()]
-    title = None if picture else "Left is on the left"
-    figure.legend(handles=keys, title=title, loc="outside lower center", ncols=2, frameon=False)
+    sides = None if picture else "Left is on the left"
+    figure.legend(handles=keys, title=sides, loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 

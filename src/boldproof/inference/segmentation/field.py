@@ -66,7 +66,7 @@ class Field:
             )
             evidence -= slope * self.effect / 2
             beliefs = potts_beliefs(self.lattice, evidence, self.coupling, tolerance=TOLERANCE)
-            np.subtract(*beliefs.log_odds, out=log_odds[batch])
+            log_odds[batch] = beliefs.log_odds[0] - beliefs.log_odds[1]
             converged.append(beliefs.converged)
             histories.append(beliefs.history[:, 0])
         return Leaning(log_odds, np.concatenate(converged), histories[0])

@@ -22,7 +22,7 @@ LAGS = (1, 2, 3, 4, 6, 8, 11, 16, 22, 32)
 WIDTHS = np.array([0.01, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8, 11])
 FEWEST_PAIRS = 50
 # Without this floor a noiseless drawing would get flat null maps, which bound nothing.
-LEAST_LOCAL_VARIANCE = 0.25
+LEAST_LOCAL_VARIANCE = 0.5
 USUAL_NULLS = 200
 # Large images get fewer null maps, so that all of them together hold about this many values.
 USUAL_VALUES, MOST_VALUES = 50_000_000, 200_000_000
