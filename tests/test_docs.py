@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from boldproof import open_results
 from boldproof.config.reading import read_settings
-from boldproof.config.study import parse_study
+from boldproof.config.study import parse_study, read_study
+from boldproof.planning.plan import run_in_process
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -44,3 +46,14 @@ def test_study_files_are_valid(page, tmp_path):
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_examples_run(example, tmp_path):
     run_python(example, tmp_path)
+
+
+def test_the_extensions_in_the_manual_work_together(tmp_path, monkeypatch):
+    page = ROOT / "docs" / "extending.md"
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(*blocks(page, "python"))
+    Path("study.yaml").write_text(*blocks(page, "yaml"))
+    folder = run_in_process(read_study(Path("study.yaml")), report=False).folder
+    kappa = open_results(folder).summary.query("model == 'svm' and metric == 'mine.kappa'")
+    assert kappa.scenario.tolist() == ["clean", "frozen", "frozen"]
+    assert kappa["mean"].nunique() == 3

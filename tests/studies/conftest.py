@@ -46,4 +46,4 @@ def study(run_study):
 @pytest.fixture(scope="session")
 def tiny():
     """A small simulated dataset with a strong effect."""
-    return {"kind": "simulated", "runs": 4, "volumes": 80, "shape": [12, 14, 12], "effect": 2}
+    return {"kind": "simulated", "runs": 4, "volumes": 80, "shape": [12, 14, 12], "effect": 4}

@@ -53,6 +53,13 @@ def test_a_level_that_the_user_gave_is_never_skipped(study, tiny):
         study(dataset=tiny, scenarios=[scenario], draws=1)
 
 
+def test_a_level_that_earlier_errors_overshoot_is_not_plotted_as_reached(study, tiny):
+    errors = [{"head_motion": {"fd": 3}}, "thermal_noise"]
+    scenario = {"name": "both", "error": errors, "sweep": {"tsnr": [65]}}
+    with pytest.raises(InputError, match=r"'both'.*already lower it"):
+        study(dataset=tiny, scenarios=[scenario], draws=1)
+
+
 def test_subjects_decoded_one_by_one_give_a_group(study, tiny):
     results = study(dataset=tiny | {"subjects": 7, "runs": 3}, inference={"permutations": 60})
     rows = results.table("summary", model="enet", metric="balanced_accuracy").set_index("subject")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from boldproof import store
-from boldproof.datasets.corruption import check_level
+from boldproof.datasets.corruption import check_level, check_reached
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.stages.sources import Error, Source
 
@@ -20,12 +20,14 @@ def run(
     try:
         if error:
             check_level(error.scenario, clean)
+        drawn = source.draw(error)
+        if error:
+            check_reached(error.scenario, drawn.measures)
     except LevelExceeded as exceeded:
         if not may_skip:
             raise
         store.save(output, {"skipped": str(exceeded)})
         return
-    drawn = source.draw(error)
     store.save(
         output,
         {
