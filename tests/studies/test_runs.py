@@ -69,7 +69,9 @@ def test_subjects_decoded_one_by_one_give_a_group(study, tiny):
 
 
 def test_one_decoder_across_subjects(study, tiny):
-    results = study(dataset=tiny | {"subjects": 4, "runs": 2}, cv={"method": "2-lnso"})
+    # In runs of four blocks, the filter would remove much of the effect.
+    dataset, unfiltered = tiny | {"subjects": 4, "runs": 2}, {"high_pass": None}
+    results = study(dataset=dataset, preprocess=unfiltered, cv={"method": "2-lnso"})
     folds = results.table("scores", model="enet", metric="balanced_accuracy")
     assert (folds.subject.tolist(), folds.fold.tolist()) == (["group"] * 2, [1, 2])
     assert results.row()["mean"] > 0.8
