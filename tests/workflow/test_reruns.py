@@ -31,7 +31,16 @@ SETTINGS = {
     "draws": 1,
 }
 # Two subjects, three conditions, and two models besides the control. The group has maps too.
-EVERYTHING = dict(load=6, mask=2, survey=2, split=2, inject=6, fit=18, segment=18, summarise=9)
+EVERYTHING = {
+    "load": 6,
+    "mask": 2,
+    "survey": 2,
+    "split": 2,
+    "inject": 6,
+    "fit": 18,
+    "segment": 18,
+    "summarise": 9,
+}
 RUN = """
 import json
 from pathlib import Path
@@ -116,24 +125,29 @@ def remove_a_subject(project):
         shutil.rmtree(folder)
 
 
-ONE_CONDITION = dict(inject=2, fit=6, segment=6, summarise=9)
-ONE_MODEL = dict(inject=6, fit=6, segment=9, summarise=3)
+ONE_CONDITION = {"inject": 2, "fit": 6, "segment": 6, "summarise": 9}
+ONE_MODEL = {"inject": 6, "fit": 6, "segment": 9, "summarise": 3}
 CHANGES = {
     nothing: None,
     touch_every_input: None,
     comment_on_the_filter: None,
-    change_fdr: dict(segment=18, summarise=6),
+    change_fdr: {"segment": 18, "summarise": 6},
     add_a_level: ONE_CONDITION,
     add_a_model: ONE_MODEL,
     change_an_option: ONE_MODEL,
-    swap_two_options: dict(inject=6, fit=12, segment=18, summarise=6),
-    replace_events_by_an_older_file: dict(
-        survey=1, split=1, inject=3, fit=9, segment=12, summarise=6
-    ),
+    swap_two_options: {"inject": 6, "fit": 12, "segment": 18, "summarise": 6},
+    replace_events_by_an_older_file: {
+        "survey": 1,
+        "split": 1,
+        "inject": 3,
+        "fit": 9,
+        "segment": 12,
+        "summarise": 6,
+    },
     edit_the_filter: ONE_CONDITION,
     edit_what_the_filter_imports: ONE_CONDITION,
     remove_a_model: {},
-    remove_a_scenario: dict(summarise=9),
+    remove_a_scenario: {"summarise": 9},
     remove_a_subject: {},
 }
 EDITS = [
@@ -143,9 +157,9 @@ EDITS = [
     (
         "decoding/linear/solvers.py",
         "EDITED = True\n",
-        dict(inject=6, fit=18, segment=18, summarise=9),
+        {"inject": 6, "fit": 18, "segment": 18, "summarise": 9},
     ),
-    ("mrf/lattice.py", "EDITED = True\n", dict(segment=18, summarise=9)),
+    ("mrf/lattice.py", "EDITED = True\n", {"segment": 18, "summarise": 9}),
 ]
 
 

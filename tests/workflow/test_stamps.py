@@ -60,7 +60,7 @@ def test_a_lazy_export_leads_to_its_own_module_alone():
 
 
 def test_the_report_rests_on_its_templates():
-    assets = {path for path in (PACKAGE / "report").rglob("*.css")}
+    assets = set((PACKAGE / "report").rglob("*.css"))
     assert assets
     assert assets <= CodeIndex().reach("boldproof.stages.report").keys()
 
@@ -70,7 +70,8 @@ import importlib, json, sys
 from boldproof.stages.job import run_job
 before = set(sys.modules)
 run_job(importlib.import_module("boldproof.stages." + sys.argv[1]).run, sys.argv[2])
-print(json.dumps([sys.modules[n].__file__ for n in set(sys.modules) - before if n.startswith("boldproof")]))
+new = [name for name in set(sys.modules) - before if name.startswith("boldproof")]
+print(json.dumps([sys.modules[name].__file__ for name in new]))
 """
 
 

@@ -1,5 +1,7 @@
 """What the Snakefile asks of a plan. Snakemake's objects are passed in, never imported."""
 
+import gc
+import inspect
 import math
 import os
 import re
@@ -76,6 +78,8 @@ class Rules:
     """The files, job and needs of each rule, as functions of the wildcard `name`."""
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        # Else a large study spends much of its planning in searching its own jobs for garbage.
+        gc.set_threshold(100_000, 50, 100)
         self.plan, self._workflow = find_plan(workflow, config), workflow
         self._folder = _plain_name(self.plan.folder)
         self._steps = {(step.rule, step.file_name): step for step in self.plan.steps}
@@ -102,7 +106,8 @@ class Rules:
         python = ["python", "-s"] if "conda" in methods else [sys.executable]
         scripts = [WORKFLOW / "scripts" / f"{name}.py" for name in ("launch", rule)]
         paths = [*scripts, PACKAGE, self.plan.record.root, self.plan.folder]
-        return lambda wildcards: [*python, "-P", *map(str, paths)]
+        command = [*python, "-P", *map(str, paths)]
+        return _signed(lambda wildcards: command)
 
     def inputs(self, rule: str) -> Callable[..., list[str]]:
         return self._for_each(rule, self._inputs)
@@ -110,12 +115,11 @@ class Rules:
     def job(self, rule: str) -> Callable[..., str]:
         return self._for_each(rule, Step.job)
 
-    def environment(self, rule: str) -> Callable[..., str]:
-        def choose(step: Step) -> str:
-            name = "networks" if self._costs.uses_tensorflow(step) else "base"
-            return str(WORKFLOW / "envs" / f"{name}.yaml")
-
-        return self._for_each(rule, choose)
+    def environment(self, rule: str) -> str | Callable[..., str]:
+        base, networks = (str(WORKFLOW / "envs" / f"{name}.yaml") for name in ("base", "networks"))
+        if not any(model.needs_tensorflow for model in self.plan.resolved.models):
+            return base
+        return self._for_each(rule, lambda s: networks if self._costs.uses_tensorflow(s) else base)
 
     def priority(self, rule: str) -> Callable[..., int]:
         """The plan's order finishes with one matrix before it makes the next."""
@@ -127,14 +131,14 @@ class Rules:
     def memory(self, rule: str) -> Callable[..., int]:
         """Megabytes, doubled at each retry."""
         need = self._for_each(rule, lambda step: MEMORY_MARGIN * self._costs[step].memory / 1e6)
-        return lambda wildcards, attempt: math.ceil(need(wildcards)) * 2 ** (attempt - 1)
+        return _signed(lambda wildcards, attempt: math.ceil(need(wildcards)) * 2 ** (attempt - 1))
 
     def runtime(self, rule: str) -> Callable[..., int]:
         """Minutes, trebled at each retry."""
-        need = self._for_each(rule, lambda step: TIME_MARGIN * self._costs[step].seconds / 60)
-        return lambda wildcards, attempt: (
-            math.ceil(LEAST_MINUTES + need(wildcards)) * 3 ** (attempt - 1)
+        need = self._for_each(
+            rule, lambda step: LEAST_MINUTES + TIME_MARGIN * self._costs[step].seconds / 60
         )
+        return _signed(lambda wildcards, attempt: math.ceil(need(wildcards)) * 3 ** (attempt - 1))
 
     def gpus(self, rule: str) -> Callable[..., int]:
         """A network takes a GPU if `--resources gpu=N` offers any."""
@@ -144,7 +148,7 @@ class Rules:
         )
 
     def _for_each(self, rule: str, describe: Callable[[Step], Any]) -> Callable[..., Any]:
-        return lambda wildcards: describe(self._steps[rule, wildcards.get("name") or ""])
+        return _signed(lambda wildcards: describe(self._steps[rule, wildcards.get("name") or ""]))
 
     def _products(self, step: Step) -> list[str]:
         return [f"{self._folder}/{name}" for name in self.plan.products(step)]
@@ -175,6 +179,12 @@ class Rules:
     def _groups(self) -> dict[Step, str]:
         is_local = self._workflow.local_exec and self._workflow.is_main_process
         return {} if is_local else group_steps(self.plan.steps, self._costs)
+
+
+def _signed(function: Any) -> Callable[..., Any]:
+    """Snakemake inspects a function before each call, which takes longer than the call."""
+    function.__signature__ = inspect.signature(function)
+    return function
 
 
 def _plain_name(folder: Path) -> str:

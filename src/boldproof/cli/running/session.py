@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -24,6 +25,8 @@ from boldproof.stages.surroundings import PARENT_VARIABLE, find_caches_a_home, p
 
 INTERRUPTED = 130
 SECONDS_TO_STOP = 5
+# Beyond this, a dry run prints the table of jobs without the text of each.
+MOST_SUBJECTS_LISTED = 5
 
 
 def run(arguments: tuple[str, ...], verbose: bool) -> int:
@@ -35,7 +38,7 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
         os.chdir(options.directory)
     plan = plan_study(study, origin)
     if only_looks(options.others):
-        return _look(plan, options)
+        return _look(plan, options, verbose)
     _say_notes(plan)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with plan.started():
@@ -49,8 +52,10 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
     return status
 
 
-def _look(plan: Plan, options: Options) -> int:
+def _look(plan: Plan, options: Options, verbose: bool) -> int:
     """The results folder may belong to a run that is going on, so the plan is handed over aside."""
+    if len(plan.resolved.units) > MOST_SUBJECTS_LISTED and not verbose:
+        options = replace(options, others=[*options.others, "--quiet"])
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".json") as file:
         file.write(plan.record.model_dump_json())
         file.flush()
