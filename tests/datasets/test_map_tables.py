@@ -95,6 +95,7 @@ def test_a_column_is_read_as_that_of_events_is(label):
         (["patient", "control", "Patient"] * 2, "both 'Patient' and 'patient'"),
         ([1, 2, 3] * 2, "could be classes or amounts"),
         ([0.5, 1.5, "?", 2.5, 3.5, 4.5], "line 4: '\\?' in column 'y' is not a number"),
+        (["0,5", "1,5", "1.234,5", "2,5", "3,5", "4,5"], "'1.234,5' in column 'y' is not a number"),
     ],
 )
 def test_a_doubtful_column(label, y, cause):

@@ -58,7 +58,7 @@ def read_arrays(path: Path, labels: RowLabels) -> tuple[AnyArray, Geometry | Non
 def _archive(path: Path) -> Iterator[NpzFile]:
     require_file(path)
     try:
-        with NpzFile(path) as archive:
+        with path.open("rb") as file, NpzFile(file) as archive:
             yield archive
     except InputError:
         raise
@@ -69,6 +69,7 @@ def _archive(path: Path) -> Iterator[NpzFile]:
 
 
 def _shape(archive: NpzFile, name: str, path: Path) -> tuple[int, ...]:
+    assert archive.zip
     with archive.zip.open(f"{name}.npy") as member:
         read = read_array_header_1_0 if read_magic(member) == (1, 0) else read_array_header_2_0
         shape, _, dtype = read(member)

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 
 from boldproof.config.target import Target
-from boldproof.datasets.tables import Table, read_table
+from boldproof.datasets.tables import DECIMAL_COMMA, Table, read_table
 from boldproof.errors import InputError
 from boldproof.imports import import_object
 from boldproof.inference.blocks import find_blocks
@@ -86,7 +86,9 @@ def column_labels(table: Table, column: str) -> list[str | None]:
     """Numbers are spelt in one way, however the file has them."""
     if table.is_numeric(column):
         return list(map(_as_label, table.numbers(column).tolist()))
-    return table.text(column)
+    # One stray word must not turn a column of amounts into classes.
+    cells = table.text(column)
+    return [c.replace(",", ".") if c and DECIMAL_COMMA.fullmatch(c) else c for c in cells]
 
 
 def as_number(label: str) -> float | None:
@@ -154,7 +156,8 @@ def _query(table: Table, query: str) -> Bools:
 
 def class_spellings(labels: Iterable[str], classes: Sequence[str], path: Path) -> dict[str, str]:
     """The class that each of one file's labels names, if it names any."""
-    present, named = set(labels), {}
+    present = set(labels)
+    named: dict[str, str] = {}
     for name in classes:
         alike = {label for label in present if spelling_key(label) == spelling_key(name)}
         spellings = alike - (set(classes) - {name})
