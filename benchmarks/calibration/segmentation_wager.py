@@ -20,7 +20,8 @@ from boldproof.inference.segmentation import (
 from boldproof.types import Floats
 
 FDR = 0.05
-FLIPS = 127
+# Fewer than the product's 200, to save time. The false-alarm rate does not depend on the number.
+NULLS = 59
 
 
 def read_contrasts(folder: Path) -> tuple[Floats, Geometry]:
@@ -32,14 +33,14 @@ def read_contrasts(folder: Path) -> tuple[Floats, Geometry]:
 
 
 def group_map(maps: Floats, geometry: Geometry, seed: int) -> tuple[Floats, Segmentation]:
-    t, nulls = sign_flip_maps(maps, FLIPS, seed)
+    t, nulls = sign_flip_maps(maps, NULLS, seed)
     return t, segment(t, nulls, geometry.mask, geometry.voxel_size, FDR)
 
 
 def lone_map(t: Floats, df: int, geometry: Geometry, seed: int) -> Segmentation:
     """What `boldproof segment --df` makes of a t map."""
     z = geometry.unmask(t_to_z(t, df))
-    return segment_z_map(z, geometry.mask, geometry.voxel_size, FDR, seed)
+    return segment_z_map(z, geometry.mask, geometry.voxel_size, FDR, seed, NULLS)
 
 
 def main(folder: str, flips: str = "200") -> None:

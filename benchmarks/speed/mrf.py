@@ -18,6 +18,7 @@ from boldproof.mrf import (
     Factor,
     FactorGraph,
     Lattice,
+    PottsBeliefs,
     belief_propagation,
     grid_graph,
     potts_beliefs,
@@ -79,10 +80,10 @@ class Peer:
         return seconds, f"PGMax {self.error(arrays, reference):.0e} in {iterations} iterations"
 
 
-def loosest(solve: Callable[[float], Floats], reference: Floats) -> tuple[float, str]:
+def loosest(solve: Callable, reference: Floats, read: Callable = np.asarray) -> tuple[float, str]:
     """Our time at the loosest tolerance that comes within `ACCURACY`, and the error."""
     for tolerance in 0.1 / 2.0 ** np.arange(16):
-        if (error := np.abs(solve(tolerance) - reference).max()) <= ACCURACY:
+        if (error := np.abs(read(solve(tolerance)) - reference).max()) <= ACCURACY:
             break
     return timed(lambda: solve(tolerance))[0], f"largest error {error:.0e}"
 
@@ -110,16 +111,19 @@ def evidence(lattice: Lattice, maps: int) -> Floats:
 def batch_row(voxels: int, maps: int = 64) -> Row:
     lattice = ball(voxels)
     log_odds = evidence(lattice, maps)
-    reference = potts_beliefs(lattice, log_odds, COUPLING, tolerance=1e-6).marginals
-    seconds, beliefs = timed(lambda: potts_beliefs(lattice, log_odds, COUPLING, tolerance=ACCURACY))
+
+    def solve(tolerance: float) -> PottsBeliefs:
+        return potts_beliefs(lattice, log_odds, COUPLING, tolerance=tolerance)
+
+    reference = solve(1e-6).marginals
+    seconds, error = loosest(solve, reference, lambda beliefs: beliefs.marginals)
     peer = Peer(
         np.pad(log_odds[..., 0].T, [(0, 0), (1, 0)]), pairs_of(lattice), COUPLING * np.eye(3)
     )
     peer.build()
     theirs, how = peer.race(reference[..., 0].T)
-    accuracy = f"largest error {np.abs(beliefs.marginals - reference).max():.0e}; {how}"
     work = f"3-label lattice of {lattice.size:,} voxels, per map in a batch of {maps}"
-    return Row(work, "PGMax", seconds / maps, theirs, accuracy)
+    return Row(work, "PGMax", seconds / maps, theirs, f"{error}; {how}")
 
 
 def general_row(variables: int, arity: int, states: int) -> Row:

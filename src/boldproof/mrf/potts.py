@@ -91,6 +91,8 @@ def _check(lattice: Lattice, log_odds: Floats, pull: float) -> None:
 
 def _bounded_odds(log_odds: Floats, bound: float) -> Floats:
     """Odds with no label further than `bound` nats below the best one."""
+    if -bound / 2 < log_odds.min() and log_odds.max() < bound / 2:
+        return np.exp(log_odds, order="C")
     floor = np.maximum(log_odds.max(axis=0), 0) - np.float32(bound)
     odds = np.maximum(log_odds, floor)
     odds -= np.maximum(floor, 0)

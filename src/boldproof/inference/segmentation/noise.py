@@ -23,7 +23,6 @@ WIDTHS = np.array([0.01, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8, 11])
 FEWEST_PAIRS = 50
 # Without this floor a noiseless drawing would get flat null maps, which bound nothing.
 LEAST_LOCAL_VARIANCE = 0.5
-USUAL_NULLS = 200
 # Large images get fewer null maps, so that all of them together hold about this many values.
 USUAL_VALUES, MOST_VALUES = 50_000_000, 200_000_000
 
@@ -55,7 +54,7 @@ class Noise:
     @property
     def shared(self) -> float:
         """The part of a z map's unit variance that no two voxels differ by: a common offset."""
-        return max(1 - float(self.variances.sum()), 0)
+        return max(1 - float(self.variances.sum()), 0.0)
 
     def draw(self, mask: Bools, count: int, rng: np.random.Generator) -> Floats:
         """Maps × the mask's voxels."""
@@ -82,7 +81,7 @@ class Noise:
 
 
 def segment_z_map(
-    z: Floats, mask: Bools, voxel_size: ArrayLike, fdr: float, seed: int = 0
+    z: Floats, mask: Bools, voxel_size: ArrayLike, fdr: float, seed: int = 0, nulls: int = 200
 ) -> Segmentation:
     """Segment a z volume that comes without null maps, against noise like its own.
 
@@ -90,7 +89,7 @@ def segment_z_map(
     are then found, it is fitted again without them, so that signal does not widen it.
     """
     voxels = int(mask.sum())
-    count = max(min(USUAL_NULLS, USUAL_VALUES // max(voxels, 1)), 3 * fewest_nulls(fdr))
+    count = max(min(nulls, USUAL_VALUES // max(voxels, 1)), 3 * fewest_nulls(fdr))
     if count * voxels > MOST_VALUES:
         raise InputError(
             f"{voxels:,} voxels at an fdr of {fdr:g} need {count} null maps, and at most "
@@ -100,8 +99,8 @@ def segment_z_map(
     def against_noise_outside(signal: Bools) -> Segmentation:
         quiet = mask & ~ndimage.binary_dilation(signal, iterations=2)
         noise = Noise.fit(z, quiet if quiet.sum() > voxels / 4 else mask)
-        nulls = noise.draw(mask, count, np.random.default_rng(seed))
-        result = segment(z[mask], nulls, mask, voxel_size, fdr)
+        drawn = noise.draw(mask, count, np.random.default_rng(seed))
+        result = segment(z[mask], drawn, mask, voxel_size, fdr)
         variances = {
             "local_variance": float(noise.variances.sum()),
             "shared_variance": noise.shared,
