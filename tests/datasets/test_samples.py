@@ -210,6 +210,17 @@ def test_a_runs_quality(bids):
     assert quality.trial_counts.tolist() == [3, 1]
 
 
+def test_tsnr_leaves_out_unsteady_and_blank_volumes(bids):
+    signal = bids.noise()
+    signal[..., :3] *= 2
+    signal[..., 59] = 0
+    bids.run(values=signal)
+    bids.confounds(non_steady_state_outlier00=1 * (np.arange(60) == 2))
+    quality = describe_run(*bids.load({"dummy_volumes": 2}).arguments()[:4])
+    rest = signal[..., 3:59]
+    np.testing.assert_allclose(quality.tsnr, (rest.mean(3) / rest.std(3)).ravel(), rtol=1e-4)
+
+
 def test_the_path_of_every_job_imports_nothing_heavy():
     program = (
         "import sys, boldproof.datasets.sampling, boldproof.datasets.scans;"

@@ -8,11 +8,10 @@ import numpy as np
 from boldproof.config.preprocess import Preprocess, Scrub
 from boldproof.datasets.tables import Table, plain, read_table
 from boldproof.errors import InputError
-from boldproof.injection.quality import MOTION, displacement
+from boldproof.injection.quality import MOTION, NOT_STEADY, displacement
 from boldproof.types import Bools, Floats
 
 FD = "framewise_displacement"
-NOT_STEADY = "non_steady_state_outlier"
 
 Confounds = Mapping[str, Floats]
 

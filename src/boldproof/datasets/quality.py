@@ -1,6 +1,6 @@
 """What the report shows of each clean run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from boldproof.datasets.extraction import extract
 from boldproof.datasets.masks import Brain
 from boldproof.datasets.recipe import make_timeline
 from boldproof.datasets.runs import Run
+from boldproof.injection.quality import steady
 from boldproof.injection.scan import Scan
 from boldproof.types import Bools, Floats, Ints
 
@@ -26,7 +27,7 @@ class RunQuality:
     carpet: Floats
     """Some evenly spaced features × volumes, detrended and z-scored but otherwise uncleaned."""
     tsnr: Floats
-    """Mean over SD in time, per feature, without smoothing."""
+    """Mean over SD in the steady volumes that are not blank, per feature, without smoothing."""
     trial_counts: Ints
     """Per class; a continuous target has the one count of its decoded trials."""
 
@@ -34,13 +35,14 @@ class RunQuality:
 def describe_run(scan: Scan, run: Run, brain: Brain, preprocess: Preprocess) -> RunQuality:
     series = extract(scan.signal, brain)
     kept = make_timeline(run, scan.confounds, preprocess, series.lost).kept
+    is_steady = steady(replace(scan, dummy_volumes=preprocess.dummy_volumes))
     values = scan.events.value[~np.isnan(scan.events.value)]
     classes = values.astype(int) if scan.events.n_classes else np.zeros(len(values), int)
     return RunQuality(
         fd=_displacement(scan),
         kept=np.isin(np.arange(run.n_volumes), kept),
         carpet=_carpet(series.features),
-        tsnr=_tsnr(series.features),
+        tsnr=_tsnr(series.features, is_steady & ~series.lost),
         trial_counts=np.bincount(classes, minlength=max(scan.events.n_classes, 1)),
     )
 
@@ -60,9 +62,12 @@ def _carpet(features: Floats) -> Floats:
     return np.ascontiguousarray(rows.T)
 
 
-def _tsnr(features: Floats) -> Floats:
+def _tsnr(features: Floats, counted: Bools) -> Floats:
     """It overwrites `features`."""
-    mean = features.mean(axis=0, dtype=float).astype(np.float32)
+    n_volumes = max(int(counted.sum()), 1)
+    total = features.sum(axis=0, dtype=float, where=counted[:, None])
+    mean = (total / n_volumes).astype(np.float32)
     features -= mean
-    sd = np.sqrt(np.einsum("tv,tv->v", features, features) / len(features))
+    features[~counted] = 0
+    sd = np.sqrt(np.einsum("tv,tv->v", features, features) / n_volumes)
     return np.divide(mean, sd, out=np.zeros_like(sd), where=sd > 0)

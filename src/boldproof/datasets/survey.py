@@ -10,7 +10,6 @@ from boldproof.config.preprocess import Preprocess
 from boldproof.datasets import presets, timing
 from boldproof.datasets.confounds import (
     FD,
-    NOT_STEADY,
     Confounds,
     base_of,
     read_confounds_table,
@@ -24,7 +23,7 @@ from boldproof.datasets.runs import Run, Source
 from boldproof.datasets.sidecars import read_metadata
 from boldproof.datasets.tables import plain
 from boldproof.errors import InputError
-from boldproof.injection.quality import MOTION
+from boldproof.injection.quality import MOTION, NOT_STEADY
 
 CONTROLS = (*MOTION, FD)
 
