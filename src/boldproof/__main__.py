@@ -2,4 +2,5 @@
 
 from boldproof.cli import main
 
-main(prog_name="boldproof")
+if __name__ == "__main__":
+    main(prog_name="boldproof")

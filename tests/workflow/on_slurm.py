@@ -1,7 +1,9 @@
 """`make test-slurm`: the demo on a cluster with no network, and a read-only home and package."""
 
 import os
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 from boldproof.planning.code import PACKAGE
@@ -14,6 +16,16 @@ CLUSTER += [
     "--seconds-between-status-checks",
     "2",
 ]
+ENDLESS = """
+import time
+from boldproof.injection import Filter
+
+class Endless(Filter):
+    size: float
+
+    def apply(self, data, rng):
+        time.sleep(600)
+"""
 
 
 def submitted():
@@ -41,8 +53,20 @@ def test_the_demo_gives_the_local_numbers(demo, project):
     before = len(submitted())
     on_cluster = demo(*CLUSTER)
     jobs = submitted()
-    assert set(jobs) == {"COMPLETED"}
+    assert jobs.count("COMPLETED") == len(jobs)
     assert 0 < len(jobs) - before < len(list(on_cluster.glob("logs/*/*"))) / 2
     local = demo("--config", "output=local")
     assert project.results(on_cluster) == project.results(local)
     assert any("model-mlp" in name for name in project.results(local))
+
+
+def test_ctrl_c_cancels_the_jobs(project):
+    project.run_here()
+    (project.path / "own.py").write_text(ENDLESS)
+    project.settings |= {"scenarios": [{"error": "own.Endless", "sweep": {"size": 1}}], "draws": 1}
+    run = project.start("-m", "boldproof", "run", "study.yaml", *CLUSTER, start_new_session=True)
+    while not list(project.out.glob("logs/inject/*Endless*")) and run.poll() is None:
+        time.sleep(0.1)
+    os.killpg(run.pid, signal.SIGINT)
+    assert "Stopped" in run.communicate()[1]
+    assert not {"RUNNING", "PENDING"} & set(submitted())

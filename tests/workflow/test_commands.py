@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -81,6 +82,19 @@ def test_a_failed_job_gives_its_cause_and_its_log(project, line, cause):
     assert len(run.stderr.splitlines()) < 15
     assert Path(re.search(r"Log: (.*/fit/.*)", run.stderr)[1]).exists()
     assert not list(project.out.glob("work/fit/*Broken*"))
+
+
+def test_a_dry_run_of_many_subjects_prints_the_table_alone(project):
+    rows = {
+        key: np.concatenate([a] * 6)
+        for key, a in np.load(project.settings["dataset"]["path"]).items()
+    }
+    np.savez("six.npz", **rows, subjects=np.repeat(range(6), 48))
+    project.settings["dataset"] = {"kind": "arrays", "path": "six.npz"}
+    text = project.boldproof("run", "study.yaml", "--dry-run").stdout
+    assert job_table(text)["total"] == len(project.plan().pending()) + 1
+    assert "rule fit:" not in text
+    assert not project.out.exists()
 
 
 def test_an_unknown_option_is_explained(project):

@@ -20,6 +20,31 @@ def test_matrices_do_not_pile_up(project):
     assert log.count("Removing temporary output") == 3
 
 
+PROBE = """
+import numba, threadpoolctl
+from boldproof.injection import Filter
+
+class Probe(Filter):
+    size: float
+
+    def apply(self, data, rng):
+        pools = {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+        print("threads", {numba.config.NUMBA_NUM_THREADS, *pools})
+        return data
+"""
+
+
+def test_a_job_keeps_to_one_thread_however_many_cores_there_are(project, monkeypatch):
+    project.run_here()
+    for library in ("OMP", "OPENBLAS", "NUMBA"):
+        monkeypatch.setenv(f"{library}_NUM_THREADS", "2")
+    (project.path / "own.py").write_text(PROBE)
+    project.settings |= {"scenarios": [{"error": "own.Probe", "sweep": {"size": 1}}], "draws": 1}
+    project.snakemake("--cores", 2, "--until", "inject")
+    (log,) = project.out.glob("logs/inject/*Probe*")
+    assert set(log.read_text().splitlines()) == {"threads {1}"}
+
+
 def test_the_predicted_disk_is_near_what_a_study_takes(project, scans):
     project.settings |= {"dataset": {"path": str(scans)}, "scenarios": [SWEEP], "draws": 1}
     plan = project.plan()

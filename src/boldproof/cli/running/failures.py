@@ -24,6 +24,8 @@ def explain_failure(plan: Plan, snakemake_log: Path) -> str:
     parts = [_describe(plan, cause, steps) for cause, steps in failed.items()][:MOST_CAUSES]
     if not parts:
         parts = [f"Snakemake stopped:\n{_tail(snakemake_log)}\nLog: {shown(snakemake_log)}"]
+    elif NO_MESSAGE in failed:
+        parts.append(f"Snakemake may know more: {shown(snakemake_log)}")
     free = shutil.disk_usage(plan.folder).free
     if free < NEARLY_FULL or any("No space left" in cause for cause in failed):
         parts.append(

@@ -23,6 +23,10 @@ class Options:
         return any(_CORES.fullmatch(o) or o.startswith("--workflow-profile") for o in self.others)
 
     @property
+    def is_dry_run(self) -> bool:
+        return not {"-n", "--dry-run", "--dryrun"}.isdisjoint(self.others)
+
+    @property
     def ask_only_for_results(self) -> bool:
         return all(_CORES.fullmatch(o) or o.isdigit() or o == "all" for o in self.others)
 

@@ -1,15 +1,15 @@
 """One `boldproof run`, from its arguments to its last line."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 import click
 
@@ -24,7 +24,6 @@ from boldproof.stages.records import plan_path
 from boldproof.stages.surroundings import PARENT_VARIABLE, find_caches_a_home, passing_caches
 
 INTERRUPTED = 130
-SECONDS_TO_STOP = 5
 # Beyond this, a dry run prints the table of jobs without the text of each.
 MOST_SUBJECTS_LISTED = 5
 
@@ -54,13 +53,26 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
 
 def _look(plan: Plan, options: Options, verbose: bool) -> int:
     """The results folder may belong to a run that is going on, so the plan is handed over aside."""
-    if len(plan.resolved.units) > MOST_SUBJECTS_LISTED and not verbose:
-        options = replace(options, others=[*options.others, "--quiet"])
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".json") as file:
+    is_large = len(plan.resolved.units) > MOST_SUBJECTS_LISTED
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file, passing_caches():
         file.write(plan.record.model_dump_json())
         file.flush()
-        with passing_caches(), _snakemake(plan, Path(file.name), options, None) as process:
+        if is_large and options.is_dry_run and not verbose:
+            return _show_only_the_table(plan, Path(file.name), options)
+        with _snakemake(plan, Path(file.name), options) as process:
             return process.wait()
+
+
+def _show_only_the_table(plan: Plan, record: Path, options: Options) -> int:
+    """After its table, Snakemake takes half as long again to describe each job."""
+    with _snakemake(plan, record, options, stdout=subprocess.PIPE) as process:
+        for line in process.stdout or ():
+            click.echo(line, nl=False)
+            if re.fullmatch(rb"total +\d+\n", line):
+                process.kill()
+                click.echo("This was a dry run. --verbose lists each job.")
+                return 0
+        return process.wait()
 
 
 def _execute(plan: Plan, options: Options, verbose: bool) -> int:
@@ -71,12 +83,15 @@ def _execute(plan: Plan, options: Options, verbose: bool) -> int:
         click.echo("Nothing to be done: the results are up to date.", err=True)
         return 0
     if verbose or not pending:
-        with _snakemake(plan, plan_path(plan.folder), options, None) as process:
+        with _snakemake(plan, plan_path(plan.folder), options) as process:
             return process.wait()
     from boldproof.cli.running.progress import follow
 
     log = plan.folder / "logs" / "snakemake.log"
-    with log.open("wb") as file, _snakemake(plan, plan_path(plan.folder), options, file) as process:
+    with (
+        log.open("wb") as file,
+        _snakemake(plan, plan_path(plan.folder), options, stdout=file, stderr=file) as process,
+    ):
         follow(process, plan, pending)
     if process.returncode:
         click.echo(explain_failure(plan, log), err=True)
@@ -85,7 +100,7 @@ def _execute(plan: Plan, options: Options, verbose: bool) -> int:
 
 @contextmanager
 def _snakemake(
-    plan: Plan, record: Path, options: Options, log: IO[bytes] | None
+    plan: Plan, record: Path, options: Options, **streams: Any
 ) -> Iterator[subprocess.Popen[bytes]]:
     command = [sys.executable, "-P", "-m", "snakemake"]
     command += [] if options.set_cores else ["--cores", "all"]
@@ -94,9 +109,7 @@ def _snakemake(
     command += options.others
     handed = {PLAN_VARIABLE: str(record), PARENT_VARIABLE: str(os.getpid())}
     with _scratch_directory(plan) as directory:
-        process = subprocess.Popen(
-            command, cwd=directory, env=os.environ | handed, stdout=log, stderr=log
-        )
+        process = subprocess.Popen(command, cwd=directory, env=os.environ | handed, **streams)
         try:
             yield process
         finally:
@@ -121,7 +134,7 @@ def _scratch_directory(plan: Plan) -> Iterator[Path]:
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
     """Ctrl-C has reached Snakemake too. Other signals have not, and it must cancel its jobs."""
-    for patience, then in ((1, signal.SIGINT), (SECONDS_TO_STOP, signal.SIGKILL)):
+    for patience, then in ((3, signal.SIGINT), (10, signal.SIGKILL)):
         with suppress(subprocess.TimeoutExpired):
             process.wait(patience)
         process.send_signal(then)
