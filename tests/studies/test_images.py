@@ -1,3 +1,5 @@
+import json
+
 import nibabel as nib
 import numpy as np
 import pytest
@@ -62,3 +64,20 @@ def test_published_analyze_maps_load(study, real_data):
     complete = (np.isfinite(maps) & (maps != 0)).all(axis=0)
     assert np.array_equal(results.map("pattern", subject="group") != 0, complete)
     assert len(results.table("scores", metric="r")) == 5
+
+
+def test_few_subjects_are_not_left_out_singly_and_one_without_a_score_is_named(study, dataset):
+    scores = ["n/a", *np.random.default_rng(1).normal(size=14)]
+    rows = [f"con_{number}.nii,s{number},{score}" for number, score in enumerate(scores, 1)]
+    (dataset["path"] / "named.csv").write_text("\n".join(["image,subject,score", *rows]))
+    results = study(dataset=dataset, target={"column": "score"})
+    assert results.table("scores", metric="r").value.notna().tolist() == [True] * 3
+    provenance = json.loads((results.path / "provenance.json").read_text())
+    assert [name for name, _ in provenance["dropped"]] == ["sub-s1"]
+
+
+def test_paired_maps_are_decoded_across_subjects(study, dataset):
+    rows = [f"con_{k + 1}.nii,s{k // 2},{'ab'[k % 2]}" for k in range(24)]
+    (dataset["path"] / "named.csv").write_text("\n".join(["image,subject,state", *rows]))
+    folds = study(dataset=dataset, target={"column": "state"}).table("scores", metric="accuracy")
+    assert folds.subject.tolist() == ["group"] * 12

@@ -13,12 +13,13 @@ class CrossValidation(Settings):
 
     method: str | None = None
     """`leave-one-run-out`, `N-fold`, or `N-lnso` to leave N subjects out. By default one run or
-    subject is left out where there are 2 to 16, and otherwise there are 5 folds."""
+    subject is left out where there are 2 to 16, and otherwise there are 5 folds. Where each has
+    one value of a continuous target, a fold holds about four."""
     repeats: int = Field(1, ge=1, le=100)
     """Repetitions of the whole cross-validation, each with different folds."""
     subjects: Literal["within", "across"] | None = None
     """One decoder `within` each subject, or one `across` them all. The default is `across` for
-    `N-lnso` and where the target is the same throughout each subject, and `within` otherwise."""
+    `N-lnso` and where a subject has one value of the target, or one sample a class, and `within` otherwise."""
 
     @field_validator("method")
     @classmethod

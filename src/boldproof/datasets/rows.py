@@ -31,6 +31,8 @@ class RowLabels:
     runs: AnyArray
     """Unique in the study."""
     left_out: int
+    lost_subjects: Sequence[str]
+    """Those whose rows were all left out."""
 
     def order(self, ordered: bool) -> Ints:
         """The rows as they stand or, if their order means nothing, in one that cannot mislead."""
@@ -58,7 +60,9 @@ def label_rows(
         raise InputError(f"{origin} never varies, so there is nothing to decode.")
     subjects = subjects.astype(str)
     runs = np.array([f"sub-{s}_run-{g}" for s, g in zip(subjects, groups.astype(str), strict=True)])
-    return RowLabels(rows, values[rows], classes, subjects[rows], runs[rows], len(y) - len(rows))
+    lost = np.setdiff1d(subjects, subjects[rows]).tolist()
+    left_out = len(y) - len(rows)
+    return RowLabels(rows, values[rows], classes, subjects[rows], runs[rows], left_out, lost)
 
 
 def _number_classes(y: AnyArray, target: Target, origin: str) -> tuple[Floats, list[str]]:

@@ -88,8 +88,9 @@ def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
             )
     if labels.left_out:
         notes.append(f"{labels.left_out} rows have no target, or another class, and were left out.")
+    dropped = [(f"sub-{name}", "None of its rows has a target.") for name in labels.lost_subjects]
     order = labels.order(dataset.ordered)
-    designs = rows_to_samples(np.empty((len(order), 1)), labels.values, labels, order).runs
+    designs = rows_to_samples(np.zeros((len(order), 1)), labels.values, labels, order).runs
     kind = "classes" if labels.classes else "continuous"
     target = study.target.model_copy(
         update={"kind": kind, "classes": tuple(labels.classes) or None}
@@ -100,6 +101,7 @@ def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
         list(designs),
         n_features,
         files=files,
+        dropped=dropped,
         notes=notes,
         has_grid=has_grid,
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from boldproof.config.study import Study
-from boldproof.datasets.runs import Run, require_one_grid
+from boldproof.datasets.runs import Run, is_template, require_one_grid
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
 from boldproof.inference.folds import LEAVE_ONE_RUN_OUT, RunInfo, parse_method, plan_folds
@@ -15,7 +15,6 @@ from boldproof.planning.data import Data
 from boldproof.planning.resolved import Unit
 
 MOST_LEFT_OUT_SINGLY = 16
-OWN_SPACES = {"native", "T1w", "T2w", "anat", "func", "orig", "run", "session", "boldref", "sbref"}
 
 
 def plan_units(study: Study, data: Data) -> list[Unit]:
@@ -24,7 +23,7 @@ def plan_units(study: Study, data: Data) -> list[Unit]:
         subjects.setdefault(design.subject, []).append(design)
     if len(subjects) > 1 and GROUP in subjects:
         raise InputError(f"A subject is called '{GROUP}', which stands for all of them. Rename it.")
-    if not _is_across(study, data, len(subjects)):
+    if not _is_across(study, data):
         return [_plan_unit(name, designs, study, data) for name, designs in subjects.items()]
     if len(subjects) < 2:
         raise InputError(
@@ -46,25 +45,27 @@ def shares_a_space(runs: Sequence[Run]) -> bool:
         require_one_grid(runs)
     except InputError:
         return False
-    return (runs[0].space or "native") not in OWN_SPACES
+    return is_template(runs[0].space)
 
 
-def _is_across(study: Study, data: Data, n_subjects: int) -> bool:
+def _is_across(study: Study, data: Data) -> bool:
     leaves_subjects_out = bool(study.cv.method) and parse_method(study.cv.method or "")[0] == "lnso"
     if study.cv.subjects == "within" and leaves_subjects_out:
         raise InputError(f"cv: {study.cv.method} decodes across subjects. Remove cv.subjects.")
     if study.cv.subjects:
         return study.cv.subjects == "across"
-    values: dict[str, set[float]] = {}
+    values: dict[str, list[float]] = {}
     for design in data.designs:
-        values.setdefault(design.subject, set()).update(design.values.tolist())
-    is_between_subjects = n_subjects > 1 and all(len(own) <= 1 for own in values.values())
-    return leaves_subjects_out or is_between_subjects
+        values.setdefault(design.subject, []).extend(design.values.tolist())
+    distinct = [len(set(own)) for own in values.values()]
+    is_between_subjects = max(distinct) == 1
+    is_paired = data.target.kind == "classes" and distinct == list(map(len, values.values()))
+    return leaves_subjects_out or (len(values) > 1 and (is_between_subjects or is_paired))
 
 
 def _plan_unit(name: str, designs: list[RunDesign], study: Study, data: Data) -> Unit:
     subjects = list(dict.fromkeys(design.subject for design in designs))
-    method = study.cv.method or _default_method(len(subjects), len(designs))
+    method = study.cv.method or _default_method(designs, data.target.kind == "classes")
     runs = [RunInfo(design.subject, design.run) for design in designs]
     folds = plan_folds(runs, method, study.cv.repeats, study.seed)
     targets = np.concatenate([design.targets(design.values) for design in designs])
@@ -85,7 +86,12 @@ def _plan_unit(name: str, designs: list[RunDesign], study: Study, data: Data) ->
     )
 
 
-def _default_method(n_subjects: int, n_runs: int) -> str:
-    if n_subjects > 1:
-        return "1-lnso" if n_subjects <= MOST_LEFT_OUT_SINGLY else "5-fold"
-    return LEAVE_ONE_RUN_OUT if 1 < n_runs <= MOST_LEFT_OUT_SINGLY else "5-fold"
+def _default_method(designs: list[RunDesign], is_classes: bool) -> str:
+    n_subjects = len({design.subject for design in designs})
+    n_units = n_subjects if n_subjects > 1 else len(designs)
+    if not 1 < n_units <= MOST_LEFT_OUT_SINGLY:
+        return "5-fold"
+    if not is_classes and all(len(set(design.values)) == 1 for design in designs):
+        # A fold needs several values to have a correlation of its own.
+        return f"{np.clip(n_units // 4, 2, 5)}-fold"
+    return "1-lnso" if n_subjects > 1 else LEAVE_ONE_RUN_OUT
