@@ -6,7 +6,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from boldproof.planning.costs import Costs
+from boldproof.errors import InputError
+from boldproof.planning.costs import Costs, refuse_oversize
 from boldproof.planning.groups import group_steps
 
 SWEEP = {"error": "thermal_noise", "sweep": {"tsnr": [40, 20]}}
@@ -43,6 +44,17 @@ def test_a_job_keeps_to_one_thread_however_many_cores_there_are(project, monkeyp
     project.snakemake("--cores", 2, "--until", "inject")
     (log,) = project.out.glob("logs/inject/*Probe*")
     assert set(log.read_text().splitlines()) == {"threads {1}"}
+
+
+def test_a_study_past_the_limits_is_refused(project):
+    resolved = project.plan().resolved
+    with pytest.raises(InputError, match="over 1 TB"):
+        refuse_oversize(resolved.model_copy(update={"n_features": 2 * 10**9}))
+    noise = {"error": "gaussian_noise", "sweep": {"std": list(range(1, 201))}}
+    models = [{"name": str(k)} for k in range(100)]
+    with pytest.raises(InputError, match="20,001 conditions make 2,020,101 jobs"):
+        project.run_here(scenarios=[noise], draws=100, models=models)
+    assert not project.out.exists()
 
 
 def test_the_predicted_disk_is_near_what_a_study_takes(project, scans):

@@ -18,7 +18,9 @@ $defs:
         title: Kind
         type: string
       path:
-        description: An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`.
+        description: 'An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`.
+
+          Floats in `y` are continuous and anything else is classes, unless `target.kind` is set.'
         format: path
         title: Path
         type:
@@ -209,7 +211,9 @@ $defs:
         description: '`leave-one-run-out`, `N-fold`, or `N-lnso` to leave N subjects out. By default one
           run or
 
-          subject is left out where there are 2 to 16, and otherwise there are 5 folds.'
+          subject is left out where there are 2 to 16, and otherwise there are 5 folds. Where each has
+
+          one value of a continuous target, a fold holds about four.'
         title: Method
       repeats:
         default: 1
@@ -229,7 +233,8 @@ $defs:
         description: 'One decoder `within` each subject, or one `across` them all. The default is `across`
           for
 
-          `N-lnso` and where the target is the same throughout each subject, and `within` otherwise.'
+          `N-lnso` and where a subject has one value of the target, or one sample a class, and `within`
+          otherwise.'
         title: Subjects
     title: CrossValidation
     type: object
@@ -260,7 +265,9 @@ $defs:
         description: 'One row per map, relative to `path`. Its `image` column names the files; `subject`
           and `run`
 
-          columns say which maps belong together. With neither, each map is a subject.'
+          columns say which maps belong together, or else `sub-` and `run-` in the files'' names do. With
+
+          none of these, each map is a subject.'
         format: path
         title: Table
         type:
@@ -286,7 +293,7 @@ $defs:
           - number
         - type: 'null'
         default: null
-        description: A mask on the maps' grid, relative to `path`. Voxels that any map lacks are left
+        description: A mask in the maps' space, relative to `path`. Voxels that any map lacks are left
           out.
         title: Mask
       space:

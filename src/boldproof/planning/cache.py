@@ -63,7 +63,8 @@ def resolve_once(study: Study, last: Record | None, *, hurry: bool = False) -> R
 
 def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
     code, study = CodeIndex(stamper), resolved.study
-    named = [path for part in (*resolved.models, *resolved.scenarios) for path in part.code]
+    named = [path for model in resolved.models for path in model.code]
+    named += [path for sweep in resolved.scenarios for path in sweep.code]
     named += [metric for metric in study.metrics or () if set(metric) & set(".:")]
     return {
         **{rule: code.stamp(f"boldproof.stages.{rule}") for rule in RULES},

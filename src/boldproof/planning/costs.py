@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from boldproof.errors import InputError
 from boldproof.planning.resolved import Resolved
 from boldproof.planning.step import Step
 
@@ -15,6 +16,26 @@ FLOAT = 4
 START_SECONDS, START_BYTES = 0.5, 200e6
 TENSORFLOW_SECONDS, TENSORFLOW_BYTES = 4.0, 900e6
 N_CONTROLS = 30
+COPIES_OF_MATRIX = 4
+MOST_JOBS, MOST_MEMORY = 2_000_000, 1e12
+
+
+def refuse_oversize(resolved: Resolved) -> None:
+    """Judged by lower bounds, since building the steps of such a study would itself take long."""
+    conditions = 1 + sum(len(sweep.at_levels) * sweep.draws for sweep in resolved.scenarios)
+    jobs = conditions * len(resolved.units) * (1 + len(resolved.models))
+    if jobs > MOST_JOBS:
+        raise InputError(
+            f"{conditions:,} conditions make {jobs:,} jobs or more, and the limit is "
+            f"{MOST_JOBS:,}. Use fewer levels, draws or models, or split the study."
+        )
+    samples = max(unit.n_samples for unit in resolved.units)
+    if COPIES_OF_MATRIX * FLOAT * samples * resolved.n_features > MOST_MEMORY:
+        raise InputError(
+            f"One fit of {samples:,} samples × about {resolved.n_features:,} features would need "
+            f"over {MOST_MEMORY / 1e12:g} TB of memory. Use one sample per block or trial "
+            "(target.samples), fewer subjects, or images on a coarser grid."
+        )
 
 
 class Cost(NamedTuple):
@@ -88,7 +109,11 @@ class Costs(dict[Step, Cost]):
         if model.is_cheap:
             side = min(samples, features)
             seconds = 4e-12 * matrix * (side + 10 * columns) + 2e-10 * side**3
-            memory = 4 * matrix + 6 * FLOAT * side**2 + FLOAT * columns * (features + samples)
+            memory = (
+                COPIES_OF_MATRIX * matrix
+                + 6 * FLOAT * side**2
+                + FLOAT * columns * (features + samples)
+            )
         else:
             seconds, memory = (0.1 + 1e-7 * matrix) * (1 + fitting["permutations"]), 6 * matrix
         start, base = (TENSORFLOW_SECONDS, TENSORFLOW_BYTES) if model.needs_tensorflow else (0.5, 0)

@@ -12,6 +12,7 @@ from boldproof.config.study import Study
 from boldproof.files import atomic
 from boldproof.planning import guard, tidy
 from boldproof.planning.cache import Record, input_files, resolve_once
+from boldproof.planning.costs import refuse_oversize
 from boldproof.planning.graph import Graph
 from boldproof.planning.resolved import RULES
 from boldproof.planning.step import Step
@@ -87,6 +88,7 @@ def plan_study(study: Study, origin: Path | None = None, *, hurry: bool = False)
     last = Record.last_in(folder)
     record = resolve_once(study.model_copy(update={"output": folder}), last, hurry=hurry)
     record = record.model_copy(update={"origin": origin and guard.absolute(origin)})
+    refuse_oversize(record.resolved)
     guard.refuse_folder_among_inputs(record.resolved)
     guard.refuse_other_study(record, last)
     return Plan(record)

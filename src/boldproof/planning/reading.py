@@ -27,7 +27,8 @@ def only_looks(options: Iterable[str]) -> bool:
 
 def read_layers(files: Sequence[Path], assignments: Iterable[str]) -> Study:
     """Each file, then each `key=value`, on top of the last. Without a file, on top of the demo."""
-    files, given = files or [DEMO], {}
+    files = files or [DEMO]
+    given: dict[str, Any] = {}
     for layer in (*map(read_settings, files), *map(_assigned, assignments)):
         given = _merge(given, layer)
     return parse_study(given, " + ".join(map(str, files)))

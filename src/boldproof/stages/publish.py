@@ -45,7 +45,7 @@ def _write_results(
         write_table(folder / f"{name}.tsv", COLUMNS[name].split(), rows)
     write_table(folder / "maps" / "dseg.tsv", LABELS[0], LABELS)
 
-    checksums = {}
+    checksums: dict[str, str] = {}
     for subject, path in surveys.items():
         survey = store.load(path, "checksums", "measures", "n_features", "quality")
         checksums |= survey.pop("checksums")

@@ -78,10 +78,9 @@ def _target(resolved: Resolved) -> Iterator[str]:
         else f"{target.function or target.column}: {what}"
     )
     if resolved.runs:
+        unsaid = {"column", "classes", "kind", "mask", *["centre"] * bool(resolved.classes)}
         for part in (target, resolved.study.preprocess):
-            settings = part.model_dump(
-                mode="json", exclude_none=True, exclude={"column", "classes", "kind", "mask"}
-            )
+            settings = part.model_dump(mode="json", exclude_none=True, exclude=unsaid)
             yield ", ".join(f"{key}: {value}" for key, value in settings.items() if value != [])
 
 
