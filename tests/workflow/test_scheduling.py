@@ -1,5 +1,6 @@
 """What the jobs ask of a scheduler, and the order that they run in."""
 
+import math
 import re
 from graphlib import TopologicalSorter
 from importlib.util import find_spec
@@ -55,6 +56,15 @@ def test_a_study_past_the_limits_is_refused(project):
     with pytest.raises(InputError, match="20,001 conditions make 2,020,101 jobs"):
         project.run_here(scenarios=[noise], draws=100, models=models)
     assert not project.out.exists()
+
+
+def test_a_coarser_grid_lowers_the_estimate(project, scans):
+    project.settings |= {"dataset": {"path": str(scans), "subject": "01"}, "scenarios": []}
+    resolved = project.plan().resolved
+    sides = [abs(resolved.runs[0].affine[k][k]) for k in range(3)]
+    project.settings["preprocess"] = {"voxel_size": 20}
+    expected = resolved.n_features * math.prod(sides) / 20**3
+    assert project.plan().resolved.n_features == pytest.approx(expected, abs=1)
 
 
 def test_the_predicted_disk_is_near_what_a_study_takes(project, scans):

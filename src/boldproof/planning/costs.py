@@ -30,11 +30,12 @@ def refuse_oversize(resolved: Resolved) -> None:
             f"{MOST_JOBS:,}. Use fewer levels, draws or models, or split the study."
         )
     samples = max(unit.n_samples for unit in resolved.units)
-    if COPIES_OF_MATRIX * FLOAT * samples * resolved.n_features > MOST_MEMORY:
+    is_whole_brain = not resolved.study.preprocess.mask.region  # else the estimate is far too high
+    if is_whole_brain and COPIES_OF_MATRIX * FLOAT * samples * resolved.n_features > MOST_MEMORY:
         raise InputError(
             f"One fit of {samples:,} samples × about {resolved.n_features:,} features would need "
             f"over {MOST_MEMORY / 1e12:g} TB of memory. Use one sample per block or trial "
-            "(target.samples), fewer subjects, or images on a coarser grid."
+            "(target.samples), a region, or a larger preprocess.voxel_size."
         )
 
 

@@ -57,7 +57,7 @@ def find_data(study: Study) -> Data:
 
 def _find_runs(dataset: BidsDataset | ListedDataset, study: Study) -> Data:
     found = take_inventory(dataset, study.preprocess, study.target)
-    voxels = max(math.prod(run.shape) for run in found.runs)
+    voxels = max(_n_voxels(run, found.preprocess.voxel_size) for run in found.runs)
     return Data(
         found.preprocess,
         found.target,
@@ -67,6 +67,11 @@ def _find_runs(dataset: BidsDataset | ListedDataset, study: Study) -> Data:
         dropped=found.dropped,
         notes=found.notes,
     )
+
+
+def _n_voxels(run: Run, voxel_size: float | None) -> float:
+    own_volume = abs(np.linalg.det(np.array(run.affine)[:3, :3]))
+    return math.prod(run.shape) * (min(1, own_volume / voxel_size**3) if voxel_size else 1)
 
 
 def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
