@@ -41,7 +41,8 @@ def test_a_real_effect(planted, table):
     assert "Caution: With only 39 permutations" in real
 
     clusters = table(planted, "clusters")
-    assert f"In {len(clusters)} regions. {clusters.voxels.sum()} voxels" in where
+    assert f"In {len(clusters)} regions" in where
+    assert f". {clusters.voxels.sum()} voxels stood out" in where
     assert f"“face” in {sum(clusters.sign == 'positive')} region" in where
 
     score, regions = table(planted, "breakpoints", model="enet").itertuples()
@@ -95,7 +96,9 @@ def test_what_undermines_the_score_stands_beside_it(planted):
     findings.provenance["dropped"] = [["sub-01_run-9", "it has no events"]]
     findings.data["01"]["quality"]["alignment"] |= {"is_suspect": True, "best_shift": -6.0}
     findings.warnings = lambda: {"It did not converge.": [("01", "clean")]}
+    findings.provenance["nulls"]["01"]["distinct"] = 64
     cautions = " ".join(is_it_real(findings).cautions)
+    assert "only 64 distinct relabellings" in cautions
     for words in ("control decoder", "0.840", "sub-01_run-9", "6 s earlier", "did not converge"):
         assert words in cautions
 

@@ -69,7 +69,7 @@ class Brain:
 
     def volume(self, kind: str, **which: Any) -> AnyArray | None:
         path = self.findings.results.find_map(kind, subject=self.subject, **which)
-        return path and self.turn(np.asarray(nib.Nifti1Image.from_filename(path).dataobj))
+        return self.turn(np.asarray(nib.Nifti1Image.from_filename(path).dataobj)) if path else None
 
     def unmask(self, values: Floats) -> Floats:
         """From one value per feature."""

@@ -101,9 +101,7 @@ class Findings:
     @property
     def held_out(self) -> str:
         """What a score's interval is taken over."""
-        if len(self.subjects) > 1:
-            return "subjects"
-        return "held-out stretches of the run" if len(self.runs) == 1 else "held-out runs"
+        return "subjects" if len(self.subjects) > 1 else "held-out runs"
 
     @cached_property
     def quality(self) -> pd.Series:

@@ -39,7 +39,8 @@ def overview(findings: Findings) -> Chart | None:
     if len(parts := list(_panels(findings))) < 2:
         return None
     headings, captions, panels = zip(*parts, strict=True)
-    caption = f"From left to right: {'; '.join(captions)}. Bands are 95% intervals."
+    caption = f"From left to right: {'; '.join(captions)}."
+    caption += " Bands are 95% intervals." * bool(np.isfinite(findings.evaluation().ci_low))
     alt = "The answers above, as charts."
     return Chart("overview", "At a glance.", caption, alt, panels, WIDE, 2.6, headings)
 

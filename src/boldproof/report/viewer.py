@@ -52,16 +52,12 @@ class _Volumes:
 
 def make_viewer(findings: Findings) -> Viewer | None:
     volumes, maps, clusters, left_out = _Volumes(), [], [], 0
-    for subject in [findings.subject, *findings.members]:
-        if (brain := Brain.of(findings, subject)) is None:
-            continue
-        for model in findings.models:
-            for name in brain.outputs:
-                if volumes.is_full:
-                    left_out += 1
-                    continue
-                maps.append(_map(brain, model, name, volumes))
-                clusters.append(_clusters(brain, model, name))
+    for brain, model, name in _wanted(findings):
+        if volumes.is_full:
+            left_out += 1
+        else:
+            maps.append(_map(brain, model, name, volumes))
+            clusters.append(_clusters(brain, model, name))
     if not maps:
         return None
     greys = volumes.add(colours.BACKDROP(np.linspace(0, 1, 256), bytes=True))
@@ -70,6 +66,15 @@ def make_viewer(findings: Findings) -> Viewer | None:
     if left_out:
         caption += f" To keep this file small, {left_out} more maps are only in maps/."
     return Viewer(content, clusters, caption)
+
+
+def _wanted(findings: Findings) -> Iterator[tuple[Brain, str, str | None]]:
+    """Every map, the most wanted first: the leading subject's, and then the leading model's."""
+    pairs = [(findings.subject, model) for model in findings.models]
+    pairs += [(subject, model) for model in findings.models for subject in findings.members]
+    for subject, model in pairs:
+        if brain := Brain.of(findings, subject):
+            yield from ((brain, model, name) for name in brain.outputs)
 
 
 def _map(brain: Brain, model: str, name: str | None, volumes: _Volumes) -> dict[str, Any]:

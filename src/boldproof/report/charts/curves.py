@@ -100,7 +100,7 @@ def _severity_axis(ax: Axes, sweep: Sweep) -> None:
             "xycoords": ("data", "axes fraction"),
             "textcoords": "offset points",
         }
-        ax.annotate("this study", (place, 0.02), (2, 0), size=7, rotation=90, va="bottom", **where)
+        ax.annotate("this study", (place, 0.19), (2, 0), size=7, rotation=90, va="bottom", **where)
     if places[-1] < places[0]:
         ax.invert_xaxis()
 

@@ -27,7 +27,7 @@ def on_null(ax: Axes, findings: Findings) -> None:
     entries["chance"] = ax.axvline(score.chance, **CHANCE)
     if np.isfinite(score.ci_low + score.ci_high):
         ax.axvspan(score.ci_low, score.ci_high, color=colour, alpha=0.15, linewidth=0)
-    entries[wording.score(score.mean)] = ax.axvline(score.mean, color=colour, lw=1.8)
+    entries[f"real {wording.score(score.mean)}"] = ax.axvline(score.mean, color=colour, lw=1.8)
     ax.set_xlabel(metric_label(findings.metric))
     legend(ax, entries)
 

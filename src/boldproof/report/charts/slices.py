@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -62,10 +62,13 @@ class Mosaic:
 
 
 def spread(brain: Brain, n: int, first: Sequence[int] = ()) -> list[int]:
-    """Up to `n` slices: those in `first`, and then whichever lie furthest from the chosen."""
+    """Up to `n` slices: those of `first` that lie apart, and then the furthest from them."""
     sizes = np.moveaxis(brain.mask, brain.cut_axis, 0).sum(axis=(1, 2))
     free = np.flatnonzero(sizes >= 0.35 * sizes.max()).tolist()
-    chosen = list(dict.fromkeys(first))[:n] or [free[len(free) // 2]]
+    chosen = list(first[:1]) or [free[len(free) // 2]]
+    for index in first:
+        if len(chosen) < n and min(abs(index - other) for other in chosen) > len(sizes) / (5 * n):
+            chosen.append(index)
     while len(chosen) < n and (free := [index for index in free if index not in chosen]):
         chosen.append(max(free, key=lambda index: min(abs(index - other) for other in chosen)))
     return sorted(chosen)
@@ -83,7 +86,11 @@ def pattern_mosaic(brain: Brain, n: int) -> Mosaic:
         title = wording.short(name or "")
         tiles += [Tile(k, pattern, labels, title) for k in spread(brain, 1 if name else n, first)]
     limits = (-top, top) if top else (-1, 1)
-    return Mosaic(brain, tiles, brain.underlay[0], colours.FADED, limits, "Pattern (r)")
+    mosaic = Mosaic(brain, tiles, brain.underlay[0], colours.FADED, limits, "Pattern (r)")
+    if labels is not None and brain.clusters(brain.findings.model).empty:
+        # Noise, stretched over the whole colour scale, would look like a finding.
+        return replace(mosaic, label="Pattern (r): no region found", limits=(-1, 1))
+    return mosaic
 
 
 def chart(mosaic: Mosaic, name: str, title: str, caption: str) -> Chart:

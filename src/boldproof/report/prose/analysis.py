@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from boldproof.inference.breakpoints import DICE_THRESHOLD
 from boldproof.inference.folds import parse_method
 from boldproof.names import CONTROL
@@ -31,7 +33,9 @@ def decoders(findings: Findings) -> Iterator[str]:
         f"Models were scored {scope + ' ' * bool(scope)}by {' or '.join(schemes)}"
         f"{f', repeated {repeats} times with different folds' * (repeats > 1)}."
     )
-    yield f"The main measure was the {wording.metric(findings.metric)} on held-out samples."
+    per_fold = findings.details("scores", findings.example)[findings.metric]["per_fold"]
+    how = "pooled over folds" if np.isnan(per_fold).any() else "averaged over folds"
+    yield f"The main measure was the held-out {wording.metric(findings.metric)}, {how}."
 
 
 def _model(model: dict[str, Any]) -> str:
@@ -103,9 +107,12 @@ def tests(findings: Findings) -> Iterator[str]:
             )
     else:
         yield "No permutation test was made."
-    if wording.interval((score := findings.evaluation()).ci_low, score.ci_high) != wording.UNKNOWN:
-        source = "the spread of the subjects’ scores" if findings.members else "a jackknife over "
-        yield f"95% intervals came from {source}{findings.held_out * (not findings.members)}."
+    if np.isnan(findings.evaluation().ci_low):
+        return
+    if findings.members:
+        yield "The group’s 95% interval came from the spread of the subjects’ scores."
+    else:
+        yield f"The 95% interval is a jackknife over {findings.held_out}, given the fitted models."
 
 
 def regions(findings: Findings) -> Iterator[str]:
@@ -122,7 +129,9 @@ def regions(findings: Findings) -> Iterator[str]:
             "neither, with the help of a three-label Potts Markov random field solved by loopy "
             "belief propagation (Pearl, 1988). The null maps went through the same field, and set "
             f"the threshold for a false discovery rate of {findings.fdr:g} over {feature}s"
-            f"{' in each class’s map' * (len(findings.outputs) > 1)}."
+            f"{' in each class’s map' * (len(findings.outputs) > 1)}. All maps were read both as "
+            "they stood and with unusually wide ones scaled down, and the test of the "
+            "whole map allowed for both readings."
         )
     if own:
         whose = "Each subject’s" if findings.members else "The"

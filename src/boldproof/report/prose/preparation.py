@@ -117,4 +117,9 @@ def _sampling(target: dict[str, Any]) -> Iterator[str]:
     else:
         yield f"Each volume within an event, taken {lagged}, was a sample."
     if target["kind"] == "continuous" and target["centre"]:
-        yield "The response that all trials share was removed from target and data in each run."
+        yield "Target and data were centred in each run."
+        if target["samples"] != "trial":
+            yield (
+                "The response that all decoded trials share, and that of any other events, was "
+                "regressed out."
+            )

@@ -54,33 +54,41 @@ def _scores(findings: Findings) -> Table:
         for metric in findings.study["metrics"]
         if (row := findings.clean(model=model, metric=metric)) is not None
     ]
-    caption = (
-        f"Held-out scores on clean data. Intervals are over {findings.held_out}. "
-        "The p-values are not corrected for the number of models or metrics."
-    )
+    caption = "Held-out scores on clean data."
+    if np.isfinite((score := findings.evaluation()).ci_low):
+        caption += f" Intervals are over {findings.held_out}."
+    if len(score.null):
+        caption += " The p-values are not corrected for the number of models or metrics."
+    counts = {name: model["permutations"] for name, model in findings.settings.items()}
+    for name, n in counts.items():
+        if len(score.null) and n != counts[findings.model]:
+            floor = f", so its p cannot be below {wording.p_value(1 / (n + 1))}"
+            caption += f" {quoted(name)} had {count(n, 'permutation')}"
+            caption += f"{floor * (n > 0 and not findings.members)}."
     return Table("scores", caption, rows, words=["Metric"])
 
 
 def _comparisons(findings: Findings) -> Iterator[Chart]:
     score, metric = findings.evaluation(), wording.metric(findings.metric)
+    has_interval = bool(np.isfinite(score.ci_low))
     if len(score.null):
         yield Chart(
             "null",
             "The score on its null.",
             "Each relabelling repeats the whole cross-validation"
-            f"{', and the null takes one from each subject' * bool(findings.members)}. "
-            "The band is the 95% interval.",
+            f"{', and the null takes one from each subject' * bool(findings.members)}."
+            + " The band is the 95% interval."
+            * has_interval,
             f"Histogram of {len(score.null)} null scores, with the real {metric} at "
             f"{wording.score(score.mean)}.",
             [partial(scores.on_null, findings=findings)],
         )
     part = "subject" if findings.members else "fold"
-    pooled = " Some folds do not define it, so it is taken over the pooled samples."
     yield Chart(
         "models",
         f"Every {part}, for every model.",
-        "All models see the same folds. Large marks are the overall score, with its 95% interval."
-        + pooled * (score.is_pooled and not findings.members),
+        "All models see the same folds. Large marks are the overall scores."
+        + " Bars are their 95% intervals." * has_interval,
         f"The {metric} of {listing(findings.settings)} in {count(len(score.per_fold), part)}.",
         [partial(scores.by_model, findings=findings)],
     )

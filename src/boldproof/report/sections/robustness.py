@@ -48,7 +48,8 @@ def _overview(sweeps: list[Sweep]) -> Chart:
         "robustness",
         "Every error, the soonest to break the score first.",
         "The order depends on the levels tried, since errors have no common unit. Bars are 95% "
-        "intervals over draws. A track with no mark never broke.",
+        "intervals over draws, and open where they reach an end. The table says why a track has "
+        "no mark.",
         "A track for each error, with its breaking points. The table below has the values.",
         [partial(curves.all_sweeps, sweeps=sweeps)],
         WIDE,
@@ -91,20 +92,25 @@ def _remarks(sweep: Sweep) -> Iterator[Block]:
     for level, skipped in rows.dropna(subset="skipped").groupby("level", sort=False):
         # The group's row comes first and counts the subjects; the next gives a reason.
         reasons = skipped.drop_duplicates("subject").skipped[:2]
-        has_failed = np.isclose(level, sweep.failed_levels, atol=0).any()
-        text = f"Not scored at {sweep.at(level)}. {' '.join(reasons)}"
-        yield Caution(text) if has_failed else Text(text)
+        if np.isclose(level, sweep.failed_levels, atol=0).any():
+            yield Caution(f"Not scored at {sweep.at(level)}. {' '.join(reasons)}")
+        else:
+            data = "some subjects’ data" if findings.members else "the data"
+            yield Text(f"There is no score at {sweep.at(level)}, as {data} is already worse.")
 
 
 def _curves(sweep: Sweep) -> Iterator[Chart]:
     if not len(sweep.levels):
         return
     metric, harshest = wording.metric(sweep.findings.metric), sweep.curve().iloc[-1]
+    model = quoted(sweep.findings.model)
     yield Chart(
         f"score_{sweep.name}",
         f"The score with {sweep.title}.",
-        f"The band is the 95% interval of {quoted(sweep.findings.model)}."
-        + " The dotted line is half its clean margin." * (sweep.status() != Status.NOTHING),
+        f"The mean of {count(sweep.draws, 'draw')}."
+        + f" The band is the 95% interval of {model}." * bool(np.isfinite(harshest.ci_low))
+        + f" The dotted line is half the clean margin of {model}."
+        * (sweep.status() != Status.NOTHING),
         f"The {metric} is {wording.score(harshest['mean'])} at {sweep.at(harshest.level)}.",
         [partial(curves.score_curve, sweep=sweep)],
     )

@@ -49,7 +49,7 @@ def what_breaks_it(findings: Findings) -> Answer:
 
 def _held(sweeps: list[Sweep]) -> str:
     held = [sweep for sweep in sweeps if sweep.status() == Status.NEVER]
-    under = f"at every level of {len(held)} errors"
+    under = f"at every scored level of {len(held)} errors"
     if len(held) == 1:
         under = f"with {held[0].title}, as far as {held[0].at(held[0].levels[-1])}"
     return f"The score kept more than half its margin over chance {under}."

@@ -21,7 +21,8 @@ def is_it_real(findings: Findings) -> Answer:
     score = findings.evaluation()
     verdict, test = _test(findings, score)
     text = sentences(_performance(findings, score), test, _subjects(findings), _others(findings))
-    cautions = [*_control(findings), *_null(findings, score), *_fits(findings), *_data(findings)]
+    cautions = [*_control(findings), *_null(findings, score), *_bias(findings, score)]
+    cautions += [*_fits(findings), *_data(findings)]
     return Answer(QUESTION, verdict, text, cautions)
 
 
@@ -94,7 +95,8 @@ def _subjects(findings: Findings) -> str:
 def _others(findings: Findings) -> str:
     if len(findings.models) == 1:
         return ""
-    return f"This is the first of the {len(findings.models)} models listed, whatever they scored."
+    n = len(findings.models)
+    return f"This model leads because it is listed first of {n}, not because of its score."
 
 
 def _control(findings: Findings) -> Iterator[str]:
@@ -134,12 +136,26 @@ def _null(findings: Findings, score: Evaluation) -> Iterator[str]:
             f"With only {count(n, 'permutation')}, {whose} p-value is coarse and cannot fall "
             f"below {wording.p_value(1 / (n + 1))}."
         )
-    if not findings.members and (distinct := nulls[findings.example]["distinct"]) <= n:
+    distinct = min(null["distinct"] for null in nulls.values() if null["scheme"])
+    if distinct <= max(n, FEW_PERMUTATIONS):
         yield (
-            f"This design has only {distinct} distinct relabellings, so the permutations repeat "
-            f"and an exact test could not give p below {wording.p_value(1 / distinct)}."
+            f"{'A subject’s' if findings.members else 'This'} design has only {distinct} distinct "
+            f"relabellings. Trying each once cannot give p below {wording.p_value(1 / distinct)}."
         )
     yield from {null["description"] for null in nulls.values() if null["scheme"] == "rename"}
+
+
+def _bias(findings: Findings, score: Evaluation) -> Iterator[str]:
+    if score.is_pooled and not findings.members:
+        yield (
+            "Some folds cannot be scored alone, so the samples were pooled. That tends to lower "
+            "the score, and any relabelled ones alike."
+        )
+    if not findings.classes and len(findings.runs) == len(findings.units):
+        yield (
+            "Within one run, filtering lifts the score of a continuous target a little above "
+            "chance even with no effect. Relabelled scores share that, so judge it by its p-value."
+        )
 
 
 def _fits(findings: Findings) -> Iterator[str]:

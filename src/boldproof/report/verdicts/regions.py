@@ -32,7 +32,10 @@ def where_is_it(findings: Findings) -> Answer:
         f"{extent}.", _signs(findings, clusters), _largest(findings, clusters), _truth(findings)
     )
     cautions = [*_unsupported(findings), *_convergence(regions)]
-    return Answer(QUESTION, f"In {count(len(clusters), 'region')}.", text, cautions)
+    verdict = f"In {count(len(clusters), 'region')}"
+    if specks := sum(clusters.voxels == 1):
+        verdict += f", {specks} of just one {findings.feature}"
+    return Answer(QUESTION, f"{verdict}.", text, cautions)
 
 
 def meanings(findings: Findings, class_name: str | None = None) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """Each level's scores: from one decoder's folds, or from the summaries of several subjects."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from boldproof.inference.scores import Evaluation, evaluate
 from boldproof.results.tables import Row
 from boldproof.stages.summarise.conditions import Condition, Level, by_level
 
-MEASURES = {"tsnr": np.median, "fd": np.mean, "dvars": np.mean}
+MEASURES: dict[str, Callable[..., Any]] = {"tsnr": np.median, "fd": np.mean, "dvars": np.mean}
 
 
 @dataclass(frozen=True)
