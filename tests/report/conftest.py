@@ -28,7 +28,7 @@ def simulate(run_study):
 def planted(simulate):
     """A study with regions, whose score and map both break, and its report."""
     thermal = {"name": "thermal", "error": "thermal_noise", "sweep": {"tsnr": [40, 10, 2.5]}}
-    write_report(folder := simulate(scenarios=[thermal], draws=2))
+    write_report(folder := simulate(scenarios=[thermal], draws=2, inference={"permutations": 199}))
     return folder
 
 

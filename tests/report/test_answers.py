@@ -37,8 +37,8 @@ def test_a_real_effect(planted, table):
     score = table(planted, "summary", model="enet", metric="balanced_accuracy").iloc[0]
     assert real.startswith("Is the decoding real? Yes.")
     assert f"{score['mean']:.3f} (95% CI {score.ci_low:.3f} to {score.ci_high:.3f}" in real
-    assert "Of 39 relabellings, none did as well (p = 0.025)" in real
-    assert "Caution: With only 39 permutations" in real
+    assert "Of 199 relabellings, none did as well (p = 0.005)" in real
+    assert "With only" not in real + where
 
     clusters = table(planted, "clusters")
     assert f"In {len(clusters)} regions" in where
@@ -58,7 +58,9 @@ def test_no_effect(simulate, table):
     assert real.verdict == "No evidence of it."
     matched = round(40 * table(folder, "summary", model="enet").p_value.iloc[0]) - 1
     assert f"Of 39 relabellings, {matched} did as well" in real.text
+    assert "With only 39 permutations" in str(real)
     assert where.verdict == "No region was found."
+    assert "With only 39 null maps" in str(where)
     assert breaks.verdict == "There is nothing to break."
 
 
@@ -146,7 +148,7 @@ def test_only_a_level_that_failed_is_a_caution(planted):
 
 def test_the_methods_describe_what_ran(planted, simulate):
     text = " ".join(describe_study(read(planted)))
-    for words in ("6 simulated fMRI runs", "128 s", "lag of 5 s", "39 times", "40, 10 and 2.5"):
+    for words in ("6 simulated fMRI runs", "128 s", "lag of 5 s", "199 times", "40, 10 and 2.5"):
         assert words in text
     assert "smoothed" not in text
     assert not any("Mumford" in reference for reference in cited_in(text))

@@ -7,7 +7,7 @@ import pandas as pd
 from boldproof.report import wording
 from boldproof.report.findings import Findings, select
 from boldproof.report.verdicts.answer import Answer, sentences
-from boldproof.report.verdicts.decoding import is_above_chance, is_tested
+from boldproof.report.verdicts.decoding import FEW_PERMUTATIONS, is_above_chance, is_tested
 from boldproof.report.wording import count, quoted
 
 QUESTION = "Where is the signal?"
@@ -25,13 +25,13 @@ def where_is_it(findings: Findings) -> Answer:
         text = f"No {findings.feature} stood out from the null maps at {rate}."
         if is_above_chance(findings.evaluation()):
             text += " The signal may be too weak or too widely spread to be placed."
-        return Answer(QUESTION, "No region was found.", text, [*_convergence(regions)])
+        return Answer(QUESTION, "No region was found.", text, [*_doubts(regions)])
     summed = ", summed over the classes’ maps, each" * (len(findings.outputs) > 1)
     extent = f"{count(clusters.voxels.sum(), findings.feature)} stood out{summed} at {rate}"
     text = sentences(
         f"{extent}.", _signs(findings, clusters), _largest(findings, clusters), _truth(findings)
     )
-    cautions = [*_unsupported(findings), *_convergence(regions)]
+    cautions = [*_unsupported(findings), *_doubts(regions)]
     verdict = f"In {count(len(clusters), 'region')}"
     if specks := sum(clusters.voxels == 1):
         verdict += f", {specks} of just one {findings.feature}"
@@ -106,7 +106,9 @@ def _unsupported(findings: Findings) -> Iterator[str]:
         )
 
 
-def _convergence(regions: list[dict[str, float]]) -> Iterator[str]:
+def _doubts(regions: list[dict[str, float]]) -> Iterator[str]:
+    if (nulls := regions[0]["nulls"]) < FEW_PERMUTATIONS:
+        yield f"With only {count(nulls, 'null map')}, real regions may be missed or cut short."
     if unsettled := sum(not found["converged"] for found in regions):
         which = f"{unsettled} of the {len(regions)} maps" if len(regions) > 1 else "the map"
         yield f"Belief propagation did not converge on {which}, so the regions’ edges are unsure."
