@@ -43,7 +43,7 @@ def test_a_killed_run_resumes(project, study, seed):
     run = project.start("-m", "boldproof", "run", "study.yaml", "-c2", start_new_session=True)
     while len(list(project.out.glob("logs/*/*.log"))) < jobs_started and run.poll() is None:
         time.sleep(0.01)
-    time.sleep(rng.uniform(0, 0.4))
+    time.sleep(rng.uniform(0, 0.3))
     send(run.pid, number)
     run.communicate()
     assert run.returncode in (-number, 130, 1)
