@@ -31,6 +31,7 @@ from boldproof.inference.blocks import find_blocks
 from boldproof.inference.folds import RunInfo, plan_folds, tuning_groups
 from boldproof.inference.permutations import choose_null, relabel
 from boldproof.inference.scores import Evaluation, HeldOut, default_metrics, evaluate
+from boldproof.inference.stretches import isolate
 from boldproof.injection.scan import Events, Scan
 from boldproof.seeds import derive_seed
 from boldproof.types import Floats
@@ -125,18 +126,22 @@ def cross_validate(samples: Samples, targets: Floats, n_classes: int, seed: int)
     """The main metric of the default decoder, over five folds."""
     designs = samples.runs
     plans = plan_folds([RunInfo(d.subject, d.run) for d in designs], "5-fold", 1, seed)
-    splits = [plan.split(designs) for plan in plans]
     groups, times = tuning_groups(designs), np.concatenate([d.times for d in designs])
     targets = targets.astype(int) if n_classes else targets
-    folds = (
-        Fold(train, targets[:, train], groups[train], times[train], samples.X[test], seed)
-        for train, test in splits
-    )
-    fits = Model("elasticnet", {}, n_classes).fit_folds(samples.X, folds, n_mapped=1)
-    held_out = [
-        HeldOut(0, k, targets[:, test], fit.predictions, fit.decisions, None, groups[test])
-        for k, ((_, test), fit) in enumerate(zip(splits, fits, strict=True))
-    ]
+    model, held_out = Model("elasticnet", {}, n_classes), []
+    for plan in plans:
+        train, test = plan.split(designs)
+        (X, y), (X_test, y_test) = (
+            isolate(designs[0], rows, samples.X, targets)
+            if plan.stretch
+            else (samples.X[rows], targets[:, rows])
+            for rows in (train, test)
+        )
+        fold = Fold(np.arange(len(X)), y, groups[train], times[train], X_test, seed)
+        [fit] = model.fit_folds(X, [fold], n_mapped=1)
+        held_out.append(
+            HeldOut(0, plan.index, y_test, fit.predictions, fit.decisions, None, groups[test])
+        )
     return evaluate(default_metrics(n_classes)[0], held_out, n_classes)
 
 

@@ -73,13 +73,14 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
     trial: Ints | None
     pick: AnyArray
     times: Floats
-    response = None
+    response = removed = None
     if not (timeline.is_usable and decoded.any()):
         pick, trial, times = np.empty(0, int), np.empty(0, int), np.empty(0)
     elif target.samples == "trial":
         pick, trial, times = _estimates(timeline, run.tr, events, target)
     elif target.hrf:
-        response = _convolved(timeline, events, target.hrf, shared)
+        removed = np.column_stack([timeline.nuisance, shared])
+        response = _convolved(timeline, events, target.hrf, removed)
         pick, trial, times = np.arange(len(timeline.kept)), None, timeline.times
     else:
         pick, trial, times = _lagged(timeline, run.tr, events, target)
@@ -97,6 +98,7 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
         blocks=events.block[decoded],
         values=values,
         true_values=values,
+        removed=removed,
     )
     return Recipe(timeline, shared, pick, design)
 
@@ -144,13 +146,13 @@ def _unmodulated(timeline: Timeline, events: Events, target: Target) -> Floats:
     return responses @ np.column_stack([decoded, ~decoded])
 
 
-def _convolved(timeline: Timeline, events: Events, hrf: str, shared: Floats) -> Floats:
+def _convolved(timeline: Timeline, events: Events, hrf: str, removed: Floats) -> Floats:
     """Removing the trials' summed response also centres their values."""
     decoded = ~np.isnan(events.value)
     responses = trial_responses(
         timeline.times, events.onset[decoded], events.duration[decoded], hrf
     )
-    return residuals(responses, orthonormal_basis(np.column_stack([timeline.nuisance, shared])))
+    return residuals(responses, orthonormal_basis(removed))
 
 
 def _centred(pick: AnyArray, n_columns: int) -> Floats:

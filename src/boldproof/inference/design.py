@@ -33,6 +33,10 @@ class RunDesign:
     true_values: Floats
     """`values` before any injected error."""
 
+    removed: Floats | None = None
+    """Samples × regressors that were fitted to the whole run, and taken out of features and
+    targets alike."""
+
     def targets(self, values: Floats) -> Floats:
         """The samples' targets, given trial values along the last axis."""
         return values[..., self.trial] if self.response is None else values @ self.response.T

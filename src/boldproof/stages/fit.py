@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from boldproof.inference.design import RunDesign
 from boldproof.inference.folds import FoldPlan
 from boldproof.inference.held_out import HeldOut
 from boldproof.inference.permutations import relabel
+from boldproof.inference.stretches import isolate
 from boldproof.seeds import derive_seed
 from boldproof.stages.patterns import to_fixed_point
 from boldproof.stages.split import Layout
@@ -100,8 +101,14 @@ def _fit(
             X_test=testing.X[test_rows],
             seed=derive_seed(fitting.seed, "fit", fitting.name, plan.repeat, plan.index),
         )
-        (fit,) = model.fit_folds(training.X, [fold], n_mapped)
-        saved["held_out"].append(_held_out(plan, fit, testing, test_rows))
+        X, truth = training.X, testing.targets[:, test_rows]
+        # The controls are among the regressors, so fitting those again would leave nothing.
+        if plan.stretch and fitting.features == "X":
+            X, targets = isolate(training.designs[0], train_rows, X, training.targets)
+            X_test, truth = isolate(testing.designs[0], test_rows, testing.X, testing.targets)
+            fold = replace(fold, train=np.arange(len(X)), targets=targets, X_test=X_test)
+        (fit,) = model.fit_folds(X, [fold], n_mapped)
+        saved["held_out"].append(_held_out(plan, fit, truth, testing.units[test_rows]))
         saved["details"].append(_details(fit, testing.times[test_rows], fitting.save))
         saved["warnings"] += fit.warnings
         maps = {"pattern": fit.patterns[0], **fit.maps}
@@ -134,15 +141,15 @@ def _splits(
             yield plan, train, test
 
 
-def _held_out(plan: FoldPlan, fit: FoldFit, testing: Side, rows: Ints) -> HeldOut:
+def _held_out(plan: FoldPlan, fit: FoldFit, targets: AnyArray, units: Ints) -> HeldOut:
     return HeldOut(
         repeat=plan.repeat,
         index=plan.index,
-        targets=testing.targets[:, rows],
+        targets=targets,
         predictions=fit.predictions,
         decisions=fit.decisions,
         probabilities=fit.probabilities,
-        units=testing.units[rows],
+        units=units,
     )
 
 
