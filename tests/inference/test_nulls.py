@@ -118,7 +118,7 @@ def test_runs_with_one_label_exchange_it_within_their_subject(make_run):
     [
         ([[0] * 8 + [1] * 8], True, "one after the other"),
         ([[0, 1]] * 12, True, "one after the other"),
-        ([[0, 1]] * 19 + [[1, 0]], True, "one after the other"),
+        ([[0, 1]] * 17 + [[1, 0]], True, "only 18 distinct"),
         ([[0]] * 5 + [[1]] * 5, True, "order of the runs"),
         ([[0, 1], [1, 0]] * 2, True, "only 8 distinct"),
         ([[0, 1] * 10], True, "only 1 distinct"),
@@ -138,10 +138,14 @@ def test_untimed_rows_listed_class_by_class_in_turn_are_shuffled(make_runs):
     assert choose_null(make_runs([[0, 1] * 10] * 2, timed=False), True).scheme == "shuffle"
 
 
+OBJECTS = ["bottle", "cat", "chair", "face", "house", "scissors", "scrambledpix", "shoe"]
+
+
 @pytest.mark.parametrize(
     ("pattern", "column", "classes", "scheme"),
     [
         ("ds105/sub-1/func/*events.tsv", "trial_type", ["face", "house"], "shuffle"),
+        ("ds105/sub-*/func/*events.tsv", "trial_type", OBJECTS, "exchange"),
         ("ds005/sub-01/func/*events.tsv", "gain", None, "shuffle"),
         ("ds003/sub-01/func/*events.tsv", "trial_type", ["word", "pseudoword"], None),
         ("ds003/sub-*/func/*events.tsv", "trial_type", ["word", "pseudoword"], "rename"),
@@ -151,6 +155,13 @@ def test_untimed_rows_listed_class_by_class_in_turn_are_shuffled(make_runs):
 def test_published_designs(published_runs, pattern, column, classes, scheme):
     designs = published_runs(f"bids_events/{pattern}", column, classes)
     assert choose_null(designs, bool(classes)).scheme == scheme
+
+
+def test_relabellings_keep_how_often_a_class_comes_first(make_runs):
+    runs = make_runs([[0, 1]] * 22 + [[1, 0]] * 3)
+    targets = relabel(choose_null(runs, True), runs, 50, 0)
+    assert (targets[:, ::2].sum(axis=1) == 3).all()
+    assert len(np.unique(targets, axis=0)) > 40
 
 
 def test_wrong_classes_stay_wrong_in_every_relabelling(make_runs):

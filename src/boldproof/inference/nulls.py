@@ -71,7 +71,7 @@ def _within_runs(
     has_blocks = any(len(set(design.blocks)) < len(design.blocks) for design in designs)
     units = "blocks" if has_blocks else "trials or blocks" if is_timed else "samples"
     if is_classes and all(map(orders.is_one_after_another, runs)):
-        return _one_after_another(varying, n_classes, units, is_timed)
+        return _one_after_another(designs, varying, n_classes, units, is_timed)
 
     twins = _find_twins(varying)
     originals = [labels for run, labels in varying.items() if run not in twins]
@@ -84,26 +84,31 @@ def _within_runs(
     if is_fixed:
         return _rotate(runs, {}, n_classes, units, "followed a fixed order")
     if orders.is_drifting(originals, is_classes):
-        return _exchange_sequences(designs, varying, n_classes)
+        return _exchange_sequences(designs, varying, n_classes, "The target drifts slowly")
     if orders.is_dependent(originals, is_classes):
         return _rotate(originals, twins, n_classes, units, "depended on their neighbours")
     return _shuffle(originals, twins, n_classes, units)
 
 
 def _one_after_another(
-    varying: dict[str, Floats], n_classes: int, units: str, is_timed: bool
+    designs: Sequence[RunDesign],
+    varying: dict[str, Floats],
+    n_classes: int,
+    units: str,
+    is_timed: bool,
 ) -> Null:
     """Each class is one stretch of its run, so only the order of the stretches was free."""
     runs = list(varying.values())
     turns = [labels[np.r_[True, np.diff(labels) != 0]] for labels in runs]
-    is_alike = orders.is_same_everywhere(turns) or orders.is_trending(turns, is_classes=True)
-    if is_timed and (len(runs) == 1 or is_alike):
+    if is_timed and (len(runs) == 1 or orders.is_same_everywhere(turns)):
         return Null(
             None,
-            "There is no p-value: the classes come one after the other, in the same order in all "
-            "or most runs, so a class cannot be told from time in the run (drift, fatigue, "
-            "settling). That needs runs in balanced orders.",
+            "There is no p-value: the classes come one after the other, in the same order in every "
+            "run, so a class cannot be told from time in the run (drift, fatigue, settling). "
+            "That needs runs in balanced orders.",
         )
+    if is_timed and orders.is_trending(turns, is_classes=True):
+        return _exchange_sequences(designs, varying, n_classes, "Some classes tend to come early")
     twins = _find_twins(dict(zip(varying, turns, strict=True))) if is_timed else {}
     originals = [turn for run, turn in zip(varying, turns, strict=True) if run not in twins]
     if all(len(turn) == len(labels) for turn, labels in zip(turns, runs, strict=True)):
@@ -157,14 +162,14 @@ def _rename(runs: list[Floats], n_classes: int) -> Null:
 
 
 def _exchange_sequences(
-    designs: Sequence[RunDesign], varying: dict[str, Floats], n_classes: int
+    designs: Sequence[RunDesign], varying: dict[str, Floats], n_classes: int, why: str
 ) -> Null:
     pools = _by_subject(designs, {run: labels.tolist() for run, labels in varying.items()})
     if all(len(pool) == 1 for pool in pools):
         pools = [{run: labels for pool in pools for run, labels in pool.items()}]
     description = (
-        "The target drifts slowly, which no shuffle within a run preserves, so whole runs "
-        "exchanged their sequences of labels."
+        f"{why}, which no shuffle within a run preserves, so whole runs exchanged their "
+        "sequences of labels."
     )
     return Null("exchange", description, _count_exchanges(pools, n_classes), pools=pools)
 
