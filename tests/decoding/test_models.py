@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.calibration.tuning import study
+from boldproof.decoding.fold import Fold
 from boldproof.decoding.linear import training
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
@@ -140,6 +142,17 @@ def test_one_class_stops_the_real_labelling_but_not_a_permuted_one(
     assert not fit.warnings
     with pytest.raises(InputError, match="only one class"):
         fit_fold(data, kind, replace(fold, targets=fold.targets[1:]), **options)
+
+
+@pytest.mark.parametrize(("exact", "warned"), [(False, False), (True, True)])
+def test_a_penalty_unlike_those_of_the_null_maps_is_named(exact, warned):
+    (X, y), rows = study(160, 4_000, 0.01, 0.35, seed=0), np.arange(160)
+    rng = np.random.default_rng(0)
+    targets = [y[rows], *(rng.permutation(y[:160:5]).repeat(5) for _ in range(5))]
+    fold = Fold(rows, np.array(targets), rows // 20, rows * np.nan, X[160:170], 0)
+    model = Model("elasticnet", {"exact_tuning": exact, "n_lambdas": 20}, 2)
+    [fit] = model.fit_folds(X, [fold], n_mapped=6)
+    assert any("far heavier penalty" in sentence for sentence in fit.warnings) == warned
 
 
 def test_a_fit_that_cannot_work_says_why(simulate, fit_fold):

@@ -52,6 +52,14 @@ def one_against_rest(y, guess, decisions, chances):
         ("r2", 0, lambda y, g, d, p: metrics.r2_score(y, g)),
         ("mse", 0, lambda y, g, d, p: metrics.mean_squared_error(y, g)),
         ("f1_macro", 3, lambda y, g, d, p: metrics.f1_score(y, g, average="macro")),
+        ("f1", 2, lambda y, g, d, p: metrics.f1_score(y, g, pos_label=0)),
+        ("precision", 2, lambda y, g, d, p: metrics.precision_score(y, g, pos_label=0)),
+        (
+            "average_precision",
+            2,
+            lambda y, g, d, p: metrics.average_precision_score(y == 0, -d[:, 0]),
+        ),
+        ("neg_log_loss", 2, lambda y, g, d, p: -metrics.log_loss(y, p)),
         ("roc_auc", 2, lambda y, g, d, p: metrics.roc_auc_score(y, d[:, 0])),
         ("neg_log_loss", 3, lambda y, g, d, p: -metrics.log_loss(y, p)),
         ("sklearn.metrics.max_error", 0, lambda y, g, d, p: metrics.max_error(y, g)),
@@ -120,6 +128,15 @@ def test_chance_for_accuracy_is_the_commonest_class():
     folds = [fold(k, [0, 1, 1, 1], [0, 0, 1, 1]) for k in range(3)]
     assert evaluate("accuracy", folds, 2).chance == 0.75
     assert evaluate("balanced_accuracy", folds, 2).chance == 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("precision", 0.25), ("recall", 0.5), ("f1", 1 / 3), ("f1_macro", 7 / 15), ("roc_auc", 0.5)],
+)
+def test_chance_for_a_scorer_is_what_unrelated_predictions_get(name, expected):
+    folds = [fold(k, [0, 1, 1, 1] * 25, [0, 0, 1, 1] * 25) for k in range(4)]
+    assert evaluate(name, folds, 2).chance == pytest.approx(expected, abs=0.015)
 
 
 def test_a_constant_prediction_has_no_correlation():

@@ -36,7 +36,8 @@ class FoldFit:
     predictions: AnyArray
     """Labellings × test samples."""
     decisions: Floats
-    """Labellings × test samples × outputs."""
+    """Labellings × test samples × outputs. For a continuous target, they rise in line with the
+    predictions, and are 0 at the model's mean prediction in training."""
     patterns: Floats
     """Mapped labellings × outputs × features: correlations with the training decisions."""
     probabilities: Floats | None = None

@@ -48,15 +48,17 @@ class EstimatorDecoder:
                 decisions.append(decisions_of(estimator, fold.X_test, n_classes))
                 if n_classes and hasattr(real, "predict_proba"):
                     probabilities.append(probabilities_of(estimator, fold.X_test, n_classes))
-                if labelling < n_mapped:
+                if labelling < n_mapped or not n_classes:
                     fitted.append(decisions_of(estimator, X, n_classes))
+                if not n_classes:
+                    decisions[-1] = _less_mean(decisions[-1], fitted[-1])
         if not np.isfinite(decisions).all():
             raise InputError(
                 f"'{self._model.kind}' gave missing or infinite decisions, so its fit diverged. "
                 "Check its options and the scale of the features."
             )
         centred = X.copy()
-        series = np.reshape(fitted, (n_mapped, len(X), decisions[0].shape[1])).mT
+        series = np.reshape(fitted[:n_mapped], (n_mapped, len(X), decisions[0].shape[1])).mT
         return FoldFit(
             predictions=np.array(predictions),
             decisions=np.array(decisions),
@@ -142,6 +144,11 @@ class CNNDecoder(EstimatorDecoder):
         from boldproof.decoding.networks import CNNClassifier, CNNRegressor
 
         return CNNClassifier if self._model.n_classes else CNNRegressor
+
+
+def _less_mean(values: Floats, training: Floats) -> Floats:
+    """Exactly 0 for a model that always predicts one value, whatever the rounding of a mean."""
+    return values - training[0] - (training - training[0]).mean(axis=0)
 
 
 def _require_estimator(found: Any, path: str) -> Any:

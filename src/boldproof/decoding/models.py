@@ -63,11 +63,6 @@ class Model:
         return self._decoder.cheap_permutations
 
     @property
-    def shares_work_across_folds(self) -> bool:
-        """Whether folds are quick enough to be worth sharing one job's start-up and data."""
-        return self.cheap_permutations
-
-    @property
     def import_paths(self) -> list[str]:
         """The code that is loaded by name to fit it."""
         return [KINDS[self.kind]] if self.kind in KINDS else [_IMPORTED, self.kind]

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from boldproof.types import AnyArray, Bools, Floats
+from boldproof.types import AnyArray, Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,15 @@ class HeldOut:
     predictions: AnyArray
     """Labellings × samples."""
     decisions: Floats
-    """Labellings × samples × outputs. With two classes, positive means class 1."""
+    """Labellings × samples × outputs. With two classes, positive means class 1. For a continuous
+    target, they rise in line with the predictions and are 0 at their mean in training."""
     probabilities: Floats | None
     """Labellings × samples × classes, for models that have them."""
     units: AnyArray
     """Each sample's run or subject, under one name or number in all folds."""
 
     def select(
-        self, labellings: Bools | slice = slice(None), samples: Bools | slice = slice(None)
+        self, labellings: Bools | Ints | slice = slice(None), samples: Bools | slice = slice(None)
     ) -> Self:
         def part(array: AnyArray) -> AnyArray:
             return array[labellings][:, samples]

@@ -43,11 +43,16 @@ def auc(fold: HeldOut, n_classes: int) -> Floats:
 
 
 def r(fold: HeldOut, n_classes: int) -> Floats:
-    """A constant prediction says nothing of the target, and scores 0."""
-    target, prediction = _centred(fold.targets), _centred(fold.predictions)
+    """A constant prediction says nothing of the target, and scores 0.
+
+    Within a fold, decisions and predictions correlate alike. Across pooled folds, predictions
+    also hold the training mean, which is low wherever the held-out values are high.
+    """
+    decisions = fold.decisions[..., 0]
+    target, prediction = _centred(fold.targets), _centred(decisions)
     norms = np.linalg.norm(target, axis=1) * np.linalg.norm(prediction, axis=1)
     value = np.clip(_ratio(np.sum(target * prediction, axis=1), norms), -1, 1)
-    value[np.ptp(fold.predictions, axis=1) == 0] = 0
+    value[np.ptp(decisions, axis=1) == 0] = 0
     return np.where(_has_spread(fold.targets), value, np.nan)
 
 

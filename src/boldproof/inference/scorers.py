@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -43,6 +44,8 @@ def outside_metric(name: str, built_in: Iterable[str]) -> Metric:
 
 
 def _replay(name: str, scorer: Scorer, fold: HeldOut, n_classes: int) -> Floats:
+    if n_classes == 2:
+        fold = _first_class_positive(fold)
     rows = np.arange(fold.targets.shape[1])[:, None]
     scores = np.full(len(fold.targets), np.nan)
     for k, targets in enumerate(fold.targets):
@@ -60,6 +63,17 @@ def _replay(name: str, scorer: Scorer, fold: HeldOut, n_classes: int) -> Floats:
                 "Choose another metric."
             ) from error
     return scores
+
+
+def _first_class_positive(fold: HeldOut) -> HeldOut:
+    """Scorers take class 1 for the positive one, and a study takes the first listed."""
+    return replace(
+        fold,
+        targets=1 - fold.targets,
+        predictions=1 - fold.predictions,
+        decisions=-fold.decisions,
+        probabilities=None if fold.probabilities is None else fold.probabilities[..., ::-1],
+    )
 
 
 class _Regressor(RegressorMixin, BaseEstimator):

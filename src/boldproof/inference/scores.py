@@ -17,6 +17,7 @@ __all__ = ["Evaluation", "HeldOut", "check_metrics", "default_metrics", "evaluat
 TIE = 1e-6
 # More units than this are left out in this many groups, which costs a little precision.
 MOST_JACKKNIFE_GROUPS = 100
+RANDOM_GUESSES = 20
 
 
 @dataclass(frozen=True)
@@ -155,8 +156,19 @@ def _chance(metric: Metric, folds: Sequence[HeldOut], n_classes: int) -> float:
         return metric.chance(n_classes)
     targets = {repeat.repeat: repeat.targets[0] for repeat in _pool_repeats(folds)}
     guesses = [_guess(fold, targets[fold.repeat], n_classes) for fold in folds]
+    if n_classes and metric.for_classes is None:
+        rng = np.random.default_rng(0)
+        guesses = [_at_random(*pair, rng) for pair in zip(guesses, folds, strict=True)]
     per_fold = np.array([metric.score(guess, n_classes) for guess in guesses])
-    return float(_combine(metric, guesses, per_fold, n_classes)[0])
+    return float(_combine(metric, guesses, per_fold, n_classes).mean())
+
+
+def _at_random(guess: HeldOut, fold: HeldOut, rng: np.random.Generator) -> HeldOut:
+    """`guess`, naming each class as often as the model did. Naming one has an F1 of 0."""
+    copies = guess.select(labellings=np.zeros(RANDOM_GUESSES, int))
+    return replace(
+        copies, predictions=rng.permuted(fold.predictions.repeat(RANDOM_GUESSES, 0), axis=1)
+    )
 
 
 def _guess(fold: HeldOut, targets: AnyArray, n_classes: int) -> HeldOut:

@@ -16,7 +16,7 @@ _LEAST_GAIN = 0.01
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class InnerFit:
     """One inner split's predictions."""
 
     rows: Ints
@@ -37,7 +37,7 @@ class Curves(NamedTuple):
     """For classes, what to take off each decision. For a continuous target, its factor."""
 
 
-def summarise(splits: Iterable[HeldOut], targets: Targets, loss: Loss, criterion: str) -> Curves:
+def summarise(splits: Iterable[InnerFit], targets: Targets, loss: Loss, criterion: str) -> Curves:
     moments, class_sums, class_sizes = [], [], []
     for split in splits:
         moments.append(_moments(split, targets, loss, criterion))
@@ -63,7 +63,7 @@ def summarise(splits: Iterable[HeldOut], targets: Targets, loss: Loss, criterion
     return Curves(score(total), error, calibration)
 
 
-def _moments(split: HeldOut, targets: Targets, loss: Loss, criterion: str) -> Floats:
+def _moments(split: InnerFit, targets: Targets, loss: Loss, criterion: str) -> Floats:
     """Sums a, b, c on the last axis, which add up over splits and give the score a / √(bc)."""
     if criterion == "loss":
         decisions: Floats = split.decisions + split.intercepts[..., None]

@@ -13,6 +13,10 @@ from boldproof.decoding.linear.training import Training
 from boldproof.decoding.models import Model
 from boldproof.types import AnyArray, Floats
 
+# A real penalty this many times the permuted ones' makes a different kind of map.
+_MUCH_HEAVIER = 20
+_FEWEST_NULLS = 5
+
 
 @dataclass(frozen=True)
 class LinearModel:
@@ -45,9 +49,9 @@ class ElasticNetDecoder:
         training = Training(X, fold.groups, fold.times, options)
         X_test = training.prepare(fold.X_test)
         n_outputs = self._n_classes if self._n_classes > 2 else 1
-        decisions = np.empty((len(fold.targets), len(X_test), n_outputs))
+        outputs, decisions = np.empty((2, len(fold.targets), len(X_test), n_outputs))
         patterns = np.empty((n_mapped, n_outputs, X.shape[1]), np.float32)
-        gaps, start = np.empty(len(fold.targets)), 0
+        (gaps, penalties), start = np.empty((2, len(fold.targets))), 0
         for batch in training.fit(fold.targets, self._n_classes):
             rows = slice(start, start + len(batch.targets))
             if start == 0:
@@ -55,18 +59,33 @@ class ElasticNetDecoder:
                 diagnostics, warnings = training.diagnostics(batch), training.warnings(batch)
             if start < n_mapped:
                 patterns[rows] = training.patterns(batch, n_mapped - start)
-            decisions[rows], gaps[rows], start = batch.decide(X_test), batch.fits.gaps, rows.stop
+            outputs[rows] = batch.outputs(X_test)
+            decisions[rows], gaps[rows] = batch.calibrate(outputs[rows]), batch.fits.gaps
+            penalties[rows], start = batch.tuning.penalties, rows.stop
             del batch
         return FoldFit(
             predictions=predictions_from(decisions, self._n_classes),
-            decisions=decisions,
+            # The slope is steepest in the folds that hold out the worst-predicted samples.
+            decisions=decisions if self._n_classes else outputs,
             patterns=patterns,
             probabilities=probabilities_from(decisions) if options.loss == "logistic" else None,
             maps={"weights": model.coef_.astype(np.float32)},
             diagnostics=diagnostics,
-            warnings=(*warnings, *unconverged(gaps, options)),
+            warnings=(*warnings, *unconverged(gaps, options), *_unlike_nulls(penalties[:n_mapped])),
             model=model,
         )
+
+
+def _unlike_nulls(penalties: Floats) -> list[str]:
+    """A warning if the first labelling's map cannot be judged by the others'."""
+    real, nulls = penalties[0], penalties[1:]
+    if len(nulls) < _FEWEST_NULLS or real < _MUCH_HEAVIER * np.median(nulls):
+        return []
+    return [
+        "The real labels chose a far heavier penalty than the permuted ones, so the map follows "
+        "shared noise more than its null maps do, and the regions may be too large or false. "
+        "Scores and p-values hold. For regions, fix the penalty with `n_lambdas: 1`."
+    ]
 
 
 def predictions_from(decisions: Floats, n_classes: int) -> AnyArray:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from boldproof.decoding.linear.components import Components, principal_components
-from boldproof.decoding.linear.curves import Curves, HeldOut, summarise
+from boldproof.decoding.linear.curves import Curves, InnerFit, summarise
 from boldproof.decoding.linear.design import Design, dot_rows, share
 from boldproof.decoding.linear.losses import LOSSES
 from boldproof.decoding.linear.mean_field import active_share
@@ -36,7 +36,7 @@ class InnerValidation:
         paths = (self._exact_paths(targets, lambdas, split) for split in self.splits)
         return summarise(paths, targets, LOSSES[self.options.loss], self.options.criterion)
 
-    def _exact_paths(self, targets: Targets, lambdas: Floats, split: Split) -> HeldOut:
+    def _exact_paths(self, targets: Targets, lambdas: Floats, split: Split) -> InnerFit:
         train, held = split
         X = self.design.X[train]
         mean = X.mean(axis=0)
@@ -49,7 +49,7 @@ class InnerValidation:
             flat = (coefs @ self.design.X.T)[:, held] - (coefs @ mean)[:, None]
             decisions.append(flat.reshape(len(lambdas), -1, len(held)))
             intercepts.append(path.intercepts)
-        return HeldOut(held, np.array(decisions), np.array(intercepts))
+        return InnerFit(held, np.array(decisions), np.array(intercepts))
 
     @cached_property
     def _components(self) -> list[Components]:
@@ -62,13 +62,13 @@ class InnerValidation:
         knots = lightest * np.logspace(0, decades, round(_KNOTS_PER_DECADE * decades) + 1)
         norms = []
 
-        def fits() -> Iterator[HeldOut]:
+        def fits() -> Iterator[InnerFit]:
             for components, (train, held) in zip(self._components, self.splits, strict=True):
                 coefs, intercepts = loss.ridge(components, targets, train, knots)
                 norms.append(dot_rows(coefs, coefs).mean(axis=2, dtype=np.float64))
                 flat = coefs.reshape(np.prod(coefs.shape[:3]), -1)
                 decisions = components.held_out(flat).reshape(*coefs.shape[:3], len(held))
-                yield HeldOut(held, decisions, intercepts)
+                yield InnerFit(held, decisions, intercepts)
 
         at_knots = summarise(fits(), targets, loss, self.options.criterion)
         rms = np.sqrt(np.mean(norms, axis=0) / self.design.X.shape[1])

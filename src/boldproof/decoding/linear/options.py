@@ -33,7 +33,8 @@ class ElasticNetOptions:
     decisions correlate clearly better with the target. `loss` takes the least held-out loss."""
     exact_tuning: Annotated[bool, rules.FLAG] = False
     """Solve every inner split's elastic-net path even if `l1_ratio` is 0.01 or less, where much
-    quicker ridge fits otherwise stand in. The final fit is exact either way."""
+    quicker ridge fits otherwise stand in. The final fit is exact either way. On very wide data
+    this can raise the score and give false regions."""
     standardize: Annotated[bool, rules.FLAG] = True
     """Give every feature unit variance in the training samples before penalising its weight."""
     max_samples: Annotated[int | None, rules.SEVERAL] = 30_000

@@ -33,10 +33,12 @@ class Batch:
     """Labellings × outputs: decisions are the fits' outputs times this, plus `shift`."""
     shift: Floats
 
-    def decide(self, X: Floats) -> Floats:
-        """Labellings × samples × outputs."""
+    def outputs(self, X: Floats) -> Floats:
+        """Labellings × samples × outputs, before calibration."""
         outputs = X @ self.fits.coefs.reshape(-1, X.shape[1]).T
-        outputs = outputs.reshape(len(X), *self.scale.shape).transpose(1, 0, 2)
+        return outputs.reshape(len(X), *self.scale.shape).transpose(1, 0, 2)
+
+    def calibrate(self, outputs: Floats) -> Floats:
         return outputs * self.scale[:, None] + self.shift[:, None]
 
 
