@@ -98,12 +98,12 @@ def path_row(label, data, l1_ratio, ratio):
 
 
 def tuned_by_peer(solve, data, y, splits, l1_ratio, lambdas):
-    """A path for each split and one for all samples; the weights with the best held-out score."""
+    """A path for each split and one for all samples; the latter, and the best held-out place."""
     score = np.zeros(len(lambdas))
     for train, held in splits:
         coefs, _ = solve(data.by_column.T.take(train, axis=1).T, y[train], l1_ratio, lambdas)
         score += correlations(data.X[held] @ coefs.astype(np.float32), y[held])
-    return solve(data.by_column, y, l1_ratio, lambdas)[0][:, score.argmax()]
+    return solve(data.by_column, y, l1_ratio, lambdas)[0], score.argmax()
 
 
 def correlations(decisions, y):
@@ -118,16 +118,20 @@ def tuned_row(label, data, peer, logistic):
     ours, _ = timed(partial(model.fit, data.X, y, groups), data.repeats)
     splits = split_samples(len(y), model.n_splits, groups)
     grid = model.l1_ratio, model.diagnostics()["lambdas"]
-    score = correlations(data.X_test @ model.coef_.ravel(), y_test)
     if data.X.size > LARGE:
         theirs, (coefs, _) = timed(partial(PEERS[peer], data.by_column, y, *grid), 1)
         theirs *= 1 + sum(len(train) for train, _ in splits) / len(y)
         peer += ", one path scaled to the samples of all six"
-        best = correlations(data.X_test @ coefs, y_test).max()
-        accuracy = f"test r {score:.3f}; {best:.3f} at the peer's best penalty in hindsight"
+        best, how = correlations(data.X_test @ coefs, y_test).argmax(), "in hindsight"
     else:
-        theirs, coefs = timed(partial(tuned_by_peer, PEERS[peer], data, y, splits, *grid), 1)
-        accuracy = f"test r {score:.3f}; the peer's {correlations(data.X_test @ coefs, y_test):.3f}"
+        work, how = partial(tuned_by_peer, PEERS[peer], data, y, splits, *grid), "on held-out runs"
+        theirs, (coefs, best) = timed(work, 1)
+    # The default rule gives up some score for a sound map, so both penalties are shown.
+    same = np.abs(grid[1] - model.lambda_).argmin()
+    weights = np.column_stack([model.coef_.ravel(), coefs[:, [same, best]]])
+    accuracy = "test r {:.3f}; the peer's {:.3f} at that penalty, {:.3f} at the best {}".format(
+        *correlations(data.X_test @ weights, y_test), how
+    )
     return Row(f"Tuned fit{', logistic' * logistic}, {label}", peer, ours, theirs, accuracy)
 
 
