@@ -12,9 +12,11 @@ from boldproof.report import answers, wording
 from boldproof.report.findings import Findings
 from boldproof.report.prose import describe_study
 from boldproof.report.prose.references import cited_in
+from boldproof.report.sections import robustness
 from boldproof.report.sweeps import find_sweeps
 from boldproof.report.verdicts import give_answers
 from boldproof.report.verdicts.decoding import is_it_real
+from boldproof.report.viewer import make_viewer
 
 TINY = {"runs": 3, "shape": [10, 10, 10]}
 
@@ -39,6 +41,9 @@ def test_a_real_effect(planted, table):
     assert f"{score['mean']:.3f} (95% CI {score.ci_low:.3f} to {score.ci_high:.3f}" in real
     assert "Of 199 relabellings, none did as well (p = 0.005)" in real
     assert "With only" not in real + where
+    assert "The rate counts voxels, so a small region may be wholly false." in where
+    assert breaks.startswith("What breaks it first? Thermal noise, the only error tried.")
+    assert "(95% CI over draws: " in breaks
 
     clusters = table(planted, "clusters")
     assert f"In {len(clusters)} regions" in where
@@ -60,6 +65,7 @@ def test_no_effect(simulate, table):
     assert f"Of 39 relabellings, {matched} did as well" in real.text
     assert "With only 39 permutations" in str(real)
     assert where.verdict == "No region was found."
+    assert make_viewer(read(folder)).content["maps"][0]["layers"][0]["limits"] == [-1, 1]
     assert "With only 39 null maps" in str(where)
     assert breaks.verdict == "There is nothing to break."
 
@@ -84,6 +90,7 @@ def test_a_design_that_allows_no_test_says_why(simulate):
         ({"mean": 0.49}, "Unclear.", "no better than chance"),
         ({"mean": 0.4, "greater_is_better": False}, "Yes.", "0.400"),
         ({"ci_low": 0.45}, "Yes.", "The interval includes chance"),
+        ({"p_value": 0.2}, "No evidence of it.", "The interval excludes chance"),
     ],
 )
 def test_the_verdict_follows_the_test(planted, changes, verdict, words):
@@ -105,6 +112,69 @@ def test_what_undermines_the_score_stands_beside_it(planted):
         assert words in cautions
 
 
+def test_a_control_does_not_lend_a_score_that_the_model_lacks(planted):
+    findings = scoring(planted, control={"mean": 0.84, "p_value": 0.025}, p_value=0.4)
+    caution = is_it_real(findings).cautions[0]
+    assert "beats chance (0.840, p = 0.025), though the main model was not shown to" in caution
+
+
+def test_a_control_that_scores_is_a_caution_without_a_test_too(planted):
+    untested = {"p_value": np.nan, "null": np.zeros(0)}
+    control = untested | {"mean": 0.84, "ci_low": 0.75, "ci_high": 0.9}
+    caution = is_it_real(scoring(planted, control, **untested)).cautions[0]
+    assert "scores 0.840 (95% CI 0.750 to 0.900; not tested)" in caution
+    assert "control" not in str(is_it_real(scoring(planted, control | {"ci_low": 0.4}, **untested)))
+
+
+def test_a_warning_about_the_regions_stands_beside_them(planted):
+    findings, warning = read(planted), "The regions may be too large."
+    findings.warnings = lambda: {warning: [("01", "clean")]}
+    real, where, _ = give_answers(findings)
+    assert warning in where.cautions
+    assert warning not in real.cautions
+
+
+def test_the_maps_of_several_classes_are_said_to_be_uncorrected(oddly_named):
+    assert "not corrected for the 5 maps" in answers(oddly_named)[1]
+    assert "uncorrected for the others" in " ".join(describe_study(read(oddly_named)))
+
+
+def test_a_map_gets_no_credit_for_an_error_that_never_reached_it(simulate):
+    late = {"error": "thermal_noise", "sweep": {"tsnr": [2]}, "applies_to": "test"}
+    findings = read(simulate(scenarios=[late], draws=1, inference={"permutations": 99}))
+    assert len(findings.results.clusters)
+    assert "regions" not in give_answers(findings)[2].text
+    blocks = list(robustness.blocks(findings))
+    assert blocks[1].rows[0]["The map breaks at"] == "not exposed"
+    assert not any(getattr(block, "name", "") == "survival" for block in blocks)
+
+
+def test_the_methods_name_what_was_dropped_and_mixed(planted):
+    findings = read(planted)
+    findings.provenance["dropped"] = [[f"run-{k}", "it has no events file"] for k in (7, 8)]
+    findings.study["scenarios"][0]["error"] = [{"spikes": {"share": 0.1}}, "thermal_noise"]
+    text = " ".join(describe_study(findings))
+    assert "left out run-7 and run-8 (it has no events file)." in text
+    assert "“thermal” (spikes with share = 0.1, then thermal noise; tSNR 40" in text
+
+
+@pytest.mark.parametrize(
+    ("options", "words", "has_ridge"),
+    [
+        ({}, "within one standard error of the best", True),
+        ({"criterion": "loss", "l1_ratio": 0.5}, "the least held-out loss", False),
+        ({"n_lambdas": 1}, "was not tuned", False),
+        ({"max_samples": 100, "exact_tuning": True}, "above 100 samples was cut", False),
+    ],
+)
+def test_the_methods_say_how_the_penalty_was_chosen(planted, options, words, has_ridge):
+    findings = read(planted)
+    findings.settings["enet"]["all_options"] |= options
+    text = " ".join(describe_study(findings))
+    assert words in text
+    assert ("ridge fits" in text) == has_ridge
+
+
 def test_the_first_model_leads_though_another_scores_better(simulate, table):
     blind = {"name": "blind", "kind": "sklearn.dummy.DummyClassifier", "permutations": 0}
     folder = simulate(TINY, models=[blind, {"name": "enet", "permutations": 0}])
@@ -114,7 +184,7 @@ def test_the_first_model_leads_though_another_scores_better(simulate, table):
 
 def test_a_group_of_decoders_and_a_decoder_of_a_group(simulate, table):
     dataset = TINY | {"subjects": 3, "runs": 4}
-    folder = simulate(dataset)
+    folder = simulate(dataset | {"effect": 8}, inference={"permutations": 99})
     real, where, _ = give_answers(read(folder))
     own = table(folder, "summary", model="enet", metric="balanced_accuracy")[1:]
     assert real.verdict == "Yes, in at least one subject."
@@ -122,6 +192,10 @@ def test_a_group_of_decoders_and_a_decoder_of_a_group(simulate, table):
     assert f"{sum(own.p_value <= 0.05)} of 3 subjects had p ≤ 0.05" in real.text
     assert where.verdict == "Mapped subject by subject."
     assert "at least 6 subjects" in where.cautions[0]
+    assert "uncorrected" in where.text
+    results = open_results(folder)
+    bare = Findings(replace(results, clusters=results.clusters[:0]))
+    assert give_answers(bare)[1].verdict == "No region was found."
 
     across = read(simulate(dataset | {"runs": 2}, cv={"method": "1-lnso"}))
     assert "across 3 subjects" in is_it_real(across).text
@@ -167,6 +241,8 @@ def test_the_methods_describe_what_ran(planted, simulate):
         (wording.p_value, 0.0504, "0.0504"),
         (wording.p_value, 1 / 10001, "0.0001"),
         (wording.score, -3.7e-17, "0.000"),
+        (wording.score, 0.99996, "0.9999"),
+        (wording.score, 1.0, "1.000"),
         (wording.score, -0.0004, "−0.0004"),
         (wording.score, 12345.6, "12300"),
         (wording.millimetres, -0.04, "0"),

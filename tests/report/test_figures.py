@@ -16,6 +16,7 @@ from boldproof.report import sections
 from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, slices
 from boldproof.report.findings import Findings
+from boldproof.report.sections import maps
 from boldproof.report.sweeps import find_sweeps
 
 
@@ -75,6 +76,15 @@ def test_the_subject_s_anatomy_is_aligned_and_has_no_face(run_study, tmp_path):
     x = -78 + 156 * (np.nonzero(anatomy > 200)[0] + 0.5) / len(anatomy)
     assert (x.min(), x.max()) == pytest.approx((-45, -15), abs=2.5)
     assert not anatomy[:, -10:, :12].any()
+
+
+def test_the_field_that_is_described_is_that_of_the_largest_region(oddly_named):
+    findings = Findings(results := open_results(oddly_named))
+    smaller = results.clusters["class"] != findings.classes[3]
+    results.clusters.loc[smaller, "voxels"] = 1
+    text = list(maps.blocks(findings))[-1].blocks[0].text
+    assert f"for “{findings.classes[3]}”" in text
+    assert f"weight of {findings.details('regions')[3]['weight']:.3g}" in text
 
 
 def test_a_new_section_is_one_file(planted, tmp_path, monkeypatch):

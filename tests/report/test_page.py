@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from boldproof.report import answers, write_report
+from boldproof.report.privacy import folder_hider
 
 CENTRE_OF_COLOUR = """source => {
     const canvas = new OffscreenCanvas(
@@ -126,6 +127,30 @@ def test_a_left_region_is_drawn_on_the_side_marked_left(visit, left_sided, axes)
         centre = drawn.locator("canvas, img").last.evaluate(CENTRE_OF_COLOUR)
         assert centre == pytest.approx([across, 1 - up], abs=0.1)
     assert -18 <= numbers(page.locator("#viewer output").inner_text())[0] <= -10
+
+
+def test_a_report_names_no_folder_of_its_study(planted, oddly_named, tmp_path_factory):
+    for folder in (planted, oddly_named):
+        page = (folder / "report.html").read_text("utf-8")
+        assert str(tmp_path_factory.getbasetemp()) not in page
+        assert f"output: …/{folder.name}\n" in page
+    assert "path: …/pictures.npz" in page
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("path: /lab/Ana Díaz/my study/bids", "path: …/bids"),
+        ("/lab/Ana Díaz/rois/v1.nii is empty", "…/rois/v1.nii is empty"),
+        ("{cache: /home/ana, other: '/home/ana/x'}", "{cache: …, other: '…/x'}"),
+        ("read /raid/7/a.nii.", "read …/a.nii."),
+        ("“/ba/” against “/a/b/”, n/a, data/lab/x", "“/ba/” against “/a/b/”, n/a, data/lab/x"),
+    ],
+)
+def test_folders_are_hidden_and_names_are_not(monkeypatch, text, shown):
+    monkeypatch.setenv("HOME", "/home/ana")
+    study = {"dataset": {"path": "/lab/Ana Díaz/my study/bids"}, "target": {"classes": ["/a/b/"]}}
+    assert folder_hider({"study": study, "sha256": {"/raid/7/a.nii": ""}})(text) == shown
 
 
 def test_names_stay_text(visit, oddly_named, odd_names):

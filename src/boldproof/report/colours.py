@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 
 from boldproof.names import CONTROL
+from boldproof.types import AnyArray
 
 Style = dict[str, Any]
 """Keywords for matplotlib."""
@@ -34,3 +35,13 @@ def series(k: int) -> Style:
 
 def of_model(name: str, models: list[str]) -> Style:
     return {"color": GREY, "marker": "x"} if name == CONTROL else series(models.index(name))
+
+
+def pattern_limit(pattern: AnyArray, labels: AnyArray | None) -> float:
+    """The correlation at the end of a pattern's colour scale.
+
+    Where a test found no region it is 1: noise, stretched over the scale, looks like a finding.
+    """
+    if labels is not None and not labels.any():
+        return 1.0
+    return float(np.abs(pattern).max()) or 1.0

@@ -1,5 +1,6 @@
 """A results folder as the report sees it: which subject, model and metric lead."""
 
+from collections import Counter
 from functools import cached_property
 from typing import Any
 
@@ -62,6 +63,35 @@ class Findings:
     def target(self) -> str:
         return self.study["target"]["column"] or self.study["target"]["function"] or "y"
 
+    @property
+    def control_inputs(self) -> str:
+        has_motion = any(run["controls"] for run in self.runs)
+        return "head motion and the global signal" if has_motion else "the global signal"
+
+    @property
+    def permutations(self) -> dict[str, int]:
+        """Of the clean data, by model."""
+        return {name: model["permutations"] for name, model in self.settings.items()}
+
+    @property
+    def has_pattern(self) -> bool:
+        which = {"subject": self.example, "class_name": self.outputs[0]}
+        return self.results.find_map("pattern", **which) is not None
+
+    @property
+    def has_lone_runs(self) -> bool:
+        """Whether some decoder had only one fMRI run, which its folds then cut into stretches."""
+        runs = Counter(run["subject"] for run in self.runs)
+        return any(sum(runs[name] for name in unit["subjects"]) == 1 for unit in self.units)
+
+    def meanings(self, class_name: str | None = None) -> tuple[str, str]:
+        """What higher signal goes with, in positive and in negative regions."""
+        if len(self.outputs) > 1:
+            return class_name or "the class", "the other classes"
+        if self.classes:
+            return self.classes[0], self.classes[1]
+        return f"high {self.target}", f"low {self.target}"
+
     def clean(self, subject: str = "", model: str = "", metric: str = "") -> pd.Series | None:
         """A row of the summary on clean data, by default the leading one."""
         key = (subject or self.subject, model or self.model, metric or self.metric)
@@ -116,3 +146,11 @@ class Findings:
             for text, scenarios in self.details("warnings", unit["name"], model).items():
                 found.setdefault(text, []).extend((unit["name"], name) for name in scenarios)
         return found
+
+    def clean_warnings(self, *, about_regions: bool) -> list[str]:
+        """The leading model's, from clean data: those that speak of its regions, or the rest."""
+        return [
+            text
+            for text, places in self.warnings().items()
+            if any(name == CLEAN for _, name in places) and ("regions" in text) == about_regions
+        ]

@@ -51,7 +51,7 @@ def _panels(findings: Findings) -> Iterator[tuple[str, str, Panel]]:
         yield decoding.QUESTION, about, partial(scores.on_null, findings=findings)
     if brain := Brain.leading(findings):
         mosaic = slices.pattern_mosaic(brain, 2)
-        positive, negative = regions.meanings(findings)
+        positive, negative = findings.meanings()
         whose = f" of {findings.whose(brain.subject)}" * bool(findings.members)
         about = f"the pattern{whose}, orange for {positive} and blue for {negative}"
         is_bare = brain.clusters(findings.model).empty

@@ -11,6 +11,7 @@ from boldproof.report.blocks import WIDE, Chart
 from boldproof.report.charts.files import save_chart
 from boldproof.report.findings import Findings
 from boldproof.report.plain import save_answers
+from boldproof.report.privacy import folder_hider
 from boldproof.report.sections import make_sections
 from boldproof.report.verdicts import give_answers
 from boldproof.results.folder import open_results
@@ -26,9 +27,16 @@ def write_report(folder: Path) -> None:
     def draw(chart: Chart) -> str:
         return f"data:image/svg+xml;base64,{base64.b64encode(save_chart(chart, figures)).decode()}"
 
+    hide_folders = folder_hider(findings.provenance)
+
+    def shown(value: object) -> object:
+        is_text = type(value) is str and not value.startswith("data:image/")
+        return hide_folders(str(value)) if is_text else value
+
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ASSETS),
         autoescape=True,
+        finalize=shown,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

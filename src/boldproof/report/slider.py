@@ -47,14 +47,14 @@ def make_slider(sweep: Sweep, brain: Brain, slices: list[dict[str, Any]]) -> Sli
 
 
 def _readout(metric: str, summary: pd.DataFrame, found: dict[str, Any]) -> str:
-    wanted = {"scenario": found["scenario"]}
-    wanted |= {} if found["scenario"] == CLEAN else {"level": float(f"{found['level']:.10g}")}
+    wanted, is_clean = {"scenario": found["scenario"]}, found["scenario"] == CLEAN
+    wanted |= {} if is_clean else {"level": float(f"{found['level']:.10g}")}
     parts = [
         f"{wording.metric(name)} {wording.score(mean)}"
-        for name in (metric, DICE)
+        for name in ([metric] if is_clean else [metric, DICE])
         for mean in select(summary, metric=name, **wanted)["mean"].dropna()
     ]
-    over = "" if found["scenario"] == CLEAN else " (all draws)"
+    over = "" if is_clean else " (all draws)"
     return wording.capital("; ".join(parts)) + over * bool(parts)
 
 
@@ -63,7 +63,8 @@ def _pictures(brain: Brain, found: dict[str, Any], clean: dict[str, Any]) -> dic
         slab = brain.turn(np.expand_dims(plane, found["axis"]))
         return cut(slab, brain.turned_axis(found["axis"]), 0)
 
-    window, top = grey_window(clean["image"]), np.abs(clean["pattern"]).max() or 1
+    window = grey_window(clean["image"])
+    top = colours.pattern_limit(clean["pattern"], clean["labels"])
     backdrop = 0.55 * upright(to_bytes(clean["image"], *window))[..., None]
     colour = colours.FADED((upright(found["pattern"]) / top + 1) / 2)
     opacity = colour[..., 3:]

@@ -34,6 +34,16 @@ class Sweep:
     def name(self) -> str:
         return self.axis["scenario"]
 
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The scenario, as the study file has it."""
+        return next(s for s in self.findings.study["scenarios"] if s["name"] == self.name)
+
+    @property
+    def reaches_map(self) -> bool:
+        """The map comes from the training data, which an error in the test data leaves alone."""
+        return self.settings["applies_to"] != "test"
+
     def curve(self, metric: str = "", model: str = "") -> pd.DataFrame:
         """One row for each level that has the metric, the mildest first."""
         wanted = {"metric": metric or self.findings.metric, "model": model or self.findings.model}
@@ -102,9 +112,9 @@ class Sweep:
         """For a score or a map that breaks: at which level."""
         point = self.point(metric)
         if point is None or point.status == Status.ALREADY:
-            return f"already at {self.at(self.levels[0])}, the mildest level tried"
+            return f"already at {self.at(self.levels[0])}, the mildest level scored"
         doubt = doubt_of(point)
-        return f"at {self.at(point.level)}" + (f" (95% CI {doubt})" if doubt else "")
+        return f"at {self.at(point.level)}" + (f" (95% CI over draws: {doubt})" if doubt else "")
 
     @property
     def own(self) -> str:

@@ -14,7 +14,6 @@ from boldproof.report import colours, wording
 from boldproof.report.blocks import Viewer
 from boldproof.report.brains import ENDS, Brain
 from boldproof.report.findings import Findings
-from boldproof.report.verdicts.regions import meanings
 from boldproof.types import AnyArray, Floats
 
 BUDGET = 14_000_000
@@ -83,7 +82,7 @@ def _map(brain: Brain, model: str, name: str | None, volumes: _Volumes) -> dict[
     underlay, underlay_name = brain.underlay
     pattern = brain.volume("pattern", model=model, class_name=name)
     assert pattern is not None
-    positive, negative = meanings(findings, name)
+    positive, negative = findings.meanings(name)
     return {
         "name": " · ".join(filter(None, parts)).removeprefix("the "),
         "about": f"Higher signal goes with {positive} where the pattern is orange, and with "
@@ -107,8 +106,8 @@ def _axes(brain: Brain) -> dict[str, Any]:
 def _layers(
     brain: Brain, which: dict[str, Any], pattern: Floats, volumes: _Volumes
 ) -> Iterator[dict[str, Any]]:
-    top = float(np.abs(pattern).max()) or 1
     labels = brain.volume("dseg", **which)
+    top = colours.pattern_limit(pattern, labels)
     if labels is not None and labels.any():
         yield volumes.layer("Pattern in regions (r)", pattern, labels, colours.SIGNED, -top, top)
     yield volumes.layer("Whole pattern (r)", pattern, brain.mask, colours.FADED, -top, top)
@@ -128,7 +127,7 @@ def _layers(
 
 def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]]:
     findings = brain.findings
-    goes_with = dict(zip(("positive", "negative"), meanings(findings, name), strict=True))
+    goes_with = dict(zip(("positive", "negative"), findings.meanings(name), strict=True))
     rows = []
     for row in brain.clusters(model, name)[:MOST_CLUSTERS].itertuples():
         cells = {"Region": str(row.cluster), "Goes with": goes_with[row.sign]}

@@ -22,6 +22,7 @@ METRICS = {
 CAPITALS = {"gaussian": "Gaussian", "jpeg": "JPEG", "ocr": "OCR"}
 ROUNDING_ERROR = 1e-12
 MOST_NAMED = 4
+MOST_IN_METHODS = 40
 LONGEST_LABEL = 22
 
 
@@ -39,6 +40,8 @@ def score(value: float) -> str:
     """To three decimals, unless that suits its size badly."""
     if abs(value) < ROUNDING_ERROR:
         return "0.000"
+    if 0.9995 <= value < 1 - ROUNDING_ERROR:
+        return f"{min(value, 0.9999):.4f}"  # 1.000 would claim a perfect score.
     return f"{value:.3f}".replace("-", "−") if 0.001 <= abs(value) < 10 else number(value)
 
 
@@ -68,6 +71,11 @@ def listing(names: Iterable[str], most: int = MOST_NAMED) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def sentences(*parts: str | None) -> str:
+    """Those of `parts` that are not empty, as one text."""
+    return " ".join(filter(None, parts))
 
 
 def quoted(name: str) -> str:

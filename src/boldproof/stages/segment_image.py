@@ -9,8 +9,8 @@ from boldproof.errors import InputError
 from boldproof.files import atomic
 from boldproof.inference.segmentation import Cluster, find_clusters, segment_z_map
 from boldproof.plots.mrf import plot_regions
+from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import write_table
-from boldproof.stages.summarise.map_files import _nifti
 
 OUTPUTS = ("probseg.nii.gz", "dseg.nii.gz", "segmentation.json", "clusters.tsv", "segmentation.png")
 
@@ -30,8 +30,8 @@ def segment_image(
     record |= {"converged": result.converged, **result.details}
 
     probseg, dseg, sidecar, table, figure = (out / name for name in OUTPUTS)
-    _write(probseg, _nifti(geometry.unmask(result.probability), geometry))
-    _write(dseg, _nifti(labels, geometry))
+    _write(probseg, nifti_bytes(geometry.unmask(result.probability), geometry))
+    _write(dseg, nifti_bytes(labels, geometry))
     _write(sidecar, json.dumps(record, indent=2).encode())
     rows = ({"cluster": number, **asdict(found)} for number, found in enumerate(clusters, 1))
     write_table(table, ["cluster", *(field.name for field in fields(Cluster))], rows)

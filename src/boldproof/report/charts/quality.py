@@ -63,5 +63,5 @@ def alignment(ax: Axes, findings: Findings) -> None:
         style |= {"color": colours.VERMILION, "linestyle": "--"} if curve["is_suspect"] else {}
         (line,) = ax.plot(curve["shifts"], curve["response"], **style)
         entries |= {"fits better shifted": line} if curve["is_suspect"] else {}
-    ax.set(xlabel="Labels moved later by (s)", ylabel="Share of variance explained")
+    ax.set(xlabel="Labels moved later by (s)", ylabel="Extra share of variance")
     legend(ax, entries)

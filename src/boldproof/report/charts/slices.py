@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -76,21 +76,19 @@ def spread(brain: Brain, n: int, first: Sequence[int] = ()) -> list[int]:
 
 def pattern_mosaic(brain: Brain, n: int) -> Mosaic:
     """Slices through the largest regions or, with a map for each class, one slice of each."""
-    tiles, top = [], 0.0
+    tiles = []
     for name in brain.outputs[: n if n < IN_A_ROW else MOST_TILES]:
         pattern, labels = (brain.volume(kind, class_name=name) for kind in ("pattern", "dseg"))
         assert pattern is not None
-        top = max(top, float(np.abs(pattern).max()))
         strongest = np.unravel_index(np.abs(pattern).argmax(), pattern.shape)[brain.cut_axis]
         first = brain.peak_slices(brain.findings.model, name) or [int(strongest)]
         title = wording.short(name or "")
         tiles += [Tile(k, pattern, labels, title) for k in spread(brain, 1 if name else n, first)]
-    limits = (-top, top) if top else (-1, 1)
-    mosaic = Mosaic(brain, tiles, brain.underlay[0], colours.FADED, limits, "Pattern (r)")
-    if labels is not None and brain.clusters(brain.findings.model).empty:
-        # Noise, stretched over the whole colour scale, would look like a finding.
-        return replace(mosaic, label="Pattern (r): no region found", limits=(-1, 1))
-    return mosaic
+    patterns = np.array([tile.values for tile in tiles])
+    regions = None if labels is None else np.array([tile.outlined for tile in tiles])
+    top = colours.pattern_limit(patterns, regions)
+    label = "Pattern (r)" if regions is None or regions.any() else "Pattern (r): no region found"
+    return Mosaic(brain, tiles, brain.underlay[0], colours.FADED, (-top, top), label)
 
 
 def chart(mosaic: Mosaic, name: str, title: str, caption: str) -> Chart:

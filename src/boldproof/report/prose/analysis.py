@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from boldproof.decoding.splits import GAP_SECONDS
 from boldproof.inference.breakpoints import DICE_THRESHOLD
 from boldproof.inference.folds import parse_method
+from boldproof.injection.specs import split
 from boldproof.names import CONTROL
 from boldproof.report import wording
 from boldproof.report.findings import Findings
-from boldproof.report.sweeps import Sweep, find_sweeps
-from boldproof.report.verdicts.decoding import control_inputs
-from boldproof.report.wording import count, listing, quoted
-
-MOST_NAMED = 12
+from boldproof.report.prose.models import describe_model
+from boldproof.report.sweeps import DICE, Sweep, find_sweeps
+from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
 
 
 def decoders(findings: Findings) -> Iterator[str]:
     for name in findings.models:
-        yield f"The model {quoted(name)} was {_model(findings.settings[name])}."
+        yield from describe_model(findings, name)
     if findings.has_control:
         yield (
             f"A {CONTROL} model, an elastic net with default settings, was given only "
-            f"{control_inputs(findings)}."
+            f"{findings.control_inputs}."
         )
     schemes = dict.fromkeys(_scheme(findings, unit) for unit in findings.units)
     scope = "across subjects" if len(findings.subjects) > 1 else ""
@@ -33,39 +33,19 @@ def decoders(findings: Findings) -> Iterator[str]:
         f"Models were scored {scope + ' ' * bool(scope)}by {' or '.join(schemes)}"
         f"{f', repeated {repeats} times with different folds' * (repeats > 1)}."
     )
-    per_fold = findings.details("scores", findings.example)[findings.metric]["per_fold"]
-    how = "pooled over folds" if np.isnan(per_fold).any() else "averaged over folds"
-    yield f"The main measure was the held-out {wording.metric(findings.metric)}, {how}."
-
-
-def _model(model: dict[str, Any]) -> str:
-    options = model["all_options"]
-    if model["kind"] == "elasticnet":
-        penalty = "with a fixed penalty"
-        if options["n_lambdas"] > 1:
-            penalty = "whose penalty was chosen by cross-validation within each training set"
-        return (
-            f"an elastic net (Zou and Hastie, 2005; {options['loss']} loss, L1 share "
-            f"{options['l1_ratio']:g}) {penalty}"
+    target = findings.study["target"]
+    if findings.has_lone_runs and target["samples"] == "volume" and target["hrf"]:
+        yield (
+            "Where a single run was cut, its regressors were fitted again on each side of a fold, "
+            "unless that side was too short."
         )
-    if model["kind"] == "mlp":
-        sizes = _sizes(options["hidden_layer_sizes"])
-        return f"a multilayer perceptron (hidden units: {sizes}; {_training(options)})"
-    if model["kind"] == "cnn":
-        sizes = _sizes(options["filters"])
-        return f"a 3-D convolutional network (filters: {sizes}; {_training(options)})"
-    given = ", ".join(f"{key}={value}" for key, value in model["options"].items())
-    return f"{model['kind']}({given})"
-
-
-def _sizes(sizes: Any) -> str:
-    return ", ".join(map(str, sizes if isinstance(sizes, list) else [sizes])) or "none"
-
-
-def _training(options: dict[str, Any]) -> str:
-    return (
-        f"dropout {options['dropout']:g}; at most {count(options['max_epochs'], 'epoch')} in Keras"
-    )
+    per_fold = findings.details("scores", findings.example)[findings.metric]["per_fold"]
+    how = "averaged over folds"
+    if np.isnan(per_fold).any():
+        how = "pooled over folds"
+        if findings.metric == "r":
+            how += " after each model’s mean training prediction was subtracted"
+    yield f"The main measure was the held-out {wording.metric(findings.metric)}, {how}."
 
 
 def _scheme(findings: Findings, unit: dict[str, Any]) -> str:
@@ -77,27 +57,31 @@ def _scheme(findings: Findings, unit: dict[str, Any]) -> str:
     if len(unit["subjects"]) > 1:
         return f"{n}-fold cross-validation over whole subjects"
     if sum(run["subject"] == unit["name"] for run in findings.runs) == 1:
-        return f"{n}-fold cross-validation over unbroken stretches of the run, with gaps between"
+        return (
+            f"{n}-fold cross-validation over stretches of the run, with no training sample within "
+            f"{GAP_SECONDS:g} s of a held-out one"
+        )
     return f"{n}-fold cross-validation" + " over whole runs" * bool(findings.runs)
 
 
 def tests(findings: Findings) -> Iterator[str]:
     nulls = findings.provenance["nulls"].values()
-    counts = {name: model["permutations"] for name, model in findings.settings.items()}
+    counts = findings.permutations
     if any(counts.values()) and any(null["scheme"] for null in nulls):
         times = listing(
-            (f"{n:,} times for {quoted(name)}" for name, n in counts.items()), MOST_NAMED
+            (f"{n:,} times for {quoted(name)}" for name, n in counts.items()), MOST_IN_METHODS
         )
         if len(set(counts.values())) == 1:
             times = count(counts[findings.model], "time")
         yield (
-            "To test the score, the data was relabelled and the whole cross-validation, tuning "
-            f"included, was repeated (Valente et al., 2021), {times}."
+            "To test the score, the whole cross-validation, tuning included, was repeated on "
+            f"relabelled data (Valente et al., 2021): {times}."
         )
         yield from dict.fromkeys(null["description"] for null in nulls if null["scheme"])
         yield (
             "The p-value is (1 + b) / (1 + B), where b of B null scores were at least as good as "
-            "the real one (Phipson and Smyth, 2010)."
+            "the real one (Phipson and Smyth, 2010). P-values were not corrected for the number "
+            "of models, metrics or conditions."
         )
         if findings.members:
             yield (
@@ -116,6 +100,8 @@ def tests(findings: Findings) -> Iterator[str]:
 
 
 def regions(findings: Findings) -> Iterator[str]:
+    if not findings.has_pattern:
+        return
     feature = findings.feature
     yield (
         f"The pattern (after Haufe et al., 2014) was each {feature}’s correlation with the "
@@ -123,15 +109,15 @@ def regions(findings: Findings) -> Iterator[str]:
     )
     own = findings.details("regions", findings.example)
     group = findings.details("regions") if findings.members else []
+    each = " in each class’s map, uncorrected for the others" if len(findings.outputs) > 1 else ""
     if own or group:
         yield (
             f"Each {feature} was standardised against null maps and labelled positive, negative or "
             "neither, with the help of a three-label Potts Markov random field solved by loopy "
             "belief propagation (Pearl, 1988). The null maps went through the same field, and set "
             f"the threshold for a false discovery rate of {findings.fdr:g} over {feature}s"
-            f"{' in each class’s map' * (len(findings.outputs) > 1)}. All maps were read both as "
-            "they stood and with unusually wide ones scaled down, and the test of the "
-            "whole map allowed for both readings."
+            f"{each}. All maps were read both as they stood and with unusually wide ones scaled "
+            "down, and the test of the whole map allowed for both readings."
         )
     if own:
         whose = "Each subject’s" if findings.members else "The"
@@ -159,17 +145,32 @@ def errors(findings: Findings) -> Iterator[str]:
         "The score’s breaking point was the level, interpolated along the mean curve, at which "
         "half its margin over chance was lost."
     )
-    if any(len(sweep.curve("dice_clean")) for sweep in sweeps):
+    if any(len(sweep.curve(DICE)) for sweep in sweeps):
         yield (
             "The map’s was where the overlap (Dice, 1945) of its regions with the clean ones fell "
             f"to {DICE_THRESHOLD}."
         )
+    if any(sweep.draws > 1 for sweep in sweeps):
+        yield "A breaking point’s 95% interval covers only the error’s random draws on this data."
 
 
 def _sweep(sweep: Sweep) -> str:
     name, unit = wording.name_and_unit(sweep.axis["label"])
-    levels = listing((wording.number(level, 6) for level in sweep.levels), MOST_NAMED)
-    (scenario,) = (s for s in sweep.findings.study["scenarios"] if s["name"] == sweep.name)
-    fixed = "".join(f", {key} = {value}" for key, value in scenario["parameters"].items())
-    draws = f", {sweep.draws} draws each" * (sweep.draws > 1)
-    return f"{sweep.title} ({name} {levels}{unit}{fixed}{draws})"
+    levels = listing((wording.number(level, 6) for level in sweep.levels), MOST_IN_METHODS)
+    fixed = "".join(f", {key} = {value}" for key, value in sweep.settings["parameters"].items())
+    draws = f", {sweep.draws} draws each" if sweep.draws > 1 else ""
+    return f"{sweep.title} ({_steps(sweep.settings['error'])}{name} {levels}{unit}{fixed}{draws})"
+
+
+def _steps(errors: Any) -> str:
+    """What a scenario that goes by a name of its own is made of."""
+    if errors is None or (isinstance(errors, str) and errors.isidentifier()):
+        return ""
+    return ", then ".join(map(_step, errors if isinstance(errors, list) else [errors])) + "; "
+
+
+def _step(error: str | dict[str, Any]) -> str:
+    name, given = split(error)
+    fixed = listing((f"{key} = {value}" for key, value in given.items()), MOST_IN_METHODS)
+    name = wording.error(name) if name.isidentifier() else name
+    return f"{name} with {fixed}" if fixed else name

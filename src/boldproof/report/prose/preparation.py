@@ -6,16 +6,15 @@ from typing import Any
 
 from boldproof.report import wording
 from boldproof.report.findings import Findings
-from boldproof.report.wording import count, listing, quoted
+from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
 
 HRFS = {"spm": "SPM’s canonical haemodynamic response", "glover": "Glover’s haemodynamic response"}
 ESTIMATORS = {"lss": "least squares separate", "lsa": "least squares all"}
 BRAINS = {
-    "supplied": "inside every run’s brain mask",
-    "computed": "bright in every run’s mean image",
-    "all": "not constant in any run",
+    "supplied": ["lay inside every run’s brain mask"],
+    "computed": ["were bright in every run’s mean image"],
+    "all": [],
 }
-MOST_NAMED = 12
 
 
 def data(findings: Findings) -> Iterator[str]:
@@ -23,18 +22,29 @@ def data(findings: Findings) -> Iterator[str]:
     yield f"The analysis used boldproof {version} with seed {findings.study['seed']}."
     if findings.runs:
         yield _runs(findings)
+    yield from _dropped(findings)
+    if findings.runs:
         yield from _cleaning(findings)
         yield from _sampling(findings.study["target"])
     kind = "sample" if findings.runs or not findings.is_brain else "brain map"
-    whose = "" if findings.runs or len(findings.subjects) == 1 else _from_subjects(findings)
+    whose = _from_subjects(findings) + " in all" if len(findings.subjects) > 1 else ""
     yield (
         f"There were {count(findings.n_samples, kind)} of {findings.n_features} "
         f"{findings.feature}s{whose}."
     )
     if findings.classes:
-        yield f"The classes were {listing(map(quoted, findings.classes), MOST_NAMED)}."
+        yield f"The classes were {listing(map(quoted, findings.classes), MOST_IN_METHODS)}."
     else:
         yield f"The target was the continuous value {quoted(findings.target)}."
+
+
+def _dropped(findings: Findings) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, why in findings.provenance["dropped"]:
+        by_reason.setdefault(wording.lower(why.removesuffix(".")), []).append(name)
+    if by_reason:
+        parts = (f"{listing(names)} ({why})" for why, names in by_reason.items())
+        yield f"The analysis left out {listing(parts, MOST_IN_METHODS)}."
 
 
 def _from_subjects(findings: Findings) -> str:
@@ -46,7 +56,7 @@ def _runs(findings: Findings) -> str:
     space = f", in {findings.space} space" if findings.space else ""
     tr = _range(run["tr"] for run in findings.runs)
     return (
-        f"It took {count(len(findings.runs), kind)}{_from_subjects(findings)} (TR {tr} s{space})."
+        f"It read {count(len(findings.runs), kind)}{_from_subjects(findings)} (TR {tr} s{space})."
     )
 
 
@@ -67,7 +77,7 @@ def _cleaning(findings: Findings) -> Iterator[str]:
     if settings["high_pass"]:
         removed.append(f"drift slower than {wording.number(1 / settings['high_pass'])} s (cosines)")
     if names := list(dict.fromkeys(name for run in findings.runs for name in run["regressors"])):
-        removed.append(f"the confounds {listing(names, MOST_NAMED)}")
+        removed.append(f"the confounds {listing(names, MOST_IN_METHODS)}")
     if removed:
         yield f"One regression per run removed {listing(removed)}."
     if settings["standardize"]:
@@ -75,12 +85,15 @@ def _cleaning(findings: Findings) -> Iterator[str]:
 
 
 def _mask(mask: dict[str, Any]) -> str:
-    region = f" and within {PurePath(mask['region']).name}" if mask["region"] else ""
-    if mask["labels"]:
-        region += f" (labels {listing(map(str, mask['labels']), MOST_NAMED)})"
-    elif mask["threshold"] is not None:
-        region += f" (at least {mask['threshold']:g})"
-    return f"Voxels were kept if they were {BRAINS[mask['brain']]}{region}."
+    rules = [*BRAINS[mask["brain"]], "varied in every run"]
+    if mask["region"]:
+        region = f"lay within {PurePath(mask['region']).name}"
+        if mask["labels"]:
+            region += f" (labels {listing(map(str, mask['labels']), MOST_IN_METHODS)})"
+        elif mask["threshold"] is not None:
+            region += f" (at least {mask['threshold']:g})"
+        rules.append(region)
+    return f"Voxels were kept if they {listing(rules)}."
 
 
 def _censoring(findings: Findings, settings: dict[str, Any]) -> Iterator[str]:
@@ -96,7 +109,7 @@ def _censoring(findings: Findings, settings: dict[str, Any]) -> Iterator[str]:
         yield f"Volumes with {' or '.join(limits)} were left out{brief}."
     if left_out := sum(int((~run["kept"]).sum()) for run in runs):
         total = sum(len(run["kept"]) for run in runs)
-        yield f"In all, {left_out:,} of {total:,} volumes were left out."
+        yield f"Of {total:,} volumes, {left_out:,} were left out as unsteady, blank or scrubbed."
 
 
 def _sampling(target: dict[str, Any]) -> Iterator[str]:
@@ -111,7 +124,10 @@ def _sampling(target: dict[str, Any]) -> Iterator[str]:
             f"et al., 2012), with {HRFS[target['hrf']]}."
         )
     elif target["hrf"]:
-        yield f"Each volume was a sample, whose target was convolved with {HRFS[target['hrf']]}."
+        yield (
+            f"Each volume was a sample. The target was convolved with {HRFS[target['hrf']]}, and "
+            "the regressors that were removed from the data were removed from it too."
+        )
     elif target["samples"] == "block":
         yield f"The volumes of each block, taken {lagged}, were averaged into one sample."
     else:

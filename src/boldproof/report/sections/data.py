@@ -10,7 +10,7 @@ from boldproof.report.blocks import NARROW, WIDE, Block, Bullets, Chart, Folded,
 from boldproof.report.brains import Brain
 from boldproof.report.charts import quality, slices
 from boldproof.report.findings import Findings
-from boldproof.report.wording import count
+from boldproof.report.wording import count, sentences
 
 TITLE, PLACE = "Data", 40
 MANY_SUBJECTS = 12
@@ -56,8 +56,9 @@ def _alignment(findings: Findings) -> Chart:
     return Chart(
         "alignment",
         "Are the labels on time?",
-        "How well they explain the most responsive voxels when moved in time. A peak far from 0 "
-        "suggests wrong onsets or lag. This check changes nothing in the analysis.",
+        "How much more they explain in the most responsive voxels than in the median one, when "
+        "moved in time. A peak far from 0 suggests wrong onsets or lag. This check changes nothing "
+        "in the analysis.",
         "The response against a shift of the labels, one line a subject.",
         [partial(quality.alignment, findings=findings)],
         height=2.2,
@@ -96,10 +97,11 @@ def _carpet(findings: Findings, subject: str) -> Chart:
     return Chart(
         "carpet",
         f"Carpet plot{_whose(findings, subject)}.",
-        f"Evenly spaced voxels over {which}, detrended and z-scored but not otherwise cleaned. "
-        "Vertical bands are changes that the whole brain shares."
-        + " Orange marks volumes that were left out."
-        * any(not r["kept"].all() for r in shown),
+        sentences(
+            f"Evenly spaced voxels over {which}, detrended and z-scored but not otherwise cleaned.",
+            "Vertical bands are changes that the whole brain shares.",
+            "" if all(run["kept"].all() for run in shown) else "Orange marks volumes left out.",
+        ),
         "Voxels against time in shades of grey, beneath the head’s motion if that is known.",
         [partial(quality.carpet, runs=shown)],
         WIDE,

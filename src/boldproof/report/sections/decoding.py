@@ -12,8 +12,8 @@ from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, Text
 from boldproof.report.charts import predictions, scores, training
 from boldproof.report.findings import Findings, select
-from boldproof.report.verdicts.decoding import control_inputs
-from boldproof.report.wording import capital, count, listing, quoted
+from boldproof.report.prose.models import penalty_rule
+from boldproof.report.wording import capital, count, listing, quoted, sentences
 
 TITLE, PLACE = "Decoding", 10
 MOST_WARNINGS = 20
@@ -25,7 +25,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
         yield Text(GROUP_METHOD)
     if findings.has_control:
         yield Text(
-            f"The model {quoted(CONTROL)} sees only {control_inputs(findings)}. If it beats "
+            f"The model {quoted(CONTROL)} sees only {findings.control_inputs}. If it beats "
             "chance, those go with the target, whether as an artefact or because a real response "
             "moves the global signal. If it does not, other confounds are still possible."
         )
@@ -59,7 +59,7 @@ def _scores(findings: Findings) -> Table:
         caption += f" Intervals are over {findings.held_out}."
     if len(score.null):
         caption += " The p-values are not corrected for the number of models or metrics."
-    counts = {name: model["permutations"] for name, model in findings.settings.items()}
+    counts = findings.permutations
     for name, n in counts.items():
         if len(score.null) and n != counts[findings.model]:
             floor = f", so its p cannot be below {wording.p_value(1 / (n + 1))}"
@@ -75,10 +75,11 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
         yield Chart(
             "null",
             "The score on its null.",
-            "Each relabelling repeats the whole cross-validation"
-            f"{', and the null takes one from each subject' * bool(findings.members)}."
-            + " The band is the 95% interval."
-            * has_interval,
+            sentences(
+                "Each relabelling repeats the whole cross-validation.",
+                "A null score is a mean of one from each subject." if findings.members else "",
+                "The band is the 95% interval." if has_interval else "",
+            ),
             f"Histogram of {len(score.null)} null scores, with the real {metric} at "
             f"{wording.score(score.mean)}.",
             [partial(scores.on_null, findings=findings)],
@@ -96,7 +97,8 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
         yield Chart(
             "subjects",
             "Each subject’s own test.",
-            f"Scores of {quoted(findings.model)}, with 95% intervals over held-out data.",
+            f"Scores of {quoted(findings.model)}, with 95% intervals over held-out data. The "
+            "p-values are not corrected for the number of subjects.",
             f"The {metric} of each subject. The table of subjects below has the values.",
             [partial(scores.by_subject, findings=findings)],
             WIDE,
@@ -145,7 +147,7 @@ def _values(findings: Findings) -> Iterator[Chart]:
         yield Chart(
             "time_course",
             "Predictions over time.",
-            f"The first run held out for {findings.whose(findings.example)}.",
+            f"What the first fold of {findings.whose(findings.example)} held out, up to one run.",
             f"True and predicted {findings.target} against time.",
             [partial(predictions.over_time, findings=findings, fold=fold)],
         )
@@ -176,13 +178,16 @@ def _every_part(findings: Findings) -> Folded:
 
 def _training(findings: Findings, model: str) -> Iterator[Chart]:
     folds = [fold["diagnostics"] for fold in findings.details("folds", findings.example, model)]
-    label = file_label(model)
+    label, settings = file_label(model), findings.settings[model]
     whose = f"{quoted(model)}{f', subject {findings.example}' * bool(findings.members)}"
     if tuned := [fold for fold in folds if len(fold.get("lambdas", ())) > 1]:
         yield Chart(
             f"penalty_{label}",
             f"The penalty curve of {whose}.",
-            "Scored within each fold’s training data, so the test data had no part in the choice.",
+            sentences(
+                "Scored within each fold’s training data, so the test data had no part in it.",
+                penalty_rule(settings["all_options"]) if settings["kind"] == "elasticnet" else "",
+            ),
             "The inner score against the penalty, with the penalty chosen in each fold.",
             [partial(training.penalty_curve, folds=tuned)],
         )
@@ -192,8 +197,8 @@ def _training(findings: Findings, model: str) -> Iterator[Chart]:
         yield Chart(
             f"path_{label}",
             f"The coefficient path of {whose}.",
-            f"The weights{first} of the {len(folds[0]['path_features'])} {findings.feature}s "
-            "that weigh most in the first fold.",
+            f"The standardised weights{first} of the {len(folds[0]['path_features'])} "
+            f"{findings.feature}s that weigh most in the first fold.",
             "Weights against the penalty.",
             [partial(training.coefficient_path, fold=folds[0], sign=sign)],
         )

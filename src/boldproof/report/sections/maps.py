@@ -9,7 +9,6 @@ from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Text
 from boldproof.report.brains import Brain
 from boldproof.report.charts import slices, training
 from boldproof.report.findings import Findings
-from boldproof.report.verdicts.regions import meanings
 from boldproof.report.viewer import make_viewer
 from boldproof.report.wording import count, quoted
 
@@ -34,13 +33,13 @@ def blocks(findings: Findings) -> Iterator[Block]:
     yield _slices(brain)
     yield from _glass_brain(brain)
     if regions := findings.details("regions", brain.subject):
-        yield Folded("Belief propagation", list(_propagation(findings, regions)))
+        yield Folded("Belief propagation", list(_propagation(brain, regions)))
 
 
 def _slices(brain: Brain) -> Chart:
     findings = brain.findings
     mosaic = slices.pattern_mosaic(brain, slices.IN_A_ROW)
-    positive, negative = meanings(findings)
+    positive, negative = findings.meanings()
     is_outlined = any(tile.outlined is not None and tile.outlined.any() for tile in mosaic.tiles)
     outlines = f"White lines enclose the regions (FDR {findings.fdr:g})."
     if not is_outlined:
@@ -61,10 +60,10 @@ def _glass_brain(brain: Brain) -> Iterator[Chart]:
     if not findings.is_mni or brain.clusters(findings.model).empty:
         return
     name = brain.outputs[0]
-    positive, negative = meanings(findings, name)
+    positive, negative = findings.meanings(name)
     yield Chart(
         "glass_brain",
-        "The regions in a glass brain.",
+        f"The regions{f' for {quoted(name)}' if name else ''} in a glass brain.",
         f"The strongest value along each line of sight. Red goes with {positive} and blue with "
         f"{negative}.",
         "The regions seen from the side, from behind and from above.",
@@ -74,20 +73,21 @@ def _glass_brain(brain: Brain) -> Iterator[Chart]:
     )
 
 
-def _propagation(findings: Findings, regions: list[dict[str, Any]]) -> Iterator[Block]:
+def _propagation(brain: Brain, regions: list[dict[str, Any]]) -> Iterator[Block]:
+    findings, name = brain.findings, brain.outputs[0]
     settled = sum(found["converged"] for found in regions)
     nulls, settled_nulls = (sum(r[key] for r in regions) for key in ("nulls", "nulls_converged"))
     outcome = (
         f"It converged on {settled} of {count(len(regions), 'real map')} and on "
         f"{settled_nulls:,.0f} of {count(nulls, 'null map')}."
     )
-    first = regions[0]
-    whose = f" for {quoted(findings.classes[0])}" if len(regions) > 1 else ""
+    shown = regions[findings.outputs.index(name)]
+    whose = f" for {quoted(name)}" if name else ""
     yield Text(
-        f"The field{whose} had a coupling of {wording.number(first['coupling'])} and a likelihood "
-        f"weight of {wording.number(first['weight'])}, set from a smoothness of "
-        f"{wording.number(first['smoothness'], 2)} {findings.feature}s (FWHM). The test that the "
-        f"map holds any signal gave p = {wording.p_value(first['p_value'])}."
+        f"The field{whose} had a coupling of {wording.number(shown['coupling'])} and a likelihood "
+        f"weight of {wording.number(shown['weight'])}, set from a smoothness of "
+        f"{wording.number(shown['smoothness'], 2)} {findings.feature}s (FWHM). The test that the "
+        f"map holds any signal gave p = {wording.p_value(shown['p_value'])}."
     )
     panel = partial(training.convergence, regions=regions)
     yield Chart("convergence", "Convergence.", outcome, outcome, [panel])

@@ -1,5 +1,6 @@
 """What ran, in words for a paper and in full."""
 
+import math
 from collections.abc import Iterator
 
 import yaml
@@ -13,7 +14,10 @@ TITLE, PLACE = "Methods", 50
 
 
 def blocks(findings: Findings) -> Iterator[Block]:
-    yield Text("This text was assembled from what ran. You may copy it into a paper as it stands.")
+    yield Text(
+        "This text was assembled from what ran, and you may copy it into a paper. Add how the data "
+        "was acquired, and what was done to it before boldproof read it."
+    )
     paragraphs = describe_study(findings)
     yield Copyable(paragraphs, cited_in(" ".join(paragraphs)))
     versions = findings.provenance["versions"].items()
@@ -25,4 +29,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
 
 
 def _yaml(content: object) -> str:
-    return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    """No line is folded, so that a path with spaces stays whole and its folders can be hidden."""
+    return yaml.safe_dump(
+        content, sort_keys=False, allow_unicode=True, default_flow_style=None, width=math.inf
+    )

@@ -13,7 +13,7 @@ from boldproof.report.charts import curves, slices
 from boldproof.report.findings import Findings, select
 from boldproof.report.slider import make_slider
 from boldproof.report.sweeps import DICE, MEASURES, Sweep, doubt_of, find_sweeps
-from boldproof.report.wording import UNKNOWN, capital, count, listing, quoted
+from boldproof.report.wording import UNKNOWN, capital, count, listing, quoted, sentences
 
 TITLE, PLACE = "Robustness", 30
 MOST_OPEN = 2
@@ -23,12 +23,13 @@ UNBROKEN = {Status.NEVER: "holds", Status.NOTHING: "nothing to lose", Status.UNS
 def blocks(findings: Findings) -> Iterator[Block]:
     if not (sweeps := find_sweeps(findings)):
         return
-    map_breaks = f" The map breaks where its Dice with the clean regions falls to {DICE_THRESHOLD}."
+    map_breaks = f"The map breaks where its Dice with the clean regions falls to {DICE_THRESHOLD}."
     yield Text(
-        "Each error was added to the data at rising levels, and the analysis was run again on the "
-        "same folds. The score breaks where it has lost half its margin over chance."
-        + map_breaks
-        * any(len(sweep.curve(DICE)) for sweep in sweeps)
+        sentences(
+            "Each error was added to the data at rising severity, and the analysis was run again "
+            "on the same folds. The score breaks where it has lost half its margin over chance.",
+            map_breaks if any(len(sweep.curve(DICE)) for sweep in sweeps) else "",
+        )
     )
     if len(sweeps) > 1 and any(np.isfinite([s.reach(m) for s in sweeps for m in ("", DICE)])):
         yield _overview(sweeps)
@@ -76,6 +77,8 @@ def _breaking_points(findings: Findings, sweeps: list[Sweep]) -> Table:
 
 def _breaks_at(sweep: Sweep, metric: str) -> str:
     point, status = sweep.point(metric), sweep.status(metric)
+    if metric == DICE and point is not None and not sweep.reaches_map:
+        return "not exposed"
     if point is None or status in UNBROKEN:
         return UNBROKEN[status]
     if status == Status.ALREADY:
@@ -88,6 +91,8 @@ def _remarks(sweep: Sweep) -> Iterator[Block]:
     findings = sweep.findings
     if sweep.axis["caveat"]:
         yield Text(sweep.axis["caveat"])
+    if not sweep.reaches_map and findings.has_pattern:
+        yield Text("The map comes from the training data, which this error leaves alone.")
     rows = select(findings.results.conditions, model=findings.model, scenario=sweep.name)
     for level, skipped in rows.dropna(subset="skipped").groupby("level", sort=False):
         # The group's row comes first and counts the subjects; the next gives a reason.
@@ -103,18 +108,19 @@ def _curves(sweep: Sweep) -> Iterator[Chart]:
     if not len(sweep.levels):
         return
     metric, harshest = wording.metric(sweep.findings.metric), sweep.curve().iloc[-1]
-    model = quoted(sweep.findings.model)
+    model, has_margin = quoted(sweep.findings.model), sweep.status() != Status.NOTHING
     yield Chart(
         f"score_{sweep.name}",
         f"The score with {sweep.title}.",
-        f"The mean of {count(sweep.draws, 'draw')}."
-        + f" The band is the 95% interval of {model}." * bool(np.isfinite(harshest.ci_low))
-        + f" The dotted line is half the clean margin of {model}."
-        * (sweep.status() != Status.NOTHING),
+        sentences(
+            f"The mean of {sweep.draws} draws." if sweep.draws > 1 else "From one draw.",
+            f"The band is the 95% interval of {model}." if np.isfinite(harshest.ci_low) else "",
+            f"The dotted line is half the clean margin of {model}." if has_margin else "",
+        ),
         f"The {metric} is {wording.score(harshest['mean'])} at {sweep.at(harshest.level)}.",
         [partial(curves.score_curve, sweep=sweep)],
     )
-    if len(sweep.curve("map_r")):
+    if sweep.reaches_map and len(sweep.curve("map_r")):
         measures = [m for m in curves.MAP_METRICS if len(sweep.curve(m))]
         yield Chart(
             f"stability_{sweep.name}",
@@ -149,13 +155,16 @@ def _levels(sweep: Sweep) -> Iterator[Table]:
     if rows:
         metric = capital(wording.metric(findings.metric))
         caption = f"{metric} of {quoted(findings.model)}, from {count(sweep.draws, 'draw')}."
+        if sweep.curve().p_value.notna().any():
+            caption += " The p-values test each level against its own null, uncorrected."
         yield Table(f"levels-{sweep.name}", caption, rows)
 
 
 def _survival(findings: Findings, sweeps: list[Sweep]) -> Iterator[Chart]:
     """For the error that breaks the map soonest, and the map with the largest region."""
     brain = Brain.of(findings, findings.subject)
-    if brain is None or brain.clusters(findings.model).empty:
+    sweeps = [sweep for sweep in sweeps if sweep.reaches_map]
+    if brain is None or not sweeps or brain.clusters(findings.model).empty:
         return
     sweep = min(sweeps, key=lambda sweep: sweep.reach(DICE))
     name = brain.outputs[0]

@@ -16,7 +16,3 @@ class Answer:
     def __str__(self) -> str:
         cautions = (f"Caution: {caution}" for caution in self.cautions)
         return "\n".join([f"{self.question} {self.verdict} {self.text}", *cautions])
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))

@@ -6,9 +6,9 @@ from boldproof.inference.breakpoints import DICE_THRESHOLD, Status
 from boldproof.names import CLEAN
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_sweeps
-from boldproof.report.verdicts.answer import Answer, sentences
+from boldproof.report.verdicts.answer import Answer
 from boldproof.report.verdicts.decoding import is_tested
-from boldproof.report.wording import capital, count, listing
+from boldproof.report.wording import capital, count, listing, sentences
 
 QUESTION = "What breaks it first?"
 SCORE_BREAKS = "the score lost half its margin over chance"
@@ -23,7 +23,7 @@ def what_breaks_it(findings: Findings) -> Answer:
     score, regions = sweeps[0], min(sweeps, key=lambda sweep: sweep.reach(DICE))
     statuses = {sweep.status() for sweep in sweeps}
     if score.status() in BROKEN:
-        verdict = capital(score.title) + "."
+        verdict = capital(score.title) + (", the only error tried." if len(sweeps) == 1 else ".")
         text = f"With {score.title}, {SCORE_BREAKS} {score.where_broken()}."
     elif Status.NOTHING in statuses:
         verdict = "There is nothing to break."
@@ -40,8 +40,11 @@ def what_breaks_it(findings: Findings) -> Answer:
         breaks = f"{MAP_BREAKS} {regions.where_broken(DICE)}."
         is_named = score_broke and regions is score
         text += f" {capital(breaks)}" if is_named else f" With {regions.title}, {breaks}"
-    elif any(sweep.status(DICE) == Status.NEVER for sweep in sweeps):
-        text += f" The regions kept a Dice overlap above {DICE_THRESHOLD} with the clean ones."
+    elif held := [s for s in sweeps if s.reaches_map and s.status(DICE) == Status.NEVER]:
+        text += (
+            f" With {listing(sweep.title for sweep in held)}, the regions kept a Dice overlap "
+            f"above {DICE_THRESHOLD} with the clean ones."
+        )
     own = dict.fromkeys(sweep.own for sweep in sweeps if sweep.own)
     own_level = f"This study’s own {' and its '.join(own)}." if own else ""
     return Answer(QUESTION, verdict, sentences(text, own_level, _tally(sweeps)), cautions)
@@ -57,10 +60,8 @@ def _held(sweeps: list[Sweep]) -> str:
 
 def _tally(sweeps: list[Sweep]) -> str:
     broken = sum(sweep.status() in BROKEN for sweep in sweeps)
-    if not broken:
+    if not broken or len(sweeps) == 1:
         return ""
-    if len(sweeps) == 1:
-        return "No other error was tried."
     tally = f"{broken} of the {len(sweeps)} errors tried broke the score"
     ranking = "; errors have no common unit, so “first” means earliest in its own range of levels"
     return f"{tally}{ranking * (broken > 1)}."

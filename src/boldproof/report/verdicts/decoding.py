@@ -6,11 +6,11 @@ import numpy as np
 
 from boldproof.inference.breakpoints import SIGNIFICANCE
 from boldproof.inference.scores import Evaluation
-from boldproof.names import CLEAN, CONTROL
+from boldproof.names import CONTROL
 from boldproof.report import wording
 from boldproof.report.findings import Findings
-from boldproof.report.verdicts.answer import Answer, sentences
-from boldproof.report.wording import count, listing, quoted
+from boldproof.report.verdicts.answer import Answer
+from boldproof.report.wording import count, listing, quoted, sentences
 
 QUESTION = "Is the decoding real?"
 FEW_PERMUTATIONS = 99
@@ -21,8 +21,8 @@ def is_it_real(findings: Findings) -> Answer:
     score = findings.evaluation()
     verdict, test = _test(findings, score)
     text = sentences(_performance(findings, score), test, _subjects(findings), _others(findings))
-    cautions = [*_control(findings), *_null(findings, score), *_bias(findings, score)]
-    cautions += [*_fits(findings), *_data(findings)]
+    cautions = [*_control(findings, score), *_interval(findings, score), *_null(findings, score)]
+    cautions += [*_bias(findings, score), *_fits(findings), *_data(findings)]
     return Answer(QUESTION, verdict, text, cautions)
 
 
@@ -99,19 +99,41 @@ def _others(findings: Findings) -> str:
     return f"This model leads because it is listed first of {n}, not because of its score."
 
 
-def _control(findings: Findings) -> Iterator[str]:
-    if findings.has_control and is_above_chance(score := findings.evaluation(CONTROL)):
+def _clears_chance(score: Evaluation) -> bool:
+    """Whether the whole interval is better than chance."""
+    return score.ci_low > score.chance if score.greater_is_better else score.ci_high < score.chance
+
+
+def _control(findings: Findings, main: Evaluation) -> Iterator[str]:
+    if not findings.has_control:
+        return
+    score = findings.evaluation(CONTROL)
+    if is_above_chance(score):
+        found = f"beats chance ({wording.score(score.mean)}, p = {wording.p_value(score.p_value)})"
+    elif not is_tested(score) and _clears_chance(score):
+        doubt = wording.interval(score.ci_low, score.ci_high)
+        found = f"scores {wording.score(score.mean)} (95% CI {doubt}; not tested)"
+    else:
+        return
+    meaning = "so the main score may partly rest on that"
+    if is_tested(main) and not is_above_chance(main):
+        meaning = "though the main model was not shown to"
+    yield (
+        f"A control decoder that sees only {findings.control_inputs} {found}, {meaning}. It does "
+        "not prove an artefact: a real response also moves the global signal, above all in a "
+        "small field of view."
+    )
+
+
+def _interval(findings: Findings, score: Evaluation) -> Iterator[str]:
+    """Where the interval and the test seem to disagree."""
+    if is_above_chance(score) and score.ci_low <= score.chance <= score.ci_high:
         yield (
-            f"A control decoder that sees only {control_inputs(findings)} also beats chance "
-            f"({wording.score(score.mean)}, p = {wording.p_value(score.p_value)}), so the main "
-            "score may partly rest on that. It does not prove an artefact: a real response also "
-            "moves the global signal, above all in a small field of view."
+            "The interval includes chance. The test speaks of this data; how well the decoder "
+            f"would do on other {'subjects' if len(findings.subjects) > 1 else 'data'} is unsure."
         )
-
-
-def control_inputs(findings: Findings) -> str:
-    has_motion = any(run["controls"] for run in findings.runs)
-    return "head motion and the global signal" if has_motion else "the global signal"
+    elif not is_above_chance(score) and _clears_chance(score):
+        yield "The interval excludes chance, but only a p-value tests the score."
 
 
 def _null(findings: Findings, score: Evaluation) -> Iterator[str]:
@@ -124,12 +146,7 @@ def _null(findings: Findings, score: Evaluation) -> Iterator[str]:
         )
     if not is_tested(score):
         return
-    if is_above_chance(score) and score.ci_low <= score.chance <= score.ci_high:
-        yield (
-            "The interval includes chance. The test speaks of this data; how well the decoder "
-            f"would do on other {'subjects' if len(findings.subjects) > 1 else 'data'} is unsure."
-        )
-    n = findings.settings[findings.model]["permutations"]
+    n = findings.permutations[findings.model]
     if n < FEW_PERMUTATIONS:
         whose = "a subject’s" if findings.members else "the"
         yield (
@@ -146,22 +163,21 @@ def _null(findings: Findings, score: Evaluation) -> Iterator[str]:
 
 
 def _bias(findings: Findings, score: Evaluation) -> Iterator[str]:
-    if score.is_pooled and not findings.members:
+    # A pooled correlation is freed of this bias.
+    if score.is_pooled and not findings.members and findings.metric != "r":
         yield (
-            "Some folds cannot be scored alone, so the samples were pooled. That tends to lower "
+            "Some folds cannot be scored alone, so the samples were pooled. That can lower "
             "the score, and any relabelled ones alike."
         )
-    if not findings.classes and len(findings.runs) == len(findings.units):
+    if not findings.classes and findings.has_lone_runs:
         yield (
-            "Within one run, filtering lifts the score of a continuous target a little above "
-            "chance even with no effect. Relabelled scores share that, so judge it by its p-value."
+            "Within one run, filtering can lift the score of a continuous target above chance "
+            "even with no effect. Relabelled scores share that, so judge it by its p-value."
         )
 
 
 def _fits(findings: Findings) -> Iterator[str]:
-    warnings = [
-        text for text, places in findings.warnings().items() if any(s == CLEAN for _, s in places)
-    ]
+    warnings = findings.clean_warnings(about_regions=False)
     yield from warnings[:MOST_WARNINGS]
     if more := warnings[MOST_WARNINGS:]:
         yield f"The fits gave {count(len(more), 'more warning')}, listed under Decoding."

@@ -6,17 +6,18 @@ import pandas as pd
 
 from boldproof.report import wording
 from boldproof.report.findings import Findings, select
-from boldproof.report.verdicts.answer import Answer, sentences
+from boldproof.report.verdicts.answer import Answer
 from boldproof.report.verdicts.decoding import FEW_PERMUTATIONS, is_above_chance, is_tested
-from boldproof.report.wording import count, quoted
+from boldproof.report.wording import count, quoted, sentences
 
 QUESTION = "Where is the signal?"
 
 
 def where_is_it(findings: Findings) -> Answer:
     if findings.results.find_map("mask", subject=findings.example) is None:
-        text = "The features lie on no grid, so they form no regions. Their pattern is in maps/."
-        return Answer(QUESTION, "Not mapped.", text)
+        text = "The features lie on no grid, so they form no regions."
+        where = "Their pattern is in maps/." if findings.has_pattern else ""
+        return Answer(QUESTION, "Not mapped.", sentences(text, where))
     if not (regions := findings.details("regions")):
         return _without_regions(findings)
     clusters = select(findings.results.clusters, subject=findings.subject, model=findings.model)
@@ -28,23 +29,14 @@ def where_is_it(findings: Findings) -> Answer:
         return Answer(QUESTION, "No region was found.", text, [*_doubts(regions)])
     summed = ", summed over the classes’ maps, each" * (len(findings.outputs) > 1)
     extent = f"{count(clusters.voxels.sum(), findings.feature)} stood out{summed} at {rate}"
-    text = sentences(
-        f"{extent}.", _signs(findings, clusters), _largest(findings, clusters), _truth(findings)
-    )
-    cautions = [*_unsupported(findings), *_doubts(regions)]
+    found = [_signs(findings, clusters), _largest(findings, clusters), _truth(findings)]
+    text = sentences(f"{extent}.", *found, _scope_of_rate(findings, clusters))
+    cautions = [*_unsupported(findings), *findings.clean_warnings(about_regions=True)]
+    cautions += _doubts(regions)
     verdict = f"In {count(len(clusters), 'region')}"
     if specks := sum(clusters.voxels == 1):
         verdict += f", {specks} of just one {findings.feature}"
     return Answer(QUESTION, f"{verdict}.", text, cautions)
-
-
-def meanings(findings: Findings, class_name: str | None = None) -> tuple[str, str]:
-    """What higher signal goes with, in positive and in negative regions."""
-    if len(findings.outputs) > 1:
-        return class_name or "the class", "the other classes"
-    if findings.classes:
-        return findings.classes[0], findings.classes[1]
-    return f"high {findings.target}", f"low {findings.target}"
 
 
 def _without_regions(findings: Findings) -> Answer:
@@ -60,9 +52,22 @@ def _without_regions(findings: Findings) -> Answer:
     found = select(findings.results.clusters, model=findings.model).subject.nunique()
     text = (
         f"{found} of {count(len(tested), 'subject')} had regions in their own maps, each at a "
-        f"false discovery rate of {findings.fdr:g}."
+        f"false discovery rate of {findings.fdr:g}, uncorrected for the number of maps."
     )
-    return Answer(QUESTION, "Mapped subject by subject.", text, [why])
+    cautions = [why, *_few_nulls(findings.details("regions", tested[0]))]
+    if not found:
+        return Answer(QUESTION, "No region was found.", text, cautions)
+    cautions += [*_unsupported(findings), *findings.clean_warnings(about_regions=True)]
+    return Answer(QUESTION, "Mapped subject by subject.", text, cautions)
+
+
+def _scope_of_rate(findings: Findings, clusters: pd.DataFrame) -> str:
+    limits = []
+    if len(findings.outputs) > 1:
+        limits.append(f"is not corrected for the {len(findings.outputs)} maps")
+    if len(clusters) > 1:
+        limits.append(f"counts {findings.feature}s, so a small region may be wholly false")
+    return f"The rate {' and '.join(limits)}." if limits else ""
 
 
 def _signs(findings: Findings, clusters: pd.DataFrame) -> str:
@@ -72,7 +77,7 @@ def _signs(findings: Findings, clusters: pd.DataFrame) -> str:
     sizes = (len(select(clusters, sign=sign)) for sign in ("positive", "negative"))
     parts = [
         f"{quoted(meaning) if findings.classes else meaning} in {count(n, 'region')}"
-        for meaning, n in zip(meanings(findings), sizes, strict=True)
+        for meaning, n in zip(findings.meanings(), sizes, strict=True)
         if n
     ]
     return f"Higher signal goes with {' and with '.join(parts)}."
@@ -106,9 +111,13 @@ def _unsupported(findings: Findings) -> Iterator[str]:
         )
 
 
-def _doubts(regions: list[dict[str, float]]) -> Iterator[str]:
+def _few_nulls(regions: list[dict[str, float]]) -> Iterator[str]:
     if (nulls := regions[0]["nulls"]) < FEW_PERMUTATIONS:
         yield f"With only {count(nulls, 'null map')}, real regions may be missed or cut short."
+
+
+def _doubts(regions: list[dict[str, float]]) -> Iterator[str]:
+    yield from _few_nulls(regions)
     if unsettled := sum(not found["converged"] for found in regions):
         which = f"{unsettled} of the {len(regions)} maps" if len(regions) > 1 else "the map"
         yield f"Belief propagation did not converge on {which}, so the regions’ edges are unsure."

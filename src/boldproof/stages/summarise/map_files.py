@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 
-import nibabel as nib
 import numpy as np
-from isal import igzip
 
 from boldproof.datasets.geometry import Geometry
 from boldproof.inference.segmentation import find_clusters
 from boldproof.names import CLEAN, file_stem
+from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import Row
 from boldproof.stages.summarise.conditions import Condition
 from boldproof.stages.summarise.maps import Maps
@@ -48,15 +47,15 @@ class MapFiles:
             stem = file_stem(sub=self.subject, model=self.model, **place, **{"class": name})
             path = f"maps/{stem}_{kind.replace('_', '')}"
             if geometry:
-                self.contents[f"{path}.nii.gz"] = _nifti(geometry.unmask(row), geometry)
+                self.contents[f"{path}.nii.gz"] = nifti_bytes(geometry.unmask(row), geometry)
             else:
                 lines = (f"{feature}\t{value:.7g}\n" for feature, value in enumerate(row))
                 self.contents[f"{path}.tsv"] = "".join([f"feature\t{kind}\n", *lines]).encode()
 
     def add_grid(self, geometry: Geometry) -> None:
         stem = f"maps/{file_stem(sub=self.subject)}"
-        self.contents[f"{stem}_mask.nii.gz"] = _nifti(geometry.mask.astype(np.uint8), geometry)
-        self.contents[f"{stem}_background.nii.gz"] = _nifti(geometry.background, geometry)
+        self.contents[f"{stem}_mask.nii.gz"] = nifti_bytes(geometry.mask, geometry)
+        self.contents[f"{stem}_background.nii.gz"] = nifti_bytes(geometry.background, geometry)
 
     def clusters(self, maps: Maps) -> Iterator[Row]:
         if maps.labels is None or maps.geometry is None:
@@ -69,13 +68,3 @@ class MapFiles:
                 find_clusters(unmask(labels), unmask(pattern), affine), 1
             ):
                 yield {"class": name, "cluster": number, **asdict(found)}
-
-
-def _nifti(volume: AnyArray, geometry: Geometry) -> bytes:
-    image = nib.Nifti1Image(
-        volume.astype(np.float32 if volume.dtype.kind == "f" else np.uint8), None
-    )
-    image.set_sform(geometry.affine, "mni" if "MNI" in (geometry.space or "") else "aligned")
-    image.header.set_zooms(geometry.voxel_size)
-    image.header.set_xyzt_units("mm")
-    return igzip.compress(image.to_bytes(), mtime=0)
