@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.calibration import segmentation_wager as wager
 from benchmarks.calibration.segmentation import EXTENDED, THIN, Planted, Setting, benjamini_hochberg
-from benchmarks.calibration.segmentation_workflow import judge_study
+from benchmarks.calibration.segmentation_workflow import Case, judge_study
 
 
 def judged(setting, shapes, blur, effect, repeats):
@@ -33,9 +33,16 @@ def test_extended_effects_in_smooth_noise_get_twice_the_voxelwise_power():
 
 
 def test_a_real_decoder_under_shared_noise():
-    fdp, power = np.mean([judge_study(1.5, 0.3, number) for number in range(4)], axis=0)
+    fdp, power = np.mean([judge_study(Case(1.5, 0.3), number) for number in range(4)], axis=0)
     assert fdp <= 0.07
     assert power > 0.5
+
+
+def test_a_very_strong_effect_keeps_its_regions_with_the_fewest_permutations():
+    case = Case(10.0, 0.1, runs=6, volumes=70, permutations=19)
+    fdp, power = np.mean([judge_study(case, number) for number in range(3)], axis=0)
+    assert fdp <= 0.07
+    assert power > 0.9
 
 
 def test_the_wager_group_map_includes_its_peak(real_data):

@@ -42,13 +42,36 @@ def test_units_and_mirroring_change_nothing():
     assert_array_equal(other, np.array([0, 2, 1])[plain])
 
 
+@pytest.mark.parametrize("correlations", [False, True])
 @pytest.mark.parametrize("seed", range(4))
-def test_at_most_the_stated_share_of_exchangeable_maps_get_a_region(seed):
+def test_at_most_the_stated_share_of_exchangeable_maps_get_a_region(seed, correlations):
     """Whatever the noise is like, since each map in turn can play the real one."""
     rng = np.random.default_rng(seed)
     maps = noise(20, seed) * rng.lognormal(0, 0.3, (20, 1)) + rng.standard_t(2, (20, len(TRUTH)))
     turns = (np.roll(maps, turn, axis=0) for turn in range(20))
-    assert sum(segment(m[0], m[1:], SLICE, SIZE, 0.1).labels.any() for m in turns) <= 2
+    results = (segment(m[0], m[1:], SLICE, SIZE, 0.1, correlations=correlations) for m in turns)
+    assert sum(result.labels.any() for result in results) <= 2
+
+
+def patterns(effect, nulls, seed):
+    """Each voxel's correlation with the labels of 32 blocks, and with their permutations."""
+    rng, blocks = np.random.default_rng(seed), np.tile([1.0, -1.0], 16)
+    labellings = np.repeat([blocks, *(rng.permutation(blocks) for _ in range(nulls))], 4, axis=1)
+    data = smooth_noise(128, 2, rng, SLICE) + np.outer(labellings[0], effect)
+    return labellings @ stats.zscore(data) / len(data)
+
+
+@pytest.mark.parametrize("strong", [1, 5, 50])
+def test_a_stronger_pattern_loses_neither_its_own_region_nor_a_weaker_one(strong):
+    outcomes = []
+    for seed in range(12):
+        maps = patterns(np.where(TRUTH > 0, strong, 0.4 * TRUTH), 39, seed)
+        signs = signs_of(segment(maps[0], maps[1:], SLICE, SIZE, 0.05, correlations=True).labels)
+        assert (signs[TRUTH > 0] == 1).all()
+        outcomes.append([Planted(TRUTH).judge(signs)[0], np.mean(signs[TRUTH < 0] == -1)])
+    fdp, weak_found = np.mean(outcomes, axis=0)
+    assert fdp <= 0.07
+    assert weak_found > 0.8
 
 
 def test_a_few_loud_null_maps_do_not_hide_a_focal_effect():
@@ -64,11 +87,17 @@ def test_an_effect_over_most_of_the_mask_is_found():
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (2, 1, 1), (1, 5, 1), (2, 2, 2)])
-def test_tiny_masks_and_flat_maps_work(shape):
+@pytest.mark.parametrize("correlations", [False, True])
+def test_tiny_masks_and_flat_maps_work(shape, correlations):
     mask = np.ones(shape, bool)
     nulls = np.random.default_rng(0).normal(size=(39, mask.size))
-    assert segment(np.full(mask.size, 20.0), nulls, mask, SIZE, 0.05).labels.all()
-    flat = segment(np.zeros(mask.size), 0 * nulls, mask, SIZE, 0.05)
+    high, flat = (
+        segment(
+            np.full(mask.size, 20.0) * k, nulls * k, mask, SIZE, 0.05, correlations=correlations
+        )
+        for k in (1, 0)
+    )
+    assert high.labels.all()
     assert not flat.labels.any()
     assert not flat.probability.any()
 

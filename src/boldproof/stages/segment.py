@@ -51,7 +51,10 @@ def _from_folds(fits: list[Path], saved: list[Any], layout: Layout, fdr: float) 
     if len(nulls) < (fewest := segmentation.fewest_nulls(fdr)):
         why = f"A false discovery rate of {fdr:g} needs {fewest} null maps; there are {len(nulls)}."
         return {**result, "why_not": why}
-    regions = [_segment(values, nulls[:, k], layout.geometry, fdr) for k, values in enumerate(real)]
+    regions = [
+        _segment(values, nulls[:, k], layout.geometry, fdr, correlations=True)
+        for k, values in enumerate(real)
+    ]
     return {**result, "regions": regions}
 
 
@@ -87,5 +90,9 @@ def _from_subjects(
         return {**result, "why_not": str(error)}
 
 
-def _segment(values: Floats, nulls: Floats, geometry: Geometry, fdr: float) -> Any:
-    return segmentation.segment(values, nulls, geometry.mask, geometry.voxel_size, fdr)
+def _segment(
+    values: Floats, nulls: Floats, geometry: Geometry, fdr: float, correlations: bool = False
+) -> segmentation.Segmentation:
+    return segmentation.segment(
+        values, nulls, geometry.mask, geometry.voxel_size, fdr, correlations=correlations
+    )

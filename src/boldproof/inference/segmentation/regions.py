@@ -23,7 +23,7 @@ class Segmentation:
     """1 − q: the estimated share of true voxels among those that score at least as high as this
     one, of either sign. A voxel is labelled when this reaches 1 − fdr."""
     z: Floats
-    """The map in standard deviations from the mean of all maps, voxel by voxel."""
+    """The map in standard deviations from the mean of all maps, voxel by voxel, after any cap."""
     converged: bool
     history: Floats
     """The largest change of a belief in each sweep over the real map."""
@@ -34,21 +34,30 @@ class Segmentation:
 
 
 def segment(
-    values: Floats, nulls: Floats, mask: Bools, voxel_size: ArrayLike, fdr: float
+    values: Floats,
+    nulls: Floats,
+    mask: Bools,
+    voxel_size: ArrayLike,
+    fdr: float,
+    *,
+    correlations: bool = False,
 ) -> Segmentation:
     """Label the voxels where a map is higher or lower than its null maps allow.
 
     Args:
-        values: One value per true voxel of `mask`, in C order and on any scale.
+        values: One value per true voxel of `mask`, in C order.
         nulls: Null maps × features, made in the same way as `values`.
         mask: The voxels that the features stand for.
         voxel_size: The length of a voxel along each axis.
         fdr: The expected share of labelled voxels that are false, and the chance that a map
             without signal gets any label.
+        correlations: Whether the maps are correlations, as patterns are. A strong effect then
+            widens its own voxels' null maps as fast as it grows, so no voxel's SD is taken to be
+            above the median voxel's.
     """
     lattice = Lattice.of(mask, voxel_size=voxel_size)
     _check(values, nulls, lattice.size, fdr)
-    z = _standardise(values, nulls)
+    z, excess = _standardise(values, nulls, capped=correlations)
     field = Field.fit(lattice, z)
     leaning = field.lean(z)
     scorer = _Scorer(field, z, leaning.log_odds, field.effect / (upper_size(leaning.log_odds) or 1))
@@ -62,7 +71,8 @@ def segment(
     q = np.maximum(rates.q_values(), p_value)
     if (first := q <= fdr).any():
         leaked = scorer.leakage(first, loudnesses[rescaled], rates.real)
-        q = np.maximum(rates.q_values(leaked), p_value)
+        echoed = scorer.echo(first, excess, loudnesses[rescaled], rates.real)
+        q = np.maximum(rates.q_values(leaked - echoed), p_value)
     found = q <= fdr
     details = {
         "p_value": p_value,
@@ -94,8 +104,24 @@ class _Scorer:
     scale: float
     """Brings log-odds to the scale of z."""
 
-    def scores(self, loudness: Floats, maps: slice = np.s_[:]) -> Floats:
-        return scores(self.z[:, maps], self.scale * self.log_odds[:, maps], loudness[maps])
+    def scores(
+        self, loudness: Floats, maps: slice = np.s_[:], voxels: Bools | slice = np.s_[:]
+    ) -> Floats:
+        part = np.s_[voxels, maps]
+        return scores(self.z[part], self.scale * self.log_odds[part], loudness[maps])
+
+    def echo(self, regions: Bools, excess: Floats, loudness: Floats, thresholds: Floats) -> Floats:
+        """How many voxels pass each threshold only because null maps repeat the real regions.
+
+        A permutation that partly agrees with the real labels shows part of their effect. Counted
+        as false, a strong region's echoes would hide the weaker regions.
+        """
+        loud = self.scores(loudness, np.s_[1:], regions)
+        before, after = (
+            count_from(np.sort(maps, axis=None), thresholds)
+            for maps in (loud, loud / excess[regions, None])
+        )
+        return (before - after) / self.z.shape[1]
 
     def leakage(self, regions: Bools, loudness: Floats, thresholds: Floats) -> Floats:
         """How many more voxels pass each threshold because they lie beside real regions.
@@ -130,11 +156,16 @@ def _check(values: Floats, nulls: Floats, features: int, fdr: float) -> None:
         )
 
 
-def _standardise(values: Floats, nulls: Floats) -> Floats:
-    """Voxels × maps, the real one first. It counts towards the mean and SD like any other."""
+def _standardise(values: Floats, nulls: Floats, capped: bool) -> tuple[Floats, Floats]:
+    """Voxels × maps, the real one first, and how many times each voxel's SD exceeds the cap.
+
+    The real map counts towards the mean and SD like any other.
+    """
     z = np.empty((len(values), 1 + len(nulls)), np.float32)
     z[:, 0], z[:, 1:] = values, np.transpose(nulls)
     z -= z.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
     spread = np.sqrt(np.einsum("vm,vm->v", z, z, dtype=float) / z.shape[1])
-    z /= np.where(spread > 0, spread, 1).astype(np.float32)[:, None]
-    return z
+    varies = spread > 0
+    cap = np.median(spread[varies]) if capped and varies.any() else np.inf
+    z /= np.where(varies, spread.clip(max=cap), 1).astype(np.float32)[:, None]
+    return z, np.maximum(spread / cap, 1).astype(np.float32)
