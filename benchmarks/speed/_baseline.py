@@ -64,7 +64,7 @@ class Script:
             standardize="zscore_sample",
             high_pass=self.high_pass,
             t_r=tr,
-            clean_args={"filter": "cosine"},
+            clean_args={"filter": "cosine" if self.high_pass else False},
             dtype="float32",
             reports=False,
         ).fit()

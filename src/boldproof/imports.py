@@ -8,6 +8,11 @@ from typing import Any
 from boldproof.errors import InputError
 
 
+def is_import_path(name: str) -> bool:
+    """Built-in names have no dot or colon."""
+    return "." in name or ":" in name
+
+
 def import_object(path: str) -> Any:
     """What `package.module.name` or `package.module:name` names.
 

@@ -16,7 +16,7 @@ def data():
     rng = np.random.default_rng(0)
     y = rng.integers(0, 2, 160)
     X = rng.normal(size=(160, 12, 12)).astype(np.float32)
-    X[y == 0, 2:6, 5:11] += 0.8
+    X[y == 1, 2:6, 5:11] += 0.8
     return {"X": X, "y": y, "groups": rng.permutation(160) % 4}
 
 

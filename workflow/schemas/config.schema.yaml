@@ -898,8 +898,10 @@ $defs:
           type: array
         - type: 'null'
         default: null
-        description: The values to tell apart; all of them by default. Of two, the first is positive in
-          maps.
+        description: 'The values to tell apart; all of them by default. Of two, the first is positive
+          in maps
+
+          and metrics. Unlisted ones are sorted, except that 1, true or yes comes first.'
         title: Classes
       kind:
         anyOf:

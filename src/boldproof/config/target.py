@@ -17,7 +17,8 @@ class Target(Settings):
     """In place of `column`, the import path of a function that takes one run's events, as a
     DataFrame in order of onset, and returns one value a row."""
     classes: tuple[str, ...] | None = None
-    """The values to tell apart; all of them by default. Of two, the first is positive in maps."""
+    """The values to tell apart; all of them by default. Of two, the first is positive in maps
+    and metrics. Unlisted ones are sorted, except that 1, true or yes comes first."""
     kind: Literal["classes", "continuous"] | None = None
     """By default, classes if they are listed, or the values are text or just two numbers; else
     continuous. It must be given where the values are a few whole numbers."""

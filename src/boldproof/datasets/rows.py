@@ -8,7 +8,7 @@ import numpy as np
 from boldproof.config.target import Target
 from boldproof.datasets.samples import Samples
 from boldproof.datasets.tables import MISSING
-from boldproof.datasets.targets import MOST_UNLISTED_CLASSES
+from boldproof.datasets.targets import MOST_UNLISTED_CLASSES, yes_first
 from boldproof.errors import InputError, suggest
 from boldproof.inference.blocks import find_blocks
 from boldproof.inference.design import RunDesign
@@ -70,7 +70,7 @@ def _number_classes(y: AnyArray, target: Target, origin: str) -> tuple[Floats, l
     is_float = y.dtype.kind == "f"
     names = [f"{value:.15g}" for value in found] if is_float else found.astype(str).tolist()
     present = [name for name in names if name not in MISSING]
-    classes = list(target.classes or present)
+    classes = list(target.classes or yes_first(present))
     for name in classes:
         if name not in names:
             raise InputError(f"{origin} has no class '{name}'. {suggest(name, present[:30])}")

@@ -1,6 +1,6 @@
 """Settles what a study's target leaves open, from the labels in its events."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from boldproof.config.target import Target
@@ -10,6 +10,7 @@ from boldproof.datasets.tables import plain
 from boldproof.errors import InputError, suggest
 
 MOST_UNLISTED_CLASSES = 30
+NO_YES = {(0, 1), (-1, 1), ("false", "true"), ("no", "yes")}
 MOST_CODES = 8
 """This few whole numbers could be the codes of classes as well as amounts."""
 
@@ -52,6 +53,12 @@ def distinct(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple(by_key[key] for key in sorted(by_key, key=lambda k: (isinstance(k, str), k)))
 
 
+def yes_first(found: Sequence[str]) -> tuple[str, ...]:
+    """Sorted classes in the order to decode them. The first of two is positive, as 1 is."""
+    is_no_yes = tuple(map(spelling_key, map(str.lower, found))) in NO_YES
+    return tuple(found[::-1] if is_no_yes else found)
+
+
 def _classes(target: Target, labels: Collection[str], source: str) -> tuple[str, ...]:
     found = distinct(labels)
     keys = set(map(spelling_key, found))
@@ -75,7 +82,7 @@ def _classes(target: Target, labels: Collection[str], source: str) -> tuple[str,
             f"There are {len(found)} different values in {source}. List those to decode in "
             "target.classes, or choose another target.column."
         )
-    return target.classes or found
+    return target.classes or yes_first(found)
 
 
 def _sampling(target: Target, kind: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from boldproof.decoding.fold import Fold, FoldFit
 from boldproof.decoding.screening import screened_fit
 from boldproof.errors import InputError, suggest
-from boldproof.imports import import_object
+from boldproof.imports import import_object, is_import_path
 from boldproof.types import Bools, Floats
 
 # Import paths, so that a job loads only the model that it fits.
@@ -81,7 +81,7 @@ class Model:
 
     @cached_property
     def _decoder(self) -> Decoder:
-        if self.kind not in KINDS and not set(self.kind) & set(".:"):
+        if self.kind not in KINDS and not is_import_path(self.kind):
             raise InputError(
                 f"There is no model '{self.kind}'. {suggest(self.kind, KINDS)} The import path of "
                 "a scikit-learn estimator works too, such as sklearn.svm.LinearSVC."

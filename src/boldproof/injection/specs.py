@@ -10,7 +10,7 @@ from typing import Any, get_origin
 
 from boldproof import injection
 from boldproof.errors import InputError, suggest
-from boldproof.imports import import_object
+from boldproof.imports import import_object, is_import_path
 from boldproof.injection.filter import Filter, snake_case
 from boldproof.injection.tree import Array, Node, Series, Tuple, TupleSeries
 
@@ -25,7 +25,7 @@ def registry() -> dict[str, type[Filter]]:
 
 def find_filter(name: str) -> type[Filter]:
     """A built-in filter by its name, or anyone's by its import path."""
-    if _is_import_path(name):
+    if is_import_path(name):
         kind = import_object(name)
         if not _is_filter(kind):
             raise InputError(f"{name} is not a subclass of boldproof.injection.Filter.")
@@ -87,7 +87,7 @@ def import_paths(spec: Any) -> Iterator[str]:
         yield from import_paths(list(spec.values()))
     elif spec:
         name, given = split(spec)
-        if _is_import_path(name):
+        if is_import_path(name):
             yield name
         hints = find_filter(name).parameter_types
         for key, value in given.items():
@@ -103,10 +103,6 @@ def _value(given: Any, hint: Any, named: Collection[str]) -> Any:
 
 def _is_function(hint: Any) -> bool:
     return hint is Callable or get_origin(hint) is Callable
-
-
-def _is_import_path(name: str) -> bool:
-    return "." in name or ":" in name
 
 
 def _is_filter(kind: Any) -> bool:

@@ -13,6 +13,7 @@ from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.study import Study
 from boldproof.config.tabular import ArraysDataset, ImagesDataset
 from boldproof.datasets.paths import watched_folders
+from boldproof.imports import is_import_path
 from boldproof.planning.code import PACKAGE, CodeIndex
 from boldproof.planning.resolved import RULES, Resolved
 from boldproof.planning.stamps import Seen, Stamper, stamp_listing
@@ -65,7 +66,7 @@ def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
     code, study = CodeIndex(stamper), resolved.study
     named = [path for model in resolved.models for path in model.code]
     named += [path for sweep in resolved.scenarios for path in sweep.code]
-    named += [metric for metric in study.metrics or () if set(metric) & set(".:")]
+    named += [metric for metric in study.metrics or () if is_import_path(metric)]
     return {
         **{rule: code.stamp(f"boldproof.stages.{rule}") for rule in RULES},
         **{path: code.stamp(path) for path in (*named, study.target.function) if path},

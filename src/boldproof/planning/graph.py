@@ -8,6 +8,7 @@ from typing import Any
 
 from boldproof.config.scenarios import Scenario
 from boldproof.config.simulation import SimulatedDataset
+from boldproof.imports import is_import_path
 from boldproof.names import CLEAN, CONTROL, GROUP, file_stem
 from boldproof.planning.resolved import Resolved, ResolvedModel, ResolvedScenario, Unit
 from boldproof.planning.sources import Origin, StepMaker, plan_origins
@@ -186,7 +187,7 @@ class Graph:
         return self.add(
             "summarise",
             file_stem(sub=subject, model=model),
-            [metric for metric in metrics if set(metric) & set(".:")],
+            [metric for metric in metrics if is_import_path(metric)],
             subject=subject,
             model=model,
             classes=self.resolved.classes,
