@@ -59,6 +59,45 @@ def test_signal_does_not_inflate_the_noise():
     assert details["local_variance"] == pytest.approx(1, abs=0.15)
 
 
+def test_pure_noise_seldom_gets_a_region():
+    mask = np.ones((30, 30, 1), bool)
+    results = (
+        segment_z_map(field(mask.shape, 2, seed), mask, (1, 1, 1), 0.05, seed, nulls=59)
+        for seed in range(100)
+    )
+    assert sum(result.labels.any() for result in results) <= 8
+
+
+@pytest.mark.parametrize(("dtype", "outside"), [("int16", 0), ("uint8", 0), ("float32", 1e-9)])
+def test_a_background_that_is_nearly_zero_stays_outside(tmp_path, dtype, outside):
+    z = np.pad(field((20, 18, 12), 1.5), 2, constant_values=outside)
+    nib.save(nib.Nifti1Image(z, AFFINE, dtype=dtype), path := tmp_path / "z.nii")
+    assert nib.load(path).dataobj[0, 0, 0] != 0
+    mask = read_statistic_map(path, None, None).geometry.mask
+    assert mask.sum() == mask[2:-2, 2:-2, 2:-2].sum() > 0.98 * 20 * 18 * 12
+
+
+@pytest.mark.parametrize(
+    ("kind", "affine", "name", "placed"),
+    [
+        (nib.Nifti1Image, AFFINE, "z.nii", True),
+        (nib.Nifti1Image, None, "z.nii", False),
+        (nib.Spm99AnalyzeImage, AFFINE, "z.img", True),
+        (nib.AnalyzeImage, AFFINE, "z.hdr", False),
+    ],
+)
+def test_coordinates_are_right_or_called_a_guess(tmp_path, kind, affine, name, placed):
+    nib.save(kind(z_map(), affine), tmp_path / name)
+    assert ("are a guess" not in run(tmp_path / name, "--fdr", 0.1).output) == placed
+    top = pd.read_table(tmp_path / "out" / "clusters.tsv").iloc[0]
+    assert ((top.x, top.y, top.z) == (15, -12, 8)) == placed
+
+
+@pytest.mark.parametrize("df", ["nan", "0"])
+def test_impossible_degrees_of_freedom_are_refused(tmp_path, df):
+    assert f"--df is {df}" in run(saved(tmp_path / "z.nii", z_map()), "--df", df).output
+
+
 def test_t_becomes_the_z_of_equal_probability():
     t = np.array([-40, -2, 0, 1, 7.25])
     assert_allclose(t_to_z(t, 29), np.sign(t) * stats.norm.isf(stats.t.sf(abs(t), 29)))
@@ -120,6 +159,8 @@ def test_a_large_picture_is_averaged_down_and_keeps_its_coordinates(tmp_path):
         (lambda z: z * (abs(z) > 2), "thresholded"),
         (lambda z: z / 100, "map of effects"),
         (lambda z: z**2, "no negative value"),
+        (lambda z: np.minimum(z, 0), "no positive value"),
+        (lambda z: np.where(z == 12, np.inf, z), "infinite in 1 of"),
         (lambda z: z[10:13, 10:13, 5:7], "too few"),
     ],
 )

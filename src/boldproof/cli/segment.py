@@ -19,7 +19,7 @@ import click
 @click.option("--fdr", default=0.05, show_default=True, help="The false discovery rate.")
 @click.option(
     "--df",
-    type=click.FloatRange(min=1),
+    type=float,
     help="The degrees of freedom of a t map, unless its header gives them.",
 )
 @click.option(

@@ -4,12 +4,13 @@ import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from boldproof.datasets.geometry import Geometry
-from boldproof.datasets.nifti import open_image, read_volume
+from boldproof.datasets.nifti import has_position, open_image, read_volume
 from boldproof.datasets.paths import require_file
 from boldproof.datasets.regions import read_brain_mask
 from boldproof.errors import InputError
@@ -23,6 +24,8 @@ T_TEST_INTENT = 3
 SPM_T_MAP = re.compile(rb"SPM\{T_\[([\d.]+)\]\}")
 # Bounds on the median |z| that any unthresholded z or t map keeps well within. Noise has 0.67.
 PLAUSIBLE_MEDIAN = (0.2, 15.0)
+# Resampling leaves values this small outside the brain. As voxels, they would shrink the noise.
+NEARLY_ZERO = 1e-4
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class StatisticMap:
     geometry: Geometry
     kind: str
     """What the values were taken to be."""
+    placed: bool = True
+    """False if the file leaves its position, and which side is left, to be guessed."""
 
 
 def is_picture(path: Path) -> bool:
@@ -42,7 +47,7 @@ def is_picture(path: Path) -> bool:
 def read_statistic_map(path: Path, mask: Path | None, df: float | None) -> StatisticMap:
     """A t map if `df` or the header gives degrees of freedom, else a z map."""
     values, affine = read_volume(path)
-    inside = np.isfinite(values) & (values != 0)
+    inside = np.abs(values) > _largest_zero(path)
     if mask:
         inside &= read_brain_mask(mask, values.shape, affine)
     if not inside.any():
@@ -54,7 +59,7 @@ def read_statistic_map(path: Path, mask: Path | None, df: float | None) -> Stati
     z, kind = (
         (t_to_z(values, df), f"t map with {df:g} degrees of freedom") if df else (values, "z map")
     )
-    return StatisticMap(z, Geometry(inside, affine, values), kind)
+    return StatisticMap(z, Geometry(inside, affine, values), kind, _is_placed(path))
 
 
 def read_picture(path: Path, mask: Path | None) -> StatisticMap:
@@ -95,6 +100,19 @@ def _reduce(values: Floats | Bools, factor: int) -> Floats:
     return np.asarray(picture.reduce(factor))[..., None]
 
 
+def _largest_zero(path: Path) -> float:
+    """A file of scaled integers can hold zero only to within half of its step."""
+    image = open_image(path)
+    step = cast(Any, image.dataobj).slope if image.get_data_dtype().kind in "iu" else 0
+    return max(abs(float(step)) / 2, NEARLY_ZERO)
+
+
+def _is_placed(path: Path) -> bool:
+    """An Analyze header cannot say which side is left. SPM keeps that in a .mat file."""
+    is_nifti = "sform_code" in open_image(path).header
+    return has_position(path) if is_nifti else path.with_suffix(".mat").exists()
+
+
 def _stated_df(path: Path) -> float | None:
     header = open_image(path).header
     if found := SPM_T_MAP.match(header["descrip"].item()):
@@ -109,12 +127,19 @@ def _stated_df(path: Path) -> float | None:
 def _check_statistic(path: Path, values: Floats) -> None:
     """Refuse what would give a plausible but meaningless answer."""
     sizes = np.abs(values)
+    if infinite := np.isinf(sizes).sum():
+        raise InputError(
+            f"{path} is infinite in {infinite:,} of its voxels. Replace them with a large number "
+            "where they are peaks, or leave them out with --mask."
+        )
     if not PLAUSIBLE_MEDIAN[0] < (median := np.median(sizes)) < PLAUSIBLE_MEDIAN[1]:
         found = f"its typical value is {median:.3g}, as in a map of effects or intensities"
     elif sizes.min() > 1:
         found = f"it has no value between 0 and {sizes.min():.3g}, as if it were thresholded"
     elif values.min() > 0:
         found = "it has no negative value, like a map of F or p values or a mask"
+    elif values.max() < 0:
+        found = "it has no positive value, as if one side were cut off"
     else:
         return
     raise InputError(f"{path} is no z or t map: {found}. Give the whole, unthresholded statistic.")

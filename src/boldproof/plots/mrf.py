@@ -71,6 +71,7 @@ def plot_convergence(trace: Trace, state: int = 0) -> Figure:
     panels[0].set_ylabel("Largest change of a message")
     panels[1].plot(iterations, trace.log_z, ".-")
     panels[1].set_ylabel("Bethe log Z")
+    panels[1].ticklabel_format(axis="y", useOffset=False)
     for variable, beliefs in trace.beliefs.items():
         panels[2].plot(iterations, np.array(beliefs)[:, state], label=str(variable))
     if trace.beliefs:
@@ -82,8 +83,13 @@ def plot_convergence(trace: Trace, state: int = 0) -> Figure:
     return figure
 
 
-def plot_regions(values: Floats, labels: Ints, affine: Floats, *, picture: bool = False) -> Figure:
-    """The outlines of a segmentation on a picture, or on axial slices with left on the left."""
+def plot_regions(
+    values: Floats, labels: Ints, affine: Floats, *, picture: bool = False, placed: bool = True
+) -> Figure:
+    """The outlines of a segmentation on a picture, or on axial slices with left on the left.
+
+    Unless the volume is `placed`, its affine is a guess, and the legend says so.
+    """
     if picture:
         slices, titles, sizes = [0], [""], np.ones(2)
     else:
@@ -106,8 +112,9 @@ def plot_regions(values: Floats, labels: Ints, affine: Floats, *, picture: bool 
             )
     figure.colorbar(shown, ax=figure.axes, shrink=0.5, label="Value in the image")
     keys = [Line2D([], [], color=colour, label=name) for name, colour in OUTLINES.values()]
-    sides = None if picture else "Left is on the left"
-    figure.legend(handles=keys, title=sides, loc="outside lower center", ncols=2, frameon=False)
+    sides = "Left is on the left" if placed else "The file does not say which side is left"
+    note = None if picture else sides
+    figure.legend(handles=keys, title=note, loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 

@@ -13,6 +13,7 @@ from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import write_table
 
 OUTPUTS = ("probseg.nii.gz", "dseg.nii.gz", "segmentation.json", "clusters.tsv", "segmentation.png")
+UNPLACED = "The file does not fix its position, so coordinates, and left and right, are a guess."
 
 
 def segment_image(
@@ -27,7 +28,7 @@ def segment_image(
     labels = geometry.unmask(result.labels)
     clusters = find_clusters(labels, geometry.background, geometry.affine)
     record = {"image": image.name, "read_as": read.kind, "fdr": fdr, "seed": seed}
-    record |= {"converged": result.converged, **result.details}
+    record |= {"position_known": read.placed, "converged": result.converged, **result.details}
 
     probseg, dseg, sidecar, table, figure = (out / name for name in OUTPUTS)
     _write(probseg, nifti_bytes(geometry.unmask(result.probability), geometry))
@@ -36,19 +37,24 @@ def segment_image(
     rows = ({"cluster": number, **asdict(found)} for number, found in enumerate(clusters, 1))
     write_table(table, ["cluster", *(field.name for field in fields(Cluster))], rows)
     with atomic(figure) as partial:
-        plot_regions(geometry.background, labels, geometry.affine, picture=picture).savefig(partial)
+        plot_regions(
+            geometry.background, labels, geometry.affine, picture=picture, placed=read.placed
+        ).savefig(partial)
 
     lines = [
         f"Read {image.name} as a {read.kind}.",
         f"Clusters at a false discovery rate of {fdr:g}: {len(clusters)}, "
         f"with {(labels == 1).sum()} positive and {(labels == 2).sum()} negative voxels.",
         *([] if result.converged else ["Belief propagation did not converge."]),
+        *([] if read.placed else [UNPLACED]),
         f"Results are in {out}",
     ]
     return "\n".join(lines)
 
 
 def _check(image: Path, out: Path, mask: Path | None, df: float | None) -> None:
+    if df is not None and not df >= 1:
+        raise InputError(f"--df is {df:g}; a t map has at least 1 degree of freedom.")
     if df and is_picture(image):
         raise InputError(f"--df is for t maps, and {image} is a picture. Leave it out.")
     written = {(out / name).resolve() for name in OUTPUTS}
