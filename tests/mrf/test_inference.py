@@ -144,6 +144,7 @@ def test_damping_does_not_hide_impossible_evidence():
         ({"parameters": {"dry": 0, "wet": np.nan}}, "'wet' is nan"),
         ({"schedule": "flood"}, "Did you mean 'flooding'"),
         ({"damping": 1}, "below 1"),
+        ({"tolerance": -1}, "at least 0"),
         ({"max_iterations": 0}, "at least 1"),
     ],
 )

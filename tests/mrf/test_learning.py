@@ -58,3 +58,8 @@ def test_learning_needs_parameters_and_examples():
         learn_parameters(FactorGraph([Factor("a", [1, 2])]), [{"a": 0}])
     with pytest.raises(InputError, match="no examples"):
         learn_parameters(FactorGraph([Factor(["a", "b"], AGREEMENT)]), [])
+
+
+def test_a_negative_penalty_is_refused():
+    with pytest.raises(InputError, match="l2 is -1"):
+        learn_parameters(FactorGraph([Factor(["a", "b"], AGREEMENT)]), [{"a": 0, "b": 0}], l2=-1)

@@ -16,6 +16,11 @@ from boldproof.mrf import (
 )
 
 
+def test_nan_in_a_mask_is_outside():
+    graph = grid_graph(np.zeros((2, 2, 2)), np.eye(2), mask=[[1, np.nan], [1, 0]])
+    assert list(graph.variables) == [(0, 0), (1, 0)]
+
+
 def test_a_template_fills_tied_cells():
     factor = Factor([1, 2], [["low", "high"], ["low", "low"]])
     assert_allclose(factor.potentials({"low": np.log(3), "high": np.log(5)}), [[3, 5], [3, 3]])
@@ -38,6 +43,7 @@ def test_a_template_fills_tied_cells():
         (lambda: grid_graph(np.zeros((3, 3, 2)), np.eye(2), mask=np.zeros((3, 3))), "is empty"),
         (lambda: grid_graph(np.zeros((3, 3, 2)), np.eye(2), mask=np.ones(3)), "mask has shape"),
         (lambda: grid_graph(np.zeros((3, 3, 2)), np.eye(2), neighbours=6), r"\[4, 8\]"),
+        (lambda: grid_graph(np.zeros((3, 3, 2)), np.eye(2), neighbours=[(0.5, 0)]), "whole"),
         (lambda: grid_graph(np.zeros((3, 3, 2)), np.eye(2), voxel_size=(1, 0)), "positive"),
         (lambda: grid_graph(np.broadcast_to(0, (2000,) * 3 + (2,)), np.eye(2)), "the limit is"),
     ],

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from boldproof.errors import InputError
 from boldproof.mrf.cells import Cells, as_table, check_allocation
 from boldproof.mrf.graph import FactorGraph, Wiring
-from boldproof.mrf.lattice import Lattice, Neighbours
+from boldproof.mrf.lattice import Lattice, Neighbours, as_mask
 from boldproof.types import AnyArray, Bools
 
 
@@ -68,7 +68,7 @@ def grid_graph(
             f"unary has shape {own.shape} and pairwise {shared.shape}; expected a grid of up to "
             "3 axes followed by K labels, and (K, K)."
         )
-    inside = np.ones(own.shape[:-1], bool) if mask is None else np.asarray(mask, bool)
+    inside = np.ones(own.shape[:-1], bool) if mask is None else as_mask(mask)
     if inside.shape != own.shape[:-1]:
         raise InputError(f"The mask has shape {inside.shape}, but the grid has {own.shape[:-1]}.")
     lattice = Lattice.of(inside, neighbours, voxel_size)

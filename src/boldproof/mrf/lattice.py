@@ -37,7 +37,7 @@ class Lattice:
                 `[(1, 0)]` for columns. By default, the voxels that share a face.
             voxel_size: The length of a step along each axis; equal by default.
         """
-        inside = np.asarray(mask, bool)
+        inside = as_mask(mask)
         if not inside.any():
             raise InputError("The mask is empty: it has no true voxel to put a label on.")
         size = np.ones(inside.ndim) if voxel_size is None else np.asarray(voxel_size, float)
@@ -66,6 +66,11 @@ class Lattice:
         return _neighbours_at(self.mask, -self.offsets)
 
 
+def as_mask(mask: ArrayLike) -> Bools:
+    """True where it is neither zero nor NaN, both of which images use for the outside."""
+    return np.nan_to_num(mask).astype(bool, copy=False)
+
+
 def _offsets(neighbours: Neighbours, axes: int) -> Ints:
     origin = (0,) * axes
     if neighbours is None or isinstance(neighbours, int | np.integer):
@@ -79,7 +84,7 @@ def _offsets(neighbours: Neighbours, axes: int) -> Ints:
                 f"Choose from {list(choices)}, or list the offsets."
             )
         return steps[moved <= choices[count]]
-    if any(np.shape(step) != (axes,) or not np.any(step) for step in neighbours):
+    if any(np.shape(s) != (axes,) or not np.any(s) or np.mod(s, 1).any() for s in neighbours):
         raise InputError(f"Each neighbour's offset needs {axes} whole numbers, not all zero.")
     forward = (max(tuple(step), tuple(-x for x in step)) for step in neighbours)
     return np.array(list(dict.fromkeys(forward)), int).reshape(-1, axes)

@@ -50,6 +50,8 @@ def learn_parameters(
     """
     if not graph.parameters:
         raise InputError("The model has nothing to learn: none of its tables names a parameter.")
+    if not l2 >= 0:
+        raise InputError(f"l2 is {l2}; it must be at least 0.")
     questions = _questions(graph, list(examples), given)
     start = dict.fromkeys(graph.parameters, 0.0) | dict(initial or {})
 

@@ -49,7 +49,7 @@ def belief_propagation(
         max_iterations: Stop here in any case; `converged` then says so.
         callback: Called after each iteration with the result so far.
     """
-    _check(schedule, damping, max_iterations)
+    _check(schedule, damping, tolerance, max_iterations)
     state = _State.start(graph, evidence, parameters, max_product)
     history: list[float] = []
     for passes in itertools.islice(_iterations(graph, schedule), max_iterations):
@@ -61,13 +61,15 @@ def belief_propagation(
     return state.result(history, tolerance)
 
 
-def _check(schedule: str, damping: float, max_iterations: int) -> None:
+def _check(schedule: str, damping: float, tolerance: float, max_iterations: int) -> None:
     if schedule not in get_args(Schedule):
         raise InputError(
             f"There is no schedule '{schedule}'. {suggest(schedule, get_args(Schedule))}"
         )
     if not 0 <= damping < 1:
         raise InputError(f"damping is {damping}; it must be at least 0 and below 1.")
+    if not tolerance >= 0:
+        raise InputError(f"tolerance is {tolerance}; it must be at least 0.")
     if max_iterations < 1:
         raise InputError(f"max_iterations is {max_iterations}; it must be at least 1.")
 
