@@ -66,12 +66,23 @@ def test_published_analyze_maps_load(study, real_data):
     assert len(results.table("scores", metric="r")) == 5
 
 
-def test_few_subjects_are_not_left_out_singly_and_one_without_a_score_is_named(study, dataset):
-    scores = ["n/a", *np.random.default_rng(1).normal(size=14)]
-    rows = [f"con_{number}.nii,s{number},{score}" for number, score in enumerate(scores, 1)]
-    (dataset["path"] / "named.csv").write_text("\n".join(["image,subject,score", *rows]))
+def test_leaving_one_map_out_does_not_bias_r(study, dataset):
+    """Pooled predictions would correlate at nearly -1, through the training mean."""
+    found = []
+    for seed in range(12):
+        scores = np.random.default_rng(100 + seed).normal(size=14)
+        rows = [f"con_{number}.nii,{score}" for number, score in enumerate(scores, 1)]
+        (dataset["path"] / "named.csv").write_text("\n".join(["image,score", *rows]))
+        results = study(dataset=dataset, target={"column": "score"}, inference={"permutations": 0})
+        found.append(results.row("r")["mean"])
+    assert np.mean(found) == pytest.approx(0, abs=0.3)
+
+
+def test_a_subject_without_a_score_is_named(study, dataset):
+    rows = [f"con_{number}.nii,s{number},{number / 7}" for number in range(2, 15)]
+    lines = ["image,subject,score", "con_1.nii,s1,n/a", *rows]
+    (dataset["path"] / "named.csv").write_text("\n".join(lines))
     results = study(dataset=dataset, target={"column": "score"})
-    assert results.table("scores", metric="r").value.notna().tolist() == [True] * 3
     provenance = json.loads((results.path / "provenance.json").read_text())
     assert [name for name, _ in provenance["dropped"]] == ["sub-s1"]
 

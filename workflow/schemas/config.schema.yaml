@@ -211,9 +211,7 @@ $defs:
         description: '`leave-one-run-out`, `N-fold`, or `N-lnso` to leave N subjects out. By default one
           run or
 
-          subject is left out where there are 2 to 16, and otherwise there are 5 folds. Where each has
-
-          one value of a continuous target, a fold holds about four.'
+          subject is left out where there are 2 to 16, and otherwise there are 5 folds.'
         title: Method
       repeats:
         default: 1

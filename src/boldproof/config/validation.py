@@ -13,8 +13,7 @@ class CrossValidation(Settings):
 
     method: str | None = None
     """`leave-one-run-out`, `N-fold`, or `N-lnso` to leave N subjects out. By default one run or
-    subject is left out where there are 2 to 16, and otherwise there are 5 folds. Where each has
-    one value of a continuous target, a fold holds about four."""
+    subject is left out where there are 2 to 16, and otherwise there are 5 folds."""
     repeats: int = Field(1, ge=1, le=100)
     """Repetitions of the whole cross-validation, each with different folds."""
     subjects: Literal["within", "across"] | None = None

@@ -65,7 +65,7 @@ def _is_across(study: Study, data: Data) -> bool:
 
 def _plan_unit(name: str, designs: list[RunDesign], study: Study, data: Data) -> Unit:
     subjects = list(dict.fromkeys(design.subject for design in designs))
-    method = study.cv.method or _default_method(designs, data.target.kind == "classes")
+    method = study.cv.method or _default_method(designs)
     runs = [RunInfo(design.subject, design.run) for design in designs]
     folds = plan_folds(runs, method, study.cv.repeats, study.seed)
     targets = np.concatenate([design.targets(design.values) for design in designs])
@@ -86,12 +86,9 @@ def _plan_unit(name: str, designs: list[RunDesign], study: Study, data: Data) ->
     )
 
 
-def _default_method(designs: list[RunDesign], is_classes: bool) -> str:
+def _default_method(designs: list[RunDesign]) -> str:
     n_subjects = len({design.subject for design in designs})
     n_units = n_subjects if n_subjects > 1 else len(designs)
     if not 1 < n_units <= MOST_LEFT_OUT_SINGLY:
         return "5-fold"
-    if not is_classes and all(len(set(design.values)) == 1 for design in designs):
-        # A fold needs several values to have a correlation of its own.
-        return f"{np.clip(n_units // 4, 2, 5)}-fold"
     return "1-lnso" if n_subjects > 1 else LEAVE_ONE_RUN_OUT
