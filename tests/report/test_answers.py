@@ -149,6 +149,39 @@ def test_a_map_gets_no_credit_for_an_error_that_never_reached_it(simulate):
     assert not any(getattr(block, "name", "") == "survival" for block in blocks)
 
 
+def test_a_pooled_correlation_is_described_as_it_is_computed(run_study, tmp_path):
+    rng = np.random.default_rng(0)
+    np.savez(
+        tmp_path / "a.npz", X=rng.normal(size=(24, 5)), y=rng.normal(size=24), groups=range(24)
+    )
+    dataset = {"kind": "arrays", "path": tmp_path / "a.npz"}
+    settings = {"cv": {"method": "leave-one-run-out"}, "inference": {"permutations": 0}}
+    findings = read(run_study(dataset=dataset, **settings))
+    assert "mean training prediction was subtracted" in " ".join(describe_study(findings))
+    assert "pooled" not in str(is_it_real(findings))
+    findings.metric = "r2"
+    assert "subtracted" not in " ".join(describe_study(findings))
+    assert "pooled" in str(is_it_real(findings))
+
+
+def test_a_skipped_level_does_not_make_a_measure_look_changed(simulate):
+    thermal = {"error": "thermal_noise"}  # Its first level, 80, is above the data's tSNR.
+    findings = read(simulate(TINY, scenarios=[thermal], draws=1, inference={"permutations": 0}))
+    assert findings.results.conditions.skipped.notna().any()
+    levels = list(robustness.blocks(findings))[2].blocks[-1]
+    assert "Measured tSNR" in levels.columns
+    assert "Measured FD (mm)" not in levels.columns
+
+
+def test_the_methods_of_a_single_run_say_how_it_was_cut(simulate):
+    dataset = TINY | {"runs": 1, "volumes": 300, "effect_of": "value"}
+    findings = read(simulate(dataset, target={"column": "value"}, inference={"permutations": 0}))
+    text = " ".join(describe_study(findings))
+    assert "no training sample within 30 s" in text
+    assert "fitted again on each side" in text
+    assert "filtering" not in str(is_it_real(findings))
+
+
 def test_the_methods_name_what_was_dropped_and_mixed(planted):
     findings = read(planted)
     findings.provenance["dropped"] = [[f"run-{k}", "it has no events file"] for k in (7, 8)]

@@ -36,7 +36,7 @@ def test_tables_and_images_open_in_one_call(planted, table):
 
 def test_features_on_no_grid_open_as_a_series(run_study, tmp_path):
     y, X = np.arange(40) % 2, np.random.default_rng(0).normal(size=(40, 5))
-    X[y == 0, 3] += 4
+    X[y == 1, 3] += 4  # Of 0 and 1, the positive class is 1.
     np.savez(tmp_path / "rows.npz", X=X, y=y, groups=np.arange(40) // 10)
     dataset = {"kind": "arrays", "path": tmp_path / "rows.npz"}
     results = open_results(run_study(dataset=dataset, inference={"permutations": 0}))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from boldproof.report import wording
 from boldproof.report.colours import GREY, Style
@@ -13,6 +13,7 @@ from boldproof.report.colours import GREY, Style
 CHANCE: Style = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.8}
 SLANTED: Style = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 MOST_TICKS = 25
+MOST_DECADES = 7
 LETTERS_AN_INCH = 17
 Y_AXIS_INCHES = 0.5
 
@@ -49,6 +50,7 @@ def plain_log(ax: Axes, which: str) -> None:
     ax.set(**{f"{which}scale": "log"})
     axis = getattr(ax, f"{which}axis")
     axis.set_major_formatter(FuncFormatter(lambda value, _: wording.number(value)))
+    axis.set_major_locator(LogLocator(numticks=MOST_DECADES))
     axis.set_minor_locator(NullLocator())
 
 

@@ -85,11 +85,15 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
             [partial(scores.on_null, findings=findings)],
         )
     part = "subject" if findings.members else "fold"
+    are_several = len(findings.settings) > 1
     yield Chart(
         "models",
-        f"Every {part}, for every model.",
-        "All models see the same folds. Large marks are the overall scores."
-        + " Bars are their 95% intervals." * has_interval,
+        f"Every {part}, for every model." if are_several else f"Every {part}.",
+        sentences(
+            "All models see the same folds." if are_several else "",
+            "A large mark is the overall score.",
+            "Its bar is the 95% interval." if has_interval else "",
+        ),
         f"The {metric} of {listing(findings.settings)} in {count(len(score.per_fold), part)}.",
         [partial(scores.by_model, findings=findings)],
     )

@@ -136,6 +136,7 @@ def _levels(sweep: Sweep) -> Iterator[Table]:
     findings, rows = sweep.findings, []
     wanted = {"subject": findings.subject, "model": findings.model, "scenario": sweep.name}
     measured = select(findings.results.conditions, **wanted).groupby("level")[list(MEASURES)].mean()
+    measured = measured.reindex(sweep.levels)
     is_unchanged = np.isclose(measured, findings.quality[list(MEASURES)].astype(float)).all(axis=0)
     measured.loc[:, is_unchanged] = np.nan
     agreement = {name: sweep.curve(name).set_index("level")["mean"] for name in ("map_r", DICE)}

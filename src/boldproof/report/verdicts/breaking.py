@@ -43,7 +43,7 @@ def what_breaks_it(findings: Findings) -> Answer:
     elif held := [s for s in sweeps if s.reaches_map and s.status(DICE) == Status.NEVER]:
         text += (
             f" With {listing(sweep.title for sweep in held)}, the regions kept a Dice overlap "
-            f"above {DICE_THRESHOLD} with the clean ones."
+            f"above {DICE_THRESHOLD} with the clean ones at every scored level."
         )
     own = dict.fromkeys(sweep.own for sweep in sweeps if sweep.own)
     own_level = f"This study’s own {' and its '.join(own)}." if own else ""

@@ -169,11 +169,6 @@ def _bias(findings: Findings, score: Evaluation) -> Iterator[str]:
             "Some folds cannot be scored alone, so the samples were pooled. That can lower "
             "the score, and any relabelled ones alike."
         )
-    if not findings.classes and findings.has_lone_runs:
-        yield (
-            "Within one run, filtering can lift the score of a continuous target above chance "
-            "even with no effect. Relabelled scores share that, so judge it by its p-value."
-        )
 
 
 def _fits(findings: Findings) -> Iterator[str]:

@@ -62,12 +62,13 @@ def _without_regions(findings: Findings) -> Answer:
 
 
 def _scope_of_rate(findings: Findings, clusters: pd.DataFrame) -> str:
-    limits = []
-    if len(findings.outputs) > 1:
-        limits.append(f"is not corrected for the {len(findings.outputs)} maps")
-    if len(clusters) > 1:
-        limits.append(f"counts {findings.feature}s, so a small region may be wholly false")
-    return f"The rate {' and '.join(limits)}." if limits else ""
+    maps, feature = len(findings.outputs), findings.feature
+    return sentences(
+        f"The rate counts {feature}s, so a small region may be wholly false."
+        if len(clusters) > 1
+        else "",
+        f"The error rate is not corrected for the {maps} maps." if maps > 1 else "",
+    )
 
 
 def _signs(findings: Findings, clusters: pd.DataFrame) -> str:
