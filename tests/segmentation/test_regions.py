@@ -53,11 +53,13 @@ def test_at_most_the_stated_share_of_exchangeable_maps_get_a_region(seed, correl
     assert sum(result.labels.any() for result in results) <= 2
 
 
-def patterns(effect, nulls, seed):
+def patterns(effect, nulls, seed, slow_voxels=0):
     """Each voxel's correlation with the labels of 32 blocks, and with their permutations."""
     rng, blocks = np.random.default_rng(seed), np.tile([1.0, -1.0], 16)
     labellings = np.repeat([blocks, *(rng.permutation(blocks) for _ in range(nulls))], 4, axis=1)
-    data = smooth_noise(128, 2, rng, SLICE) + np.outer(labellings[0], effect)
+    data = smooth_noise(128, 2, rng, SLICE)
+    data[:, len(effect) - slow_voxels :] = data[::4, len(effect) - slow_voxels :].repeat(4, axis=0)
+    data += np.outer(labellings[0], effect)
     return labellings @ stats.zscore(data) / len(data)
 
 
@@ -72,6 +74,18 @@ def test_a_stronger_pattern_loses_neither_its_own_region_nor_a_weaker_one(strong
     fdp, weak_found = np.mean(outcomes, axis=0)
     assert fdp <= 0.07
     assert weak_found > 0.8
+
+
+def test_voxels_with_slow_noise_do_not_hide_a_weak_pattern():
+    """Their null maps are twice as wide, like those of a strong effect."""
+    planted, outcomes = Planted(TRUTH.clip(min=0)), []
+    for seed in range(20):
+        maps = patterns(0.4 * planted.truth, 99, seed, slow_voxels=120)
+        labels = segment(maps[0], maps[1:], SLICE, SIZE, 0.05, correlations=True).labels
+        outcomes.append(planted.judge(signs_of(labels)))
+    fdp, power = np.mean(outcomes, axis=0)
+    assert fdp <= 0.07
+    assert power > 0.85
 
 
 def test_a_few_loud_null_maps_do_not_hide_a_focal_effect():

@@ -12,6 +12,9 @@ from boldproof.mrf.lattice import Lattice
 from boldproof.mrf.potts import LANES
 from boldproof.types import Bools, Floats
 
+# Between these values of |z|, a correlation passes from its own voxel's SD to the median voxel's.
+STANDING_OUT = (2.0, 3.0)
+
 
 @dataclass(frozen=True)
 class Segmentation:
@@ -23,7 +26,7 @@ class Segmentation:
     """1 − q: the estimated share of true voxels among those that score at least as high as this
     one, of either sign. A voxel is labelled when this reaches 1 − fdr."""
     z: Floats
-    """The map in standard deviations from the mean of all maps, voxel by voxel, after any cap."""
+    """The map in standard deviations from the mean of all maps, voxel by voxel."""
     converged: bool
     history: Floats
     """The largest change of a belief in each sweep over the real map."""
@@ -51,13 +54,14 @@ def segment(
         voxel_size: The length of a voxel along each axis.
         fdr: The expected share of labelled voxels that are false, and the chance that a map
             without signal gets any label.
-        correlations: Whether the maps are correlations, as patterns are. A strong effect then
-            widens its own voxels' null maps as fast as it grows, so no voxel's SD is taken to be
-            above the median voxel's.
+        correlations: Whether the maps are correlations, as patterns are, so that voxels share
+            a scale. Otherwise each voxel may have its own.
     """
     lattice = Lattice.of(mask, voxel_size=voxel_size)
     _check(values, nulls, lattice.size, fdr)
-    z, excess = _standardise(values, nulls, capped=correlations)
+    z, spreads = _standardise(values, nulls)
+    if correlations:
+        _undo_widening(z, spreads)
     field = Field.fit(lattice, z)
     leaning = field.lean(z)
     scorer = _Scorer(field, z, leaning.log_odds, field.effect / (upper_size(leaning.log_odds) or 1))
@@ -71,8 +75,7 @@ def segment(
     q = np.maximum(rates.q_values(), p_value)
     if (first := q <= fdr).any():
         leaked = scorer.leakage(first, loudnesses[rescaled], rates.real)
-        echoed = scorer.echo(first, excess, loudnesses[rescaled], rates.real)
-        q = np.maximum(rates.q_values(leaked - echoed), p_value)
+        q = np.maximum(rates.q_values(leaked), p_value)
     found = q <= fdr
     details = {
         "p_value": p_value,
@@ -104,24 +107,8 @@ class _Scorer:
     scale: float
     """Brings log-odds to the scale of z."""
 
-    def scores(
-        self, loudness: Floats, maps: slice = np.s_[:], voxels: Bools | slice = np.s_[:]
-    ) -> Floats:
-        part = np.s_[voxels, maps]
-        return scores(self.z[part], self.scale * self.log_odds[part], loudness[maps])
-
-    def echo(self, regions: Bools, excess: Floats, loudness: Floats, thresholds: Floats) -> Floats:
-        """How many voxels pass each threshold only because null maps repeat the real regions.
-
-        A permutation that partly agrees with the real labels shows part of their effect. Counted
-        as false, a strong region's echoes would hide the weaker regions.
-        """
-        loud = self.scores(loudness, np.s_[1:], regions)
-        before, after = (
-            count_from(np.sort(maps, axis=None), thresholds)
-            for maps in (loud, loud / excess[regions, None])
-        )
-        return (before - after) / self.z.shape[1]
+    def scores(self, loudness: Floats, maps: slice = np.s_[:]) -> Floats:
+        return scores(self.z[:, maps], self.scale * self.log_odds[:, maps], loudness[maps])
 
     def leakage(self, regions: Bools, loudness: Floats, thresholds: Floats) -> Floats:
         """How many more voxels pass each threshold because they lie beside real regions.
@@ -156,16 +143,25 @@ def _check(values: Floats, nulls: Floats, features: int, fdr: float) -> None:
         )
 
 
-def _standardise(values: Floats, nulls: Floats, capped: bool) -> tuple[Floats, Floats]:
-    """Voxels × maps, the real one first, and how many times each voxel's SD exceeds the cap.
-
-    The real map counts towards the mean and SD like any other.
-    """
+def _standardise(values: Floats, nulls: Floats) -> tuple[Floats, Floats]:
+    """Voxels × maps, the real one first, and each voxel's SD, which all maps count towards."""
     z = np.empty((len(values), 1 + len(nulls)), np.float32)
     z[:, 0], z[:, 1:] = values, np.transpose(nulls)
     z -= z.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
     spread = np.sqrt(np.einsum("vm,vm->v", z, z, dtype=float) / z.shape[1])
-    varies = spread > 0
-    cap = np.median(spread[varies]) if capped and varies.any() else np.inf
-    z /= np.where(varies, spread.clip(max=cap), 1).astype(np.float32)[:, None]
-    return z, np.maximum(spread / cap, 1).astype(np.float32)
+    z /= np.where(spread > 0, spread, 1).astype(np.float32)[:, None]
+    return z, spread
+
+
+def _undo_widening(z: Floats, spreads: Floats) -> None:
+    """Where a value stands out in a voxel that is wider than most, use the median voxel's SD.
+
+    Permutations that partly agree with the real labels show part of the effect. A strong effect
+    thus widens its voxels as fast as it grows, and its z would stall near 3. Ordinary values keep
+    their own voxel's SD, so that voxels which are merely noisy hide nothing. Works in place.
+    """
+    if not spreads.any():
+        return
+    excess = np.maximum(spreads / np.median(spreads[spreads > 0]) - 1, 0)
+    voxels, maps = np.nonzero(np.abs(z) > STANDING_OUT[0])
+    z[voxels, maps] *= 1 + excess[voxels] * np.interp(np.abs(z[voxels, maps]), STANDING_OUT, (0, 1))
