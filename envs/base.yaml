@@ -20,4 +20,3 @@ dependencies:
   - rich>=13
   - scikit-learn>=1.6
   - scipy>=1.14
-  - threadpoolctl>=3.5

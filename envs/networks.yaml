@@ -20,6 +20,5 @@ dependencies:
   - rich>=13
   - scikit-learn>=1.6
   - scipy>=1.14
-  - threadpoolctl>=3.5
   - keras>=3.8
   - tensorflow>=2.19
