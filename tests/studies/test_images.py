@@ -64,6 +64,7 @@ def test_published_analyze_maps_load(study, real_data):
     complete = (np.isfinite(maps) & (maps != 0)).all(axis=0)
     assert np.array_equal(results.map("pattern", subject="group") != 0, complete)
     assert len(results.table("scores", metric="r")) == 5
+    assert "left and right, are a guess" in (results.path / "provenance.json").read_text()
 
 
 def test_leaving_one_map_out_does_not_bias_r(study, dataset):

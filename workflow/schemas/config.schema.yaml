@@ -232,6 +232,7 @@ $defs:
           for
 
           `N-lnso` and where a subject has one value of the target, or one sample a class, and `within`
+
           otherwise.'
         title: Subjects
     title: CrossValidation

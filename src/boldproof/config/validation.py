@@ -18,7 +18,8 @@ class CrossValidation(Settings):
     """Repetitions of the whole cross-validation, each with different folds."""
     subjects: Literal["within", "across"] | None = None
     """One decoder `within` each subject, or one `across` them all. The default is `across` for
-    `N-lnso` and where a subject has one value of the target, or one sample a class, and `within` otherwise."""
+    `N-lnso` and where a subject has one value of the target, or one sample a class, and `within`
+    otherwise."""
 
     @field_validator("method")
     @classmethod

@@ -21,6 +21,7 @@ MOST_VOXELS = 1024**3
 """In one volume."""
 MOST_VALUES = 2 * 10**10
 """In one image: some twenty times a Human Connectome Project run."""
+UNPLACED = "The header does not fix a position, so coordinates, and left and right, are a guess."
 BEST_COMPRESSION = 1032
 """What gzip reaches on a file of zeros."""
 SUFFIXES = (".nii", ".gz", ".img", ".hdr")
@@ -61,11 +62,17 @@ def read_volume(path: Path) -> tuple[Floats, Floats]:
         return np.asarray(image.dataobj, float).reshape((*image.shape, 1, 1)[:3]), image.affine
 
 
-def has_position(path: Path) -> bool:
+def has_position(image: "nib.AnalyzeImage") -> bool:
     """False if the affine is a placeholder: nibabel's for a NIfTI with none, or the identity."""
-    image = open_image(path)
     is_unset = image.header.get("qform_code") == 0 and image.header.get("sform_code") == 0
     return not is_unset and not np.array_equal(image.affine, np.eye(4))
+
+
+def states_sides(image: "nib.AnalyzeImage") -> bool:
+    """An Analyze header cannot say which side is left. SPM keeps that in a .mat file."""
+    if "sform_code" in image.header:
+        return has_position(image)
+    return voxel_file(image).with_suffix(".mat").exists()
 
 
 def voxel_file(image: "nib.AnalyzeImage") -> Path:

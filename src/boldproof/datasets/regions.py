@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from boldproof.config.preprocess import Mask
-from boldproof.datasets.nifti import has_position, read_volume
+from boldproof.datasets.nifti import has_position, open_image, read_volume
 from boldproof.datasets.runs import same_grid
 from boldproof.errors import InputError
 from boldproof.types import Bools, Floats
@@ -46,7 +46,8 @@ def require_same_space(region: Path, space: str | None) -> None:
 
 def _read_placed(path: Path, shape: Sequence[int], affine: Floats) -> tuple[Floats, Floats]:
     values, own_affine = read_volume(path)
-    if not same_grid(values.shape, own_affine, shape, affine) and not has_position(path):
+    is_aligned = same_grid(values.shape, own_affine, shape, affine)
+    if not is_aligned and not has_position(open_image(path)):
         raise InputError(
             f"{path} does not say where it lies: its affine is unset or the identity, and is not "
             "that of the data. Save it with the affine of the image that it was drawn on."

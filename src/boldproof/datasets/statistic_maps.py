@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from boldproof.datasets.geometry import Geometry
-from boldproof.datasets.nifti import has_position, open_image, read_volume
+from boldproof.datasets.nifti import open_image, read_volume, states_sides
 from boldproof.datasets.paths import require_file
 from boldproof.datasets.regions import read_brain_mask
 from boldproof.errors import InputError
@@ -59,7 +59,7 @@ def read_statistic_map(path: Path, mask: Path | None, df: float | None) -> Stati
     z, kind = (
         (t_to_z(values, df), f"t map with {df:g} degrees of freedom") if df else (values, "z map")
     )
-    return StatisticMap(z, Geometry(inside, affine, values), kind, _is_placed(path))
+    return StatisticMap(z, Geometry(inside, affine, values), kind, states_sides(open_image(path)))
 
 
 def read_picture(path: Path, mask: Path | None) -> StatisticMap:
@@ -105,12 +105,6 @@ def _largest_zero(path: Path) -> float:
     image = open_image(path)
     step = cast(Any, image.dataobj).slope if image.get_data_dtype().kind in "iu" else 0
     return max(abs(float(step)) / 2, NEARLY_ZERO)
-
-
-def _is_placed(path: Path) -> bool:
-    """An Analyze header cannot say which side is left. SPM keeps that in a .mat file."""
-    is_nifti = "sform_code" in open_image(path).header
-    return has_position(path) if is_nifti else path.with_suffix(".mat").exists()
 
 
 def _stated_df(path: Path) -> float | None:

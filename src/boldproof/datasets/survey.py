@@ -16,7 +16,7 @@ from boldproof.datasets.confounds import (
     scrub_limits,
 )
 from boldproof.datasets.events import Trials
-from boldproof.datasets.nifti import open_image, open_volume
+from boldproof.datasets.nifti import UNPLACED, open_image, open_volume, states_sides
 from boldproof.datasets.paths import region_of
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run, Source
@@ -65,6 +65,8 @@ def _describe(
             f"{source.image} has shape {shape}, but a run is a 4-D image: x × y × z × time. "
             "Join 3-D volumes into one file, for example with fslmerge -t."
         )
+    if not states_sides(image):
+        remarks.note(UNPLACED, source.name)
     metadata = read_metadata(source.sidecars)
     tr = dataset.tr or timing.repetition_time(source, metadata, image.header, remarks)
     start = dataset.start_time if isinstance(dataset, ListedDataset) else None

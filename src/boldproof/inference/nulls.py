@@ -53,7 +53,7 @@ def choose_null(designs: Sequence[RunDesign], is_classes: bool) -> Null:
             None,
             f"There is no p-value: this design has only {null.distinct} distinct "
             f"relabelling{'s' * (null.distinct > 1)}, and p = 0.05 needs {FEWEST_RELABELLINGS}. "
-            f"More runs or subjects would give more. The null considered: {null.description}",
+            "More runs or subjects would give more.",
             null.distinct,
         )
     return replace(null, n_classes=n_classes)

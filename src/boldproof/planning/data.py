@@ -16,7 +16,7 @@ from boldproof.config.target import Target
 from boldproof.datasets.arrays import label_arrays
 from boldproof.datasets.images import label_images
 from boldproof.datasets.inventory import take_inventory
-from boldproof.datasets.nifti import open_image
+from boldproof.datasets.nifti import UNPLACED, open_image, states_sides
 from boldproof.datasets.rows import rows_to_samples
 from boldproof.datasets.runs import Run
 from boldproof.errors import InputError
@@ -87,6 +87,8 @@ def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
         parts = [Path(part.filename) for image in images for part in image.file_map.values()]
         files = [part for part in parts if part.exists()]  # Analyze's .mat file is optional.
         files += [dataset.path / name for name in (dataset.table, dataset.mask) if name]
+        if not all(map(states_sides, images)):
+            notes.append(UNPLACED)
         if dataset.images:
             notes.append(
                 f"The table's rows were matched to {maps[0].name} … {maps[-1].name}, in order."

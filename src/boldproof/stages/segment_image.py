@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, fields
 from pathlib import Path
 
+from boldproof.datasets.nifti import UNPLACED
 from boldproof.datasets.statistic_maps import is_picture, read_picture, read_statistic_map
 from boldproof.errors import InputError
 from boldproof.files import atomic
@@ -13,7 +14,6 @@ from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import write_table
 
 OUTPUTS = ("probseg.nii.gz", "dseg.nii.gz", "segmentation.json", "clusters.tsv", "segmentation.png")
-UNPLACED = "The file does not fix its position, so coordinates, and left and right, are a guess."
 
 
 def segment_image(
