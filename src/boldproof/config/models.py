@@ -16,7 +16,7 @@ class ModelSettings(Settings):
     """Its name in tables and file names. By default, its kind."""
     kind: str = "elasticnet"
     """`elasticnet`, `mlp`, `cnn`, or the import path of a scikit-learn estimator."""
-    permutations: int | None = Field(None, ge=0, le=100_000)
+    permutations: int | None = Field(default=None, ge=0, le=100_000)
     """Replaces `inference.permutations`. Where each one costs a whole refit, the default is the
     fewest that can reach `inference.fdr`."""
     permute: Literal["clean", "all"] | None = None

@@ -63,7 +63,7 @@ class Preprocess(Settings):
 
     mask: Mask = Mask()
     """The voxels to decode."""
-    smoothing: NonNegativeFloat | None = Field(None, le=50)
+    smoothing: NonNegativeFloat | None = Field(default=None, le=50)
     """The full width at half maximum of a Gaussian kernel, in mm."""
     voxel_size: PositiveFloat | None = None
     """Average onto a coarser grid with voxels of this size, in mm."""

@@ -33,25 +33,25 @@ class Study(Settings):
     """What is decoded. An `arrays` dataset needs none."""
     output: Path = Path("results/study")
     """The folder of the results."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """All random numbers derive from it."""
     preprocess: Preprocess = Preprocess()
     """How runs are masked and cleaned, after errors have been injected."""
     cv: CrossValidation = CrossValidation()
     """The cross-validation."""
-    models: list[ModelSettings] = Field([ModelSettings(name="enet")], min_length=1)
+    models: list[ModelSettings] = Field(default=[ModelSettings(name="enet")], min_length=1)
     """The decoders. All see the same folds."""
-    metrics: list[str] | None = Field(None, min_length=1)
+    metrics: list[str] | None = Field(default=None, min_length=1)
     """Built-in metrics, scikit-learn scorers or import paths; the first is the main one. By
     default `balanced_accuracy`, `accuracy` and `auc`, or `r`, `r2` and `mse`."""
     scenarios: Scenarios | None = None
     """The errors to inject: a list, `standard` for a ready battery, or `[]` for none. By default
     fMRI runs get thermal noise, and other datasets none."""
-    draws: int = Field(3, ge=1, le=100)
+    draws: int = Field(default=3, ge=1, le=100)
     """Random realisations of each error."""
     inference: Inference = Inference()
     """How scores and maps are tested."""
-    folds_per_job: int | None = Field(None, ge=1)
+    folds_per_job: int | None = Field(default=None, ge=1)
     """Folds fitted by one job, chosen from the data's size by default. It changes no result."""
 
     @model_validator(mode="before")

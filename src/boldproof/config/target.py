@@ -29,7 +29,7 @@ class Target(Settings):
     each `trial`'s response."""
     estimator: Literal["lss", "lsa"] | None = None
     """How trials are estimated: least squares separate (the default) or least squares all."""
-    lag: float | None = Field(None, ge=-30, le=30)
+    lag: float | None = Field(default=None, ge=-30, le=30)
     """Seconds from an event to the volumes that take its label; 5 by default. Trial estimates and
     continuous targets per volume use `hrf` instead."""
     hrf: Literal["spm", "glover"] | None = None

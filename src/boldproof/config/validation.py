@@ -14,7 +14,7 @@ class CrossValidation(Settings):
     method: str | None = None
     """`leave-one-run-out`, `N-fold`, or `N-lnso` to leave N subjects out. By default one run or
     subject is left out where there are 2 to 16, and otherwise there are 5 folds."""
-    repeats: int = Field(1, ge=1, le=100)
+    repeats: int = Field(default=1, ge=1, le=100)
     """Repetitions of the whole cross-validation, each with different folds."""
     subjects: Literal["within", "across"] | None = None
     """One decoder `within` each subject, or one `across` them all. The default is `across` for
@@ -32,10 +32,10 @@ class CrossValidation(Settings):
 class Inference(Settings):
     """The permutation test and the regions' error rate."""
 
-    permutations: int = Field(1000, ge=0, le=100_000)
+    permutations: int = Field(default=1000, ge=0, le=100_000)
     """Relabellings of the clean data, each of which repeats the whole cross-validation."""
-    null_maps: int = Field(200, ge=1, le=2000)
+    null_maps: int = Field(default=200, ge=1, le=2000)
     """The first so many relabellings also make the null maps. Corrupted conditions run only
     these."""
-    fdr: float = Field(0.05, gt=0, le=0.5)
+    fdr: float = Field(default=0.05, gt=0, le=0.5)
     """The false discovery rate of the regions."""

@@ -84,7 +84,7 @@ def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
         labels, maps = label_images(dataset, study.target)
         images, has_grid = [open_image(file) for file in maps], True
         n_features = math.ceil(BRAIN_SHARE * math.prod(images[0].shape))
-        parts = [Path(part.filename) for image in images for part in image.file_map.values()]
+        parts = [Path(str(part.filename)) for image in images for part in image.file_map.values()]
         files = [part for part in parts if part.exists()]  # Analyze's .mat file is optional.
         files += [dataset.path / name for name in (dataset.table, dataset.mask) if name]
         if not all(map(states_sides, images)):

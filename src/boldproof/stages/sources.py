@@ -129,7 +129,7 @@ class RowSource(BaseModel):
         if self.subject is not None:
             order = order[labels.subjects[order] == self.subject]
         samples = rows_to_samples(np.asarray(X), values, labels, order)
-        return Drawn(samples, preview=self.geometry and self.geometry.unmask(samples.X[0]))
+        return Drawn(samples, preview=self.geometry.unmask(samples.X[0]) if self.geometry else None)
 
 
 Source = RunSource | RowSource
