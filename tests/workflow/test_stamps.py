@@ -1,7 +1,9 @@
 import gzip
 import json
 import os
+import shutil
 
+import nibabel as nib
 import numpy as np
 import pytest
 
@@ -28,6 +30,45 @@ def test_a_large_file_is_known_by_its_content_and_not_its_date(tmp_path, name):
         stamps.append((stamper := Stamper(known)).stamp(path))
         known = stamper.seen
     assert stamps[0] == stamps[1] != stamps[2]
+
+
+@pytest.fixture
+def one_subject(project, scans):
+    shutil.copytree(scans, "bids")
+    project.settings |= {"dataset": {"path": "bids", "subject": "01"}, "scenarios": []}
+    return project
+
+
+def rules_affected(project, change):
+    with (before := project.plan()).started():
+        change()
+    names = {step.name for step in before.steps}
+    return {step.rule for step in project.plan().steps if step.name not in names}
+
+
+@pytest.mark.parametrize(("named", "edited"), [("hdr", "img"), ("img", "hdr"), ("img", "mat")])
+def test_every_file_of_an_analyze_region_counts(one_subject, named, edited):
+    affine = np.array(one_subject.plan().resolved.runs[0].affine)
+    region = np.ones((10, 10, 10), np.float32)
+    nib.Spm2AnalyzeImage(region, affine).to_filename("roi.img")
+    region[:5], affine[0, 3] = 0, affine[0, 3] + 3
+    other = nib.Spm2AnalyzeImage(region, affine)
+    other.header["descrip"] = b"redrawn"
+    other.to_filename("other.img")
+    one_subject.settings["preprocess"] = {"mask": {"region": f"roi.{named}"}}
+    affected = rules_affected(one_subject, lambda: shutil.copy(f"other.{edited}", f"roi.{edited}"))
+    assert {"mask", "fit"} <= affected
+
+
+def test_a_new_anatomy_is_drawn(one_subject):
+    run = one_subject.plan().resolved.runs[0]
+    path = run.image.parents[1] / f"anat/sub-01_space-{run.space}_desc-preproc_T1w.nii.gz"
+    path.parent.mkdir(exist_ok=True)
+    shutil.copy(run.mask, path)
+    other = nib.Nifti1Image(np.ones(run.shape, np.float32), np.array(run.affine))
+    affected = rules_affected(one_subject, lambda: other.to_filename(path))
+    assert "survey" in affected
+    assert "load" not in affected
 
 
 @pytest.mark.parametrize(

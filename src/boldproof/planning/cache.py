@@ -75,7 +75,7 @@ def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
 
 
 def input_files(resolved: Resolved) -> list[Path]:
-    roles = ("image", "events", "confounds", "mask", "region")
+    roles = ("image", "events", "confounds", "mask", "region", "anatomy")
     of_runs = (getattr(run, role) for run in resolved.runs for role in roles)
     return list(dict.fromkeys(filter(None, [*resolved.files, *of_runs])))
 

@@ -86,7 +86,8 @@ def _subjects(unit: Unit, resolved: Resolved, add: StepMaker) -> list[Origin]:
         }
         reads = [*_files(own, "events", "confounds"), target.function]
         files = _files(own, "image", "events", "confounds", "mask", "region")
-        survey = add("survey", file_stem(sub=subject), reads, source=source, files=files)
+        shown = [*reads, own[0].anatomy]
+        survey = add("survey", file_stem(sub=subject), shown, source=source, files=files)
         origins.append(Origin(subject, source, list(reads), survey))
     return origins
 

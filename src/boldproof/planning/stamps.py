@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +31,7 @@ class Stamper:
         self._known, self._hurry = known, hurry
 
     def stamp(self, path: Path) -> str:
-        return self.look(path, lambda: (self._content(path), [])).stamp
+        return " ".join(map(self._stamp_part, _parts(path)))
 
     def look(self, path: Path, read: Callable[[], tuple[str, list[str]]]) -> Seen:
         name = os.path.abspath(path)  # noqa: PTH100
@@ -39,7 +40,12 @@ class Stamper:
             self.seen[name] = known if known and known.signature == now else Seen(now, *read())
         return self.seen[name]
 
+    def _stamp_part(self, path: Path) -> str:
+        return self.look(path, lambda: (self._content(path), [])).stamp
+
     def _content(self, path: Path) -> str:
+        if not os.access(path, os.R_OK):  # A study can do without a .mat file or an anatomy.
+            return "absent"
         size = path.stat().st_size
         if size > _SMALL and path.suffix == ".gz" and (stamp := _gzip_checksum(path, size)):
             return stamp
@@ -47,6 +53,15 @@ class Stamper:
             return "unread"
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _parts(path: Path) -> list[Path]:
+    """An Analyze image is named by one file, but its header, voxels and position have one each."""
+    if not (pair := re.fullmatch(r"(.*)\.(hdr|img)(\.gz|)", path.name, re.IGNORECASE)):
+        return [path]
+    stem, named, packing = pair.groups()
+    kinds = ("HDR", "IMG", "MAT") if named.isupper() else ("hdr", "img", "mat")
+    return [path.with_name(f"{stem}.{kind}{packing}") for kind in kinds]
 
 
 def _gzip_checksum(path: Path, size: int) -> str | None:
