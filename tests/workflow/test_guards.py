@@ -82,6 +82,18 @@ def test_files_that_a_user_adds_to_the_results_stay(project):
     assert not list(project.out.glob("details/*enet*"))
 
 
+def test_cleaning_spares_what_a_user_keeps_beside_the_cache(project):
+    scratch = (project.run_here() / "work").rename(project.path / "scratch")
+    (project.out / "work").symlink_to(scratch)
+    mine = [scratch / "fmriprep/node.txt", project.out / "logs/slurm-1.out"]
+    for path in mine:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    project.boldproof("clean", "study.yaml")
+    assert [path.read_text() for path in mine] == ["mine", "mine"]
+    assert {path.name for path in scratch.iterdir()} == {"fmriprep", "publish"}
+
+
 def test_a_second_study_may_not_replace_the_first(project):
     first, second = project.path / "first.yaml", project.path / "second.yaml"
     first.touch(), second.touch()

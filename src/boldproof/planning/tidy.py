@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from boldproof.files import PARTIAL_PREFIX
+from boldproof.planning.resolved import RULES
 from boldproof.planning.step import Step
 from boldproof.stages.records import RECORDS
 
@@ -30,9 +31,11 @@ def before_run(folder: Path, steps: Sequence[Step], pending: Sequence[Step]) -> 
 
 
 def cached(folder: Path) -> list[Path]:
-    """All that the results can do without."""
-    steps = [path for path in folder.glob("work/*") if path.name not in _MARKERS]
-    return [*steps, *folder.glob("logs/*")]
+    """All that the results can do without. By name, since `work` may link to a user's scratch."""
+    work = [name for name in (*RULES, "simulated", "versions", "caches") if name not in _MARKERS]
+    logs = (*RULES, "snakemake.log", ".snakemake")
+    paths = [folder / "work" / name for name in work] + [folder / "logs" / name for name in logs]
+    return [path for path in paths if path.exists()]
 
 
 def stale(folder: Path, steps: Sequence[Step], an_input: Path) -> Iterator[Path]:
