@@ -3,17 +3,23 @@
 import fcntl
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 PARTIAL_PREFIX = ".partial-"
+
+before_writing: ContextVar[Callable[[Path], object]] = ContextVar("before_writing")
+"""If set, it is told of each file that `atomic` is about to write."""
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """A scratch path with the same suffixes, which becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    if announce := before_writing.get(None):
+        announce(path)
     partial = partial_of(path)
     try:
         yield partial

@@ -131,6 +131,12 @@ def test_every_file_in_use_is_watched(bids):
     assert {run.image.parent, run.events.parent, bids.root, run.region} <= set(watched)
 
 
+def test_a_listed_run_depends_on_both_its_sidecars(tmp_path):
+    run = {"image": "a.nii.gz", "events": "e.tsv", "confounds": "c.tsv"}
+    watched = watched_folders(ListedDataset(path=tmp_path, runs=[run]), Preprocess())
+    assert {path.name for path in watched} == {*run.values(), "a.json", "c.json"}
+
+
 def test_a_plain_list_of_runs(bids):
     for name in ("first", "second"):
         bids.image(f"{name}.nii", step=1, unit=None)

@@ -18,7 +18,10 @@ from boldproof.planning.reading import WORKFLOW
 # Drawing the page takes longer than all the rest of a tiny study, and has tests of its own.
 PLAIN_REPORT = """
 def write_report(folder):
-    (folder / "report.html").write_text((folder / "summary.tsv").read_text())
+    from boldproof.files import atomic
+
+    with atomic(folder / "report.html") as page:
+        page.write_text((folder / "summary.tsv").read_text())
 
 def answers(folder):
     return ["Real? [b]Yes[/b].", "Where? There.", "What breaks it? Noise."]

@@ -54,15 +54,20 @@ def test_a_killed_run_resumes(project, study, seed):
     assert project.dates(dataset) == before
 
 
-def test_a_publication_that_was_cut_short_leaves_nothing_behind(project):
+def test_a_publication_that_was_cut_short_leaves_only_the_users_files(project):
     cut_short = (
-        "import os, pathlib; from boldproof.stages.records import publishing\n"
+        "import os, pathlib; from boldproof.stages.records import publishing, write_json\n"
         "with publishing(pathlib.Path('out'), 'publish', ['report', 'publish']):\n"
-        "    pathlib.Path('out/details/sub-01_model-gone.npz').touch(); os._exit(0)"
+        "    write_json(pathlib.Path('out/details/sub-01_model-gone.npz'), {}); os._exit(0)"
     )
     results = project.results(project.run_here())
     project.python("-c", cut_short)
-    assert project.results(project.run_here()) == results
+    (mine := project.out / "maps" / "drawn_after_the_crash.nii").write_text("mine")
+    folder = project.run_here()
+    assert mine.read_text() == "mine"
+    mine.unlink()
+    assert not (folder / "details" / "sub-01_model-gone.npz").exists()
+    assert project.results(folder) == results
 
 
 @pytest.mark.skipif(

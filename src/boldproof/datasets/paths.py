@@ -84,11 +84,9 @@ def watched_folders(dataset: BidsDataset | ListedDataset, preprocess: Preprocess
         sorted(Path(region.anchor).glob(str(region.relative_to(region.anchor)))) if region else []
     )
     if isinstance(dataset, ListedDataset):
-        files = (
-            file
-            for run in dataset.runs
-            for file in (run.image, sidecar_of(run.image), run.events, run.confounds, run.mask)
-        )
+        described = [file for run in dataset.runs for file in (run.image, run.confounds) if file]
+        others = (file for run in dataset.runs for file in (run.events, run.mask))
+        files = (*described, *map(sidecar_of, described), *others)
         return regions + [(dataset.path / file).expanduser().absolute() for file in files if file]
     roots = [raw_root(dataset.path), *derivative_roots(dataset)]
     return regions + [folder for root in roots for folder in bids_folders(root)]

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from boldproof.files import atomic, locked
+from boldproof.files import PARTIAL_PREFIX, atomic, before_writing, locked
 from boldproof.results.tables import COLUMNS
 
 RECORDS = ".boldproof"
@@ -59,19 +59,34 @@ def publishing(folder: Path, stage: str, replaces: Iterable[str]) -> Iterator[No
 
     Files that users have put beside them stay.
     """
-    path = folder / RECORDS / "published.json"
+    journal = folder / RECORDS / "writing.txt"
     with locked(folder / RECORDS / "publishing.lock", math.inf):
+        # A journal is left only by a stage that failed or was killed.
+        _delete(folder, _written(folder, journal))
         ledger = _ledger(folder)
-        if "before" in ledger:  # A stage was killed before it could say what it had written.
-            _delete(folder, _listing(folder).difference(ledger.pop("before")))
         for name in replaces:
             _delete(folder, ledger.pop(name, []))
-        before = _listing(folder)
-        write_json(path, {**ledger, "before": sorted(before)})
-        try:
-            yield
-        finally:
-            write_json(path, {**ledger, stage: sorted(_listing(folder) - before)})
+        write_json(folder / RECORDS / "published.json", ledger)
+        with journal.open("w", buffering=1, encoding="utf-8") as lines:
+            token = before_writing.set(lambda path: print(ascii(path.resolve()), file=lines))
+            try:
+                yield
+            finally:
+                before_writing.reset(token)
+        write_json(
+            folder / RECORDS / "published.json", {**ledger, stage: _written(folder, journal)}
+        )
+        journal.unlink()
+
+
+def _written(folder: Path, journal: Path) -> list[str]:
+    """The published files that `journal` names, and any that were never finished."""
+    names = set(journal.read_text("utf-8").splitlines() if journal.exists() else ())
+    return [
+        name
+        for name in sorted(_listing(folder))
+        if ascii((folder / name).resolve()) in names or Path(name).name.startswith(PARTIAL_PREFIX)
+    ]
 
 
 def lacks_any(folder: Path, stage: str) -> bool:
