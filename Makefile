@@ -7,8 +7,9 @@ BIN := .venv/bin
 demo: .venv/installed-networks
 	$(BIN)/boldproof run config.yaml
 
+# One thread a worker: more of them than cores make the tests several times slower.
 test: lint docs
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-kills: .venv/installed-dev
 	BOLDPROOF_KILLS=20 $(BIN)/pytest tests/workflow/test_crashes.py
