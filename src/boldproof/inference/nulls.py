@@ -53,7 +53,8 @@ def choose_null(designs: Sequence[RunDesign], is_classes: bool) -> Null:
             None,
             f"There is no p-value: this design has only {null.distinct} distinct "
             f"relabelling{'s' * (null.distinct > 1)}, and p = 0.05 needs {FEWEST_RELABELLINGS}. "
-            "More runs or subjects would give more.",
+            "More runs or subjects would give more. With enough of them, the method would read: "
+            f"“{null.description}”",
             null.distinct,
         )
     return replace(null, n_classes=n_classes)
