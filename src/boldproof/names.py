@@ -22,4 +22,9 @@ def file_label(name: str) -> str:
 def file_stem(**entities: object) -> str:
     """A BIDS-style stem such as `sub-01_model-enet`, without the entities that are None."""
     given = {key: value for key, value in entities.items() if value is not None}
-    return "_".join(f"{key}-{file_label(str(value))}" for key, value in given.items())
+    return "_".join(f"{key}-{file_label(_spelt(value))}" for key, value in given.items())
+
+
+def _spelt(value: object) -> str:
+    """A level has the digits that it has in the tables, so that a row finds its map."""
+    return f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -32,8 +32,7 @@ class Condition:
 
     @property
     def entities(self) -> dict[str, Any]:
-        level = None if self.level is None else f"{self.level:.10g}"
-        return {"scenario": self.scenario, "level": level, "draw": self.draw}
+        return {"scenario": self.scenario, "level": self.level, "draw": self.draw}
 
 
 @dataclass(frozen=True)

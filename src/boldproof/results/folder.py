@@ -98,7 +98,7 @@ class Results:
         entities: dict[str, object] = {"sub": subject or self.subject}
         if kind not in GRID_KINDS:
             entities |= {"model": model or self.model, "scenario": scenario}
-            entities |= {} if level is None else {"level": f"{level:.10g}", "draw": draw}
+            entities |= {} if level is None else {"level": float(level), "draw": draw}
             entities["class"] = class_name
         return f"{file_stem(**entities)}_{kind.replace('_', '')}"
 

@@ -36,11 +36,9 @@ class MapFiles:
             kinds |= maps.maps
             if maps.regions:
                 kinds["probseg"] = np.array([regions.probability for regions in maps.regions])
-        level = None if condition.level is None else f"{condition.level:.10g}"
         for kind, values in kinds.items():
             if values is not None:
-                place = {"scenario": condition.scenario, "level": level, "draw": condition.draw}
-                self.add(kind, values, maps.geometry, **place)
+                self.add(kind, values, maps.geometry, **condition.columns())
 
     def add(self, kind: str, values: AnyArray, geometry: Geometry | None, **place: object) -> None:
         for name, row in zip(self.outputs, values, strict=True):
