@@ -32,7 +32,7 @@ from boldproof.inference.folds import RunInfo, plan_folds, tuning_groups
 from boldproof.inference.permutations import choose_null, relabel
 from boldproof.inference.scores import Evaluation, HeldOut, default_metrics, evaluate
 from boldproof.inference.stretches import isolate
-from boldproof.injection.scan import Events, Scan
+from boldproof.injection.fmri.scan import Events, Scan
 from boldproof.seeds import derive_seed
 from boldproof.types import Floats
 

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.harness import Row, timed
 from benchmarks.speed._specimens import corrupting, leaf, make_data, make_filter, make_scan
 from boldproof import injection as inj
-from boldproof.injection.motion import HeadMotion
+from boldproof.injection.fmri.artefacts.motion import HeadMotion
 
 ROWS = 100_000
 

@@ -12,9 +12,9 @@ from benchmarks.speed._specimens import make_scan
 from boldproof import injection as inj
 from boldproof.errors import InputError
 from boldproof.injection.draws import run_ranks
-from boldproof.injection.motion import rigid
-from boldproof.injection.quality import MOTION
-from boldproof.injection.resampling import resample
+from boldproof.injection.fmri.artefacts.motion import rigid
+from boldproof.injection.fmri.quality import MOTION
+from boldproof.injection.fmri.resampling import resample
 
 
 def apply(scan, *filters, seed=0):

@@ -153,7 +153,7 @@ CHANGES = {
 EDITS = [
     ("decoding/linear/solvers.py", '# A comment.\n"""And a docstring."""\n', None),
     ("decoding/networks/training.py", "EDITED = True\n", None),
-    ("injection/weather.py", "EDITED = True\n", None),
+    ("injection/generic/weather.py", "EDITED = True\n", None),
     (
         "decoding/linear/solvers.py",
         "EDITED = True\n",

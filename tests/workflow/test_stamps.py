@@ -96,8 +96,8 @@ def test_a_users_imports_are_followed(tmp_path, monkeypatch, edited, counts):
 
 def test_a_lazy_export_leads_to_its_own_module_alone():
     reach = CodeIndex().reach("boldproof.injection.GaussianNoise")
-    assert PACKAGE / "injection/general.py" in reach
-    assert PACKAGE / "injection/weather.py" not in reach
+    assert PACKAGE / "injection/generic/values.py" in reach
+    assert PACKAGE / "injection/generic/weather.py" not in reach
 
 
 def test_the_report_rests_on_its_templates():

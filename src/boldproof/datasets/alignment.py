@@ -17,7 +17,7 @@ from boldproof.datasets.labelling import trial_of_volumes
 from boldproof.datasets.masks import Brain
 from boldproof.datasets.recipe import make_timeline
 from boldproof.datasets.runs import Run
-from boldproof.injection.scan import Events, Scan
+from boldproof.injection.fmri.scan import Events, Scan
 from boldproof.types import Floats
 
 SHIFTS = np.arange(-12.0, 13.0)

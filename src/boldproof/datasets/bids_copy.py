@@ -25,7 +25,7 @@ from boldproof.datasets.runs import Run
 from boldproof.datasets.sidecars import read_metadata
 from boldproof.datasets.tables import Table, plain, read_table
 from boldproof.errors import InputError
-from boldproof.injection.scan import Events, Scan
+from boldproof.injection.fmri.scan import Events, Scan
 from boldproof.types import AnyArray
 
 BIDS_VERSION = "1.10.0"

@@ -8,7 +8,7 @@ import numpy as np
 from boldproof.config.preprocess import Preprocess, Scrub
 from boldproof.datasets.tables import Table, plain, read_table
 from boldproof.errors import InputError
-from boldproof.injection.quality import MOTION, NOT_STEADY, displacement
+from boldproof.injection.fmri.quality import MOTION, NOT_STEADY, displacement
 from boldproof.types import Bools, Floats
 
 FD = "framewise_displacement"

@@ -8,10 +8,10 @@ from statistics import median
 from boldproof.config.scenarios import Scenario
 from boldproof.errors import InputError
 from boldproof.injection.draws import draw_seed, run_ranks
+from boldproof.injection.fmri.artefacts.thermal import ThermalNoise, too_noisy
+from boldproof.injection.fmri.run import Run, reach_of
+from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import LevelExceeded
-from boldproof.injection.run import Run, reach_of
-from boldproof.injection.scan import Scan
-from boldproof.injection.thermal import ThermalNoise, too_noisy
 from boldproof.injection.tree import Array, Node, Series, TupleSeries, over_pair
 from boldproof.types import AnyArray
 

@@ -13,7 +13,7 @@ from boldproof.datasets.tables import DECIMAL_COMMA, Table, read_table
 from boldproof.errors import InputError
 from boldproof.imports import import_object
 from boldproof.inference.blocks import find_blocks
-from boldproof.injection.scan import Events
+from boldproof.injection.fmri.scan import Events
 from boldproof.types import Bools, Floats, Ints
 
 DEFAULT_COLUMN = "trial_type"

@@ -10,7 +10,7 @@ from boldproof.datasets.paths import sidecar_of
 from boldproof.datasets.sidecars import read_json
 from boldproof.datasets.tables import plain
 from boldproof.errors import InputError, suggest
-from boldproof.injection.quality import MOTION
+from boldproof.injection.fmri.quality import MOTION
 
 TISSUES = ("white_matter", "csf")
 NILEARN_SCRUB = Scrub(fd=0.5, std_dvars=1.5, min_segment=5)

@@ -11,8 +11,8 @@ from boldproof.datasets.extraction import extract
 from boldproof.datasets.masks import Brain
 from boldproof.datasets.recipe import make_timeline
 from boldproof.datasets.runs import Run
-from boldproof.injection.quality import steady
-from boldproof.injection.scan import Scan
+from boldproof.injection.fmri.quality import steady
+from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Bools, Floats, Ints
 
 CARPET_ROWS = 100

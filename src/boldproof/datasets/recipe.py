@@ -12,7 +12,7 @@ from boldproof.datasets.confounds import Confounds, regressors, usable_volumes
 from boldproof.datasets.hrf import PEAK, trial_responses
 from boldproof.datasets.runs import Run
 from boldproof.inference.design import RunDesign
-from boldproof.injection.scan import Events
+from boldproof.injection.fmri.scan import Events
 from boldproof.types import AnyArray, Bools, Floats, Ints
 
 LEAST_FREEDOM = 2

@@ -11,7 +11,7 @@ from boldproof.datasets.masks import Brain
 from boldproof.datasets.recipe import Recipe, make_recipe, make_timeline
 from boldproof.datasets.runs import Run
 from boldproof.datasets.samples import Samples
-from boldproof.injection.scan import Scan
+from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Floats, Ints
 
 

@@ -8,7 +8,7 @@ from boldproof.datasets.events import encode, read_trials
 from boldproof.datasets.masks import Brain
 from boldproof.datasets.runs import Run
 from boldproof.datasets.signal import load_signal
-from boldproof.injection.scan import Scan
+from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Floats
 
 

@@ -23,7 +23,7 @@ from boldproof.datasets.runs import Run, Source
 from boldproof.datasets.sidecars import read_metadata
 from boldproof.datasets.tables import plain
 from boldproof.errors import InputError
-from boldproof.injection.quality import MOTION, NOT_STEADY
+from boldproof.injection.fmri.quality import MOTION, NOT_STEADY
 
 CONTROLS = (*MOTION, FD)
 

@@ -143,8 +143,8 @@ def snake_case(name: str) -> str:
 
 
 def _combine(operation: str, left: Any, right: Any) -> Filter:
-    from boldproof.injection import combine
-    from boldproof.injection.general import Constant
+    from boldproof.injection.generic import combine
+    from boldproof.injection.generic.values import Constant
 
     sides = (side if isinstance(side, Filter) else Constant(side) for side in (left, right))
     return getattr(combine, operation)(*sides)

@@ -15,8 +15,8 @@ from boldproof.datasets.scans import open_scan
 from boldproof.datasets.signal import cache_signal
 from boldproof.errors import InputError
 from boldproof.files import PARTIAL_PREFIX
-from boldproof.injection.quality import measure
-from boldproof.injection.scan import Scan
+from boldproof.injection.fmri.quality import measure
+from boldproof.injection.fmri.scan import Scan
 
 
 def run(

@@ -24,8 +24,8 @@ from boldproof.datasets.sampling import make_samples
 from boldproof.datasets.scans import open_scan
 from boldproof.errors import InputError
 from boldproof.injection.draws import draw_seed
-from boldproof.injection.quality import measure
-from boldproof.injection.scan import Scan
+from boldproof.injection.fmri.quality import measure
+from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Floats
 
 

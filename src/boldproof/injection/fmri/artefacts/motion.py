@@ -6,12 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection import fields
-from boldproof.injection.confounds import add_motion
+from boldproof.injection.fmri import fields
+from boldproof.injection.fmri.confounds import add_motion
+from boldproof.injection.fmri.quality import HEAD_RADIUS_MM, displacement
+from boldproof.injection.fmri.run import ScanFilter
+from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import Finite, NonNegative, Probability, Severity
-from boldproof.injection.quality import HEAD_RADIUS_MM, displacement
-from boldproof.injection.run import ScanFilter
-from boldproof.injection.scan import Scan
 from boldproof.types import Floats
 
 # Three shifts, then three turns as arcs on the head's surface. Heads mostly nod.
@@ -83,7 +83,7 @@ class HeadMotion(_Motion):
     severity = Severity("fd", "Added mean FD (mm)", (0.05, 0.1, 0.2, 0.5, 1), measure="fd")
 
     def move(self, scan: Scan, motion: Floats) -> Scan:
-        from boldproof.injection.resampling import resample
+        from boldproof.injection.fmri.resampling import resample
 
         if np.abs(motion[:, 3:]).max() > LARGEST_TURN:
             raise InputError(f"an fd of {self.fd:g} mm turns the head by over 40°. Lower it.")

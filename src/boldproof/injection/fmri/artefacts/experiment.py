@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
+from boldproof.injection.fmri.run import ScanFilter
+from boldproof.injection.fmri.scan import Events, Scan
 from boldproof.injection.parameters import Finite, NonNegative, Probability, Severity
-from boldproof.injection.run import ScanFilter
-from boldproof.injection.scan import Events, Scan
 from boldproof.types import AnyArray, Floats, Ints
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
-from boldproof.injection import fields
+from boldproof.injection.fmri import fields
+from boldproof.injection.fmri.run import ScanFilter
+from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import NonNegative, Positive, Probability, Severity
-from boldproof.injection.run import ScanFilter
-from boldproof.injection.scan import Scan
 from boldproof.types import Floats
 
 RATE_VARIABILITY = 0.05

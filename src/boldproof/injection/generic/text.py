@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection import spans
 from boldproof.injection.filter import BatchFilter
+from boldproof.injection.generic import spans
 from boldproof.injection.parameters import NonNegative, Probability, Severity
 from boldproof.types import AnyArray, Ints
 

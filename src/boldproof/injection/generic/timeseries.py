@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection.dtypes import as_float, holding
 from boldproof.injection.filter import BatchFilter
-from boldproof.injection.general import add_noise
+from boldproof.injection.generic.dtypes import as_float, holding
+from boldproof.injection.generic.values import add_noise
 from boldproof.injection.parameters import Finite, NonNegative, Probability, Severity
 from boldproof.types import AnyArray, Bools, Ints
 

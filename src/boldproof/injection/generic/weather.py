@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from boldproof.injection import spans
+from boldproof.injection.generic import spans
+from boldproof.injection.generic.pictures import LightFilter
 from boldproof.injection.parameters import Count, NonNegative, Probability, Severity
-from boldproof.injection.pictures import LightFilter
 from boldproof.types import AnyArray, Bools, Floats
 
 REFLECTIONS = 3

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection import holes
-from boldproof.injection.confounds import follow_signal
 from boldproof.injection.filter import Filter
+from boldproof.injection.fmri import holes
+from boldproof.injection.fmri.confounds import follow_signal
+from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import LevelExceeded
-from boldproof.injection.scan import Scan
 from boldproof.injection.tree import Leaf
 from boldproof.types import Floats
 

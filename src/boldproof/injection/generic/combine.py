@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection.dtypes import as_float, exactly
 from boldproof.injection.filter import BatchFilter, Filter
+from boldproof.injection.generic.dtypes import as_float, exactly
 from boldproof.injection.parameters import Probability, Severity
 from boldproof.types import AnyArray
 

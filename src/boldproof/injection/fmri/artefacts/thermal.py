@@ -7,10 +7,10 @@ from statistics import NormalDist
 import numpy as np
 from numpy.random import Generator
 
+from boldproof.injection.fmri.quality import moments
+from boldproof.injection.fmri.run import ScanFilter
+from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import LevelExceeded, Ratio, Severity
-from boldproof.injection.quality import moments
-from boldproof.injection.run import ScanFilter
-from boldproof.injection.scan import Scan
 from boldproof.types import Bools, Floats
 
 SCATTER_SAMPLES = 20_000

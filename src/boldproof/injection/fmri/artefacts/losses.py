@@ -7,12 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection import fields
 from boldproof.injection.draws import pick_share
+from boldproof.injection.fmri import fields
+from boldproof.injection.fmri.quality import steady
+from boldproof.injection.fmri.run import ScanFilter
+from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import Factor, NonNegative, Probability, Severity
-from boldproof.injection.quality import steady
-from boldproof.injection.run import ScanFilter
-from boldproof.injection.scan import Scan
 from boldproof.types import Bools, Floats
 
 SHARES = (0.05, 0.1, 0.25, 0.5, 0.75)

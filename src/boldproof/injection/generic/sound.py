@@ -8,11 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection.dtypes import as_float
 from boldproof.injection.filter import Filter
-from boldproof.injection.general import add_noise
+from boldproof.injection.generic.dtypes import as_float
+from boldproof.injection.generic.spans import centres, paint
+from boldproof.injection.generic.values import add_noise
 from boldproof.injection.parameters import Limit, NonNegative, Positive, Probability, Severity
-from boldproof.injection.spans import centres, paint
 from boldproof.types import Floats
 
 

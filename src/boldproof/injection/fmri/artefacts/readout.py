@@ -7,9 +7,9 @@ from numpy.random import Generator
 
 from boldproof.errors import InputError
 from boldproof.injection.draws import pick_share
+from boldproof.injection.fmri.run import ScanFilter
+from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import Axis, NonNegative, Probability, Severity
-from boldproof.injection.run import ScanFilter
-from boldproof.injection.scan import Scan
 from boldproof.types import Floats, Ints
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection.dtypes import as_float, exactly, holding
 from boldproof.injection.filter import BatchFilter
+from boldproof.injection.generic.dtypes import as_float, exactly, holding
 from boldproof.injection.parameters import REQUIRED, Finite, NonNegative, Probability, Severity
 from boldproof.types import AnyArray, Floats
 

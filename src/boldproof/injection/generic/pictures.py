@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection.dtypes import as_float
 from boldproof.injection.filter import BatchFilter
+from boldproof.injection.generic.dtypes import as_float
 from boldproof.injection.parameters import Finite, Limit, NonNegative, Severity
 from boldproof.types import AnyArray, Floats
 

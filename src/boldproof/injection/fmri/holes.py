@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from boldproof.injection.fields import mean_volume
-from boldproof.injection.scan import Scan
+from boldproof.injection.fmri.fields import mean_volume
+from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Bools, Floats
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from boldproof.injection.quality import steady
-from boldproof.injection.scan import Scan
+from boldproof.injection.fmri.quality import steady
+from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Floats
 
 

@@ -1,0 +1,1 @@
+"""Filters for any data: values, time series, sound, text and pictures, and their combinations."""
