@@ -17,14 +17,14 @@ from boldproof.config.preprocess import Preprocess
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.target import Target
 from boldproof.datasets.geometry import Geometry
-from boldproof.datasets.masks import Brain
+from boldproof.datasets.masking.brain import Brain
 from boldproof.datasets.runs import Run
 from boldproof.datasets.samples import Samples, join
-from boldproof.datasets.sampling import make_samples
+from boldproof.datasets.sampling.pipeline import make_samples
 from boldproof.datasets.simulation.anatomy import make_anatomy
 from boldproof.datasets.simulation.signal import draw_bold, draw_networks
 from boldproof.datasets.simulation.task import Trials, draw_trials, responses
-from boldproof.datasets.targets import resolve_target
+from boldproof.datasets.targets.resolution import resolve_target
 from boldproof.decoding.fold import Fold
 from boldproof.decoding.models import Model
 from boldproof.inference.blocks import find_blocks

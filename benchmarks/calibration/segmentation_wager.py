@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from boldproof.datasets.geometry import Geometry
-from boldproof.datasets.nifti import read_volume
+from boldproof.datasets.reading.nifti import read_volume
 from boldproof.inference.segmentation import (
     Segmentation,
     segment,

@@ -18,13 +18,13 @@ from benchmarks.harness import Row, timed
 from boldproof.config.dataset import BidsDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
-from boldproof.datasets.cleaning import drift_regressors
-from boldproof.datasets.inventory import take_inventory
-from boldproof.datasets.masks import Brain, make_brain
-from boldproof.datasets.presets import PRESETS
-from boldproof.datasets.sampling import make_samples
-from boldproof.datasets.scans import open_scan
-from boldproof.datasets.signal import cache_signal
+from boldproof.datasets.checking.inventory import take_inventory
+from boldproof.datasets.cleaning.presets import PRESETS
+from boldproof.datasets.cleaning.projection import drift_regressors
+from boldproof.datasets.masking.brain import Brain, make_brain
+from boldproof.datasets.reading.signal import cache_signal
+from boldproof.datasets.sampling.pipeline import make_samples
+from boldproof.datasets.sampling.scans import open_scan
 
 MNI_2MM = (91, 109, 91)
 AFFINE = np.diag([2.0, 2.0, 2.0, 1.0])

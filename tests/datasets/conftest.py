@@ -9,11 +9,11 @@ import pytest
 from boldproof.config.dataset import BidsDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
-from boldproof.datasets.inventory import Inventory, take_inventory
-from boldproof.datasets.masks import Brain, make_brain
-from boldproof.datasets.sampling import make_samples
-from boldproof.datasets.scans import open_scan
-from boldproof.datasets.signal import cache_signal
+from boldproof.datasets.checking.inventory import Inventory, take_inventory
+from boldproof.datasets.masking.brain import Brain, make_brain
+from boldproof.datasets.reading.signal import cache_signal
+from boldproof.datasets.sampling.pipeline import make_samples
+from boldproof.datasets.sampling.scans import open_scan
 from boldproof.errors import InputError
 
 AFFINE = np.array([[-3.0, 0, 0, 9], [0, 3, 0, -9], [0, 0, 4, -8], [0, 0, 0, 1]])

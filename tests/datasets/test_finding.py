@@ -6,12 +6,12 @@ import pytest
 from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
-from boldproof.datasets.bids import find_bids_runs
-from boldproof.datasets.inventory import take_inventory
-from boldproof.datasets.paths import watched_folders
+from boldproof.datasets.checking.inventory import take_inventory
+from boldproof.datasets.finding.bids import find_bids_runs
+from boldproof.datasets.finding.folders import watched_folders
+from boldproof.datasets.reading.sidecars import read_metadata
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run
-from boldproof.datasets.sidecars import read_metadata
 from boldproof.errors import InputError
 
 FMRIPREP = "derivatives/fmriprep"

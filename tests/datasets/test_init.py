@@ -3,7 +3,7 @@ from click.testing import CliRunner
 
 from boldproof.cli.init import command
 from boldproof.config.study import read_study
-from boldproof.datasets.inventory import take_inventory
+from boldproof.datasets.checking.inventory import take_inventory
 from boldproof.errors import InputError
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from boldproof.config.tabular import ImagesDataset
 from boldproof.config.target import Target
-from boldproof.datasets.images import label_images, read_images
+from boldproof.datasets.rows.images import label_images, read_images
 from boldproof.errors import InputError
 
 NUMBERED = [f"con_{number}.nii" for number in range(1, 7)]

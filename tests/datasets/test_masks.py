@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from nilearn.image import resample_img
 
-from boldproof.datasets.signal import cache_signal, load_signal
+from boldproof.datasets.reading.signal import cache_signal, load_signal
 from boldproof.errors import InputError
 
 # Other voxel sizes, swapped axes and a flip, with no voxel boundary on a centre of the runs' grid.

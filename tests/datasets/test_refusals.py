@@ -6,7 +6,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from boldproof.datasets.signal import cache_signal
+from boldproof.datasets.reading.signal import cache_signal
 from boldproof.errors import InputError
 
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 
 from boldproof.config.target import Target
-from boldproof.datasets.arrays import label_arrays
+from boldproof.datasets.rows.arrays import label_arrays
 from boldproof.errors import InputError
 
 

@@ -12,7 +12,7 @@ import click
 @click.option("--column", help="The column of the events to decode.")
 def command(folder: Path, derivatives: str | None, task: str | None, column: str | None) -> None:
     """Print a commented study file for the BIDS dataset in FOLDER."""
-    from boldproof.datasets.proposal import propose_study
+    from boldproof.datasets.proposal.study_file import propose_study
 
     # A shell completes paths from here, but a study's derivatives start at the dataset.
     if derivatives and not (folder / derivatives).exists() and Path(derivatives).exists():

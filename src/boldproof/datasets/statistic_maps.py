@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from boldproof.datasets.geometry import Geometry
-from boldproof.datasets.nifti import open_image, read_volume, states_sides
-from boldproof.datasets.paths import require_file
-from boldproof.datasets.regions import read_brain_mask
+from boldproof.datasets.masking.regions import read_brain_mask
+from boldproof.datasets.reading.files import require_file
+from boldproof.datasets.reading.nifti import open_image, read_volume, states_sides
 from boldproof.errors import InputError
 from boldproof.inference.segmentation.noise import MEDIAN_TO_SD, t_to_z
 from boldproof.types import Bools, Floats

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.study import Study
 from boldproof.config.tabular import ArraysDataset, ImagesDataset
-from boldproof.datasets.paths import watched_folders
+from boldproof.datasets.finding.folders import watched_folders
 from boldproof.imports import is_import_path
 from boldproof.planning.code import PACKAGE, CodeIndex
 from boldproof.planning.resolved import RULES, Resolved

@@ -13,11 +13,11 @@ from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.study import Study
 from boldproof.config.tabular import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
-from boldproof.datasets.arrays import label_arrays
-from boldproof.datasets.images import label_images
-from boldproof.datasets.inventory import take_inventory
-from boldproof.datasets.nifti import UNPLACED, open_image, states_sides
-from boldproof.datasets.rows import rows_to_samples
+from boldproof.datasets.checking.inventory import take_inventory
+from boldproof.datasets.reading.nifti import UNPLACED, open_image, states_sides
+from boldproof.datasets.rows.arrays import label_arrays
+from boldproof.datasets.rows.images import label_images
+from boldproof.datasets.rows.labels import rows_to_samples
 from boldproof.datasets.runs import Run
 from boldproof.errors import InputError
 from boldproof.files import partial_of

@@ -8,7 +8,7 @@ from typing import Any
 
 from boldproof.config.dataset import BidsDataset
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.paths import derivative_roots, raw_root
+from boldproof.datasets.finding.folders import derivative_roots, raw_root
 from boldproof.errors import InputError
 from boldproof.files import locked
 from boldproof.planning.cache import Record, input_files

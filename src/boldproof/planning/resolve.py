@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from boldproof.config.models import ModelSettings
 from boldproof.config.scenarios import Scenario, resolve
 from boldproof.config.study import Study
-from boldproof.datasets.corruption import check_data_kind
+from boldproof.datasets.corruption.scenarios import check_data_kind
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.inference.breakpoints import SIGNIFICANCE

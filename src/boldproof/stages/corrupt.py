@@ -7,12 +7,17 @@ from pathlib import Path
 
 from boldproof.config.scenarios import Scenario
 from boldproof.config.study import Study
-from boldproof.datasets.bids_copy import BidsCopy, dataset_root
-from boldproof.datasets.corruption import check_data_kind, check_level, check_reached, corrupt_run
-from boldproof.datasets.masks import Brain, make_brain
+from boldproof.datasets.corruption.bids_copy import BidsCopy, dataset_root
+from boldproof.datasets.corruption.scenarios import (
+    check_data_kind,
+    check_level,
+    check_reached,
+    corrupt_run,
+)
+from boldproof.datasets.masking.brain import Brain, make_brain
+from boldproof.datasets.reading.signal import cache_signal
 from boldproof.datasets.runs import Run
-from boldproof.datasets.scans import open_scan
-from boldproof.datasets.signal import cache_signal
+from boldproof.datasets.sampling.scans import open_scan
 from boldproof.errors import InputError
 from boldproof.files import PARTIAL_PREFIX
 from boldproof.injection.fmri.quality import measure

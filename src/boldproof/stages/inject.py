@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from boldproof import store
-from boldproof.datasets.corruption import check_level, check_reached
+from boldproof.datasets.corruption.scenarios import check_level, check_reached
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.stages.sources import Error, Source
 

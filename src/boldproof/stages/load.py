@@ -5,9 +5,9 @@ from pathlib import Path
 from boldproof import store
 from boldproof.config.tabular import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
-from boldproof.datasets.arrays import label_arrays, read_arrays
-from boldproof.datasets.images import label_images, read_images
-from boldproof.datasets.signal import cache_signal
+from boldproof.datasets.reading.signal import cache_signal
+from boldproof.datasets.rows.arrays import label_arrays, read_arrays
+from boldproof.datasets.rows.images import label_images, read_images
 
 
 def run(

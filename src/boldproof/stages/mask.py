@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from boldproof.config.preprocess import Mask
-from boldproof.datasets.masks import make_brain
+from boldproof.datasets.masking.brain import make_brain
 
 
 def run(

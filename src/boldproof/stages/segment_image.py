@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from boldproof.datasets.nifti import UNPLACED
+from boldproof.datasets.reading.nifti import UNPLACED
 from boldproof.datasets.statistic_maps import is_picture, read_picture, read_statistic_map
 from boldproof.errors import InputError
 from boldproof.files import atomic

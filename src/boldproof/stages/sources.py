@@ -13,15 +13,15 @@ from boldproof import store
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.scenarios import Scenario
 from boldproof.config.target import Target
-from boldproof.datasets.corruption import corrupt_arrays, corrupt_run
+from boldproof.datasets.corruption.scenarios import corrupt_arrays, corrupt_run
 from boldproof.datasets.geometry import Geometry
-from boldproof.datasets.grids import along_axes, averaging_matrices
-from boldproof.datasets.masks import Brain
-from boldproof.datasets.rows import RowLabels, rows_to_samples
+from boldproof.datasets.masking.brain import Brain
+from boldproof.datasets.masking.grids import along_axes, averaging_matrices
+from boldproof.datasets.rows.labels import RowLabels, rows_to_samples
 from boldproof.datasets.runs import Run
 from boldproof.datasets.samples import Samples, join
-from boldproof.datasets.sampling import make_samples
-from boldproof.datasets.scans import open_scan
+from boldproof.datasets.sampling.pipeline import make_samples
+from boldproof.datasets.sampling.scans import open_scan
 from boldproof.errors import InputError
 from boldproof.injection.draws import draw_seed
 from boldproof.injection.fmri.quality import measure

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from boldproof import store
-from boldproof.datasets.alignment import combine_alignment, shifted_response
-from boldproof.datasets.nifti import read_volume
-from boldproof.datasets.quality import describe_run
+from boldproof.datasets.quality.alignment import combine_alignment, shifted_response
+from boldproof.datasets.quality.measures import describe_run
+from boldproof.datasets.reading.nifti import read_volume
 from boldproof.errors import InputError
 from boldproof.results.underlay import fill_grid, grey_window, to_bytes
 from boldproof.stages.sources import RunSource, Source

@@ -1,0 +1,92 @@
+"""Each run is taken through cleaning and labelling without its voxels, to see what it gives."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from boldproof.config.preprocess import Preprocess
+from boldproof.config.target import Target
+from boldproof.datasets.checking.headers import CONTROLS, Survey, with_regressors
+from boldproof.datasets.cleaning import presets
+from boldproof.datasets.cleaning.confounds import base_of
+from boldproof.datasets.remarks import Remarks
+from boldproof.datasets.runs import Run
+from boldproof.datasets.sampling.recipe import LEAST_FREEDOM, Recipe, make_recipe, make_timeline
+from boldproof.datasets.targets.events import coinciding, encode, values_of
+from boldproof.errors import InputError
+from boldproof.inference.design import RunDesign
+
+
+def plan_runs(
+    surveys: Sequence[Survey], preprocess: Preprocess, target: Target, remarks: Remarks
+) -> list[tuple[Run, RunDesign]]:
+    controls = tuple(
+        name
+        for name in CONTROLS
+        if all(presets.is_available(name, list(survey.confounds)) for survey in surveys)
+    )
+    planned = []
+    for survey in surveys:
+        with remarks.collecting():
+            run = with_regressors(survey, preprocess)
+            timeline = make_timeline(run, survey.confounds, preprocess)
+            recipe = make_recipe(run, timeline, encode(survey.trials, target), target)
+            design = recipe.design
+            if len(design.values):
+                _check_freedom(run, recipe, target)
+            _note_tables(survey, run, target, remarks)
+            if reason := _why_undecodable(design, target):
+                remarks.dropped.append((run.name, reason))
+                continue
+            _note_gaps(run, recipe, target, remarks)
+            update = {"controls": controls, "n_samples": len(design.times)}
+            planned.append((run.model_copy(update=update), design))
+    return planned
+
+
+def _check_freedom(run: Run, recipe: Recipe, target: Target) -> None:
+    timeline = recipe.timeline
+    counts = {
+        "for drift": timeline.drift.shape[1],
+        "confounds": timeline.confounds.shape[1],
+        "trials": len(recipe.pick) if target.estimator == "lsa" else 0,
+    }
+    if sum(counts.values()) + LEAST_FREEDOM > len(timeline.kept):
+        parts = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+        raise InputError(
+            f"{run.image}: {sum(counts.values())} regressors ({parts}) leave nothing of its "
+            f"{len(timeline.kept)} usable volumes (of {run.n_volumes}). Use fewer confounds, a "
+            "lower high_pass, less scrubbing or the lss estimator, or leave the run out."
+        )
+
+
+def _why_undecodable(design: RunDesign, target: Target) -> str | None:
+    if not len(design.values):
+        return "it has no event to decode"
+    if not len(design.times):
+        return "none of its events has a usable volume"
+    if target.kind == "continuous" and target.centre and not np.ptp(design.values):
+        return "its value never changes, so nothing is left after centring (see target.centre)"
+    return None
+
+
+def _note_tables(survey: Survey, run: Run, target: Target, remarks: Remarks) -> None:
+    if coinciding(survey.trials, values_of(survey.trials, target)).any():
+        remarks.note(
+            "Events with the same onset and duration count once, or not at all if their values "
+            "differ; target.query can select one of them",
+            run.name,
+        )
+    for name in sorted(set(map(base_of, run.regressors)) & set(survey.confounds)):
+        if not np.isfinite(survey.confounds[name][1:]).all():
+            remarks.note(f"Gaps in the confound '{name}' are interpolated", run.name)
+
+
+def _note_gaps(run: Run, recipe: Recipe, target: Target, remarks: Remarks) -> None:
+    design = recipe.design
+    if len(recipe.timeline.kept) < run.n_volumes:
+        remarks.note("Volumes that are not steady, or are scrubbed, are left out", run.name)
+    if target.classes:
+        sampled = set(design.targets(design.values))
+        for name in (name for index, name in enumerate(target.classes) if index not in sampled):
+            remarks.note(f"There is no sample of '{name}'", run.name)

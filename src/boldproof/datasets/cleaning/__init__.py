@@ -1,0 +1,1 @@
+"""What is removed from a run: drift, confounds and unusable volumes."""

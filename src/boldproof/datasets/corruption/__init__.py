@@ -1,0 +1,1 @@
+"""A scenario's errors, applied to a study's data."""

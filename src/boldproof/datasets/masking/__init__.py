@@ -1,0 +1,1 @@
+"""From volumes to features: the brain, a region in it, smoothing and coarsening."""

@@ -1,0 +1,127 @@
+"""The voxels that become features, fixed once for all conditions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from boldproof.config.preprocess import Mask
+from boldproof.datasets.geometry import Geometry
+from boldproof.datasets.masking.grids import along_axes, averaging_matrices, coarse_affine
+from boldproof.datasets.masking.regions import read_brain_mask, read_region
+from boldproof.datasets.reading.nifti import open_image
+from boldproof.datasets.reading.signal import chunks, load_signal
+from boldproof.errors import InputError
+from boldproof.files import atomic
+from boldproof.types import Bools, Floats
+
+BRIGHT_SHARE = 0.2
+"""A computed mask keeps voxels above this share of the 98th percentile of the mean image."""
+
+
+@dataclass(frozen=True)
+class Brain:
+    geometry: Geometry
+    """The features, on the coarser grid if there is one."""
+    voxels: Bools
+    """The whole brain on the images' own grid, whatever region is decoded."""
+    affine: Floats
+    """Of the images' own grid."""
+
+    def save(self, path: Path) -> None:
+        with atomic(path) as partial, partial.open("wb") as file:
+            np.savez(
+                file,
+                mask=self.geometry.mask,
+                mask_affine=self.geometry.affine,
+                background=self.geometry.background,
+                space=self.geometry.space or "",
+                voxels=self.voxels,
+                affine=self.affine,
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as saved:
+            space = str(saved["space"]) or None
+            geometry = Geometry(saved["mask"], saved["mask_affine"], saved["background"], space)
+            return cls(geometry, saved["voxels"], saved["affine"])
+
+
+def make_brain(
+    signals: Sequence[Path],
+    *,
+    reference: Path,
+    masks: Sequence[Path],
+    region: Path | None,
+    settings: Mask,
+    voxel_size: float | None = None,
+    space: str | None = None,
+) -> Brain:
+    """The voxels that are in the brain, and vary, in every one of the cached runs.
+
+    `reference` is any of the runs' images, and `masks` are their brain masks.
+    """
+    image = open_image(reference)
+    shape, affine = image.shape[:3], image.affine
+    supplied = bool(masks) and settings.brain in ("auto", "supplied")
+    voxels, background = np.ones(shape, bool), np.zeros(shape)
+    for path in signals:
+        mean, spread = mean_and_range(load_signal(path))
+        voxels &= spread > 0 if supplied or settings.brain == "all" else _bright(mean, spread)
+        background += mean / len(signals)
+    for path in dict.fromkeys(masks if supplied else ()):
+        voxels &= read_brain_mask(path, shape, affine)
+    features = voxels & read_region(region, settings, shape, affine) if region else voxels
+
+    coarse = coarse_affine(shape, affine, voxel_size)
+    both = np.array([features, background], float)
+    share, background = along_axes(averaging_matrices(shape, affine, coarse), both)
+    geometry = Geometry(share >= 0.5, coarse, background.astype(np.float32), space)
+    if not geometry.mask.any():
+        raise InputError(_why_empty(reference, voxels, features, region))
+    return Brain(geometry, voxels, affine)
+
+
+def mean_and_range(signal: Floats) -> tuple[Floats, Floats]:
+    """Per voxel, over its finite values; zero where it has none."""
+    shape = signal.shape[1:]
+    total, count = np.zeros(shape), np.full(shape, len(signal))
+    low, high = np.full(shape, np.inf, np.float32), np.full(shape, -np.inf, np.float32)
+    for chunk in chunks(signal):
+        for volume in chunk:
+            finite = np.isfinite(volume)
+            if finite.all():
+                total += volume
+            else:
+                count -= ~finite
+                total += np.where(finite, volume, 0)
+                volume = np.where(finite, volume, np.nan)
+            np.fmin(low, volume, out=low)
+            np.fmax(high, volume, out=high)
+    return total / np.maximum(count, 1), np.maximum(high - low, 0)
+
+
+def _bright(mean: Floats, spread: Floats) -> Bools:
+    varies = spread > 0
+    if not varies.any():
+        return varies
+    top = np.percentile(mean[varies], 98)
+    was_centred = top < np.median(spread[varies]) / 2
+    return varies if was_centred else varies & (mean > BRIGHT_SHARE * top)
+
+
+def _why_empty(reference: Path, voxels: Bools, features: Bools, region: Path | None) -> str:
+    if not voxels.any():
+        return (
+            f"The mask is empty: no voxel is in the brain and varies in {reference} and all the "
+            "runs decoded with it. Check the images and their masks, or set preprocess.mask.brain."
+        )
+    if not features.any():
+        return (
+            f"The mask is empty: {region} lies outside the brain of {reference}. "
+            "Check that they are in the same space."
+        )
+    return f"The mask of {reference} is empty on the coarser grid. Lower preprocess.voxel_size."

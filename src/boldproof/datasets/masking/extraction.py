@@ -1,0 +1,65 @@
+"""From a run's volumes to the time series of its features."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from boldproof.datasets.masking.brain import Brain, mean_and_range
+from boldproof.datasets.masking.grids import along_axes, averaging_matrices, smoothing_matrices
+from boldproof.datasets.reading.signal import chunks
+from boldproof.types import Bools, Floats
+
+
+@dataclass(frozen=True)
+class Series:
+    features: Floats
+    """Volumes × features in float32."""
+    global_signal: Floats
+    lost: Bools
+    """The volumes in which the brain is all zero, or mostly not a number."""
+
+
+def extract(signal: Floats, brain: Brain, smoothing: float | None = None) -> Series:
+    pick = _feature_picker(brain, smoothing)
+    in_brain = np.flatnonzero(brain.voxels)
+    features = np.empty((len(signal), np.count_nonzero(brain.geometry.mask)), np.float32)
+    global_signal, lost = np.empty(len(signal)), np.empty(len(signal), bool)
+    start = 0
+    for chunk, missing_share in _repaired_chunks(signal, brain.voxels):
+        rows = slice(start, start := start + len(chunk))
+        inside = chunk.reshape(len(chunk), -1).take(in_brain, axis=1)
+        features[rows] = pick(chunk)
+        global_signal[rows] = inside.mean(axis=1, dtype=float)
+        lost[rows] = (missing_share > 0.5) | ~inside.any(axis=1)
+    return Series(features, global_signal, lost)
+
+
+def _repaired_chunks(signal: Floats, voxels: Bools) -> Iterator[tuple[Floats, Floats]]:
+    """A missing value takes its voxel's mean, which makes no spike for smoothing to spread."""
+    mean = None
+    for chunk in chunks(signal):
+        finite = np.isfinite(chunk)
+        if finite.all():
+            yield chunk, np.zeros(len(chunk))
+            continue
+        if mean is None:
+            mean = mean_and_range(signal)[0].astype(np.float32)
+        yield np.where(finite, chunk, mean), 1 - finite[:, voxels].mean(axis=1)
+
+
+def _feature_picker(brain: Brain, smoothing: float | None) -> Callable[[Floats], Floats]:
+    mask, shape = brain.geometry.mask, brain.voxels.shape
+    if not smoothing and np.array_equal(brain.geometry.affine, brain.affine):
+        places = np.flatnonzero(mask)
+        return lambda chunk: chunk.reshape(len(chunk), -1).take(places, axis=1)
+    # Only the box round the features is computed.
+    box = tuple(slice(along.min(), along.max() + 1) for along in np.nonzero(mask))
+    places = np.flatnonzero(mask[box])
+    averages = averaging_matrices(shape, brain.affine, brain.geometry.affine)
+    kernels = smoothing_matrices(shape, brain.affine, smoothing or 0)
+    matrices = [
+        (average[rows] @ kernel).astype(np.float32)
+        for average, kernel, rows in zip(averages, kernels, box, strict=True)
+    ]
+    return lambda chunk: along_axes(matrices, chunk).reshape(len(chunk), -1).take(places, axis=1)

@@ -1,0 +1,94 @@
+"""Masks, atlases and probability maps, brought onto the grid of the runs."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from boldproof.config.preprocess import Mask
+from boldproof.datasets.reading.nifti import has_position, open_image, read_volume
+from boldproof.datasets.runs import same_grid
+from boldproof.errors import InputError
+from boldproof.types import Bools, Floats
+
+
+def read_brain_mask(path: Path, shape: Sequence[int], affine: Floats) -> Bools:
+    values, own_affine = _read_placed(path, shape, affine)
+    return _not_empty(_resample(values > 0, own_affine, shape, affine, order=0) > 0, path)
+
+
+def read_region(path: Path, settings: Mask, shape: Sequence[int], affine: Floats) -> Bools:
+    """Maps are interpolated and then thresholded; masks and atlases take the nearest voxel."""
+    values, own_affine = _read_placed(path, shape, affine)
+    values = np.nan_to_num(values, posinf=0, neginf=0)
+    if settings.threshold is None:
+        chosen = _chosen_labels(values, settings.labels, path)
+        return _not_empty(_resample(chosen, own_affine, shape, affine, order=0) > 0, path)
+    if values.max() < settings.threshold:
+        raise InputError(
+            f"{path} gives an empty mask: its greatest value is {values.max():g}, below the "
+            f"threshold of {settings.threshold:g}. Lower preprocess.mask.threshold."
+        )
+    resampled = _resample(values, own_affine, shape, affine, order=1)
+    return _not_empty((resampled >= settings.threshold) & (resampled != 0), path)
+
+
+def require_same_space(region: Path, space: str | None) -> None:
+    """A subject's own space overlaps the templates, so resampling would not show the mistake."""
+    named = re.search(r"(?:^|_)(?:space|tpl)-([a-zA-Z0-9]+)", region.name)
+    if named and space and named[1].startswith("MNI") != space.startswith("MNI"):
+        raise InputError(
+            f"By its name {region} is in {named[1]} space, but the runs are in {space}. "
+            "Use a region in their space, or change dataset.space."
+        )
+
+
+def _read_placed(path: Path, shape: Sequence[int], affine: Floats) -> tuple[Floats, Floats]:
+    values, own_affine = read_volume(path)
+    is_aligned = same_grid(values.shape, own_affine, shape, affine)
+    if not is_aligned and not has_position(open_image(path)):
+        raise InputError(
+            f"{path} does not say where it lies: its affine is unset or the identity, and is not "
+            "that of the data. Save it with the affine of the image that it was drawn on."
+        )
+    return values, own_affine
+
+
+def _chosen_labels(values: Floats, labels: Sequence[int], path: Path) -> Bools:
+    present = np.unique(values[values != 0])
+    if len(present) > 1 and not np.allclose(present, present.round(), rtol=0, atol=0.01):
+        raise InputError(
+            f"{path} holds fractions from {present[0]:.3g} to {present[-1]:.3g}, so it is neither "
+            "a mask nor an atlas. Say where to cut it with preprocess.mask.threshold."
+        )
+    if absent := sorted(set(labels) - set(present.round())):
+        raise InputError(
+            f"{path} has no voxel labelled {', '.join(map(str, absent))}; its greatest label is "
+            f"{values.max():g}. Check preprocess.mask.labels."
+        )
+    if labels:
+        return np.isin(values.round(), labels)
+    return values != 0 if len(present) == 1 else values.round() != 0
+
+
+def _resample(
+    values: Floats | Bools, own_affine: Floats, shape: Sequence[int], affine: Floats, order: int
+) -> Floats:
+    if same_grid(values.shape, own_affine, shape, affine):
+        return values.astype(float)
+    from scipy.ndimage import affine_transform
+
+    to_own = np.linalg.solve(own_affine, affine)
+    return affine_transform(
+        values.astype(float), to_own, output_shape=tuple(shape), order=order, mode="grid-constant"
+    )
+
+
+def _not_empty(mask: Bools, path: Path) -> Bools:
+    if not mask.any():
+        raise InputError(
+            f"{path} gives an empty mask on the runs' grid. "
+            "Check that it marks some voxels, and that it is in the same space as the runs."
+        )
+    return mask

@@ -1,0 +1,28 @@
+"""What holds for a user's file in any format."""
+
+import os
+from pathlib import Path
+
+from boldproof.errors import InputError
+
+
+def require_file(path: Path) -> None:
+    if path.is_symlink() and not path.exists():
+        raise InputError(
+            f"{path} is a link whose content is absent. In a DataLad dataset, fetch it with "
+            "`datalad get`."
+        )
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Check the path.")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{path} may not be read. Check its permissions.")
+
+
+def natural_order(name: str) -> tuple[str | int, ...]:
+    """A key by which 2 comes before 10, whatever the letter case and leading zeros."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return tuple(int(part) if place % 2 else part for place, part in enumerate(parts))
+
+
+def sidecar_of(path: Path) -> Path:
+    return path.with_name(path.name.removesuffix(".gz")).with_suffix(".json")

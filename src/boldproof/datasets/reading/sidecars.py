@@ -1,0 +1,25 @@
+"""The JSON files that describe images and tables."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from boldproof.datasets.reading.files import require_file
+from boldproof.errors import InputError
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    require_file(path)
+    try:
+        content = json.loads(path.read_bytes() or b"{}")
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}. Repair it.") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} should hold a JSON object, in braces. Repair it.")
+    return content
+
+
+def read_metadata(sidecars: Iterable[Path]) -> dict[str, Any]:
+    """Later files overrule earlier ones, key by key."""
+    return {key: value for path in sidecars for key, value in read_json(path).items()}

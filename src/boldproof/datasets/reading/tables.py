@@ -1,0 +1,176 @@
+"""Users' tables, as people and spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+import charset_normalizer
+import numpy as np
+
+from boldproof.datasets.reading.delimited import NUMBER, Cells, parse
+from boldproof.datasets.reading.files import require_file
+from boldproof.errors import InputError, suggest
+from boldproof.types import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LARGEST_TABLE = 200 * 2**20
+"""Bytes. fMRIPrep's confounds for an hour of fast scanning take about a third of this."""
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+CONTENT = re.compile(r'[^\s,;|"]')
+MISSING = frozenset({"", "n/a", "N/A", "#N/A", "NA", "<NA>", "NaN", "nan", "NAN"})
+MISSING_NUMBER = frozenset({"", "n/a", "#n/a", "na", "<na>", "nan", "none", "null"})
+INFINITE = ("inf", "-inf")
+DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@cache
+def plain(name: str) -> str:
+    """A column's name as BIDS would spell it: `Trial Type` becomes `trial_type`."""
+    return "_".join(name.casefold().replace("-", " ").split())
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as text. Columns are found whatever their letter case and spacing."""
+
+    path: Path
+    header: tuple[str, ...]
+    cells: Cells
+    separator: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(filter(None, self.header))
+
+    @property
+    def lines(self) -> Sequence[int]:
+        """Each row's line in the file, for messages."""
+        return self.cells.lines
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, name: str) -> bool:
+        return _loose(name) in self._places
+
+    def text(self, name: str) -> list[str | None]:
+        """A column's cells, with None for missing ones."""
+        return [None if cell in MISSING else normalize("NFC", cell) for cell in self._cells(name)]
+
+    def numbers(self, name: str) -> Floats:
+        """A column's numbers, with NaN for missing ones."""
+        cells = self._cells(name)
+        values = self._numbers(cells)
+        if None in values:
+            row = values.index(None)
+            raise InputError(
+                f"{self.path}, line {self.lines[row]}: '{cells[row]}' in column '{name}' is not a "
+                "number. Write numbers like 1234.5, and n/a where there is none."
+            )
+        return np.array(values, dtype=float)
+
+    def is_numeric(self, name: str) -> bool:
+        return None not in self._numbers(self._cells(name))
+
+    def frame(self) -> "pd.DataFrame":
+        """The table in pandas, with each column under its own name and its plain one."""
+        import pandas as pd
+
+        columns = {name: self._typed(name) for name in self.names}
+        return pd.DataFrame({plain(name): column for name, column in columns.items()} | columns)
+
+    def _typed(self, name: str) -> Floats | Sequence[str | bool | None]:
+        """As text, `False` would be true in a user's function, and unequal to False in a query."""
+        if self.is_numeric(name):
+            return self.numbers(name)
+        cells = self.text(name)
+        if {cell.casefold() for cell in cells if cell} <= {"true", "false"}:
+            return [cell and cell.casefold() == "true" for cell in cells]
+        return cells
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.header):
+            places.setdefault(_loose(name), []).append(place)
+        return places
+
+    def _cells(self, name: str) -> list[str]:
+        if name not in self:
+            raise InputError(f"{self.path} has no column '{name}'. {suggest(name, self.names)}")
+        places = self._places[_loose(name)]
+        places = [place for place in places if self.header[place] == name] or places
+        first, *others = map(self.cells.column, places)
+        if any(other != first for other in others):
+            raise InputError(f"{self.path} has {len(places)} columns called '{name}'. Rename one.")
+        return first
+
+    def _numbers(self, cells: list[str]) -> list[float | None]:
+        with suppress(ValueError):
+            if "_" not in "".join(cells):  # Python alone reads 1_2 as twelve.
+                return [np.nan if cell == "n/a" else float(cell) for cell in cells]
+        self._refuse_thousands(cells)
+        return list(map(_number, cells))
+
+    def _refuse_thousands(self, cells: list[str]) -> None:
+        if not any(map(DECIMAL_COMMA.fullmatch, cells)):
+            return
+        has_points = any("." in cell and NUMBER.fullmatch(cell) for cell in cells)
+        doubtful = [cell for cell in cells if THOUSANDS.fullmatch(cell)]
+        if doubtful and (has_points or not self._has_decimal_commas):
+            examples = {"," in cell: f"'{cell}'" for cell in doubtful}.values()
+            raise InputError(
+                f"{self.path}: the mark in {' or '.join(examples)} could separate decimals or "
+                "thousands. Save the table with decimal points and no thousands separator."
+            )
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        cells = (cell for place in range(len(self.header)) for cell in self.cells.column(place))
+        return self.separator == ";" or any(
+            DECIMAL_COMMA.fullmatch(cell) and not THOUSANDS.fullmatch(cell) for cell in cells
+        )
+
+
+def read_table(path: Path) -> Table:
+    """A delimited text file, less any title, empty rows and unnamed columns such as an index."""
+    numbered = enumerate(_read_text(path).splitlines(), 1)
+    lines = [(number, line) for number, line in numbered if CONTENT.search(line)]
+    if not lines:
+        raise InputError(f"{path} is empty. It should be a table with a header row.")
+    try:
+        header, cells, separator = parse(lines, path)
+    except csv.Error as error:
+        raise InputError(f"{path} is not a readable table: {error}. Check its quotes.") from error
+    return Table(path, tuple(header), cells, separator)
+
+
+def _read_text(path: Path) -> str:
+    require_file(path)
+    if path.stat().st_size > LARGEST_TABLE:
+        raise InputError(f"{path} is over {LARGEST_TABLE >> 20} MB, too large for such a table.")
+    readings = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=np.inf)
+    text = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path} is not a text table. Save it as tab-separated UTF-8 text.")
+    return str(text).lstrip("\ufeff")
+
+
+def _number(cell: str) -> float | None:
+    cell = normalize("NFKC", cell).replace("−", "-").casefold()
+    if cell in MISSING_NUMBER:
+        return np.nan
+    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) or cell in INFINITE else None
+
+
+def _loose(name: str) -> str:
+    return plain(name).replace("_", "")

@@ -1,0 +1,1 @@
+"""Datasets that hold one finished sample a row, with no time course to clean."""

@@ -1,0 +1,1 @@
+"""From a run's volumes to the samples that decoders see."""
