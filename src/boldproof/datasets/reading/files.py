@@ -1,6 +1,7 @@
 """What holds for a user's file in any format."""
 
 import os
+import re
 from pathlib import Path
 
 from boldproof.errors import InputError
