@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
-from boldproof.inference.breakpoints import Status, find_breakpoint
+from boldproof.inference.robustness.breakpoints import Status, find_breakpoint
 from boldproof.seeds import derive_seed
 from boldproof.types import Floats
 

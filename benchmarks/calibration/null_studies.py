@@ -27,11 +27,12 @@ from boldproof.datasets.simulation.task import Trials, draw_trials, responses
 from boldproof.datasets.targets.resolution import resolve_target
 from boldproof.decoding.fold import Fold
 from boldproof.decoding.models import Model
-from boldproof.inference.blocks import find_blocks
+from boldproof.inference.design import find_blocks
 from boldproof.inference.folds import RunInfo, plan_folds, tuning_groups
+from boldproof.inference.folds.stretches import isolate
 from boldproof.inference.permutations import choose_null, relabel
-from boldproof.inference.scores import Evaluation, HeldOut, default_metrics, evaluate
-from boldproof.inference.stretches import isolate
+from boldproof.inference.scoring.evaluation import Evaluation, default_metrics, evaluate
+from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.injection.fmri.scan import Events, Scan
 from boldproof.seeds import derive_seed
 from boldproof.types import Floats

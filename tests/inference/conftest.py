@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from boldproof.inference.blocks import find_blocks
-from boldproof.inference.design import RunDesign
+from boldproof.inference.design import RunDesign, find_blocks
 
 
 @pytest.fixture

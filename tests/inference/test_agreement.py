@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from boldproof.inference.agreement import dice, map_r
+from boldproof.inference.robustness.agreement import dice, map_r
 
 
 def test_dice_is_f1_over_the_two_signs():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from boldproof.inference.blocks import find_blocks
+from boldproof.inference.design import find_blocks
 
 
 def blocks_of(labels, onsets=None):

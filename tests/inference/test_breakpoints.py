@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.calibration.breakpoints import SWEEPS, coverage
-from boldproof.inference.breakpoints import Status, find_breakpoint, score_threshold
+from boldproof.inference.robustness.breakpoints import Status, find_breakpoint, score_threshold
 
 TSNR = [40, 20, 10, 5]
 

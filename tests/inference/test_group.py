@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from boldproof.inference.group import group_test
-from boldproof.inference.scores import Evaluation
+from boldproof.inference.scoring.evaluation import Evaluation
+from boldproof.inference.scoring.group import group_test
 
 
 def subject(mean, null=()):

@@ -5,8 +5,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
-from boldproof.inference import orders
-from boldproof.inference.permutations import Null, choose_null, relabel
+from boldproof.inference.permutations import Null, choose_null, orders, relabel
 
 
 def sequences(kind, runs=6):

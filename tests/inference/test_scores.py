@@ -9,7 +9,8 @@ from scipy.special import ndtr, softmax
 from sklearn import metrics
 
 from boldproof.errors import InputError
-from boldproof.inference.scores import HeldOut, check_metrics, evaluate, p_value
+from boldproof.inference.scoring.evaluation import check_metrics, evaluate, p_value
+from boldproof.inference.scoring.held_out import HeldOut
 
 
 def make_folds(n_classes, folds=4, samples=30, labellings=5):
@@ -194,7 +195,8 @@ def test_nan_predictions_never_score_as_chance():
 
 def test_jobs_do_not_pay_for_slow_imports():
     code = (
-        "import sys; from boldproof.inference import folds, permutations, scores;"
+        "import sys; import boldproof.inference.folds, boldproof.inference.permutations;"
+        "import boldproof.inference.scoring.evaluation;"
         "print({'pandas', 'sklearn', 'scipy.stats'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

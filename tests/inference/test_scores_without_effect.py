@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from boldproof import open_results
-from boldproof.inference.stretches import isolate
+from boldproof.inference.folds.stretches import isolate
 
 
 def test_filtering_a_single_run_does_not_make_its_target_decodable(run_study):

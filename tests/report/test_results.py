@@ -11,7 +11,7 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from boldproof import open_results
 from boldproof.errors import InputError
-from boldproof.inference.held_out import HeldOut
+from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.results.tables import COLUMNS, write_table
 from boldproof.stages.summarise.predictions import FALSE_POSITIVE_RATES, describe_predictions
 

@@ -10,8 +10,8 @@ from boldproof.config.study import Study
 from boldproof.datasets.corruption.scenarios import check_data_kind
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
-from boldproof.inference.breakpoints import SIGNIFICANCE
-from boldproof.inference.scores import check_metrics, default_metrics
+from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import check_metrics, default_metrics
 from boldproof.inference.segmentation import fewest_nulls
 from boldproof.names import CONTROL
 from boldproof.planning.data import Data, find_data

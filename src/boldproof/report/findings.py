@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from boldproof.inference.scores import Evaluation
+from boldproof.inference.scoring.evaluation import Evaluation
 from boldproof.names import CLEAN, CONTROL, GROUP
 from boldproof.results.folder import Results
 

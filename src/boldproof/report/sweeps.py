@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boldproof.inference.breakpoints import Scale, Status
+from boldproof.inference.robustness.breakpoints import Scale, Status
 from boldproof.report import wording
 from boldproof.report.findings import Findings, select
 from boldproof.types import Floats

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from boldproof.inference.breakpoints import SIGNIFICANCE
+from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 
 UNKNOWN = "–"
 METRICS = {

@@ -15,9 +15,9 @@ from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
 from boldproof.inference.folds import FoldPlan
-from boldproof.inference.held_out import HeldOut
+from boldproof.inference.folds.stretches import isolate
 from boldproof.inference.permutations import relabel
-from boldproof.inference.stretches import isolate
+from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.seeds import derive_seed
 from boldproof.stages.patterns import to_fixed_point
 from boldproof.stages.split import Layout

@@ -10,8 +10,7 @@ from boldproof.datasets.reading.tables import MISSING
 from boldproof.datasets.samples import Samples
 from boldproof.datasets.targets.resolution import MOST_UNLISTED_CLASSES, yes_first
 from boldproof.errors import InputError, suggest
-from boldproof.inference.blocks import find_blocks
-from boldproof.inference.design import RunDesign
+from boldproof.inference.design import RunDesign, find_blocks
 from boldproof.types import AnyArray, Floats, Ints
 
 MOST_CLASSES = 200

@@ -12,7 +12,7 @@ from boldproof.config.target import Target
 from boldproof.datasets.reading.tables import DECIMAL_COMMA, Table, read_table
 from boldproof.errors import InputError
 from boldproof.imports import import_object
-from boldproof.inference.blocks import find_blocks
+from boldproof.inference.design import find_blocks
 from boldproof.injection.fmri.scan import Events
 from boldproof.types import Bools, Floats, Ints
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from boldproof.inference.breakpoints import Status
+from boldproof.inference.robustness.breakpoints import Status
 from boldproof.report import colours, wording
 from boldproof.report.charts.parts import CHANCE, legend, metric_label
 from boldproof.report.sweeps import DICE, Sweep

@@ -5,7 +5,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from boldproof.inference.breakpoints import SIGNIFICANCE
+from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.report import colours, wording
 from boldproof.report.charts.parts import CHANCE, legend, metric_label, name_ticks
 from boldproof.report.findings import Findings

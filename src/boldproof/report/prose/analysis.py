@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from boldproof.decoding.splits import GAP_SECONDS
-from boldproof.inference.breakpoints import DICE_THRESHOLD
 from boldproof.inference.folds import parse_method
+from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD
 from boldproof.injection.specs import split
 from boldproof.names import CONTROL
 from boldproof.report import wording

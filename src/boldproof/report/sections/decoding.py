@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from boldproof.inference.group import GROUP_METHOD
+from boldproof.inference.scoring.group import GROUP_METHOD
 from boldproof.names import CLEAN, CONTROL, file_label
 from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, Text

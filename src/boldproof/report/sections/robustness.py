@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from boldproof.inference.breakpoints import DICE_THRESHOLD, Status
+from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD, Status
 from boldproof.report import colours, wording
 from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Table, Text
 from boldproof.report.brains import Brain

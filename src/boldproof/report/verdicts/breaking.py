@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from boldproof.inference.breakpoints import DICE_THRESHOLD, Status
+from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD, Status
 from boldproof.names import CLEAN
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_sweeps

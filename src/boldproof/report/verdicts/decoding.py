@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boldproof.inference.breakpoints import SIGNIFICANCE
-from boldproof.inference.scores import Evaluation
+from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import Evaluation
 from boldproof.names import CONTROL
 from boldproof.report import wording
 from boldproof.report.findings import Findings

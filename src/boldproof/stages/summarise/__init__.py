@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from boldproof import store
-from boldproof.inference.held_out import HeldOut
+from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.names import file_stem
 from boldproof.results.tables import Row
 from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Condition

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from boldproof import store
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.geometry import Geometry
-from boldproof.inference.agreement import dice, map_r
+from boldproof.inference.robustness.agreement import dice, map_r
 from boldproof.inference.segmentation import Segmentation
 from boldproof.types import Floats, Ints
 

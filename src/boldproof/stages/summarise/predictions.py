@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from boldproof import store
-from boldproof.inference.held_out import HeldOut, pool
+from boldproof.inference.scoring.held_out import HeldOut, pool
 from boldproof.types import AnyArray, Bools, Floats
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)

@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 
 from boldproof import store
-from boldproof.inference.breakpoints import DICE_THRESHOLD, find_breakpoint, score_threshold
-from boldproof.inference.intervals import mean_interval
+from boldproof.inference.robustness.breakpoints import (
+    DICE_THRESHOLD,
+    find_breakpoint,
+    score_threshold,
+)
+from boldproof.inference.scoring.intervals import mean_interval
 from boldproof.results.tables import Row
 from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Condition, Level
 from boldproof.stages.summarise.map_files import MapFiles

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from boldproof import store
-from boldproof.inference.group import group_test
-from boldproof.inference.held_out import HeldOut
-from boldproof.inference.scores import Evaluation, evaluate
+from boldproof.inference.scoring.evaluation import Evaluation, evaluate
+from boldproof.inference.scoring.group import group_test
+from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.results.tables import Row
 from boldproof.stages.summarise.conditions import Condition, Level, by_level
 

@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from boldproof.inference.design import RunDesign
-from boldproof.inference.nulls import Null, block_labels, choose_null
+from boldproof.inference.permutations.nulls import Null, block_labels
 from boldproof.seeds import derive_seed
 from boldproof.types import Floats, Ints
-
-__all__ = ["Null", "choose_null", "relabel"]
 
 
 def relabel(null: Null, designs: Sequence[RunDesign], n: int, seed: int) -> Floats:

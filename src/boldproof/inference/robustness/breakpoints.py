@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from boldproof.inference.intervals import t_quantile
+from boldproof.inference.scoring.intervals import t_quantile
 from boldproof.types import Floats
 
 DICE_THRESHOLD = 0.5

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boldproof.inference.intervals import Estimate, Interval, unbounded
-from boldproof.inference.metrics import METRICS
-from boldproof.inference.scores import Evaluation, p_value
+from boldproof.inference.scoring.evaluation import Evaluation, p_value
+from boldproof.inference.scoring.intervals import Estimate, Interval, unbounded
+from boldproof.inference.scoring.metrics import METRICS
 from boldproof.seeds import derive_seed
 
 GROUP_RELABELLINGS = 9999

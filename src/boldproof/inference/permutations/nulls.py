@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from boldproof.inference import orders
 from boldproof.inference.design import RunDesign
+from boldproof.inference.permutations import orders
 from boldproof.types import Floats
 
 Scheme = Literal["shuffle", "rotate", "rename", "exchange"]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boldproof.inference import intervals
-from boldproof.inference.held_out import HeldOut
+from boldproof.inference.scoring import intervals
+from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.types import Bools, Floats
 
 # Below this, r is little more than a sign and r² has no finite variance.

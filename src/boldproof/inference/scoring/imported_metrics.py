@@ -15,8 +15,8 @@ from sklearn.utils.metaestimators import available_if
 
 from boldproof.errors import InputError, suggest
 from boldproof.imports import import_object
-from boldproof.inference.held_out import HeldOut
-from boldproof.inference.metrics import FEWEST_FOR_SPREAD, Metric
+from boldproof.inference.scoring.held_out import HeldOut
+from boldproof.inference.scoring.metrics import FEWEST_FOR_SPREAD, Metric
 from boldproof.types import AnyArray, Floats
 
 Scorer = Callable[[Any, AnyArray, AnyArray], float]

@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from boldproof.errors import InputError
-from boldproof.inference.held_out import HeldOut, pool
-from boldproof.inference.intervals import Estimate, Interval, jackknife_error
-from boldproof.inference.metrics import METRICS, Metric
+from boldproof.inference.scoring.held_out import HeldOut, pool
+from boldproof.inference.scoring.intervals import Estimate, Interval, jackknife_error
+from boldproof.inference.scoring.metrics import METRICS, Metric
 from boldproof.types import AnyArray, Floats
-
-__all__ = ["Evaluation", "HeldOut", "check_metrics", "default_metrics", "evaluate", "p_value"]
 
 # Labellings that differ only in the classes' names tie, but for rounding in float32.
 TIE = 1e-6
@@ -88,7 +86,7 @@ def p_value(score: float, null: Floats, greater_is_better: bool = True) -> float
 
 def _find_metric(name: str, n_classes: int) -> Metric:
     if name not in METRICS:
-        from boldproof.inference.scorers import outside_metric  # scikit-learn is slow to import.
+        from boldproof.inference.scoring.imported_metrics import outside_metric  # Slow.
 
         return outside_metric(name, METRICS)
     if name not in (suited := default_metrics(n_classes)):

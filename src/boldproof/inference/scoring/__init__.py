@@ -1,0 +1,1 @@
+"""From held-out predictions to a score, with its chance level, p-value and interval."""
