@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from boldproof.mrf.result import Result
+from boldproof.plots.outlines import outline
 from boldproof.types import AnyArray, Floats, Ints
 
 MOST_BINS = 64
@@ -107,9 +108,8 @@ def plot_regions(
         axes.set_aspect(sizes[1] / sizes[0])
         axes.yaxis.set_inverted(picture)
         for label, (_, colour) in OUTLINES.items():
-            axes.plot(
-                *_outline(labels[..., k] == label), colour, linewidth=1, scalex=False, scaley=False
-            )
+            x, y = outline(label == labels[..., k].T, shown.get_extent())
+            axes.plot(x, y, colour, linewidth=1, scalex=False, scaley=False)
     figure.colorbar(shown, ax=figure.axes, shrink=0.5, label="Value in the image")
     keys = [Line2D([], [], color=colour, label=name) for name, colour in OUTLINES.values()]
     sides = "Left is on the left" if placed else "The file does not say which side is left"
@@ -124,15 +124,6 @@ def _telling_slices(values: Floats, labels: Ints) -> list[int]:
     counts = np.count_nonzero(labels, axis=(0, 1))
     slabs = np.array_split(filled, min(len(filled), MOST_SLICES))
     return [int(slab[counts[slab].argmax()]) for slab in slabs]
-
-
-def _outline(region: AnyArray) -> Floats:
-    """The x and y of the pixel edges around a region, with NaN between them."""
-    x, y = np.nonzero(np.diff(region, axis=0, prepend=False, append=False))
-    upright = [(x, x, x + np.nan), (y, y + 1, y)]
-    x, y = np.nonzero(np.diff(region, axis=1, prepend=False, append=False))
-    level = [(x, x + 1, x + np.nan), (y, y, y)]
-    return np.concatenate([upright, level], axis=2).transpose(0, 2, 1).reshape(2, -1) - 0.5
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:
