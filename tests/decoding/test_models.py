@@ -152,7 +152,7 @@ def test_a_penalty_unlike_those_of_the_null_maps_is_named(exact, warned):
     fold = Fold(rows, np.array(targets), rows // 20, rows * np.nan, X[160:170], 0)
     model = Model("elasticnet", {"exact_tuning": exact, "n_lambdas": 20}, 2)
     [fit] = model.fit_folds(X, [fold], n_mapped=6)
-    assert any("far heavier penalty" in sentence for sentence in fit.warnings) == warned
+    assert any("far heavier penalty" in sentence for sentence in fit.map_warnings) == warned
 
 
 def test_a_fit_that_cannot_work_says_why(simulate, fit_fold):

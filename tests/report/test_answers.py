@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from boldproof import open_results
+from boldproof.decoding.linear.decoder import ElasticNetDecoder
 from boldproof.report import answers, wording
 from boldproof.report.findings import Findings
 from boldproof.report.prose import describe_study
@@ -104,7 +105,7 @@ def test_what_undermines_the_score_stands_beside_it(planted):
     findings = scoring(planted, control={"mean": 0.84, "p_value": 0.025})
     findings.provenance["dropped"] = [["sub-01_run-9", "it has no events"]]
     findings.data["01"]["quality"]["alignment"] |= {"is_suspect": True, "best_shift": -6.0}
-    findings.warnings = lambda: {"It did not converge.": [("01", "clean")]}
+    findings.clean_warnings = lambda about_maps: ["It did not converge."]
     findings.provenance["nulls"]["01"]["distinct"] = 64
     cautions = " ".join(is_it_real(findings).cautions)
     assert "only 64 distinct relabellings" in cautions
@@ -126,12 +127,16 @@ def test_a_control_that_scores_is_a_caution_without_a_test_too(planted):
     assert "control" not in str(is_it_real(scoring(planted, control | {"ci_low": 0.4}, **untested)))
 
 
-def test_a_warning_about_the_regions_stands_beside_them(planted):
-    findings, warning = read(planted), "The regions may be too large."
-    findings.warnings = lambda: {warning: [("01", "clean")]}
+def test_a_warning_stands_beside_the_answer_that_it_undermines(simulate, monkeypatch):
+    of_fit, of_maps = "Some atlas regions are empty.", "The null maps are unlike the real one."
+    warned = {"warnings": (of_fit,), "map_warnings": (of_maps,)}
+    fit = ElasticNetDecoder.fit
+    monkeypatch.setattr(ElasticNetDecoder, "fit", lambda *given: replace(fit(*given), **warned))
+    findings = read(simulate(TINY | {"runs": 4, "effect": 8}))
     real, where, _ = give_answers(findings)
-    assert warning in where.cautions
-    assert warning not in real.cautions
+    assert {of_fit, of_maps} & set(real.cautions) == {of_fit}
+    assert {of_fit, of_maps} & set(where.cautions) == {of_maps}
+    assert list(findings.warnings()) == [of_fit, of_maps]
 
 
 def test_the_maps_of_several_classes_are_said_to_be_uncorrected(oddly_named):

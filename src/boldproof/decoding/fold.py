@@ -48,5 +48,7 @@ class FoldFit:
     """Small arrays for the report, such as the penalty curve or the learning curve."""
     warnings: tuple[str, ...] = ()
     """Sentences on whatever undermines this fit."""
+    map_warnings: tuple[str, ...] = ()
+    """Sentences on whatever undermines its maps alone, and leaves its score good."""
     model: Any = None
     """The estimator fitted to the real labels."""

@@ -147,10 +147,12 @@ class Findings:
                 found.setdefault(text, []).extend((unit["name"], name) for name in scenarios)
         return found
 
-    def clean_warnings(self, *, about_regions: bool) -> list[str]:
-        """The leading model's, from clean data: those that speak of its regions, or the rest."""
-        return [
-            text
-            for text, places in self.warnings().items()
-            if any(name == CLEAN for _, name in places) and ("regions" in text) == about_regions
-        ]
+    def clean_warnings(self, *, about_maps: bool) -> list[str]:
+        """The leading model's, from clean data: those about its maps alone, or the rest."""
+        found: dict[str, None] = {}
+        for unit in self.units:
+            of_maps = self.results.map_warnings(unit["name"], self.model)
+            for text, scenarios in self.details("warnings", unit["name"]).items():
+                if CLEAN in scenarios and (text in of_maps) == about_maps:
+                    found[text] = None
+        return list(found)

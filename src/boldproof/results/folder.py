@@ -14,6 +14,8 @@ from boldproof.names import CLEAN, GROUP, file_stem
 from boldproof.results.tables import COLUMNS, FORMAT_VERSION, MISSING, TEXT, WHOLE
 
 GRID_KINDS = ("mask", "background")
+# Early folders of format 1 have no `map_warnings`. This was then the only one.
+_FIRST_MAP_WARNING = "The real labels chose a far heavier penalty"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,6 +82,12 @@ class Results:
         """Null scores, predictions and diagnostics. Given `keys`, nothing else is read."""
         stem = file_stem(sub=subject, model=model)
         return store.load(self.folder / "details" / f"{stem}.npz", *keys)
+
+    def map_warnings(self, subject: str, model: str) -> list[str]:
+        """Those of a model's warnings that undermine only its maps."""
+        saved = self.details(subject, model, "warnings", "map_warnings")
+        unmarked = [text for text in saved["warnings"] if text.startswith(_FIRST_MAP_WARNING)]
+        return saved.get("map_warnings", unmarked)
 
     def data(self, subject: str, *keys: str) -> dict[str, Any]:
         """The quality of a subject's clean data. Given `keys`, nothing else is read."""

@@ -88,7 +88,8 @@ def _fit(
     # With two classes, estimators point towards the second and maps towards the first.
     sign = -1 if layout.n_classes == 2 else 1
 
-    saved: dict[str, Any] = {key: [] for key in ("held_out", "details", "maps", "warnings")}
+    lists = ("held_out", "details", "maps", "warnings", "map_warnings")
+    saved: dict[str, Any] = {key: [] for key in lists}
     saved["pattern_sums"] = 0
     for plan, train_rows, test_rows in _splits(
         [layout.folds[k] for k in numbers], training, testing
@@ -110,7 +111,8 @@ def _fit(
         (fit,) = model.fit_folds(X, [fold], n_mapped)
         saved["held_out"].append(_held_out(plan, fit, truth, testing.units[test_rows]))
         saved["details"].append(_details(fit, testing.times[test_rows], fitting.save))
-        saved["warnings"] += fit.warnings
+        saved["warnings"] += fit.warnings + fit.map_warnings
+        saved["map_warnings"] += fit.map_warnings
         maps = {"pattern": fit.patterns[0], **fit.maps}
         saved["maps"].append({name: sign * values for name, values in maps.items()})
         saved["pattern_sums"] += sign * to_fixed_point(fit.patterns)

@@ -71,7 +71,8 @@ class ElasticNetDecoder:
             probabilities=probabilities_from(decisions) if options.loss == "logistic" else None,
             maps={"weights": model.coef_.astype(np.float32)},
             diagnostics=diagnostics,
-            warnings=(*warnings, *unconverged(gaps, options), *_unlike_nulls(penalties[:n_mapped])),
+            warnings=(*warnings, *unconverged(gaps, options)),
+            map_warnings=tuple(_unlike_nulls(penalties[:n_mapped])),
             model=model,
         )
 

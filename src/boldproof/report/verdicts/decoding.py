@@ -172,7 +172,7 @@ def _bias(findings: Findings, score: Evaluation) -> Iterator[str]:
 
 
 def _fits(findings: Findings) -> Iterator[str]:
-    warnings = findings.clean_warnings(about_regions=False)
+    warnings = findings.clean_warnings(about_maps=False)
     yield from warnings[:MOST_WARNINGS]
     if more := warnings[MOST_WARNINGS:]:
         yield f"The fits gave {count(len(more), 'more warning')}, listed under Decoding."

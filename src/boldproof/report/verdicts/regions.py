@@ -31,7 +31,7 @@ def where_is_it(findings: Findings) -> Answer:
     extent = f"{count(clusters.voxels.sum(), findings.feature)} stood out{summed} at {rate}"
     found = [_signs(findings, clusters), _largest(findings, clusters), _truth(findings)]
     text = sentences(f"{extent}.", *found, _scope_of_rate(findings, clusters))
-    cautions = [*_unsupported(findings), *findings.clean_warnings(about_regions=True)]
+    cautions = [*_unsupported(findings), *findings.clean_warnings(about_maps=True)]
     cautions += _doubts(regions)
     verdict = f"In {count(len(clusters), 'region')}"
     if specks := sum(clusters.voxels == 1):
@@ -57,7 +57,7 @@ def _without_regions(findings: Findings) -> Answer:
     cautions = [why, *_few_nulls(findings.details("regions", tested[0]))]
     if not found:
         return Answer(QUESTION, "No region was found.", text, cautions)
-    cautions += [*_unsupported(findings), *findings.clean_warnings(about_regions=True)]
+    cautions += [*_unsupported(findings), *findings.clean_warnings(about_maps=True)]
     return Answer(QUESTION, "Mapped subject by subject.", text, cautions)
 
 

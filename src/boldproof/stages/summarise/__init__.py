@@ -58,7 +58,8 @@ def run(
             if members
             else describe_predictions([fold["held_out"] for fold in folds], len(classes))
         ),
-        "warnings": _warnings(conditions),
+        "warnings": _warnings(conditions, "warnings"),
+        "map_warnings": list(_warnings(conditions, "map_warnings")),
         "regions": [
             {"converged": regions.converged, "history": regions.history, **regions.details}
             for regions in (clean and clean.regions) or []
@@ -101,11 +102,11 @@ def _clean_folds(clean: Condition, files: MapFiles) -> Iterator[dict[str, Any]]:
             yield {"held_out": fold, **details}
 
 
-def _warnings(conditions: list[Condition]) -> dict[str, list[str]]:
+def _warnings(conditions: list[Condition], kind: str) -> dict[str, list[str]]:
     """Each warning from a fit, with the scenarios in which it arose."""
     found: dict[str, dict[str, None]] = {}
     for condition in conditions:
         for path in condition.fits:
-            for warning in store.load(path, "warnings").get("warnings", []):
+            for warning in store.load(path, kind).get(kind, []):
                 found.setdefault(warning, {})[condition.scenario] = None
     return {warning: list(scenarios) for warning, scenarios in found.items()}

@@ -1,0 +1,53 @@
+"""Results that users stored open in every later release.
+
+`format_1.zip` is a small simulated study as boldproof 0.1.0 published it, without its page and
+figures. It must never be made again: a later format gets an archive of its own.
+"""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from boldproof import open_results, store
+from boldproof.report import answers, write_report
+from boldproof.report.findings import Findings
+from boldproof.report.verdicts import give_answers
+
+
+@pytest.fixture
+def stored(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), tmp_path)
+    return tmp_path
+
+
+def test_format_1_opens(stored):
+    results = open_results(stored)
+    score = results.summary.iloc[0]
+    assert (score.subject, score.model, score.metric) == ("01", "enet", "balanced_accuracy")
+    assert (score["mean"], score.p_value) == pytest.approx((0.840, 0.025), abs=5e-4)
+    assert np.count_nonzero(results.map("dseg").dataobj) == results.clusters.voxels.sum() == 13
+    assert results.map(scenario="thermal", level=2).shape == (8, 8, 8)
+    assert len(results.details("01", "enet")["scores"]["balanced_accuracy"]["null"]) == 39
+    assert len(results.data("01")["measures"]) == 4
+
+
+def test_format_1_gives_the_report_that_it_gave(stored):
+    write_report(stored)
+    real, where, breaks = answers(stored)
+    assert "accuracy of 0.840 (95% CI 0.721 to 0.914; chance 0.500)" in real
+    assert "In 4 regions. 13 voxels" in where
+    assert "over chance at tSNR = 16.8" in breaks
+    page = (stored / "report.html").read_text("utf-8")
+    for part in ("viewer", "slider-thermal", "figure-glass_brain", "figure-carpet", "methods"):
+        assert f'id="{part}"' in page
+
+
+def test_a_warning_about_the_maps_is_known_in_a_folder_that_does_not_mark_it(stored):
+    warning = "The real labels chose a far heavier penalty than the permuted ones."
+    path = stored / "details" / "sub-01_model-enet.npz"
+    store.save(path, store.load(path) | {"warnings": {warning: ["clean"]}})
+    real, where, _ = give_answers(Findings(open_results(stored)))
+    assert warning in where.cautions
+    assert warning not in real.cautions
