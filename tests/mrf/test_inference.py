@@ -126,6 +126,26 @@ def test_impossible_evidence_is_named(infer):
         infer(FactorGraph([Factor(["a"], [0, 0])]))
 
 
+@pytest.mark.parametrize("infer", METHODS)
+@pytest.mark.parametrize("max_product", [False, True])
+def test_a_constant_factor_scales_z_unless_it_is_zero(infer, max_product):
+    def solve(constant):
+        graph = FactorGraph([Factor(["a"], [0, 3]), Factor([], constant)])
+        return infer(graph, max_product=max_product)
+
+    assert solve(2).log_z == pytest.approx(np.log(6))
+    with pytest.raises(InputError, match="allows no state"):
+        solve(0)
+
+
+def test_a_contradiction_that_has_only_reached_a_factor_is_named():
+    graph = FactorGraph(Factor(pair, np.eye(2)) for pair in itertools.pairwise("abcd"))
+    result = belief_propagation(graph, {"a": 0, "d": 1}, schedule="flooding", max_iterations=1)
+    for read in (lambda: result.log_z, lambda: result.factor_marginal(1)):
+        with pytest.raises(InputError, match="evidence is impossible"):
+            read()
+
+
 def test_damping_does_not_hide_impossible_evidence():
     graph = FactorGraph([Factor(["a", "b"], np.eye(2))])
     with pytest.raises(InputError, match="evidence is impossible"):
@@ -142,6 +162,9 @@ def test_damping_does_not_hide_impossible_evidence():
         ({"parameters": {"dry": 0, "wett": 1}}, "no parameter 'wett'. Did you mean 'wet'"),
         ({"parameters": {"dry": 0}}, "No value was given for the parameters wet"),
         ({"parameters": {"dry": 0, "wet": np.nan}}, "'wet' is nan"),
+        ({"parameters": {"dry": 0, "wet": "1"}}, "'wet' is '1'; give a finite number"),
+        ({"parameters": {"dry": 0, "wet": None}}, "'wet' is None"),
+        ({"parameters": {"dry": 0, "wet": [1, 2]}}, r"'wet' is \[1, 2\]"),
         ({"schedule": "flood"}, "Did you mean 'flooding'"),
         ({"damping": 1}, "below 1"),
         ({"tolerance": -1}, "at least 0"),

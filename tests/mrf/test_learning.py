@@ -60,6 +60,12 @@ def test_learning_needs_parameters_and_examples():
         learn_parameters(FactorGraph([Factor(["a", "b"], AGREEMENT)]), [])
 
 
+def test_a_start_that_is_no_number_is_refused():
+    graph = FactorGraph([Factor(["a", "b"], AGREEMENT)])
+    with pytest.raises(InputError, match="'same' is 'high'"):
+        learn_parameters(graph, [{"a": 0, "b": 0}], initial={"same": "high"})
+
+
 def test_a_negative_penalty_is_refused():
     with pytest.raises(InputError, match="l2 is -1"):
         learn_parameters(FactorGraph([Factor(["a", "b"], AGREEMENT)]), [{"a": 0, "b": 0}], l2=-1)

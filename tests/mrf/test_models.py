@@ -33,6 +33,8 @@ def test_a_template_fills_tied_cells():
         (lambda: Factor(["a", "b"], [1, 2]), r"shape \(2,\); expected one axis per variable"),
         (lambda: Factor({"a": 2, "b": 3}, np.ones((3, 2))), r"\(3, 2\); expected \(2, 3\)"),
         (lambda: Factor(["a", "b"], [[1, 2], [3]]), "rectangular"),
+        (lambda: Factor(["a", "b"], [["w", 0], [0, "w"]]), "mixes numbers with parameter names"),
+        (lambda: grid_graph(np.zeros((3, 3, 2)), [["w", 0], [0, "w"]]), "pairwise mixes"),
         (lambda: Factor(["a", "a"], np.eye(2)), "twice"),
         (lambda: Factor(["a"], [-1, 1]), "log=True"),
         (lambda: Factor(dict.fromkeys(range(50), 2)), "the limit is"),
@@ -110,3 +112,5 @@ def test_batched_potts_says_when_it_stopped_short_or_cannot_start():
     assert np.isfinite(potts_beliefs(lattice, 1e4 * log_odds, 4.0).marginals).all()
     with pytest.raises(InputError, match="use grid_graph"):
         potts_beliefs(lattice, log_odds, 100)
+    with pytest.raises(InputError, match="at least 2"):
+        potts_beliefs(lattice, log_odds, 0.8, max_sweeps=1)

@@ -27,13 +27,20 @@ def as_table(table: ArrayLike, what: str) -> AnyArray:
     """An array of either parameter names or floats."""
     try:
         array = np.asarray(table)
-        if array.dtype.kind == "O" and all(isinstance(cell, str) for cell in array.flat):
-            return array.astype(str)
-        return array if is_template(array) else array.astype(float, copy=False)
+        if array.dtype.kind not in "UO":
+            return array.astype(float, copy=False)
+        # NumPy turns a number among names into text, which would pass for one more parameter.
+        is_name = [isinstance(cell, str) for cell in np.asarray(table, object).flat]
+        if all(is_name) or not any(is_name):
+            return array.astype(str if any(is_name) else float)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"{what} must be a rectangular table of numbers, or of parameter names."
         ) from error
+    raise InputError(
+        f"{what} mixes numbers with parameter names. Name every cell; fixed potentials can go in "
+        "a factor of their own."
+    )
 
 
 def is_template(table: AnyArray) -> bool:
@@ -69,18 +76,22 @@ class Cells:
         return cls(values, np.flatnonzero(named), codes, tuple(parameters.tolist()))
 
     def log_potentials(self, parameters: Parameters) -> Floats:
-        given = dict(parameters or {})
+        given = parameters or {}
+        self.check(given)
+        logs = self.values.copy()
+        logs[self.named] *= np.array([given[name] for name in self.parameters], float)[self.codes]
+        return logs
+
+    def check(self, given: Mapping[str, float]) -> None:
+        """Refuse anything but one number for each parameter."""
         for name, value in given.items():
             if name not in self.parameters:
                 hint = suggest(name, self.parameters) if self.parameters else "It has none."
                 raise InputError(f"The model has no parameter '{name}'. {hint}")
-            if not value < np.inf:
-                raise InputError(f"Parameter '{name}' is {value}; give a finite number or -inf.")
+            if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf" or not value < np.inf:
+                raise InputError(f"Parameter '{name}' is {value!r}; give a finite number or -inf.")
         if missing := [name for name in self.parameters if name not in given]:
             raise InputError(f"No value was given for the parameters {', '.join(missing)}.")
-        logs = self.values.copy()
-        logs[self.named] *= np.array([given[name] for name in self.parameters], float)[self.codes]
-        return logs
 
     def parameter_counts(self, cell_counts: Floats) -> Floats:
         """The gradient of log Z, from how often each cell is expected to be used."""

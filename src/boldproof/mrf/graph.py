@@ -8,7 +8,7 @@ import numpy as np
 from boldproof.errors import InputError, suggest
 from boldproof.mrf.cells import Cells, check_allocation
 from boldproof.mrf.factor import Factor
-from boldproof.types import Ints
+from boldproof.types import AnyArray, Ints
 
 Evidence = Mapping[Any, int] | None
 UNOBSERVED = -1
@@ -41,20 +41,20 @@ class Wiring(NamedTuple):
     @classmethod
     def of(cls, cardinalities: Ints, arities: Ints, scopes: Ints, table_starts: Ints) -> "Wiring":
         """`scopes` holds the variables of one factor after another."""
-        lengths = cardinalities[scopes]
-        check_allocation(lengths.sum(dtype=float) + cardinalities.sum(dtype=float), "The messages")
-        arrays = (
-            cardinalities,
-            starts_of(cardinalities),
-            starts_of(arities),
-            table_starts,
-            scopes,
-            np.repeat(np.arange(len(arities), dtype=np.int32), arities),
-            starts_of(lengths),
-            starts_of(np.bincount(scopes, minlength=len(cardinalities))),
-            np.argsort(scopes, kind="stable"),
+        degrees = np.bincount(scopes, minlength=len(cardinalities))
+        check_allocation(float((degrees + 1.0) @ cardinalities), "The messages")
+        cardinalities = np.asarray(cardinalities, np.int32)
+        return cls(
+            cardinalities=cardinalities,
+            state_starts=starts_of(cardinalities),
+            scope_starts=starts_of(arities),
+            table_starts=np.asarray(table_starts, np.int32),
+            edge_variables=np.asarray(scopes, np.int32),
+            edge_factors=np.repeat(np.arange(len(arities), dtype=np.int32), arities),
+            message_starts=starts_of(cardinalities[scopes]),
+            link_starts=starts_of(degrees),
+            links=np.argsort(scopes, kind="stable").astype(np.int32),
         )
-        return cls(*(np.asarray(array, np.int32) for array in arrays))
 
     def scope(self, factor: int) -> Ints:
         return self.edge_variables[self.scope_starts[factor] : self.scope_starts[factor + 1]]
@@ -66,7 +66,10 @@ class Wiring(NamedTuple):
 
 
 def starts_of(lengths: Ints) -> Ints:
-    return np.concatenate([[0], np.cumsum(lengths, dtype=int)])
+    """Where each of some ranges starts when they lie end to end, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int32)
+    np.cumsum(lengths, dtype=np.int32, out=starts[1:])
+    return starts
 
 
 class FactorGraph:
@@ -85,19 +88,13 @@ class FactorGraph:
         factors = list(factors)
         cardinalities = _cardinalities(factors)
         self.variables = {name: index for index, name in enumerate(cardinalities)}
-        tables, starts, table_starts, filled = [], {}, [], 0
-        for factor in factors:
-            key = (factor.cells.shape, factor.cells.dtype, factor.cells.tobytes())
-            if key not in starts:
-                starts[key], filled = filled, filled + factor.cells.size
-                tables.append(factor.cells)
-            table_starts.append(starts[key])
+        tables, table_starts = _distinct_tables(factors)
         self.cells = Cells.of(tables)
         self.wiring = Wiring.of(
             np.array(list(cardinalities.values())),
             np.array([len(factor.variables) for factor in factors]),
             np.array([self.variables[name] for factor in factors for name in factor.variables]),
-            np.array(table_starts),
+            table_starts,
         )
 
     @classmethod
@@ -150,6 +147,18 @@ class UnknownVariable(InputError, KeyError):
     """Also a KeyError, so that results work as mappings."""
 
     __str__ = InputError.__str__
+
+
+def _distinct_tables(factors: list[Factor]) -> tuple[list[AnyArray], Ints]:
+    """Equal tables once, and each factor's first cell when they lie end to end."""
+    tables, starts, table_starts, filled = [], {}, [], 0
+    for factor in factors:
+        key = (factor.cells.shape, factor.cells.dtype, factor.cells.tobytes())
+        if key not in starts:
+            starts[key], filled = filled, filled + factor.cells.size
+            tables.append(factor.cells)
+        table_starts.append(starts[key])
+    return tables, np.array(table_starts)
 
 
 def _cardinalities(factors: list[Factor]) -> dict[Hashable, int]:

@@ -79,12 +79,12 @@ def grid_graph(
 
 def _wiring(lattice: Lattice, labels: int) -> Wiring:
     """A factor for each voxel, then one for each edge. The edges of a direction share a table."""
-    voxels = np.arange(lattice.size)
-    earlier, direction = np.nonzero(lattice.ahead >= 0)
-    pairs = np.column_stack([earlier, lattice.ahead[earlier, direction]])
+    voxels, is_edge = np.arange(lattice.size, dtype=np.int32), lattice.ahead >= 0
+    pairs = np.column_stack([voxels.repeat(is_edge.sum(axis=1)), lattice.ahead[is_edge]])
+    pair_tables = (lattice.size + np.arange(len(lattice.offsets), dtype=np.int32) * labels) * labels
     return Wiring.of(
         np.full(lattice.size, labels),
-        np.repeat([1, 2], [lattice.size, len(pairs)]),
+        np.repeat(np.array([1, 2], np.int32), [lattice.size, len(pairs)]),
         np.concatenate([voxels, pairs.ravel()]),
-        np.concatenate([voxels * labels, (lattice.size + direction * labels) * labels]),
+        np.concatenate([voxels * labels, np.broadcast_to(pair_tables, is_edge.shape)[is_edge]]),
     )

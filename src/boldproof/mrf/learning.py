@@ -54,6 +54,7 @@ def learn_parameters(
         raise InputError(f"l2 is {l2}; it must be at least 0.")
     questions = _questions(graph, list(examples), given)
     start = dict.fromkeys(graph.parameters, 0.0) | dict(initial or {})
+    graph.cells.check(start)
 
     def likelihood(values: Floats) -> tuple[float, Floats, bool]:
         parameters = dict(zip(start, values, strict=True))

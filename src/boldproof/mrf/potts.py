@@ -59,7 +59,7 @@ def potts_beliefs(
         max_sweeps: When to give up.
     """
     pull = 2 * abs(coupling) * lattice.closeness.sum()
-    _check(lattice, log_odds, pull)
+    _check(lattice, log_odds, pull, max_sweeps)
     gains = np.exp(coupling * lattice.closeness).astype(np.float32)
     behind = lattice.behind()
     beliefs = np.array(log_odds, np.float32)
@@ -75,7 +75,9 @@ def potts_beliefs(
     return PottsBeliefs(beliefs, history[:longest], history[longest - 1] <= tolerance)
 
 
-def _check(lattice: Lattice, log_odds: Floats, pull: float) -> None:
+def _check(lattice: Lattice, log_odds: Floats, pull: float, max_sweeps: int) -> None:
+    if max_sweeps < 2:
+        raise InputError(f"max_sweeps is {max_sweeps}; it must be at least 2, one each way.")
     if log_odds.ndim != 3 or log_odds.shape[:2] != (2, lattice.size):
         raise InputError(
             f"log_odds has shape {log_odds.shape}; expected (2, {lattice.size}, maps)."

@@ -11,7 +11,7 @@ import numpy as np
 from boldproof.errors import InputError, suggest
 from boldproof.mrf import kernels
 from boldproof.mrf.cells import Parameters
-from boldproof.mrf.graph import Evidence, FactorGraph
+from boldproof.mrf.graph import UNOBSERVED, Evidence, FactorGraph, Wiring
 from boldproof.mrf.kernels import DECIDE, GATHER, LOG_MAX, LOG_SUM, PLAIN, SCATTER, Messages
 from boldproof.mrf.result import Result, impossible, likeliest_states, normalised, score_states
 from boldproof.types import Floats, Ints
@@ -55,10 +55,10 @@ def belief_propagation(
     for passes in itertools.islice(_iterations(graph, schedule), max_iterations):
         history.append(max(state.visit(order, steps, damping) for order, steps in passes))
         if callback:
-            callback(state.result(history, tolerance))
+            callback(state.copy().finish(history, tolerance))
         if history[-1] <= tolerance:
             break
-    return state.result(history, tolerance)
+    return state.finish(history, tolerance)
 
 
 def _check(schedule: str, damping: float, tolerance: float, max_iterations: int) -> None:
@@ -72,6 +72,13 @@ def _check(schedule: str, damping: float, tolerance: float, max_iterations: int)
         raise InputError(f"tolerance is {tolerance}; it must be at least 0.")
     if max_iterations < 1:
         raise InputError(f"max_iterations is {max_iterations}; it must be at least 1.")
+
+
+def _check_constants(wiring: Wiring, log_cells: Floats) -> None:
+    """A factor without variables sends no message, so no belief would show that it is zero."""
+    for factor in np.flatnonzero(np.diff(wiring.scope_starts) == 0):
+        if log_cells[wiring.table_starts[factor]] == -np.inf:
+            raise impossible(f"every joint state, since factor {factor} is the constant 0", False)
 
 
 def _iterations(graph: FactorGraph, schedule: Schedule) -> Iterator[list[tuple[Ints, int]]]:
@@ -103,11 +110,14 @@ class _State:
         cls, graph: FactorGraph, evidence: Evidence, parameters: Parameters, max_product: bool
     ) -> "_State":
         wiring, log_cells = graph.wiring, graph.cells.log_potentials(parameters)
+        _check_constants(wiring, log_cells)
         cells, largest, span = kernels.scale_tables(wiring, log_cells)
-        arithmetic = LOG_MAX if max_product else PLAIN if span < PLAIN_SPAN else LOG_SUM
+        arithmetic: kernels.Arithmetic = LOG_MAX if max_product else LOG_SUM
+        if arithmetic == LOG_SUM and span < PLAIN_SPAN:
+            arithmetic, cells = PLAIN, np.exp(cells, out=cells)
         sizes = (wiring.message_starts[-1], wiring.message_starts[-1], wiring.state_starts[-1])
-        messages = Messages(*(np.full(size, float(arithmetic is PLAIN)) for size in sizes))
-        cells = np.exp(cells) if arithmetic is PLAIN else cells
+        blank = np.ones if arithmetic is PLAIN else np.zeros
+        messages = Messages(*map(blank, sizes))
         state = cls(
             graph, graph.observed(evidence), log_cells, cells, arithmetic, messages, largest
         )
@@ -137,16 +147,26 @@ class _State:
         )
         return float(-np.expm1(-np.log1p(distance) if self.arithmetic is PLAIN else -distance))
 
-    def result(self, history: list[float], tolerance: float) -> Result:
-        with np.errstate(divide="ignore"):
-            logs = Messages(*map(np.log if self.arithmetic is PLAIN else np.copy, self.messages))
-        tops = np.maximum.reduceat(logs.beliefs, self.graph.wiring.state_starts[:-1])
+    def copy(self) -> "_State":
+        return replace(self, messages=Messages(*map(np.copy, self.messages)))
+
+    def finish(self, history: list[float], tolerance: float) -> Result:
+        """The result takes the messages over, as they are most of the memory: iterate no more."""
+        if self.arithmetic is PLAIN:
+            with np.errstate(divide="ignore"):
+                for values in self.messages:
+                    np.log(values, out=values)
+        tops = np.maximum.reduceat(self.messages.beliefs, self.graph.wiring.state_starts[:-1])
         if tops.min() == -np.inf:
             name = next(itertools.islice(self.graph.variables, int(tops.argmin()), None))
-            raise impossible(f"every state of {name!r}", self.observed.max() >= 0)
-        arithmetic = self.arithmetic or LOG_SUM
-        frozen = replace(self, cells=self.log_cells, arithmetic=arithmetic, messages=logs)
-        return Result(self.graph, frozen, history[-1] <= tolerance, np.array(history))
+            raise impossible(f"every state of {name!r}", self.has_evidence)
+        arithmetic = LOG_MAX if self.arithmetic == LOG_MAX else LOG_SUM
+        in_logs = replace(self, cells=self.log_cells, arithmetic=arithmetic)
+        return Result(self.graph, in_logs, history[-1] <= tolerance, np.array(history))
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool((self.observed != UNOBSERVED).any())
 
     def probabilities(self) -> Floats:
         starts, sizes = self.graph.wiring.state_starts[:-1], self.graph.wiring.cardinalities
@@ -160,18 +180,24 @@ class _State:
             wiring.scope_starts[index] : wiring.scope_starts[index + 1] + 1
         ]
         incoming = np.ix_(*(self.messages.outward[a:b] for a, b in itertools.pairwise(starts)))
-        return normalised(sum(incoming, wiring.table(index, self.log_cells)))
+        logs = sum(incoming, wiring.table(index, self.log_cells))
+        if logs.max() == -np.inf:
+            raise impossible(f"every cell of factor {index}", self.has_evidence)
+        return normalised(logs)
 
     def log_z_and_counts(self) -> tuple[float, Floats]:
         if self.arithmetic == LOG_MAX:
             return score_states(self.graph, self.log_cells, self.best())
         joint = np.empty(self.largest_table)
-        return kernels.bethe(self.graph.wiring, self.log_cells, self.messages, joint)
+        log_z, counts = kernels.bethe(self.graph.wiring, self.log_cells, self.messages, joint)
+        if log_z == -np.inf:
+            raise impossible("every cell of a factor", self.has_evidence)
+        return log_z, counts
 
     def best(self) -> Ints:
         if self.arithmetic != LOG_MAX:
             return likeliest_states(self.graph, self.messages.beliefs)
         # Deciding one variable after another keeps tied states consistent with each other.
-        decided = replace(self, messages=Messages(*map(np.copy, self.messages)))
+        decided = self.copy()
         decided.visit(kernels.breadth_first(self.graph.wiring), GATHER | SCATTER | DECIDE)
         return likeliest_states(self.graph, decided.messages.beliefs)
