@@ -12,8 +12,8 @@ import numpy as np
 
 from benchmarks.harness import Row, timed
 from boldproof.decoding.networks import CNNClassifier, MLPClassifier
-from boldproof.decoding.networks.backend import keras
-from boldproof.decoding.networks.layers import build_model
+from boldproof.decoding.networks.graph.backend import keras
+from boldproof.decoding.networks.graph.layers import build_model
 from boldproof.decoding.networks.network import Network
 
 N_RUNS = 5

@@ -152,7 +152,7 @@ CHANGES = {
 }
 EDITS = [
     ("decoding/linear/solvers.py", '# A comment.\n"""And a docstring."""\n', None),
-    ("decoding/networks/training.py", "EDITED = True\n", None),
+    ("decoding/networks/graph/training.py", "EDITED = True\n", None),
     ("injection/generic/weather.py", "EDITED = True\n", None),
     (
         "decoding/linear/solvers.py",

@@ -1,24 +1,20 @@
 """One interface to every model that a study can name."""
 
 import json
+import pkgutil
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
+from boldproof.decoding import kinds
 from boldproof.decoding.fold import Fold, FoldFit
 from boldproof.decoding.screening import screened_fit
 from boldproof.errors import InputError, suggest
 from boldproof.imports import import_object, is_import_path
 from boldproof.types import Bools, Floats
 
-# Import paths, so that a job loads only the model that it fits.
-KINDS = {
-    "elasticnet": "boldproof.decoding.linear.decoder.ElasticNetDecoder",
-    "mlp": "boldproof.decoding.generic.MLPDecoder",
-    "cnn": "boldproof.decoding.generic.CNNDecoder",
-}
-_IMPORTED = "boldproof.decoding.generic.EstimatorDecoder"
+KINDS = tuple(module.name for module in pkgutil.iter_modules(kinds.__path__))
 
 
 class Decoder(Protocol):
@@ -39,7 +35,7 @@ class Model:
     """A kind of model with its options, for one kind of target."""
 
     kind: str
-    """A name in `KINDS`, or the import path of a scikit-learn estimator."""
+    """A module in `kinds/`, or the import path of a scikit-learn estimator."""
     options: Mapping[str, Any]
     n_classes: int
     """0 for a continuous target."""
@@ -65,7 +61,7 @@ class Model:
     @property
     def import_paths(self) -> list[str]:
         """The code that is loaded by name to fit it."""
-        return [KINDS[self.kind]] if self.kind in KINDS else [_IMPORTED, self.kind]
+        return [self._decoder_path] if self.kind in KINDS else [self._decoder_path, self.kind]
 
     def resolved_options(self) -> dict[str, Any]:
         """Every option, defaults included, as JSON can hold it."""
@@ -79,6 +75,12 @@ class Model:
         for fold in folds:
             yield screened_fit(self._decoder.fit, X, fold, self.n_classes, n_mapped)
 
+    @property
+    def _decoder_path(self) -> str:
+        if self.kind in KINDS:
+            return f"{kinds.__name__}.{self.kind}.Decoder"
+        return "boldproof.decoding.generic.decoder.EstimatorDecoder"
+
     @cached_property
     def _decoder(self) -> Decoder:
         if self.kind not in KINDS and not is_import_path(self.kind):
@@ -86,5 +88,5 @@ class Model:
                 f"There is no model '{self.kind}'. {suggest(self.kind, KINDS)} The import path of "
                 "a scikit-learn estimator works too, such as sklearn.svm.LinearSVC."
             )
-        decoder: Decoder = import_object(KINDS.get(self.kind, _IMPORTED))(self)
+        decoder: Decoder = import_object(self._decoder_path)(self)
         return decoder

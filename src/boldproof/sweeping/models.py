@@ -9,7 +9,7 @@ import numpy as np
 from sklearn import metrics
 from sklearn.base import clone, is_classifier, is_regressor
 
-from boldproof.decoding.leaks import fit_without_leaks
+from boldproof.decoding.generic.leaks import fit_without_leaks
 from boldproof.errors import InputError
 from boldproof.types import AnyArray
 

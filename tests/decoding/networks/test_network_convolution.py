@@ -3,10 +3,10 @@ import pytest
 from scipy.ndimage import correlate
 
 from boldproof.decoding.networks import CNNClassifier
-from boldproof.decoding.networks.backend import keras
 from boldproof.decoding.networks.blueprint import Blueprint
-from boldproof.decoding.networks.convolution import PooledConvolution, feature_grid
-from boldproof.decoding.networks.layers import build_model
+from boldproof.decoding.networks.graph.backend import keras
+from boldproof.decoding.networks.graph.convolution import PooledConvolution, feature_grid
+from boldproof.decoding.networks.graph.layers import build_model
 
 
 def test_the_first_block_is_a_pooled_convolution_in_three_dimensions():

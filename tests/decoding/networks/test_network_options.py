@@ -14,7 +14,7 @@ from boldproof.decoding.networks import (
     options,
     rules,
 )
-from boldproof.decoding.networks.backend import keras
+from boldproof.decoding.networks.graph.backend import keras
 from boldproof.errors import InputError
 
 SCHEDULE = {"name": "cosine_decay", "initial_learning_rate": 0.02, "decay_steps": 20}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from boldproof.decoding.networks import CNNClassifier, CNNRegressor, MLPClassifier, MLPRegressor
-from boldproof.decoding.networks.backend import keras
+from boldproof.decoding.networks.graph.backend import keras
 from boldproof.errors import InputError
 
 

@@ -11,11 +11,12 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics import log_loss
 
-from boldproof.decoding.networks import CNNClassifier, MLPClassifier, MLPRegressor, engine
-from boldproof.decoding.networks.backend import keras
+from boldproof.decoding.networks import CNNClassifier, MLPClassifier, MLPRegressor
 from boldproof.decoding.networks.blueprint import Blueprint
-from boldproof.decoding.networks.layers import build_model
-from boldproof.decoding.networks.training import Epochs
+from boldproof.decoding.networks.graph import engine
+from boldproof.decoding.networks.graph.backend import keras
+from boldproof.decoding.networks.graph.layers import build_model
+from boldproof.decoding.networks.graph.training import Epochs
 from boldproof.errors import InputError
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from boldproof.types import Floats
 
 if TYPE_CHECKING:
-    from boldproof.decoding.networks.engine import Engine
+    from boldproof.decoding.networks.graph.engine import Engine
 
 
 def integrated_gradients(

@@ -16,7 +16,7 @@ from boldproof.errors import InputError
 from boldproof.types import AnyArray, Floats, Ints
 
 if TYPE_CHECKING:
-    from boldproof.decoding.networks.engine import Engine
+    from boldproof.decoding.networks.graph.engine import Engine
 
 
 class NetworkClassifier(ClassifierMixin, Network):

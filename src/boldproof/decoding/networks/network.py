@@ -27,7 +27,7 @@ from boldproof.files import atomic
 from boldproof.types import AnyArray, Floats, Ints
 
 if TYPE_CHECKING:
-    from boldproof.decoding.networks.engine import Engine
+    from boldproof.decoding.networks.graph.engine import Engine
 
 EXPLANATIONS = ("shap", "integrated_gradients")
 N_BACKGROUND = 32
@@ -75,7 +75,7 @@ class Network(NetworkOptions, BaseEstimator, ABC):
     def _train(
         self, X: Floats, y: AnyArray, strata: Ints, split: Split, rng: np.random.Generator
     ) -> None:
-        from boldproof.decoding.networks import engine, health, training
+        from boldproof.decoding.networks.graph import engine, health, training
 
         train = split[0]
         self.scaling_ = Scaling.standardising(X, train)
@@ -126,7 +126,7 @@ class Network(NetworkOptions, BaseEstimator, ABC):
 
     def to_keras(self) -> Any:
         """A Keras model of its own, from raw features to predictions or class probabilities."""
-        from boldproof.decoding.networks.export import standalone_model
+        from boldproof.decoding.networks.graph.export import standalone_model
 
         check_is_fitted(self)
         return standalone_model(
@@ -156,7 +156,7 @@ class Network(NetworkOptions, BaseEstimator, ABC):
         return attribution.integrated_gradients(engine, samples, self._readout(), n_steps)
 
     def _engine(self) -> AbstractContextManager["Engine"]:
-        from boldproof.decoding.networks.engine import borrow
+        from boldproof.decoding.networks.graph.engine import borrow
 
         return borrow(self.blueprint_, self.weights_)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from boldproof.decoding.networks import rules
-from boldproof.decoding.networks.backend import keras
+from boldproof.decoding.networks.graph.backend import keras
 from boldproof.decoding.networks.options import NetworkOptions
 from boldproof.errors import InputError
 

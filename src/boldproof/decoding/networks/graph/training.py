@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.decoding.networks.backend import tf
-from boldproof.decoding.networks.engine import SMALLEST_CAPACITY, Engine
+from boldproof.decoding.networks.graph.backend import tf
+from boldproof.decoding.networks.graph.engine import SMALLEST_CAPACITY, Engine
 from boldproof.decoding.networks.options import NetworkOptions
 from boldproof.decoding.networks.preparation import balancing_weights
 from boldproof.decoding.splits import Split

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.decoding.networks.backend import keras
 from boldproof.decoding.networks.blueprint import Blueprint
-from boldproof.decoding.networks.convolution import (
+from boldproof.decoding.networks.graph.backend import keras
+from boldproof.decoding.networks.graph.convolution import (
     PooledConvolution,
     Shape,
     feature_grid,
@@ -14,7 +14,7 @@ from boldproof.decoding.networks.convolution import (
     pool_shape,
     same_padding,
 )
-from boldproof.decoding.networks.keras_objects import activation_function
+from boldproof.decoding.networks.graph.keras_objects import activation_function
 from boldproof.decoding.networks.options import CNNOptions, MLPOptions, NetworkOptions
 from boldproof.types import Ints
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.decoding.networks.backend import HAS_GPU, tf
 from boldproof.decoding.networks.blueprint import Blueprint
-from boldproof.decoding.networks.keras_objects import new_optimizer
-from boldproof.decoding.networks.layers import build_model
-from boldproof.decoding.networks.objective import Objective
+from boldproof.decoding.networks.graph.backend import HAS_GPU, tf
+from boldproof.decoding.networks.graph.keras_objects import new_optimizer
+from boldproof.decoding.networks.graph.layers import build_model
+from boldproof.decoding.networks.graph.objective import Objective
 from boldproof.decoding.networks.options import CNNOptions
 from boldproof.types import Floats
 

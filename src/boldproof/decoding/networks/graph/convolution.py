@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from boldproof.decoding.networks.backend import keras, tf
+from boldproof.decoding.networks.graph.backend import keras, tf
 from boldproof.types import Bools, Ints
 
 Shape = tuple[int, ...]

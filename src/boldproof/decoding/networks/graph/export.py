@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from boldproof.decoding.networks.backend import keras
 from boldproof.decoding.networks.blueprint import Blueprint
-from boldproof.decoding.networks.keras_objects import activation_function
-from boldproof.decoding.networks.layers import build_model
+from boldproof.decoding.networks.graph.backend import keras
+from boldproof.decoding.networks.graph.keras_objects import activation_function
+from boldproof.decoding.networks.graph.layers import build_model
 from boldproof.decoding.networks.preparation import Scaling
 from boldproof.types import Floats
 

@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from boldproof.decoding.networks.backend import tf
-from boldproof.decoding.networks.engine import Engine
+from boldproof.decoding.networks.graph.backend import tf
+from boldproof.decoding.networks.graph.engine import Engine
+from boldproof.decoding.networks.graph.training import diverged
 from boldproof.decoding.networks.preparation import balancing_weights
-from boldproof.decoding.networks.training import diverged
 from boldproof.types import Floats, Ints
 
 N_CHECKED = 256

@@ -11,9 +11,9 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier
 
 from boldproof.decoding.fold import Fold, FoldFit
-from boldproof.decoding.leaks import check_inner_splits, fit_without_leaks
+from boldproof.decoding.generic.leaks import check_inner_splits, fit_without_leaks
+from boldproof.decoding.generic.outputs import decisions_of, probabilities_of, weights_of
 from boldproof.decoding.models import Model
-from boldproof.decoding.outputs import decisions_of, probabilities_of, weights_of
 from boldproof.decoding.patterns import centre, correlate
 from boldproof.errors import InputError
 from boldproof.imports import import_object
@@ -21,14 +21,14 @@ from boldproof.types import AnyArray, Floats
 
 
 class EstimatorDecoder:
-    """The import path names a class, a function that returns an estimator, or an estimator."""
+    """Fits what the model's import path names. A built-in kind overrides `source`."""
 
     cheap_permutations = False
 
     def __init__(self, model: Model) -> None:
         self._model = model
         with self._explaining_failure():
-            self._estimator = self._build(self._source())
+            self._estimator = self._build(self.source(model))
             self._check()
         self.options = self._estimator.get_params(deep=False)
         for supplied in {"mask", "random_state"} - set(model.options):
@@ -70,8 +70,9 @@ class EstimatorDecoder:
             model=real,
         )
 
-    def _source(self) -> Any:
-        return import_object(self._model.kind)
+    def source(self, model: Model) -> Any:
+        """An estimator, its class or a function that returns one."""
+        return import_object(model.kind)
 
     def _build(self, source: Any) -> Any:
         model = self._model
@@ -130,20 +131,6 @@ class EstimatorDecoder:
             raise
         except (ValueError, TypeError) as error:
             raise InputError(f"'{self._model.kind}' cannot be used as given: {error}") from error
-
-
-class MLPDecoder(EstimatorDecoder):
-    def _source(self) -> Any:
-        from boldproof.decoding.networks import MLPClassifier, MLPRegressor
-
-        return MLPClassifier if self._model.n_classes else MLPRegressor
-
-
-class CNNDecoder(EstimatorDecoder):
-    def _source(self) -> Any:
-        from boldproof.decoding.networks import CNNClassifier, CNNRegressor
-
-        return CNNClassifier if self._model.n_classes else CNNRegressor
 
 
 def _less_mean(values: Floats, training: Floats) -> Floats:

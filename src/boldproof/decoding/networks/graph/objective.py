@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.decoding.networks.backend import keras, tf
 from boldproof.decoding.networks.blueprint import Blueprint
-from boldproof.decoding.networks.keras_objects import activation_function, loss_function
+from boldproof.decoding.networks.graph.backend import keras, tf
+from boldproof.decoding.networks.graph.keras_objects import activation_function, loss_function
 from boldproof.errors import InputError
 from boldproof.types import Floats
 
