@@ -8,7 +8,6 @@ from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.datasets.checking.inventory import take_inventory
 from boldproof.datasets.finding.bids import find_bids_runs
-from boldproof.datasets.finding.folders import watched_folders
 from boldproof.datasets.reading.sidecars import read_metadata
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run
@@ -120,21 +119,6 @@ def test_no_run_is_dropped_silently(bids):
         "sub-01_task-t_run-6_bold (copy).nii.gz": "its name does not follow BIDS",
         "sub-02_task-t_run-01": "fmriprep has no image of it that fits the dataset's settings",
     }
-
-
-def test_every_file_in_use_is_watched(bids):
-    preprocessed(bids)
-    region = bids.image("region-01.nii", np.ones(bids.shape), under="../regions")
-    mask = {"mask": str(region).replace("01.nii", "{subject}.nii")}
-    (run,) = bids.inventory(mask).runs
-    watched = watched_folders(BidsDataset(path=bids.root), Preprocess(**mask))
-    assert {run.image.parent, run.events.parent, bids.root, run.region} <= set(watched)
-
-
-def test_a_listed_run_depends_on_both_its_sidecars(tmp_path):
-    run = {"image": "a.nii.gz", "events": "e.tsv", "confounds": "c.tsv"}
-    watched = watched_folders(ListedDataset(path=tmp_path, runs=[run]), Preprocess())
-    assert {path.name for path in watched} == {*run.values(), "a.json", "c.json"}
 
 
 def test_a_plain_list_of_runs(bids):

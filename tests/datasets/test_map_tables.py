@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from boldproof.config.tabular import ImagesDataset
+from boldproof.config.rows import ImagesDataset
 from boldproof.config.target import Target
 from boldproof.datasets.rows.images import label_images, read_images
 from boldproof.errors import InputError

@@ -1,10 +1,19 @@
 """What every section of a study file has in common."""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from boldproof.errors import suggest
+
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+"""A path to read, in which `~` is the home folder."""
+
+
+def as_list(given: Any) -> Any:
+    """Lets a user write one item without brackets."""
+    return given if given is None or isinstance(given, list | tuple) else [given]
 
 
 class Settings(BaseModel):

@@ -1,19 +1,14 @@
 """Where a study's fMRI runs are."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from boldproof.config.base import Settings
+from boldproof.config.base import Settings, UserPath, as_list
 
 LONGEST_TR = 30.0
 """Seconds. A longer repetition time was given in milliseconds."""
-
-
-def as_list(given: Any) -> Any:
-    """Lets a user write one item without brackets."""
-    return given if given is None or isinstance(given, list | tuple) else [given]
 
 
 Labels = Annotated[tuple[str, ...], BeforeValidator(as_list)]
@@ -24,9 +19,9 @@ class BidsDataset(Settings):
     """A BIDS folder, raw or with derivatives such as fMRIPrep's."""
 
     kind: Literal["bids"] = "bids"
-    path: Path
+    path: UserPath
     """The folder that holds the `sub-*` folders with the events."""
-    derivatives: Path | None = None
+    derivatives: UserPath | None = None
     """The folder of preprocessed images, masks and confounds, absolute or relative to `path`.
     It is found by itself when there is one; `none` uses the raw images alone."""
     task: Labels = ()
@@ -58,16 +53,20 @@ class BidsDataset(Settings):
 class ListedRun(Settings):
     """One 4-D image and its tables."""
 
-    image: Path
+    image: UserPath
     """A 4-D NIfTI image."""
-    events: Path
+    events: UserPath
     """A table with `onset` and `duration` in seconds, and the column to decode."""
     subject: str = "01"
     """Letters and digits that name the subject."""
-    confounds: Path | None = None
+    confounds: UserPath | None = None
     """A table with a header and one row a volume."""
-    mask: Path | None = None
+    mask: UserPath | None = None
     """A brain mask."""
+
+    @property
+    def files(self) -> list[Path]:
+        return [value for _, value in self if isinstance(value, Path)]
 
 
 class ListedDataset(Settings):
@@ -76,7 +75,7 @@ class ListedDataset(Settings):
     kind: Literal["runs"] = "runs"
     runs: Annotated[tuple[ListedRun, ...], Field(min_length=1)]
     """The runs, each subject's in the order they were acquired."""
-    path: Path = Path()
+    path: UserPath = Path()
     """The folder at which the runs' relative paths start."""
     tr: RepetitionTime | None = None
     """The repetition time in seconds; by default from a `.json` beside the image, or its header."""
@@ -85,3 +84,6 @@ class ListedDataset(Settings):
     slice-timing correction; by default `StartTime` from a `.json` beside the image, or 0."""
     space: str | None = None
     """The name of the images' space, such as `MNI152NLin2009cAsym`."""
+
+    def locate(self, file: Path) -> Path:
+        return (self.path / file).absolute()

@@ -12,8 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from boldproof.config.base import Settings
-from boldproof.config.dataset import as_list
+from boldproof.config.base import Settings, UserPath, as_list
 from boldproof.errors import suggest
 
 BrainSource = Literal["auto", "supplied", "computed", "all"]
@@ -28,7 +27,7 @@ class Mask(Settings):
     brain: BrainSource = "auto"
     """`supplied` intersects the runs' brain masks, `computed` keeps the bright voxels and `all`
     every voxel that varies. `auto` is `supplied` if every run has a mask, else `computed`."""
-    region: Path | None = None
+    region: UserPath | None = None
     """A mask, atlas or probability map in the images' space, on any grid. Only the brain inside it
     is decoded. `{subject}` in the path stands for each subject's label."""
     labels: tuple[int, ...] = ()
@@ -45,6 +44,11 @@ class Mask(Settings):
         if self.region is None and (self.labels or self.threshold is not None):
             raise ValueError("labels and threshold need the image that they apply to, as region")
         return self
+
+    def region_of(self, subject: str) -> Path | None:
+        if self.region is None:
+            return None
+        return Path(str(self.region).replace("{subject}", subject)).absolute()
 
 
 class Scrub(Settings):

@@ -5,7 +5,7 @@ from typing import Any
 import yaml
 from pydantic.json_schema import GenerateJsonSchema
 
-from boldproof.config.dataset import as_list
+from boldproof.config.base import as_list
 from boldproof.config.study import Study
 
 Schema = dict[str, Any]

@@ -10,14 +10,14 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from boldproof.config.base import Settings
 from boldproof.config.dataset import BidsDataset, ListedDataset
+from boldproof.config.inference import CrossValidation, Inference
 from boldproof.config.models import ModelSettings
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.reading import read_settings
+from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.scenarios import Scenarios
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.config.tabular import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
-from boldproof.config.validation import CrossValidation, Inference
 from boldproof.errors import InputError, suggest
 from boldproof.names import CONTROL
 

@@ -4,8 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from boldproof.config.base import Settings
-from boldproof.config.dataset import as_list
+from boldproof.config.base import Settings, as_list
 
 
 class Target(Settings):

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boldproof.affines import voxel_sizes
 from boldproof.types import AnyArray, Bools, Floats
-
-
-def voxel_sizes(affine: Floats) -> Floats:
-    return np.linalg.norm(affine[:3, :3], axis=0)
 
 
 @dataclass(frozen=True)

@@ -4,23 +4,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from boldproof.datasets.geometry import voxel_sizes
+from boldproof.affines import same_grid, voxel_sizes
 from boldproof.errors import InputError
 
-GRID_TOLERANCE = 0.01
-"""Millimetres by which two affines' entries may differ."""
 OWN_SPACES = re.compile(
     "native|fsnative|individual|scanner|orig|T1w|T2w|anat|func|boldref|sbref|run|session"
 )
 
 
 @dataclass(frozen=True)
-class Source:
+class RunFiles:
     """The files of a run as they were found, before any of them is opened."""
 
     subject: str
@@ -64,15 +61,19 @@ class Run(BaseModel):
     n_samples: int = 0
     """Before any error is injected."""
 
+    @property
+    def tables(self) -> list[Path]:
+        return [file for file in (self.events, self.confounds) if file]
+
+    @property
+    def files(self) -> list[Path]:
+        """All that the run's samples are made from. The anatomy is only a backdrop."""
+        return [file for file in (self.image, *self.tables, self.mask, self.region) if file]
+
 
 def is_template(space: str | None) -> bool:
     """Whether subjects can share the space, rather than each having their own of that name."""
     return not OWN_SPACES.fullmatch(space or "native")
-
-
-def same_grid(shape: Any, affine: Any, other_shape: Any, other_affine: Any) -> bool:
-    close = np.allclose(affine, other_affine, rtol=0, atol=GRID_TOLERANCE)
-    return bool(close) and tuple(shape) == tuple(other_shape)
 
 
 def require_one_grid(runs: Sequence[Run]) -> None:

@@ -9,10 +9,8 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.study import Study
-from boldproof.config.tabular import ArraysDataset, ImagesDataset
-from boldproof.datasets.finding.folders import watched_folders
+from boldproof.datasets.inputs import files_read, watched_paths
 from boldproof.imports import is_import_path
 from boldproof.planning.code import PACKAGE, CodeIndex
 from boldproof.planning.resolved import RULES, Resolved
@@ -75,19 +73,11 @@ def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
 
 
 def input_files(resolved: Resolved) -> list[Path]:
-    roles = ("image", "events", "confounds", "mask", "region", "anatomy")
-    of_runs = (getattr(run, role) for run in resolved.runs for role in roles)
-    return list(dict.fromkeys(filter(None, [*resolved.files, *of_runs])))
+    return list(dict.fromkeys([*resolved.files, *files_read(resolved.runs)]))
 
 
 def _list_inputs(study: Study) -> str:
-    dataset = study.dataset
-    watched = [folder for folder in sorted(PACKAGE.glob("**/")) if folder.name != "__pycache__"]
-    if isinstance(dataset, BidsDataset | ListedDataset):
-        watched += watched_folders(dataset, study.preprocess)
-    elif isinstance(dataset, ArraysDataset):
-        watched.append(dataset.path)
-    elif isinstance(dataset, ImagesDataset) and dataset.images:
-        watched += sorted(dataset.path.glob(dataset.images))
+    code = [folder for folder in sorted(PACKAGE.glob("**/")) if folder.name != "__pycache__"]
+    listing = stamp_listing([*code, *watched_paths(study.dataset, study.preprocess.mask)])
     libraries = signature(sysconfig.get_path("purelib"))
-    return digest(ascii([study.model_dump_json(), Path.cwd(), libraries, stamp_listing(watched)]))
+    return digest(ascii([study.model_dump_json(), Path.cwd(), libraries, listing]))

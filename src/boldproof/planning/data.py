@@ -9,9 +9,9 @@ import numpy as np
 
 from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.preprocess import Preprocess
+from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.study import Study
-from boldproof.config.tabular import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
 from boldproof.datasets.checking.inventory import take_inventory
 from boldproof.datasets.reading.nifti import UNPLACED, open_image, states_sides

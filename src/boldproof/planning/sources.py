@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from boldproof.config.tabular import ArraysDataset, ImagesDataset
-from boldproof.datasets.runs import Run
+from boldproof.config.rows import ArraysDataset, ImagesDataset
+from boldproof.datasets.inputs import on_disk
 from boldproof.names import file_stem
 from boldproof.planning.resolved import Resolved, Unit
 from boldproof.planning.step import Step
@@ -52,7 +52,7 @@ def plan_origins(resolved: Resolved, add: StepMaker) -> Iterator[tuple[Unit, lis
     for unit in resolved.units:
         subject = unit.name if len(resolved.units) > 1 else None
         source = {"rows": rows, "subject": subject, "ordered": dataset.ordered}
-        files = resolved.files if unit is resolved.units[0] else []
+        files = on_disk(resolved.files) if unit is resolved.units[0] else []
         survey = add("survey", file_stem(sub=unit.name), source=source, files=files)
         yield unit, [Origin(unit.name, source, [], survey)]
 
@@ -84,15 +84,9 @@ def _subjects(unit: Unit, resolved: Resolved, add: StepMaker) -> list[Origin]:
             "preprocess": preprocess.model_dump(mode="json"),
             "target": target.model_dump(mode="json"),
         }
-        reads = [*_files(own, "events", "confounds"), target.function]
-        files = _files(own, "image", "events", "confounds", "mask", "region")
+        reads = [*(table for run in own for table in run.tables), target.function]
+        files = on_disk(file for run in own for file in run.files)
         shown = [*reads, own[0].anatomy]
         survey = add("survey", file_stem(sub=subject), shown, source=source, files=files)
         origins.append(Origin(subject, source, list(reads), survey))
     return origins
-
-
-def _files(runs: list[Run], *roles: str) -> list[Path]:
-    return list(
-        dict.fromkeys(path for run in runs for role in roles if (path := getattr(run, role)))
-    )

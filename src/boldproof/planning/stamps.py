@@ -2,11 +2,11 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from boldproof.datasets.reading.files import parts_of
 from boldproof.planning.step import digest
 from boldproof.stages.records import Signature, signature
 
@@ -31,7 +31,7 @@ class Stamper:
         self._known, self._hurry = known, hurry
 
     def stamp(self, path: Path) -> str:
-        return " ".join(map(self._stamp_part, _parts(path)))
+        return " ".join(map(self._stamp_part, parts_of(path)))
 
     def look(self, path: Path, read: Callable[[], tuple[str, list[str]]]) -> Seen:
         name = os.path.abspath(path)  # noqa: PTH100
@@ -53,15 +53,6 @@ class Stamper:
             return "unread"
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-
-
-def _parts(path: Path) -> list[Path]:
-    """An Analyze image is named by one file, but its header, voxels and position have one each."""
-    if not (pair := re.fullmatch(r"(.*)\.(hdr|img)(\.gz|)", path.name, re.IGNORECASE)):
-        return [path]
-    stem, named, packing = pair.groups()
-    kinds = ("HDR", "IMG", "MAT") if named.isupper() else ("hdr", "img", "mat")
-    return [path.with_name(f"{stem}.{kind}{packing}") for kind in kinds]
 
 
 def _gzip_checksum(path: Path, size: int) -> str | None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from boldproof import store
-from boldproof.config.tabular import ArraysDataset, ImagesDataset
+from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
 from boldproof.datasets.reading.signal import cache_signal
 from boldproof.datasets.rows.arrays import label_arrays, read_arrays

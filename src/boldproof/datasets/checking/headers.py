@@ -16,12 +16,11 @@ from boldproof.datasets.cleaning.confounds import (
     read_confounds_table,
     scrub_limits,
 )
-from boldproof.datasets.finding.folders import region_of
 from boldproof.datasets.reading.nifti import UNPLACED, open_image, open_volume, states_sides
 from boldproof.datasets.reading.sidecars import read_metadata
 from boldproof.datasets.reading.tables import plain
 from boldproof.datasets.remarks import Remarks
-from boldproof.datasets.runs import Run, Source
+from boldproof.datasets.runs import Run, RunFiles
 from boldproof.datasets.targets.events import Trials
 from boldproof.errors import InputError
 from boldproof.injection.fmri.quality import MOTION, NOT_STEADY
@@ -38,7 +37,7 @@ class Survey:
 
 
 def survey_run(
-    source: Source,
+    source: RunFiles,
     trials: Trials | None,
     dataset: BidsDataset | ListedDataset,
     preprocess: Preprocess,
@@ -57,7 +56,7 @@ def survey_run(
 
 
 def _describe(
-    source: Source, dataset: BidsDataset | ListedDataset, preprocess: Preprocess, remarks: Remarks
+    source: RunFiles, dataset: BidsDataset | ListedDataset, preprocess: Preprocess, remarks: Remarks
 ) -> Run:
     image = open_image(source.image)
     shape = image.shape
@@ -79,7 +78,7 @@ def _describe(
         events=source.events,
         confounds=None if is_unused else source.confounds,
         mask=source.mask if preprocess.mask.brain in ("auto", "supplied") else None,
-        region=region_of(preprocess, source.subject),
+        region=preprocess.mask.region_of(source.subject),
         anatomy=source.anatomy,
         tr=tr,
         start_time=timing.start_time(source, metadata, tr, remarks) if start is None else start,

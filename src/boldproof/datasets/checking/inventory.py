@@ -15,7 +15,7 @@ from boldproof.datasets.finding.bids import find_bids_runs
 from boldproof.datasets.finding.listed import find_listed_runs
 from boldproof.datasets.masking.regions import read_region, require_same_space
 from boldproof.datasets.remarks import Remarks
-from boldproof.datasets.runs import Run, Source, require_one_grid
+from boldproof.datasets.runs import Run, RunFiles, require_one_grid
 from boldproof.datasets.targets.events import read_trials
 from boldproof.datasets.targets.resolution import resolve_target
 from boldproof.errors import InputError
@@ -82,7 +82,7 @@ def _require_some(runs: Sequence[object], remarks: Remarks) -> None:
         )
 
 
-def _check_for_repeats(sources: Sequence[Source], remarks: Remarks) -> None:
+def _check_for_repeats(sources: Sequence[RunFiles], remarks: Remarks) -> None:
     """A run that is in the study twice would be in the training set that predicts it."""
     seen: dict[object, str] = {}
     for source in sources:

@@ -9,7 +9,7 @@ import numpy as np
 
 from boldproof.config.dataset import LONGEST_TR
 from boldproof.datasets.remarks import Remarks
-from boldproof.datasets.runs import Run, Source
+from boldproof.datasets.runs import Run, RunFiles
 from boldproof.datasets.targets.events import Trials
 from boldproof.errors import InputError
 
@@ -23,7 +23,7 @@ MOST_LATE_SHARE = 0.25
 
 
 def repetition_time(
-    source: Source, metadata: Mapping[str, Any], header: nib.AnalyzeHeader, remarks: Remarks
+    source: RunFiles, metadata: Mapping[str, Any], header: nib.AnalyzeHeader, remarks: Remarks
 ) -> float:
     if "VolumeTiming" in metadata:
         raise InputError(
@@ -49,7 +49,7 @@ def repetition_time(
     return in_header
 
 
-def start_time(source: Source, metadata: Mapping[str, Any], tr: float, remarks: Remarks) -> float:
+def start_time(source: RunFiles, metadata: Mapping[str, Any], tr: float, remarks: Remarks) -> float:
     """The moment, within the first volume, that slice-timing correction moved every slice to."""
     if "StartTime" in metadata:
         return _seconds(metadata, "StartTime", source, -tr, tr)
@@ -73,7 +73,7 @@ def start_time(source: Source, metadata: Mapping[str, Any], tr: float, remarks: 
 
 
 def _seconds(
-    metadata: Mapping[str, Any], key: str, source: Source, low: float, high: float
+    metadata: Mapping[str, Any], key: str, source: RunFiles, low: float, high: float
 ) -> float:
     if not _is_within(metadata[key], low, high):
         raise InputError(

@@ -21,7 +21,7 @@ from boldproof.datasets.finding.selection import (
     wanted_subjects,
 )
 from boldproof.datasets.remarks import Remarks
-from boldproof.datasets.runs import Source
+from boldproof.datasets.runs import RunFiles
 from boldproof.errors import InputError
 
 IMAGE, EVENTS = "bold.nii", "events.tsv"
@@ -78,7 +78,7 @@ def open_folders(dataset: BidsDataset) -> Folders:
     return Folders((Layout(raw), *useful))
 
 
-def find_bids_runs(dataset: BidsDataset, remarks: Remarks) -> list[Source]:
+def find_bids_runs(dataset: BidsDataset, remarks: Remarks) -> list[RunFiles]:
     folders = open_folders(dataset)
     if not folders.images:
         raise InputError(
@@ -154,14 +154,14 @@ def _without_runs(
     return [(f"sub-{subject}", reason) for subject in sorted(lacking)]
 
 
-def _source(image: BidsFile, events: Path, folders: Folders) -> Source:
+def _source(image: BidsFile, events: Path, folders: Folders) -> RunFiles:
     tables = [
         *folders.beside(image, "timeseries.tsv", "confounds"),
         *folders.beside(image, "regressors.tsv", "confounds"),
     ]
     brain = replace(image, entities={**image.entities, "desc": "brain"})
     masks = _in_space_of(image, folders.inherited(brain, "mask.nii"))
-    return Source(
+    return RunFiles(
         subject=image.entities["sub"],
         name=image.run_name,
         image=image.path,
@@ -196,5 +196,5 @@ def _has_side_files(layout: Layout) -> bool:
 
 
 def _shortest(folder: Path, dataset: Path) -> str:
-    start = dataset.expanduser().absolute()
+    start = dataset.absolute()
     return str(folder.relative_to(start) if folder.is_relative_to(start) else folder)

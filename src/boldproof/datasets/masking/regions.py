@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from boldproof.affines import same_grid
 from boldproof.config.preprocess import Mask
 from boldproof.datasets.reading.nifti import has_position, open_image, read_volume
-from boldproof.datasets.runs import same_grid
 from boldproof.errors import InputError
 from boldproof.types import Bools, Floats
 

@@ -13,7 +13,7 @@ from boldproof.datasets.finding.selection import Ambiguous
 from boldproof.datasets.proposal.candidates import Candidate, find_candidates
 from boldproof.datasets.reading.tables import plain, read_table
 from boldproof.datasets.remarks import Remarks
-from boldproof.datasets.runs import Source, is_template
+from boldproof.datasets.runs import RunFiles, is_template
 from boldproof.errors import InputError, suggest
 from boldproof.names import file_label
 
@@ -27,7 +27,7 @@ class Proposal:
     settings: Mapping[str, str]
     """Those of the dataset."""
     alternatives: Mapping[str, Sequence[str]]
-    sources: Sequence[Source]
+    sources: Sequence[RunFiles]
     candidates: Sequence[Candidate]
 
 
@@ -63,7 +63,7 @@ def _favour(choice: str) -> list[bool]:
     return [favourite not in choice for favourite in FAVOURITES]
 
 
-def _candidates(sources: Sequence[Source], column: str | None) -> list[Candidate]:
+def _candidates(sources: Sequence[RunFiles], column: str | None) -> list[Candidate]:
     tables = [read_table(source.events) for source in sources]
     candidates = find_candidates([table for table in tables if len(table)])
     if not candidates:

@@ -27,3 +27,12 @@ def natural_order(name: str) -> tuple[str | int, ...]:
 
 def sidecar_of(path: Path) -> Path:
     return path.with_name(path.name.removesuffix(".gz")).with_suffix(".json")
+
+
+def parts_of(path: Path) -> list[Path]:
+    """An Analyze image is named by one file, but its header, voxels and position have one each."""
+    if not (pair := re.fullmatch(r"(.*)\.(hdr|img)(\.gz|)", path.name, re.IGNORECASE)):
+        return [path]
+    stem, named, packing = pair.groups()
+    kinds = ("HDR", "IMG", "MAT") if named.isupper() else ("hdr", "img", "mat")
+    return [path.with_name(f"{stem}.{kind}{packing}") for kind in kinds]

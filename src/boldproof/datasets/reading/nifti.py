@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, cast
 import numpy as np
 from isal import igzip, isal_zlib
 
-from boldproof.datasets.reading.files import require_file
+from boldproof.datasets.reading.files import parts_of, require_file
 from boldproof.errors import InputError
 from boldproof.types import Floats
 
@@ -72,7 +72,7 @@ def states_sides(image: "nib.AnalyzeImage") -> bool:
     """An Analyze header cannot say which side is left. SPM keeps that in a .mat file."""
     if "sform_code" in image.header:
         return has_position(image)
-    return voxel_file(image).with_suffix(".mat").exists()
+    return parts_of(voxel_file(image))[-1].exists()
 
 
 def voxel_file(image: "nib.AnalyzeImage") -> Path:

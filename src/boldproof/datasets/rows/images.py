@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from boldproof.config.tabular import ImagesDataset
+from boldproof.affines import same_grid
+from boldproof.config.rows import ImagesDataset
 from boldproof.config.target import Target
 from boldproof.datasets.geometry import Geometry
 from boldproof.datasets.masking.regions import read_brain_mask
@@ -13,7 +14,6 @@ from boldproof.datasets.reading.tables import Table, read_table
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.rows.labels import RowLabels, label_rows
 from boldproof.datasets.rows.map_names import find_groups, find_maps
-from boldproof.datasets.runs import same_grid
 from boldproof.datasets.targets.events import class_spellings, column_labels
 from boldproof.datasets.targets.resolution import distinct, resolve_kind
 from boldproof.errors import InputError

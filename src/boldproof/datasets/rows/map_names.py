@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from boldproof.config.tabular import ImagesDataset
+from boldproof.config.rows import ImagesDataset
 from boldproof.datasets.reading.files import natural_order
 from boldproof.datasets.reading.tables import Table, plain
 from boldproof.datasets.rows.labels import ONLY_SUBJECT

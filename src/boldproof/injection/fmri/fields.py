@@ -3,13 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
+from boldproof.affines import voxel_sizes
 from boldproof.injection.fmri.quality import steady
 from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Floats
-
-
-def voxel_size(scan: Scan) -> Floats:
-    return np.linalg.norm(scan.affine[:3, :3], axis=0)
 
 
 def mean_volume(scan: Scan) -> Floats:
@@ -45,7 +42,7 @@ def smooth_fields(scan: Scan, count: int, fwhm: float, rng: Generator) -> Floats
 def gaussian_kernels(scan: Scan, fwhm: float) -> list[Floats]:
     """For each axis, the matrix of weighted means that smooths along it."""
     kernels = []
-    for length, step in zip(scan.brain.shape, voxel_size(scan), strict=True):
+    for length, step in zip(scan.brain.shape, voxel_sizes(scan.affine), strict=True):
         distance = step * np.subtract.outer(np.arange(length), np.arange(length))
         weights = np.where(abs(distance) < 2 * fwhm, 0.5 ** ((2 * distance / fwhm) ** 2), 0)
         kernels.append((weights / weights.sum(axis=1, keepdims=True)).astype(np.float32))

@@ -1,13 +1,11 @@
 """Datasets that hold one finished sample per row or per file."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, field_validator
+from pydantic import field_validator
 
-from boldproof.config.base import Settings
-
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+from boldproof.config.base import Settings, UserPath
 
 
 class _Rows(Settings):
