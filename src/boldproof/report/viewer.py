@@ -80,8 +80,7 @@ def _map(brain: Brain, model: str, name: str | None, volumes: _Volumes) -> dict[
     findings = brain.findings
     parts = [findings.whose(brain.subject) if findings.members else None, model, name]
     underlay, underlay_name = brain.underlay
-    pattern = brain.volume("pattern", model=model, class_name=name)
-    assert pattern is not None
+    pattern = brain.pattern(model=model, class_name=name)
     positive, negative = findings.meanings(name)
     return {
         "name": " · ".join(filter(None, parts)).removeprefix("the "),
@@ -106,7 +105,7 @@ def _axes(brain: Brain) -> dict[str, Any]:
 def _layers(
     brain: Brain, which: dict[str, Any], pattern: Floats, volumes: _Volumes
 ) -> Iterator[dict[str, Any]]:
-    labels = brain.volume("dseg", **which)
+    labels = brain.labels(**which)
     top = colours.pattern_limit(pattern, labels)
     if labels is not None and labels.any():
         yield volumes.layer("Pattern in regions (r)", pattern, labels, colours.SIGNED, -top, top)

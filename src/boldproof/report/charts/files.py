@@ -6,6 +6,7 @@ from pathlib import Path
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from boldproof.files import atomic
@@ -20,15 +21,25 @@ def save_chart(chart: Chart, folder: Path) -> bytes:
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         # The SVG holds text as text, which the reader's own fonts will draw.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure((chart.width, chart.height), layout="constrained")
-        for ax, draw in zip(_axes(figure, chart.headings), chart.panels, strict=True):
-            draw(ax)
+        figure = _laid_out(chart)
         with atomic(folder / f"{chart.name}.png") as partial:
-            figure.savefig(partial, dpi=PRINT_DPI, pil_kwargs={"compress_level": 3})
-        figure.set_layout_engine(None)  # Laying out takes longer than drawing, so do it once.
+            figure.savefig(partial, pil_kwargs={"compress_level": 3})
         with atomic(path := folder / f"{chart.name}.svg") as partial:
             figure.savefig(partial, dpi=SCREEN_DPI, metadata={"Date": None})
     return path.read_bytes()
+
+
+def _laid_out(chart: Chart) -> Figure:
+    """Left with a layout engine, a figure would be drawn twice for each file."""
+    figure = Figure((chart.width, chart.height), PRINT_DPI, layout="constrained")
+    FigureCanvasAgg(figure)  # The layout and the PNG then share their measurements of text.
+    for ax, draw in zip(_axes(figure, chart.headings), chart.panels, strict=True):
+        draw(ax)
+    engine = figure.get_layout_engine()
+    assert engine
+    engine.execute(figure)
+    figure.set_layout_engine(None)
+    return figure
 
 
 def _axes(figure: Figure, headings: Sequence[str]) -> list[Axes]:

@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Colormap, Normalize
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation
 
 from boldproof.report import wording
 from boldproof.report.colours import GREY, Style
@@ -52,6 +55,17 @@ def plain_log(ax: Axes, which: str) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, _: wording.number(value)))
     axis.set_major_locator(LogLocator(numticks=MOST_DECADES))
     axis.set_minor_locator(NullLocator())
+
+
+def colour_bar(ax: Axes, palette: Colormap, limits: tuple[float, float], label: str) -> None:
+    """Beneath the panel, and of one size in every figure."""
+    scale = ScalarMappable(Normalize(*limits), palette)
+    bottom_centre = ScaledTranslation(0.5, 0, ax.transAxes)  # type: ignore[arg-type]
+    inches = ax.figure.dpi_scale_trans + bottom_centre
+    beneath = ax.inset_axes((-0.8, -0.14, 1.6, 0.07), transform=inches)
+    bar = ax.figure.colorbar(scale, beneath, orientation="horizontal", ticks=MaxNLocator(4))
+    bar.set_label(label)
+    bar.outline.set_visible(False)
 
 
 def metric_label(name: str) -> str:

@@ -10,6 +10,7 @@ from boldproof.report.charts.parts import legend, name_ticks
 from boldproof.report.findings import Findings
 
 MOST_SUBJECT_CURVES = 60
+CARPET_Z = 2.5
 
 
 def by_run(ax: Axes, findings: Findings, measure: str, label: str) -> None:
@@ -31,7 +32,9 @@ def carpet(ax: Axes, runs: list[dict[str, Any]]) -> None:
     matrix, fd, kept = (
         np.concatenate([run[key] for run in runs], axis=-1) for key in ("carpet", "fd", "kept")
     )
-    ax.imshow(matrix.astype(np.float32), cmap="gray", vmin=-2.5, vmax=2.5, aspect="auto")
+    # Resampling the values takes a fraction of the time that resampling their colours does.
+    greys = np.clip(matrix.astype(np.float32), -CARPET_Z, CARPET_Z)
+    ax.imshow(greys, "gray", clim=(-CARPET_Z, CARPET_Z), aspect="auto", interpolation_stage="data")
     for end in np.cumsum([len(run["kept"]) for run in runs])[:-1]:
         ax.axvline(end - 0.5, color="white", lw=1.2)
     if len(left_out := np.flatnonzero(~kept)):

@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, Normalize
-from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import ScaledTranslation
 
+from boldproof.plots.outlines import outline
 from boldproof.report import colours, wording
 from boldproof.report.blocks import NARROW, WIDE, Chart
 from boldproof.report.brains import Brain, cut
+from boldproof.report.charts.parts import colour_bar
 from boldproof.types import AnyArray, Floats
 
 ON_BLACK: colours.Style = {"color": "white", "size": 6.5, "ha": "center", "va": "center"}
@@ -78,8 +76,7 @@ def pattern_mosaic(brain: Brain, n: int) -> Mosaic:
     """Slices through the largest regions or, with a map for each class, one slice of each."""
     tiles = []
     for name in brain.outputs[: n if n < IN_A_ROW else MOST_TILES]:
-        pattern, labels = (brain.volume(kind, class_name=name) for kind in ("pattern", "dseg"))
-        assert pattern is not None
+        pattern, labels = brain.pattern(class_name=name), brain.labels(class_name=name)
         strongest = np.unravel_index(np.abs(pattern).argmax(), pattern.shape)[brain.cut_axis]
         first = brain.peak_slices(brain.findings.model, name) or [int(strongest)]
         title = wording.short(name or "")
@@ -117,16 +114,6 @@ def draw_mosaic(ax: Axes, mosaic: Mosaic, width_over_height: float) -> None:
         colour_bar(ax, opaque, mosaic.limits, mosaic.label)
 
 
-def colour_bar(ax: Axes, palette: Colormap, limits: tuple[float, float], label: str) -> None:
-    scale = ScalarMappable(Normalize(*limits), palette)
-    bottom_centre = ScaledTranslation(0.5, 0, ax.transAxes)  # type: ignore[arg-type]
-    inches = ax.figure.dpi_scale_trans + bottom_centre
-    beneath = ax.inset_axes((-0.8, -0.14, 1.6, 0.07), transform=inches)
-    bar = ax.figure.colorbar(scale, beneath, orientation="horizontal", ticks=MaxNLocator(4))
-    bar.set_label(label)
-    bar.outline.set_visible(False)
-
-
 def _draw_tile(
     ax: Axes, mosaic: Mosaic, tile: Tile, box: tuple[float, float, float, float]
 ) -> None:
@@ -140,44 +127,10 @@ def _draw_tile(
         pixels[~cut(brain.mask, axis, tile.index) | np.isnan(values)] = 0
         ax.imshow(pixels, extent=box, interpolation="none")
     if tile.outlined is not None:
-        ax.plot(*_outline(cut(tile.outlined, axis, tile.index), box), color="white", lw=0.6)
+        ax.plot(*outline(cut(tile.outlined, axis, tile.index), box), color="white", lw=0.6)
     left, right, bottom, top = box
     title = ", ".join(filter(None, [tile.title, brain.slice_name(axis, tile.index)]))
     middle = (left + right) / 2, top + MARGIN * max(mosaic.slice_size) / 2.5
     ax.annotate(title, middle, (0, 0), **ON_BLACK).set_in_layout(False)
     for side, x, shift in zip(brain.sides(axis), (left, right), (8, -8), strict=True):
         ax.annotate(side, (x, bottom), (shift, 6), **ON_BLACK).set_in_layout(False)
-
-
-def _outline(labels: AnyArray, box: tuple[float, float, float, float]) -> tuple[Floats, Floats]:
-    """The edges between voxels whose labels differ, as one line with gaps."""
-    padded = np.pad(labels, 1)
-    row, column = np.nonzero(padded[1:-1, 1:] != padded[1:-1, :-1])
-    upright = np.stack([[column, row], [column, row + 1]])
-    row, column = np.nonzero(padded[1:, 1:-1] != padded[:-1, 1:-1])
-    level = np.stack([[column, row], [column + 1, row]])
-    ends = np.concatenate([upright, level], axis=2).astype(float)
-    x, y = np.pad(ends, [(0, 1), (0, 0), (0, 0)], constant_values=np.nan).transpose(1, 2, 0)
-    left, right, bottom, top = box
-    height, width = labels.shape
-    return left + x.ravel() * (right - left) / width, top - y.ravel() * (top - bottom) / height
-
-
-def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
-    """The pattern within the regions, seen through the template from three sides."""
-    from nibabel import Nifti1Image
-    from nilearn.plotting import plot_glass_brain
-
-    pattern, labels = (brain.volume(kind, class_name=class_name) for kind in ("pattern", "dseg"))
-    assert pattern is not None
-    assert labels is not None
-    top = float(np.abs(pattern).max())
-    image = Nifti1Image(np.where(labels, pattern, 0), brain.affine)
-    ax.figure.figure.set_layout_engine(None)  # nilearn places its own axes.
-    ax.set_position((0.02, 0.24, 0.96, 0.74))
-    style = {"cmap": "RdBu_r", "vmin": -top, "vmax": top, "resampling_interpolation": "nearest"}
-    display = plot_glass_brain(
-        image, axes=ax, plot_abs=False, threshold=1e-9, colorbar=False, annotate=False, **style
-    )
-    display.annotate(size=8)
-    colour_bar(ax, colormaps["RdBu_r"], (-top, top), "Pattern (r)")

@@ -7,7 +7,7 @@ from typing import Any
 from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Text
 from boldproof.report.brains import Brain
-from boldproof.report.charts import slices, training
+from boldproof.report.charts import glass, slices, training
 from boldproof.report.findings import Findings
 from boldproof.report.viewer import make_viewer
 from boldproof.report.wording import count, quoted
@@ -67,9 +67,9 @@ def _glass_brain(brain: Brain) -> Iterator[Chart]:
         f"The strongest value along each line of sight. Red goes with {positive} and blue with "
         f"{negative}.",
         "The regions seen from the side, from behind and from above.",
-        [partial(slices.glass_brain, brain=brain, class_name=name)],
+        [partial(glass.glass_brain, brain=brain, class_name=name)],
         WIDE,
-        2.8,
+        3.1,
     )
 
 

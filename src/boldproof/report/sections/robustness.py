@@ -170,7 +170,7 @@ def _survival(findings: Findings, sweeps: list[Sweep]) -> Iterator[Chart]:
     sweep = min(sweeps, key=lambda sweep: sweep.reach(DICE))
     name = brain.outputs[0]
     kept = brain.volume("survival", scenario=sweep.name, class_name=name)
-    if kept is None or (labels := brain.volume("dseg", class_name=name)) is None:
+    if kept is None or (labels := brain.labels(class_name=name)) is None:
         return
     kept = np.where(labels, kept, np.nan)
     indices = slices.spread(brain, slices.IN_A_ROW, brain.peak_slices(findings.model, name))
