@@ -42,7 +42,11 @@ class Target(Settings):
     @field_validator("classes", mode="before")
     @classmethod
     def _as_text(cls, given: Any) -> Any:
-        return None if given is None else [str(name).strip() for name in as_list(given)]
+        if given is None:
+            return None
+        if None in as_list(given):
+            raise ValueError("YAML reads null as no value. Put a class of that name in quotes")
+        return [str(name).strip() for name in as_list(given)]
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -4,10 +4,8 @@ Events, and images that were raw, go in the raw folder. Images that were preproc
 derivative, with the confounds and the brain mask. Files keep their names.
 """
 
-import csv
-import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -17,15 +15,14 @@ import nibabel as nib
 import numpy as np
 
 from boldproof.config.target import Target
+from boldproof.datasets.corruption.events_table import event_columns
 from boldproof.datasets.finding.layout import Layout
 from boldproof.datasets.reading.files import sidecar_of
 from boldproof.datasets.reading.nifti import open_image
 from boldproof.datasets.reading.sidecars import read_metadata
-from boldproof.datasets.reading.tables import Table, plain, read_table
 from boldproof.datasets.runs import Run
-from boldproof.datasets.targets.events import DEFAULT_COLUMN, read_trials
-from boldproof.errors import InputError
-from boldproof.injection.fmri.scan import Events, Scan
+from boldproof.datasets.writing import write_json, write_table
+from boldproof.injection.fmri.scan import Scan
 from boldproof.types import AnyArray
 
 BIDS_VERSION = "1.10.0"
@@ -57,25 +54,25 @@ class BidsCopy:
 
         image = (derived if entities.keys() & {"space", "desc"} else raw) / f"{stem}_bold.nii.gz"
         _write_image(image, np.moveaxis(scan.signal, 0, -1), run)
-        timing = {"RepetitionTime": run.tr} | (
-            {"StartTime": run.start_time} if run.start_time else {}
-        )
-        metadata = {"TaskName": entities["task"], **self._inherited(run, "bold.json"), **timing}
-        _write_json(sidecar_of(image), metadata | done)
+        metadata = {"TaskName": entities["task"], **self._inherited(run, "bold.json")}
+        metadata["RepetitionTime"] = run.tr
+        if run.start_time or "StartTime" in metadata:
+            metadata["StartTime"] = run.start_time
+        write_json(sidecar_of(image), metadata | done)
 
         mask = derived / f"{_without(stem, 'desc')}_desc-brain_mask.nii.gz"
         _write_image(mask, scan.brain.astype(np.uint8), run)
-        _write_json(sidecar_of(mask), {"Type": "Brain"})
+        write_json(sidecar_of(mask), {"Type": "Brain"})
 
         acquisition = _without(stem, "space", "cohort", "res", "den", "desc", "echo", "part")
         events = raw / f"{acquisition}_events.tsv"
-        _write_table(events, _event_columns(run, clean.events, scan.events, self._target))
-        _write_json(sidecar_of(events), self._inherited(run, "events.json") | done)
+        write_table(events, event_columns(run, clean.events, scan.events, self._target))
+        write_json(sidecar_of(events), self._inherited(run, "events.json") | done)
         if scan.confounds:
             confounds = derived / f"{acquisition}_desc-confounds_timeseries.tsv"
-            _write_table(confounds, scan.confounds)
+            write_table(confounds, scan.confounds)
             sidecars = [sidecar_of(run.confounds)] if run.confounds else []
-            _write_json(sidecar_of(confounds), read_metadata(filter(Path.exists, sidecars)) | done)
+            write_json(sidecar_of(confounds), read_metadata(filter(Path.exists, sidecars)) | done)
         self.written += 1
 
     def describe(self, error: str) -> None:
@@ -89,7 +86,7 @@ class BidsCopy:
             "GeneratedBy": [{"Name": "boldproof", "Version": version("boldproof")}],
         }
         for folder, kind in ((self.root, "raw"), (self._derivative, "derivative")):
-            _write_json(folder / "dataset_description.json", description | {"DatasetType": kind})
+            write_json(folder / "dataset_description.json", description | {"DatasetType": kind})
             (folder / "README").write_text(
                 f"{name}.\n\nThis is not the data as it was acquired. In each sidecar, "
                 "InjectedError says what was done to that run.\n",
@@ -134,52 +131,6 @@ def _without(stem: str, *keys: str) -> str:
     return "_".join(pair for pair in stem.split("_") if pair.partition("-")[0] not in keys)
 
 
-def _event_columns(run: Run, clean: Events, new: Events, target: Target) -> dict[str, list[Any]]:
-    """The whole events table, with the errors' onsets and labels."""
-    table = read_table(run.events)
-    onset, duration = table.numbers("onset"), table.numbers("duration")
-    rows = np.lexsort((duration, onset))[: len(clean.onset)]
-    onset[rows] += new.onset - clean.onset
-    columns = {"onset": list(onset), "duration": list(duration)}
-    for name in table.names:
-        if plain(name) not in ("onset", "duration"):
-            columns[DEFAULT_COLUMN if _is_same(name, DEFAULT_COLUMN) else name] = _cells(
-                table, name
-            )
-
-    changed = np.flatnonzero(np.isfinite(clean.value) & (new.value != clean.value))
-    if changed.size and target.function:
-        raise InputError(
-            "Wrong labels cannot be written to the events files, since target.function computes "
-            "them. Save its values in a column, and name that in target.column."
-        )
-    spelling: dict[float, Any] = dict(enumerate(target.classes or ()))
-    spelling |= zip(clean.value, read_trials(run.events, target).labels, strict=True)
-    for trial in changed:
-        name = next(n for n in columns if _is_same(n, target.column or DEFAULT_COLUMN))
-        columns[name][rows[trial]] = spelling.get(new.value[trial], new.value[trial])
-    order = np.argsort(onset, kind="stable")
-    return {name: [cells[row] for row in order] for name, cells in columns.items()}
-
-
-def _is_same(name: str, other: str) -> bool:
-    return plain(name).replace("_", "") == plain(other).replace("_", "")
-
-
-def _cells(table: Table, name: str) -> list[Any]:
-    cells = table.text(name)
-    has_decimal_commas = table.is_numeric(name) and any("," in cell for cell in cells if cell)
-    return list(table.numbers(name) if has_decimal_commas else cells)
-
-
-def _write_table(path: Path, columns: Mapping[str, Iterable[Any]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(columns)
-        for row in zip(*columns.values(), strict=True):
-            writer.writerow("n/a" if cell is None or cell != cell else cell for cell in row)
-
-
 def _write_image(path: Path, values: AnyArray, run: Run) -> None:
     source = open_image(run.image)
     image = nib.Nifti1Image(values, source.affine, source.header, dtype=values.dtype)
@@ -187,9 +138,3 @@ def _write_image(path: Path, values: AnyArray, run: Run) -> None:
     image.header.set_xyzt_units("mm", "sec")
     image.header["cal_min"] = image.header["cal_max"] = 0
     image.to_filename(path)
-
-
-def _write_json(path: Path, content: Mapping[str, Any]) -> None:
-    # JSON has no NaN or infinity: the round trip turns them into null.
-    known = json.loads(json.dumps(content), parse_constant=lambda _: None)
-    path.write_text(json.dumps(known, indent=2) + "\n", encoding="utf-8")

@@ -8,8 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from boldproof.datasets.reading.tables import Table, plain
-from boldproof.datasets.targets.events import DEFAULT_COLUMN, as_number, column_labels, spelling_key
-from boldproof.datasets.targets.resolution import MOST_UNLISTED_CLASSES, distinct, guess_kind
+from boldproof.datasets.targets.events import DEFAULT_COLUMN
+from boldproof.datasets.targets.labels import (
+    as_number,
+    certain_classes,
+    column_labels,
+    distinct,
+    spelling_key,
+)
+from boldproof.datasets.targets.resolution import MOST_UNLISTED_CLASSES, guess_kind
 from boldproof.errors import InputError
 
 TIMING = ("onset", "duration")
@@ -38,9 +45,13 @@ def find_candidates(tables: Sequence[Table]) -> list[Candidate]:
 
 
 def _candidate(column: str, runs: Sequence[Sequence[str]]) -> Candidate | None:
-    labels = distinct(label for run in runs for label in run)
-    if len(labels) < 2:
+    found = distinct(label for run in runs for label in run)
+    labels = certain_classes(found)
+    if len(found) < 2 or not labels:
         return None
+    if len(labels) == 1:  # Only the user knows whether the NA beside PA is a class.
+        is_word = as_number(labels[0]) is None
+        return Candidate(column, "classes", (), ", ".join(found)) if is_word else None
     if guess_kind(labels, column) == "continuous":
         numbers = [number for number in map(as_number, labels) if number is not None]
         if all(map(_only_rises, runs)):
@@ -50,18 +61,26 @@ def _candidate(column: str, runs: Sequence[Sequence[str]]) -> Candidate | None:
         return None
     counts = Counter(spelling_key(label) for run in runs for label in run)
     spread = Counter(key for run in runs for key in set(map(spelling_key, run)))
-    needed = sorted(spread.values())[-2]
+    needed = sorted(spread[spelling_key(label)] for label in labels)[-2]
     classes = tuple(label for label in labels if spread[spelling_key(label)] >= needed)
-    summary = ", ".join(f"{label} ({counts[spelling_key(label)]})" for label in labels)
+    summary = ", ".join(f"{label} ({counts[spelling_key(label)]})" for label in found)
     return Candidate(column, "classes", classes, summary)
 
 
 def _only_rises(labels: Sequence[str]) -> bool:
     """As a counter or a clock does."""
-    return bool(np.all(np.diff([as_number(label) or 0 for label in labels]) >= 0))
+    numbers = [number for number in map(as_number, labels) if number is not None]
+    return bool(np.all(np.diff(numbers) >= 0))
 
 
 def _unlikeliness(candidate: Candidate) -> tuple[bool, ...]:
     name = plain(candidate.column)
     are_words = any(as_number(label) is None for label in candidate.classes)
-    return name != DEFAULT_COLUMN, name in BOOKKEEPING, not are_words, " " in candidate.column
+    is_doubtful = candidate.kind == "classes" and not candidate.classes
+    return (
+        is_doubtful,
+        name != DEFAULT_COLUMN,
+        name in BOOKKEEPING,
+        not are_words,
+        " " in candidate.column,
+    )

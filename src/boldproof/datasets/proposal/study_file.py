@@ -94,8 +94,10 @@ def _dataset(proposal: Proposal) -> list[str]:
         "  kind: bids",
     ]
     for key, value in settings.items():
-        others = ", ".join(proposal.alternatives.get(key, ()))
-        lines.append(f"  {key}: {_value(value)}  {others and _comment(f'or {others}')}".rstrip())
+        line = f"  {key}: {_value(value)}"
+        if others := proposal.alternatives.get(key):
+            line += "  " + _comment(f"or {', '.join(others)}")
+        lines.append(line)
     return [*lines, f"  # subject: {_values(subjects[:2])}  # to try it on a few first"]
 
 
@@ -106,7 +108,7 @@ def _target(proposal: Proposal) -> list[str]:
     lines += ["target:", f"  column: {_value(chosen.column)}"]
     if chosen.classes:
         return [*lines, f"  classes: {_values(chosen.classes)}"]
-    return [*lines, "  kind: continuous"]
+    return [*lines, f"  kind: {chosen.kind}"]
 
 
 def _analysis(proposal: Proposal) -> list[str]:

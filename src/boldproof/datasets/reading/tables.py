@@ -2,12 +2,11 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 import charset_normalizer
@@ -18,15 +17,14 @@ from boldproof.datasets.reading.files import require_file
 from boldproof.errors import InputError, suggest
 from boldproof.types import Floats
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 LARGEST_TABLE = 200 * 2**20
 """Bytes. fMRIPrep's confounds for an hour of fast scanning take about a third of this."""
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 CONTENT = re.compile(r'[^\s,;|"]')
 MISSING = frozenset({"", "n/a", "N/A", "#N/A", "NA", "<NA>", "NaN", "nan", "NAN"})
-MISSING_NUMBER = frozenset({"", "n/a", "#n/a", "na", "<na>", "nan", "none", "null"})
+GAP_WORDS = frozenset({"na", "none", "null"})
+"""In any letter case, they mark a gap among numbers. They could also name a class."""
+MISSING_NUMBER = GAP_WORDS | {marker.casefold() for marker in MISSING}
 INFINITE = ("inf", "-inf")
 DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -60,11 +58,12 @@ class Table:
         return len(self.lines)
 
     def __contains__(self, name: str) -> bool:
-        return _loose(name) in self._places
+        return column_key(name) in self._places
 
-    def text(self, name: str) -> list[str | None]:
-        """A column's cells, with None for missing ones."""
-        return [None if cell in MISSING else normalize("NFC", cell) for cell in self._cells(name)]
+    def text(self, name: str, keep: Collection[str] = ()) -> list[str | None]:
+        """A column's cells, with None for every marker of a gap that is not in `keep`."""
+        missing = MISSING.difference(keep)
+        return [None if cell in missing else normalize("NFC", cell) for cell in self._cells(name)]
 
     def numbers(self, name: str) -> Floats:
         """A column's numbers, with NaN for missing ones."""
@@ -81,33 +80,17 @@ class Table:
     def is_numeric(self, name: str) -> bool:
         return None not in self._numbers(self._cells(name))
 
-    def frame(self) -> "pd.DataFrame":
-        """The table in pandas, with each column under its own name and its plain one."""
-        import pandas as pd
-
-        columns = {name: self._typed(name) for name in self.names}
-        return pd.DataFrame({plain(name): column for name, column in columns.items()} | columns)
-
-    def _typed(self, name: str) -> Floats | Sequence[str | bool | None]:
-        """As text, `False` would be true in a user's function, and unequal to False in a query."""
-        if self.is_numeric(name):
-            return self.numbers(name)
-        cells = self.text(name)
-        if {cell.casefold() for cell in cells if cell} <= {"true", "false"}:
-            return [cell and cell.casefold() == "true" for cell in cells]
-        return cells
-
     @cached_property
     def _places(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
         for place, name in enumerate(self.header):
-            places.setdefault(_loose(name), []).append(place)
+            places.setdefault(column_key(name), []).append(place)
         return places
 
     def _cells(self, name: str) -> list[str]:
         if name not in self:
             raise InputError(f"{self.path} has no column '{name}'. {suggest(name, self.names)}")
-        places = self._places[_loose(name)]
+        places = self._places[column_key(name)]
         places = [place for place in places if self.header[place] == name] or places
         first, *others = map(self.cells.column, places)
         if any(other != first for other in others):
@@ -172,5 +155,6 @@ def _number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) or cell in INFINITE else None
 
 
-def _loose(name: str) -> str:
+def column_key(name: str) -> str:
+    """The same for all the spellings that find one column."""
     return plain(name).replace("_", "")

@@ -14,8 +14,8 @@ from boldproof.datasets.reading.tables import Table, read_table
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.rows.labels import RowLabels, label_rows
 from boldproof.datasets.rows.map_names import find_groups, find_maps
-from boldproof.datasets.targets.events import class_spellings, column_labels
-from boldproof.datasets.targets.resolution import distinct, resolve_kind
+from boldproof.datasets.targets.labels import class_spellings, column_labels, distinct
+from boldproof.datasets.targets.resolution import resolve_kind
 from boldproof.errors import InputError
 from boldproof.types import AnyArray, Floats
 

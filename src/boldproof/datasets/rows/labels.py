@@ -1,4 +1,4 @@
-"""Datasets that hold one finished sample a row, with no time course to clean."""
+"""Each row's target, subject and run, and the samples that the rows make."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,8 @@ import numpy as np
 from boldproof.config.target import Target
 from boldproof.datasets.reading.tables import MISSING
 from boldproof.datasets.samples import Samples
-from boldproof.datasets.targets.resolution import MOST_UNLISTED_CLASSES, yes_first
+from boldproof.datasets.targets.labels import R_GAP, unlisted_classes
+from boldproof.datasets.targets.resolution import MOST_UNLISTED_CLASSES
 from boldproof.errors import InputError, suggest
 from boldproof.inference.design import RunDesign, find_blocks
 from boldproof.types import AnyArray, Floats, Ints
@@ -68,8 +69,8 @@ def _number_classes(y: AnyArray, target: Target, origin: str) -> tuple[Floats, l
     found, index = np.unique(y, return_inverse=True)
     is_float = y.dtype.kind == "f"
     names = [f"{value:.15g}" for value in found] if is_float else found.astype(str).tolist()
-    present = [name for name in names if name not in MISSING]
-    classes = list(target.classes or yes_first(present))
+    present = [name for name in names if name not in MISSING or name == R_GAP]
+    classes = list(target.classes or unlisted_classes(present, origin))
     for name in classes:
         if name not in names:
             raise InputError(f"{origin} has no class '{name}'. {suggest(name, present[:30])}")

@@ -1,6 +1,5 @@
 """The files of a simulated study: raw BIDS, with fMRIPrep's derivatives inside."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from boldproof.datasets.simulation.anatomy import Anatomy, make_anatomy
 from boldproof.datasets.simulation.confounds import make_confounds
 from boldproof.datasets.simulation.signal import draw_bold, draw_networks
 from boldproof.datasets.simulation.task import Trials, draw_trials, evoked
+from boldproof.datasets.writing import write_json
 from boldproof.seeds import derive_seed
 from boldproof.types import AnyArray, Floats
 
@@ -46,20 +46,20 @@ def simulate(settings: SimulatedDataset, seed: int, folder: Path) -> None:
             _write_images(folder, stem, bold, anatomy, settings.tr)
             table, sidecar = make_confounds(bold, anatomy, settings.tr, rng)
             _write_table(folder / DERIVATIVES / f"{stem}_desc-confounds_timeseries.tsv", table)
-            _write_json(folder / DERIVATIVES / f"{stem}_desc-confounds_timeseries.json", sidecar)
+            write_json(folder / DERIVATIVES / f"{stem}_desc-confounds_timeseries.json", sidecar)
 
 
 def _describe(settings: SimulatedDataset, seed: int, folder: Path) -> None:
     origin = {"Name": "boldproof", "Description": f"Seed {seed}: {settings.model_dump_json()}"}
     study = {"Name": "Simulated faces and houses", "BIDSVersion": "1.9.0", "GeneratedBy": [origin]}
     for place, kind in ((folder, "raw"), (folder / DERIVATIVES, "derivative")):
-        _write_json(place / "dataset_description.json", study | {"DatasetType": kind})
-    _write_json(folder / f"task-{TASK}_bold.json", _timing(settings.tr))
+        write_json(place / "dataset_description.json", study | {"DatasetType": kind})
+    write_json(folder / f"task-{TASK}_bold.json", _timing(settings.tr))
     columns = {
         "trial_type": {"Levels": {"face": "Faces were shown", "house": "Houses were shown"}},
         "value": {"Description": "A standard normal number, drawn for each trial"},
     }
-    _write_json(folder / f"task-{TASK}_events.json", columns)
+    write_json(folder / f"task-{TASK}_events.json", columns)
     (folder / DERIVATIVES / ".bidsignore").write_text(NOT_YET_BIDS, encoding="utf-8")
     (folder / "README").write_text(README, encoding="utf-8")
 
@@ -81,8 +81,8 @@ def _write_events(path: Path, trials: Trials) -> None:
 def _write_images(folder: Path, stem: str, bold: Floats, anatomy: Anatomy, tr: float) -> None:
     derived = f"{folder / DERIVATIVES / stem}_space-{SPACE}"
     sidecar = _timing(tr) | {"SkullStripped": False, "SliceTimingCorrected": False}
-    _write_json(Path(f"{derived}_desc-preproc_bold.json"), sidecar)
-    _write_json(Path(f"{derived}_desc-brain_mask.json"), {"Type": "Brain"})
+    write_json(Path(f"{derived}_desc-preproc_bold.json"), sidecar)
+    write_json(Path(f"{derived}_desc-brain_mask.json"), {"Type": "Brain"})
     volumes: dict[str, AnyArray] = {
         "desc-preproc_bold": np.moveaxis(bold.round().astype(np.int16), 0, -1),
         "desc-brain_mask": anatomy.brain.astype(np.uint8),
@@ -105,8 +105,3 @@ def _image(volume: AnyArray, affine: Floats, tr: float) -> nib.Nifti1Image:
 def _write_table(path: Path, table: pd.DataFrame) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     table.to_csv(path, sep="\t", index=False, na_rep="n/a", float_format="%.8g")
-
-
-def _write_json(path: Path, content: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")

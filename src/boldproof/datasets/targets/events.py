@@ -1,17 +1,15 @@
 """A run's events table, read as trials with a label each."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from unicodedata import normalize
 
 import numpy as np
 
 from boldproof.config.target import Target
-from boldproof.datasets.reading.tables import DECIMAL_COMMA, Table, read_table
+from boldproof.datasets.reading.tables import Table, read_table
+from boldproof.datasets.targets.labels import as_number, class_spellings, column_labels, may_be_gap
 from boldproof.errors import InputError
-from boldproof.imports import import_object
 from boldproof.inference.design import find_blocks
 from boldproof.injection.fmri.scan import Events
 from boldproof.types import Bools, Floats, Ints
@@ -26,6 +24,8 @@ class Trials:
     """The rows that have an onset, in its order."""
 
     path: Path
+    rows: Ints
+    """Each trial's row in the table."""
     onset: Floats
     duration: Floats
     """NaN where the table gives none."""
@@ -45,13 +45,14 @@ def read_trials(path: Path, target: Target) -> Trials:
             f"{path}, line {table.lines[int(wrong.argmax())]}: an onset must be finite, and a "
             "duration zero or more seconds."
         )
-    order = np.lexsort((duration, onset))[: np.count_nonzero(~np.isnan(onset))]
-    labels = _labels(table, order, target) if len(order) else []
-    if target.query and len(order):
-        chosen = _query(table, target.query)[order]
-        labels = [label if keep else None for label, keep in zip(labels, chosen, strict=True)]
+    rows = np.lexsort((duration, onset))[: np.count_nonzero(~np.isnan(onset))]
     return Trials(
-        path, onset[order] + target.onset_shift, duration[order], labels, len(table) - len(order)
+        path=path,
+        rows=rows,
+        onset=onset[rows] + target.onset_shift,
+        duration=duration[rows],
+        labels=_labels(table, rows, target) if len(rows) else [],
+        n_untimed=len(table) - len(rows),
     )
 
 
@@ -82,93 +83,21 @@ def coinciding(trials: Trials, value: Floats) -> Bools:
     return marked
 
 
-def column_labels(table: Table, column: str) -> list[str | None]:
-    """Numbers are spelt in one way, however the file has them."""
-    if table.is_numeric(column):
-        return list(map(_as_label, table.numbers(column).tolist()))
-    # One stray word must not turn a column of amounts into classes.
-    cells = table.text(column)
-    return [c.replace(",", ".") if c and DECIMAL_COMMA.fullmatch(c) else c for c in cells]
-
-
-def as_number(label: str) -> float | None:
-    try:
-        number = float(label)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) and "_" not in label else None
-
-
-def spelling_key(label: str) -> str | float:
-    """The same for `Face`, `face` and `face.`, and for `1` and `1.0`."""
-    number = as_number(label)
-    return normalize("NFKC", label).casefold().rstrip(".") if number is None else number
-
-
-def _labels(table: Table, order: Ints, target: Target) -> list[str | None]:
+def _labels(table: Table, rows: Ints, target: Target) -> list[str | None]:
+    """pandas is imported only for a study that has a function or a query."""
     if target.function:
-        return _call(target.function, table, order)
-    labels = column_labels(table, target.column or DEFAULT_COLUMN)
-    return [labels[row] for row in order]
+        from boldproof.datasets.targets.expressions import computed_labels
 
+        labels = computed_labels(table, rows, target.function, target)
+    else:
+        column = column_labels(table, target.column or DEFAULT_COLUMN)
+        labels = [column[row] for row in rows]
+    if not target.query:
+        return labels
+    from boldproof.datasets.targets.expressions import selected_rows
 
-def _as_label(value: object) -> str | None:
-    if isinstance(value, float | np.floating):
-        return None if math.isnan(value) else repr(float(value)).removesuffix(".0")
-    return None if value is None else str(value)
-
-
-def _call(function: str, table: Table, order: Ints) -> list[str | None]:
-    import pandas as pd
-
-    events = table.frame().iloc[order].reset_index(drop=True)
-    events.attrs["path"] = table.path
-    compute = import_object(function)
-    try:
-        values = pd.Series(compute(events))
-    except Exception as error:  # A user's function may raise anything.
-        raise InputError(
-            f"target.function '{function}' failed on {table.path}: {type(error).__name__}: {error}"
-        ) from error
-    if len(values) != len(order):
-        raise InputError(
-            f"target.function '{function}' gave {len(values)} values for the {len(order)} events "
-            f"of {table.path}. Return one a row, with NaN for those that are not decoded."
-        )
-    if set(values.index) == set(events.index):
-        values = values.sort_index()  # The function may have sorted or grouped the rows.
-    return [None if pd.isna(value) else _as_label(value) for value in values]
-
-
-def _query(table: Table, query: str) -> Bools:
-    events = table.frame()
-    try:
-        chosen = np.asarray(events.eval(query, engine="python", local_dict={}, global_dict={}))
-    except Exception as error:  # pandas raises whatever the expression does.
-        raise InputError(
-            f"target.query '{query}' failed on {table.path}: {error}. Its columns are "
-            f"{', '.join(table.names)}. Put text in quotes, and names with spaces in backticks."
-        ) from error
-    if chosen.dtype != bool or chosen.shape != (len(events),):
-        raise InputError(f"target.query '{query}' is not a condition. Write one such as gain > 0.")
-    return chosen
-
-
-def class_spellings(labels: Iterable[str], classes: Sequence[str], path: Path) -> dict[str, str]:
-    """The class that each of one file's labels names, if it names any."""
-    present = set(labels)
-    named: dict[str, str] = {}
-    for name in classes:
-        alike = {label for label in present if spelling_key(label) == spelling_key(name)}
-        spellings = alike - (set(classes) - {name})
-        if len(spellings) > 1 and as_number(name) is None:
-            raise InputError(
-                f"{path} has both {' and '.join(map(repr, sorted(spellings)))}. Spell them alike. "
-                "If they are different conditions, list both in target.classes or, in events, "
-                "select one with target.query."
-            )
-        named |= dict.fromkeys(spellings, name)
-    return named
+    selected = selected_rows(table, target.query, target)[rows]
+    return [label if keep else None for label, keep in zip(labels, selected, strict=True)]
 
 
 def _class_indices(trials: Trials, classes: Sequence[str]) -> Floats:
@@ -178,10 +107,11 @@ def _class_indices(trials: Trials, classes: Sequence[str]) -> Floats:
 
 
 def _amounts(trials: Trials) -> Floats:
-    for label, onset in zip(trials.labels, trials.onset, strict=True):
+    labels = [None if label and may_be_gap(label) else label for label in trials.labels]
+    for label, onset in zip(labels, trials.onset, strict=True):
         if label is not None and as_number(label) is None:
             raise InputError(
                 f"{trials.path}: the event at {onset:g} s has the value '{label}', but a "
                 "continuous target needs numbers. Write n/a for none, or list target.classes."
             )
-    return np.array([np.nan if label is None else float(label) for label in trials.labels])
+    return np.array([np.nan if label is None else float(label) for label in labels])

@@ -1,16 +1,22 @@
 """Settles what a study's target leaves open, from the labels in its events."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from boldproof.config.target import Target
 from boldproof.datasets.reading.tables import plain
-from boldproof.datasets.targets.events import DEFAULT_COLUMN, as_number, spelling_key
+from boldproof.datasets.targets.events import DEFAULT_COLUMN
 from boldproof.datasets.targets.hrf import PEAK
+from boldproof.datasets.targets.labels import (
+    as_number,
+    distinct,
+    may_be_gap,
+    spelling_key,
+    unlisted_classes,
+)
 from boldproof.errors import InputError, suggest
 
 MOST_UNLISTED_CLASSES = 30
-NO_YES = {(0, 1), (-1, 1), ("false", "true"), ("no", "yes")}
 MOST_CODES = 8
 """This few whole numbers could be the codes of classes as well as amounts."""
 
@@ -19,7 +25,7 @@ def resolve_target(target: Target, labels: Collection[str]) -> Target:
     """`target` with no choice left open, given the distinct labels of the whole study."""
     column = None if target.function else target.column or DEFAULT_COLUMN
     source = f"column '{column}'" if column else f"function '{target.function}'"
-    if not labels:
+    if not labels or (not target.classes and all(map(may_be_gap, labels))):
         selected = f" that target.query '{target.query}' selects" if target.query else ""
         raise InputError(f"No event{selected} has a value in {source}. Check the target.")
     kind = resolve_kind(target, labels, column)
@@ -40,6 +46,7 @@ def resolve_kind(target: Target, labels: Collection[str], column: str | None) ->
 
 def guess_kind(labels: Collection[str], column: str | None) -> str | None:
     """None if the labels could be of either kind."""
+    labels = [label for label in labels if not may_be_gap(label)]
     numbers = {as_number(label) for label in labels} - {None}
     if plain(column or "") == DEFAULT_COLUMN or len(numbers) <= max(2, len(labels) // 2):
         return "classes"
@@ -47,42 +54,34 @@ def guess_kind(labels: Collection[str], column: str | None) -> str | None:
     return None if are_codes else "continuous"
 
 
-def distinct(labels: Iterable[str]) -> tuple[str, ...]:
-    """One spelling of each label: numbers in order, then words."""
-    by_key = {spelling_key(label): label for label in sorted(labels)}
-    return tuple(by_key[key] for key in sorted(by_key, key=lambda k: (isinstance(k, str), k)))
-
-
-def yes_first(found: Sequence[str]) -> tuple[str, ...]:
-    """Sorted classes in the order to decode them. The first of two is positive, as 1 is."""
-    is_no_yes = tuple(map(spelling_key, map(str.lower, found))) in NO_YES
-    return tuple(found[::-1] if is_no_yes else found)
-
-
 def _classes(target: Target, labels: Collection[str], source: str) -> tuple[str, ...]:
     found = distinct(labels)
-    keys = set(map(spelling_key, found))
-    absent = [name for name in target.classes or () if spelling_key(name) not in keys]
-    if absent:
-        selected = " among the rows that target.query selects" if target.query else ""
+    _require_listed(target, found, source)
+    classes = target.classes or unlisted_classes(found, f"The events' {source}")
+    if len(classes) < 2 or len(found) < 2:
         raise InputError(
-            "\n".join(
-                f"No events file has the class '{name}' in {source}{selected}. "
-                + suggest(name, found[:MOST_UNLISTED_CLASSES])
-                for name in absent
-            )
+            f"Every event has '{classes[0]}' in {source}, so there is nothing to tell apart. "
+            "Choose another target.column, or add rows for the other condition, such as rest."
         )
-    if len(found) < 2:
+    if not target.classes and len(classes) > MOST_UNLISTED_CLASSES:
         raise InputError(
-            f"Every event has '{found[0]}' in {source}, so there is nothing to tell apart. Choose "
-            "another target.column, or add rows for the other condition, such as rest."
-        )
-    if not target.classes and len(found) > MOST_UNLISTED_CLASSES:
-        raise InputError(
-            f"There are {len(found)} different values in {source}. List those to decode in "
+            f"There are {len(classes)} different values in {source}. List those to decode in "
             "target.classes, or choose another target.column."
         )
-    return target.classes or yes_first(found)
+    return classes
+
+
+def _require_listed(target: Target, found: Sequence[str], source: str) -> None:
+    keys = set(map(spelling_key, found))
+    selected = " among the rows that target.query selects" if target.query else ""
+    problems = [
+        f"No events file has the class '{name}' in {source}{selected}. "
+        + suggest(name, found[:MOST_UNLISTED_CLASSES])
+        for name in target.classes or ()
+        if spelling_key(name) not in keys
+    ]
+    if problems:
+        raise InputError("\n".join(problems))
 
 
 def _sampling(target: Target, kind: str) -> dict[str, Any]:
