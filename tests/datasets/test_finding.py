@@ -201,3 +201,14 @@ def test_a_subject_who_lacks_the_task_is_named(bids):
     assert dropped() == ["sub-02", "sub-03"]
     assert dropped(subject=[1, 2]) == ["sub-02"]
     assert dropped(subject=1) == []
+
+
+def test_a_run_that_lacks_its_preproc_image_does_not_join_in_another_version(bids):
+    for run in (1, 2):
+        image = preprocessed(bids, run)
+        bids.image(image.name.replace("preproc", "denoised"), under=FMRIPREP)
+    image.unlink()
+    assert "denoised, preproc. Choose with dataset.description" in bids.refusal()
+    inventory = bids.inventory(description="preproc")
+    assert names(inventory) == ["sub-01_task-t_run-1"]
+    assert [name for name, _ in inventory.dropped] == ["sub-01_task-t_run-02"]

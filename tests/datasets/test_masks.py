@@ -144,3 +144,20 @@ def test_a_cut_off_brain_mask_is_found_before_any_job(bids):
     mask = bids.image("sub-01_task-t_desc-brain_mask.nii", np.ones(bids.shape))
     mask.write_bytes(mask.read_bytes()[:-100])
     assert "desc-brain_mask.nii is cut off" in bids.refusal()
+
+
+def test_masks_that_leave_no_voxel_are_found_before_any_job(bids):
+    left = np.zeros(bids.shape)
+    left[0] = 1
+    for run in (1, 2):
+        bids.run(f"sub-01_task-t_run-{run}")
+        bids.image(f"sub-01_task-t_run-{run}_desc-brain_mask.nii.gz", left)
+    right = bids.image("right.nii", 1 - left)
+    assert "right.nii lies outside the brain" in bids.refusal({"mask": str(right)})
+    assert "empty on the coarser grid" in bids.refusal({"voxel_size": 12})
+    second = "sub-01_task-t_run-2_desc-brain_mask.nii.gz"
+    bids.image(second, 1 - left)
+    assert "no voxel is in the brain" in bids.refusal()
+    bids.image(second, 0 * left)
+    assert f"{second} gives an empty mask" in bids.refusal()
+    assert features(bids, brain="computed").all()

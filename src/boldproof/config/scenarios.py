@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, field_validator, model_validator
 
-from boldproof.config.base import Settings
+from boldproof.config.base import Settings, as_list
 from boldproof.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Scenario(Settings):
     def _list_a_single_level(cls, sweep: Any) -> Any:
         if not isinstance(sweep, dict):
             return sweep
-        return {key: v if isinstance(v, list | tuple) else [v] for key, v in sweep.items()}
+        return {key: as_list(levels) for key, levels in sweep.items()}
 
     @model_validator(mode="after")
     def _have_one_error_and_one_axis(self) -> Self:
@@ -83,8 +83,10 @@ class Scenario(Settings):
                 f"scenario '{self.name}' must sweep one parameter, as in {{tsnr: [40, 20]}}. "
                 "Fix the others under `parameters`, or write a scenario for each."
             )
-        for key in self.parameters.keys() & (self.sweep or {}).keys():
-            raise ValueError(f"scenario '{self.name}' both fixes and sweeps '{key}'. Remove one.")
+        if self.sweep and self.parameter in self.parameters:
+            raise ValueError(
+                f"scenario '{self.name}' both fixes and sweeps '{self.parameter}'. Remove one."
+            )
         return self
 
     @property
@@ -175,7 +177,7 @@ class Scenario(Settings):
 
     @property
     def _errors(self) -> list[Any]:
-        return self.error if isinstance(self.error, list) else [self.error] if self.error else []
+        return list(as_list(self.error or []))
 
     def _severity(self) -> "Severity | None":
         """The severity that the swept parameter sets, if it sets one."""
@@ -229,7 +231,7 @@ def _refuse_unused(scenario: Scenario) -> None:
     if isinstance(scenario.error, str):
         # Before building, which would only say that the parameter that was meant has no value.
         known = find_filter(scenario.error).parameter_types
-        for name in set(names).difference(known):
+        if name := next((name for name in names if name not in known), None):
             raise InputError(f"{scenario.error} has no parameter '{name}'. {suggest(name, known)}")
     for name in names:
         if not any(source.looks_up(name) for source in scenario.filters):
@@ -240,7 +242,9 @@ def _refuse_unused(scenario: Scenario) -> None:
 
 
 def _expand_standard(given: Any) -> Any:
-    entries = [] if given is None else [given] if isinstance(given, str | dict) else given
+    if given is None:
+        return []
+    entries = [given] if isinstance(given, str | dict) else given
     if not isinstance(entries, list | tuple):
         return given
     return [one for entry in entries for one in (STANDARD if entry == "standard" else [entry])]

@@ -45,11 +45,11 @@ class Remarks:
         if len(problems) == 1:
             raise InputError(problems[0])
         if problems:
-            shown = [f"- {problem}" for problem in problems[:MOST_PROBLEMS_SHOWN]]
-            more = [f"... and {len(problems) - len(shown)} more."] * (len(problems) > len(shown))
-            raise InputError(
-                "\n".join([f"The dataset has {len(problems)} problems:", *shown, *more])
-            )
+            lines = [f"The dataset has {len(problems)} problems:"]
+            lines += [f"- {problem}" for problem in problems[:MOST_PROBLEMS_SHOWN]]
+            if len(problems) > MOST_PROBLEMS_SHOWN:
+                lines.append(f"... and {len(problems) - MOST_PROBLEMS_SHOWN} more.")
+            raise InputError("\n".join(lines))
 
 
 def _naming(runs: list[str]) -> str:

@@ -55,10 +55,9 @@ def read_statistic_map(path: Path, mask: Path | None, df: float | None) -> Stati
         raise InputError(f"{path} has nothing but zeros and NaNs {where}, so the mask is empty.")
     values = np.where(inside, values, 0)
     _check_statistic(path, values[inside])
-    df = df or _stated_df(path)
-    z, kind = (
-        (t_to_z(values, df), f"t map with {df:g} degrees of freedom") if df else (values, "z map")
-    )
+    z, kind = values, "z map"
+    if df := df or _stated_df(path):
+        z, kind = t_to_z(values, df), f"t map with {df:g} degrees of freedom"
     return StatisticMap(z, Geometry(inside, affine, values), kind, states_sides(open_image(path)))
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
-from boldproof.datasets.checking.headers import CONTROLS, Survey, with_regressors
-from boldproof.datasets.cleaning import presets
+from boldproof.datasets.checking.confounds import shared_controls, with_regressors
+from boldproof.datasets.checking.inspection import Inspection
 from boldproof.datasets.cleaning.confounds import base_of
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run
@@ -17,31 +17,27 @@ from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
 
 
-def plan_runs(
-    surveys: Sequence[Survey], preprocess: Preprocess, target: Target, remarks: Remarks
+def rehearse_runs(
+    inspections: Sequence[Inspection], preprocess: Preprocess, target: Target, remarks: Remarks
 ) -> list[tuple[Run, RunDesign]]:
-    controls = tuple(
-        name
-        for name in CONTROLS
-        if all(presets.is_available(name, list(survey.confounds)) for survey in surveys)
-    )
-    planned = []
-    for survey in surveys:
+    controls = shared_controls([inspection.confounds for inspection in inspections])
+    rehearsed = []
+    for inspection in inspections:
         with remarks.collecting():
-            run = with_regressors(survey, preprocess)
-            timeline = make_timeline(run, survey.confounds, preprocess)
-            recipe = make_recipe(run, timeline, encode(survey.trials, target), target)
+            run = with_regressors(inspection.run, inspection.confounds, preprocess)
+            timeline = make_timeline(run, inspection.confounds, preprocess)
+            recipe = make_recipe(run, timeline, encode(inspection.trials, target), target)
             design = recipe.design
             if len(design.values):
                 _check_freedom(run, recipe, target)
-            _note_tables(survey, run, target, remarks)
+            _note_tables(inspection, run, target, remarks)
             if reason := _why_undecodable(design, target):
                 remarks.dropped.append((run.name, reason))
                 continue
             _note_gaps(run, recipe, target, remarks)
             update = {"controls": controls, "n_samples": len(design.times)}
-            planned.append((run.model_copy(update=update), design))
-    return planned
+            rehearsed.append((run.model_copy(update=update), design))
+    return rehearsed
 
 
 def _check_freedom(run: Run, recipe: Recipe, target: Target) -> None:
@@ -70,15 +66,15 @@ def _why_undecodable(design: RunDesign, target: Target) -> str | None:
     return None
 
 
-def _note_tables(survey: Survey, run: Run, target: Target, remarks: Remarks) -> None:
-    if coinciding(survey.trials, values_of(survey.trials, target)).any():
+def _note_tables(inspection: Inspection, run: Run, target: Target, remarks: Remarks) -> None:
+    if coinciding(inspection.trials, values_of(inspection.trials, target)).any():
         remarks.note(
             "Events with the same onset and duration count once, or not at all if their values "
             "differ; target.query can select one of them",
             run.name,
         )
-    for name in sorted(set(map(base_of, run.regressors)) & set(survey.confounds)):
-        if not np.isfinite(survey.confounds[name][1:]).all():
+    for name in sorted(set(map(base_of, run.regressors)) & set(inspection.confounds)):
+        if not np.isfinite(inspection.confounds[name][1:]).all():
             remarks.note(f"Gaps in the confound '{name}' are interpolated", run.name)
 
 

@@ -1,7 +1,7 @@
 """Which columns a preset or a list of confounds means in a given run."""
 
 import fnmatch
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from boldproof.config.preprocess import Preprocess, Scrub
@@ -80,7 +80,7 @@ def matching(wanted: str, names: Sequence[str], table: Path) -> list[str]:
     )
 
 
-def is_available(name: str, names: Sequence[str]) -> bool:
+def is_available(name: str, names: Collection[str]) -> bool:
     return name in names or base_of(name) in names or (name == FD and set(MOTION) <= set(names))
 
 

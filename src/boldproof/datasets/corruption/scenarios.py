@@ -50,7 +50,10 @@ def corrupt_arrays(
 def check_data_kind(scenario: Scenario, *, has_scans: bool) -> None:
     """Refuse, before any job, errors that are meant for another kind of dataset."""
     with scenario.blame():
-        (_scan_tree if has_scans else arrays_tree)(scenario)
+        if has_scans:
+            _scan_tree(scenario)
+        else:
+            arrays_tree(scenario)
 
 
 def check_level(scenario: Scenario, clean: Sequence[Mapping[str, float]]) -> None:

@@ -114,7 +114,7 @@ def most_particular(files: list[BidsFile]) -> Path | None:
 
 
 def without_zeros(label: str) -> str:
-    return label.lstrip("0") or "0" if label.isdigit() else label
+    return str(int(label)) if label.isdecimal() else label
 
 
 def _folders(image: BidsFile) -> list[Folder]:

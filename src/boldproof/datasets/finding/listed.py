@@ -1,7 +1,5 @@
 """The runs of a study that lists them itself."""
 
-from collections import Counter
-
 from boldproof.config.dataset import ListedDataset
 from boldproof.datasets.reading.files import sidecar_of
 from boldproof.datasets.runs import RunFiles
@@ -10,16 +8,15 @@ from boldproof.names import file_stem
 
 def find_listed_runs(dataset: ListedDataset) -> list[RunFiles]:
     """Each subject's runs are numbered in the order of the list."""
-    counts: Counter[str] = Counter()
-    sources = []
+    by_subject: dict[str, list[RunFiles]] = {}
     for run in dataset.runs:
         subject = run.subject.removeprefix("sub-")
-        counts[subject] += 1
+        own = by_subject.setdefault(subject, [])
         sidecar = sidecar_of(dataset.locate(run.image))
-        sources.append(
+        own.append(
             RunFiles(
                 subject=subject,
-                name=file_stem(sub=subject, run=f"{counts[subject]:02d}"),
+                name=file_stem(sub=subject, run=f"{len(own) + 1:02d}"),
                 image=dataset.locate(run.image),
                 events=dataset.locate(run.events),
                 confounds=run.confounds and dataset.locate(run.confounds),
@@ -28,4 +25,4 @@ def find_listed_runs(dataset: ListedDataset) -> list[RunFiles]:
                 sidecars=(sidecar,) if sidecar.exists() else (),
             )
         )
-    return sorted(sources, key=lambda source: list(counts).index(source.subject))
+    return [files for own in by_subject.values() for files in own]

@@ -67,6 +67,9 @@ def choose_versions(dataset: BidsDataset, images: Sequence[BidsFile]) -> list[Bi
         choices = [{_label(image, key) for image in versions} for versions in runs]
         if any(len(labels) > 1 for labels in choices):
             raise Ambiguous(option, set().union(*choices))
+    # Else a run that lacks its preproc image would join the others in, say, a denoised version.
+    if len(descriptions := {_label(versions[0], "desc") for versions in runs}) > 1:
+        raise Ambiguous("description", descriptions)
     if twins := next((versions for versions in runs if len(versions) > 1), None):
         raise InputError(
             f"{twins[0].path} and {twins[1].path.name} are the same run. Remove one, or list the "

@@ -9,7 +9,7 @@ import numpy as np
 
 from boldproof.config.preprocess import Mask
 from boldproof.datasets.geometry import Geometry
-from boldproof.datasets.masking.grids import along_axes, averaging_matrices, coarse_affine
+from boldproof.datasets.masking.grids import coarse_affine, coarsened
 from boldproof.datasets.masking.regions import read_brain_mask, read_region
 from boldproof.datasets.reading.nifti import open_image
 from boldproof.datasets.reading.signal import chunks, load_signal
@@ -62,23 +62,24 @@ def make_brain(
 ) -> Brain:
     """The voxels that are in the brain, and vary, in every one of the cached runs.
 
-    `reference` is any of the runs' images, and `masks` are their brain masks.
+    `reference` is any of the runs' images, and `masks` are their brain masks. With no
+    `signals`, the result holds every voxel that the masks and the region allow.
     """
     image = open_image(reference)
     shape, affine = image.shape[:3], image.affine
     supplied = bool(masks) and settings.brain in ("auto", "supplied")
+    is_computed = not supplied and settings.brain != "all"
     voxels, background = np.ones(shape, bool), np.zeros(shape)
     for path in signals:
         mean, spread = mean_and_range(load_signal(path))
-        voxels &= spread > 0 if supplied or settings.brain == "all" else _bright(mean, spread)
+        voxels &= _bright(mean, spread) if is_computed else spread > 0
         background += mean / len(signals)
     for path in dict.fromkeys(masks if supplied else ()):
         voxels &= read_brain_mask(path, shape, affine)
     features = voxels & read_region(region, settings, shape, affine) if region else voxels
 
     coarse = coarse_affine(shape, affine, voxel_size)
-    both = np.array([features, background], float)
-    share, background = along_axes(averaging_matrices(shape, affine, coarse), both)
+    share, background = coarsened(np.array([features, background], float), affine, coarse)
     geometry = Geometry(share >= 0.5, coarse, background.astype(np.float32), space)
     if not geometry.mask.any():
         raise InputError(_why_empty(reference, voxels, features, region))

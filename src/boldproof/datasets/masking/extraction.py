@@ -12,7 +12,7 @@ from boldproof.types import Bools, Floats
 
 
 @dataclass(frozen=True)
-class Series:
+class TimeCourses:
     features: Floats
     """Volumes × features in float32."""
     global_signal: Floats
@@ -20,19 +20,20 @@ class Series:
     """The volumes in which the brain is all zero, or mostly not a number."""
 
 
-def extract(signal: Floats, brain: Brain, smoothing: float | None = None) -> Series:
+def extract(signal: Floats, brain: Brain, smoothing: float | None = None) -> TimeCourses:
     pick = _feature_picker(brain, smoothing)
     in_brain = np.flatnonzero(brain.voxels)
     features = np.empty((len(signal), np.count_nonzero(brain.geometry.mask)), np.float32)
     global_signal, lost = np.empty(len(signal)), np.empty(len(signal), bool)
     start = 0
     for chunk, missing_share in _repaired_chunks(signal, brain.voxels):
-        rows = slice(start, start := start + len(chunk))
+        rows = slice(start, start + len(chunk))
+        start = rows.stop
         inside = chunk.reshape(len(chunk), -1).take(in_brain, axis=1)
         features[rows] = pick(chunk)
         global_signal[rows] = inside.mean(axis=1, dtype=float)
         lost[rows] = (missing_share > 0.5) | ~inside.any(axis=1)
-    return Series(features, global_signal, lost)
+    return TimeCourses(features, global_signal, lost)
 
 
 def _repaired_chunks(signal: Floats, voxels: Bools) -> Iterator[tuple[Floats, Floats]]:

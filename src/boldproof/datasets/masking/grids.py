@@ -58,6 +58,13 @@ def coarse_affine(shape: Sequence[int], affine: Floats, voxel_size: float | None
     return affine @ scaling
 
 
+def coarsened(volumes: Floats, affine: Floats, coarse: Floats) -> Floats:
+    """Volumes on the grid of `affine`, averaged onto that of `coarse`."""
+    if np.array_equal(affine, coarse):
+        return volumes
+    return along_axes(averaging_matrices(volumes.shape[1:], affine, coarse), volumes)
+
+
 def averaging_matrices(shape: Sequence[int], affine: Floats, coarse: Floats) -> list[Floats]:
     factors = np.round(voxel_sizes(coarse) / voxel_sizes(affine), 5)
     return [_overlaps(length, factor) for length, factor in zip(shape, factors, strict=True)]

@@ -10,12 +10,12 @@ from boldproof.affines import same_grid
 from boldproof.config.preprocess import Mask
 from boldproof.datasets.reading.nifti import has_position, open_image, read_volume
 from boldproof.errors import InputError
-from boldproof.types import Bools, Floats
+from boldproof.types import AnyArray, Bools, Floats
 
 
 def read_brain_mask(path: Path, shape: Sequence[int], affine: Floats) -> Bools:
     values, own_affine = _read_placed(path, shape, affine)
-    return _not_empty(_resample(values > 0, own_affine, shape, affine, order=0) > 0, path)
+    return _not_empty(_nearest(values > 0, own_affine, shape, affine), path)
 
 
 def read_region(path: Path, settings: Mask, shape: Sequence[int], affine: Floats) -> Bools:
@@ -24,7 +24,7 @@ def read_region(path: Path, settings: Mask, shape: Sequence[int], affine: Floats
     values = np.nan_to_num(values, posinf=0, neginf=0)
     if settings.threshold is None:
         chosen = _chosen_labels(values, settings.labels, path)
-        return _not_empty(_resample(chosen, own_affine, shape, affine, order=0) > 0, path)
+        return _not_empty(_nearest(chosen, own_affine, shape, affine), path)
     if values.max() < settings.threshold:
         raise InputError(
             f"{path} gives an empty mask: its greatest value is {values.max():g}, below the "
@@ -72,11 +72,15 @@ def _chosen_labels(values: Floats, labels: Sequence[int], path: Path) -> Bools:
     return values != 0 if len(present) == 1 else values.round() != 0
 
 
+def _nearest(mask: Bools, own_affine: Floats, shape: Sequence[int], affine: Floats) -> Bools:
+    return _resample(mask, own_affine, shape, affine, order=0).astype(bool)
+
+
 def _resample(
-    values: Floats | Bools, own_affine: Floats, shape: Sequence[int], affine: Floats, order: int
-) -> Floats:
+    values: AnyArray, own_affine: Floats, shape: Sequence[int], affine: Floats, order: int
+) -> AnyArray:
     if same_grid(values.shape, own_affine, shape, affine):
-        return values.astype(float)
+        return values
     from scipy.ndimage import affine_transform
 
     to_own = np.linalg.solve(own_affine, affine)

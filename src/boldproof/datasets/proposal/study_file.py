@@ -17,8 +17,8 @@ from boldproof.datasets.runs import RunFiles, is_template
 from boldproof.errors import InputError, suggest
 from boldproof.names import file_label
 
-FAVOURITES = ("fmriprep", "MNI152NLin2009cAsym", "MNI", "T1w", "2")
-"""Among pipelines, spaces, resolutions and echoes, the first choice with one of these in it."""
+FAVOURITES = ("fmriprep", "preproc", "MNI152NLin2009cAsym", "MNI", "T1w", "2")
+"""Where several pipelines or versions of a run fit, the first with one of these in its name."""
 RESERVED = ("null", "true", "false", "yes", "no", "on", "off")
 
 

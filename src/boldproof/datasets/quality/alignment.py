@@ -3,6 +3,7 @@
 It uses no decoder and no test score, and it changes nothing in the analysis.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -50,7 +51,7 @@ def shifted_response(
     timeline = make_timeline(run, scan.confounds, preprocess, series.lost)
     if not timeline.is_usable:
         return np.full(len(SHIFTS), np.nan)
-    stride = -(-series.features.shape[1] // MOST_VOXELS)
+    stride = math.ceil(series.features.shape[1] / MOST_VOXELS)
     voxels = series.features[:, ::stride][timeline.kept]
     basis = orthonormal_basis(timeline.nuisance)
     clean_in_place(voxels, basis, standardize=True)

@@ -5,10 +5,9 @@ import pandas as pd
 
 from boldproof.datasets.simulation.anatomy import Anatomy
 from boldproof.datasets.simulation.signal import autocorrelate
+from boldproof.injection.fmri.quality import HEAD_RADIUS_MM, MOTION
 from boldproof.types import Floats
 
-MOTION = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")
-HEAD_RADIUS_MM = 50.0
 # With this much sway a head has a mean framewise displacement of about 0.1 mm.
 SWAY_MM, SWAY_CORRELATION = 0.1, 0.98
 HIGH_PASS_SECONDS = 128.0

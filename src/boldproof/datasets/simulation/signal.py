@@ -4,10 +4,10 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from boldproof.config.simulation import SimulatedDataset
+from boldproof.datasets.masking.grids import FWHM_PER_SD
 from boldproof.datasets.simulation.anatomy import Anatomy
 from boldproof.types import Floats
 
-FWHM_PER_SIGMA = np.sqrt(8 * np.log(2))
 NETWORKS = 4
 # As a share of the field of view.
 NETWORK_FWHM = 0.25
@@ -67,7 +67,7 @@ def _smooth_fields(n: int, shape: tuple[int, ...], fwhm: float, rng: np.random.G
     if not fwhm:
         return fields
     for side in shape:
-        kernel = gaussian_filter1d(np.eye(side, dtype=np.float32), fwhm / FWHM_PER_SIGMA, axis=0)
+        kernel = gaussian_filter1d(np.eye(side, dtype=np.float32), fwhm / FWHM_PER_SD, axis=0)
         # Each product moves its axis to the end, so the last one restores their order.
         fields = np.tensordot(fields, kernel / np.linalg.norm(kernel, axis=0), (1, 0))
     return fields
