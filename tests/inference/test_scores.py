@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -63,6 +64,14 @@ def one_against_rest(y, guess, decisions, chances):
         ("neg_log_loss", 2, lambda y, g, d, p: -metrics.log_loss(y, p)),
         ("roc_auc", 2, lambda y, g, d, p: metrics.roc_auc_score(y, d[:, 0])),
         ("neg_log_loss", 3, lambda y, g, d, p: -metrics.log_loss(y, p)),
+        ("sklearn.metrics.roc_auc_score", 2, lambda y, g, d, p: metrics.roc_auc_score(y, d[:, 0])),
+        ("sklearn.metrics.log_loss", 3, lambda y, g, d, p: metrics.log_loss(y, p)),
+        ("sklearn.metrics.hinge_loss", 2, lambda y, g, d, p: metrics.hinge_loss(y, d[:, 0])),
+        (
+            "sklearn.metrics.brier_score_loss",
+            2,
+            lambda y, g, d, p: metrics.brier_score_loss(y, p[:, 1]),
+        ),
         ("sklearn.metrics.max_error", 0, lambda y, g, d, p: metrics.max_error(y, g)),
     ],
 )
@@ -80,7 +89,7 @@ def test_scores_match_scikit_learn(name, n_classes, reference):
     result = evaluate(name, folds, n_classes)
     assert result.per_fold == pytest.approx(expected[:, 0])
     assert [result.mean, *result.null] == pytest.approx(expected.mean(axis=0))
-    assert result.greater_is_better == (name not in ("mse", "sklearn.metrics.max_error"))
+    assert result.greater_is_better == (not re.fullmatch(r"mse|sklearn.*_(error|loss)", name))
     assert result.ci_low < result.mean < result.ci_high
 
 
@@ -197,6 +206,7 @@ def test_jobs_do_not_pay_for_slow_imports():
     code = (
         "import sys; import boldproof.inference.folds, boldproof.inference.permutations;"
         "import boldproof.inference.scoring.evaluation;"
-        "print({'pandas', 'sklearn', 'scipy.stats'} & set(sys.modules))"
+        "from boldproof.inference.segmentation import Segmentation, fewest_nulls, find_clusters;"
+        "print({'numba', 'pandas', 'sklearn', 'scipy.stats'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -54,4 +54,5 @@ def _interval(name: str, subjects: Sequence[Evaluation]) -> Interval:
         # Subjects that tie, say at a perfect score, leave only the doubt within each.
         low, high = np.mean([(subject.ci_low, subject.ci_high) for subject in subjects], axis=0)
         return float(low), float(high)
-    return (METRICS[name].interval if name in METRICS else unbounded)(Estimate.of_mean(means))
+    interval = METRICS[name].interval if name in METRICS else unbounded
+    return interval(Estimate.of_mean(means))

@@ -57,3 +57,9 @@ def pool(folds: Sequence[HeldOut]) -> HeldOut:
         probabilities=np.concatenate(probabilities, axis=1) if probabilities else None,
         units=np.concatenate([fold.units for fold in folds]),
     )
+
+
+def pool_repeats(folds: Sequence[HeldOut]) -> list[HeldOut]:
+    """The folds of each repeat as one, in which no sample is held out twice."""
+    repeats = sorted({fold.repeat for fold in folds})
+    return [pool([fold for fold in folds if fold.repeat == repeat]) for repeat in repeats]

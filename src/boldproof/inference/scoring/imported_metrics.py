@@ -10,37 +10,52 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
+from sklearn.metrics import get_scorer, get_scorer_names, log_loss, make_scorer
 from sklearn.utils.metaestimators import available_if
 
 from boldproof.errors import InputError, suggest
-from boldproof.imports import import_object
+from boldproof.imports import import_object, is_import_path
 from boldproof.inference.scoring.held_out import HeldOut
-from boldproof.inference.scoring.metrics import FEWEST_FOR_SPREAD, Metric
+from boldproof.inference.scoring.metrics import Metric, has_spread
 from boldproof.types import AnyArray, Floats
 
 Scorer = Callable[[Any, AnyArray, AnyArray], float]
 
 LOSS_ENDINGS = ("_error", "_loss", "_deviance")
+# scikit-learn's names for a function's second argument, where that is not the predicted class.
+RESPONSES = {
+    "y_score": ("decision_function", "predict_proba"),
+    "pred_decision": "decision_function",
+    "y_proba": "predict_proba",
+    "y_prob": "predict_proba",
+}
 
 
-def outside_metric(name: str, built_in: Iterable[str]) -> Metric:
+def imported_metric(name: str, built_in: Iterable[str]) -> Metric:
     """A scorer's name, or the import path of a scorer or of a `function(y_true, y_pred)`."""
     if name in get_scorer_names():
         return Metric(partial(_replay, name, get_scorer(name)), None)
-    if "." not in name and ":" not in name:
+    if not is_import_path(name):
         raise InputError(
             f"Unknown metric '{name}'. {suggest(name, [*built_in, *get_scorer_names()])}"
         )
     found = import_object(name)
     if not callable(found):
         raise InputError(f"The metric '{name}' is not a scorer or a function(y_true, y_pred).")
-    required = [p for p in inspect.signature(found).parameters.values() if p.default is p.empty]
-    if sum(p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD) for p in required) == 3:
+    positional = [
+        parameter
+        for parameter in inspect.signature(found).parameters.values()
+        if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
+    ]
+    if sum(parameter.default is parameter.empty for parameter in positional) == 3:
         return Metric(partial(_replay, name, found), None)
+    second = positional[1].name if len(positional) > 1 else ""
+    if found is log_loss:  # Older releases call its probabilities `y_pred`.
+        second = "y_proba"
+    scorer = make_scorer(found, response_method=RESPONSES.get(second, "predict"))
     # scikit-learn's own convention for the names of functions that are better when lower.
     is_loss = name.endswith(LOSS_ENDINGS)
-    return Metric(partial(_replay, name, make_scorer(found)), None, greater_is_better=not is_loss)
+    return Metric(partial(_replay, name, scorer), None, greater_is_better=not is_loss)
 
 
 def _replay(name: str, scorer: Scorer, fold: HeldOut, n_classes: int) -> Floats:
@@ -49,8 +64,7 @@ def _replay(name: str, scorer: Scorer, fold: HeldOut, n_classes: int) -> Floats:
     rows = np.arange(fold.targets.shape[1])[:, None]
     scores = np.full(len(fold.targets), np.nan)
     for k, targets in enumerate(fold.targets):
-        is_thin = len(rows) < FEWEST_FOR_SPREAD or np.ptp(targets) == 0
-        if len(np.unique(targets)) < n_classes or (is_thin and not n_classes):
+        if not _can_be_scored(targets, n_classes):
             continue
         model = _Classifier(fold, k, n_classes) if n_classes else _Regressor(fold, k)
         try:
@@ -63,6 +77,12 @@ def _replay(name: str, scorer: Scorer, fold: HeldOut, n_classes: int) -> Floats:
                 "Choose another metric."
             ) from error
     return scores
+
+
+def _can_be_scored(targets: AnyArray, n_classes: int) -> bool:
+    if n_classes:
+        return len(np.unique(targets)) == n_classes
+    return bool(has_spread(targets))
 
 
 def _first_class_positive(fold: HeldOut) -> HeldOut:

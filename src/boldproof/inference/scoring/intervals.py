@@ -36,11 +36,6 @@ def t_quantile(units: int) -> float:
     return float(stdtrit(units - 1, (1 + CONFIDENCE) / 2))
 
 
-def jackknife_error(left_out: Floats) -> float:
-    """The standard error of a statistic, from its values with each unit left out in turn."""
-    return float(np.sqrt((len(left_out) - 1) * np.var(left_out)))
-
-
 def mean_interval(values: Floats) -> Interval:
     """Student's interval for the mean of independent values. One value has none."""
     if len(values) < 2:

@@ -53,16 +53,21 @@ def r(fold: HeldOut, n_classes: int) -> Floats:
     norms = np.linalg.norm(target, axis=1) * np.linalg.norm(prediction, axis=1)
     value = np.clip(_ratio(np.sum(target * prediction, axis=1), norms), -1, 1)
     value[np.ptp(decisions, axis=1) == 0] = 0
-    return np.where(_has_spread(fold.targets), value, np.nan)
+    return np.where(has_spread(fold.targets), value, np.nan)
 
 
 def r2(fold: HeldOut, n_classes: int) -> Floats:
     value = 1 - _ratio(mse(fold, n_classes), np.var(fold.targets, axis=1, dtype=float))
-    return np.where(_has_spread(fold.targets), value, np.nan)
+    return np.where(has_spread(fold.targets), value, np.nan)
 
 
 def mse(fold: HeldOut, n_classes: int) -> Floats:
     return np.mean(np.subtract(fold.targets, fold.predictions, dtype=float) ** 2, axis=1)
+
+
+def has_spread(targets: Floats) -> Bools:
+    """Whether continuous targets, along the last axis, are enough for a fold's own score."""
+    return (np.ptp(targets, axis=-1) > 0) & (targets.shape[-1] >= FEWEST_FOR_SPREAD)
 
 
 METRICS = {
@@ -84,10 +89,6 @@ def _auc(is_positive: Bools, decisions: Floats) -> Floats:
         ranked = np.take_along_axis(is_positive, np.lexsort((tie_break, decisions)), axis=1)
         wins += np.sum(np.cumsum(~ranked, axis=1) * ranked, axis=1) / 2
     return _ratio(wins, pairs)
-
-
-def _has_spread(targets: Floats) -> Bools:
-    return (np.ptp(targets, axis=1) > 0) & (targets.shape[1] >= FEWEST_FOR_SPREAD)
 
 
 def _centred(values: Floats) -> Floats:

@@ -5,5 +5,5 @@ from .flipping import sign_flip_maps as sign_flip_maps
 from .noise import segment_z_map as segment_z_map
 from .noise import t_to_z as t_to_z
 from .rates import fewest_nulls as fewest_nulls
-from .regions import Segmentation as Segmentation
 from .regions import segment as segment
+from .result import Segmentation as Segmentation

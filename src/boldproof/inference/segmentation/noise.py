@@ -13,7 +13,8 @@ from scipy import fft, ndimage, optimize, special
 from boldproof.errors import InputError
 from boldproof.inference.segmentation.field import kernel_width
 from boldproof.inference.segmentation.rates import fewest_nulls
-from boldproof.inference.segmentation.regions import Segmentation, segment
+from boldproof.inference.segmentation.regions import segment
+from boldproof.inference.segmentation.result import Segmentation
 from boldproof.types import Bools, Floats, Ints
 
 MEDIAN_TO_SD = 1 / special.ndtri(0.75)
