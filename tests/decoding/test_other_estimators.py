@@ -120,6 +120,17 @@ def test_pairwise_weights_are_not_passed_off_as_a_classs(simulate, fit_fold):
     assert not fit_fold(simulate(p=10, n_classes=3), "sklearn.svm.SVC", kernel="linear").maps
 
 
+@pytest.mark.parametrize("n_classes", [3, 4])
+def test_a_class_missing_from_training_has_weights_of_zero(simulate, fit_fold, n_classes):
+    data = simulate(p=10, n_classes=n_classes, effect=3)
+    data.y[20:][data.y[20:] == 1] = 0
+    fit = fit_fold(data, "sklearn.linear_model.LogisticRegression")
+    weights = fit.maps["weights"]
+    assert weights.shape == (n_classes, 10)
+    assert not weights[1].any()
+    np.testing.assert_allclose(weights[-1], fit.model.coef_[-1], rtol=1e-6)
+
+
 def test_failures_are_named(data, fit_fold, published):
     fit = fit_fold(data, "sklearn.linear_model.Lasso", alpha=1e-4, max_iter=1)
     assert "did not converge" in fit.warnings[0]

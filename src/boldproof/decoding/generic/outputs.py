@@ -33,13 +33,24 @@ def weights_of(estimator: Any, n_features: int, n_classes: int) -> Floats | None
     if features is None or not hasattr(estimator, "coef_"):
         return None
     coefs = np.atleast_2d(estimator.coef_)
+    if n_classes > 2:
+        if hasattr(estimator, "decision_function_shape"):
+            return None  # A support vector machine has a row for each pair of classes.
+        coefs = _one_row_per_class(coefs, estimator, n_classes)
     if coefs.shape != (n_classes if n_classes > 2 else 1, len(features)):
         return None
-    if n_classes > 2 and hasattr(estimator, "decision_function_shape"):
-        return None  # A support vector machine has a row for each pair of classes.
     weights = np.zeros((len(coefs), n_features), np.float32)
     weights[:, features] = coefs
     return weights
+
+
+def _one_row_per_class(coefs: Floats, estimator: Any, n_classes: int) -> Floats:
+    """A class that training never saw gets weights of 0, so that all folds' maps are alike."""
+    if len(coefs) == 1 and len(estimator.classes_) == 2:
+        coefs = np.vstack([-coefs, coefs])
+    if len(coefs) != len(estimator.classes_):
+        return coefs
+    return _by_class(coefs.T, estimator, n_classes, 0).T
 
 
 def _class_scores(estimator: Any, X: Floats) -> Floats:
