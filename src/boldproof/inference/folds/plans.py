@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boldproof.decoding.splits import GAP_SECONDS, Split
+from boldproof.decoding.splits import Split
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
+from boldproof.inference.folds.stretches import cut
 from boldproof.seeds import derive_seed
-from boldproof.types import Bools, Floats, Ints
+from boldproof.types import Ints
 
 LEAVE_ONE_RUN_OUT = "leave-one-run-out"
 
@@ -45,7 +46,7 @@ class FoldPlan:
         """
         if self.stretch:
             (design,) = designs
-            train, test = _cut(design, *self.stretch)
+            train, test = cut(design, *self.stretch)
         else:
             test = np.repeat([d.run in self.runs for d in designs], [len(d.times) for d in designs])
             train = ~test
@@ -77,9 +78,10 @@ def plan_folds(runs: Sequence[RunInfo], method: str, repeats: int, seed: int) ->
     members = [sorted(units[name]) for name in sorted(units)]
     sizes = _fold_sizes(runs, len(units), kind, number)
     if repeats > (possible := _count_partitions(sizes)):
+        ways = "ways" if possible > 1 else "way"
         raise InputError(
             f"cv asks for {repeats} repeats of {method}, but these runs can be divided like that "
-            f"in only {possible} way{'s' * (possible > 1)}. Set cv.repeats to {possible}."
+            f"in only {possible} {ways}. Set cv.repeats to {possible}."
         )
     return [
         FoldPlan(repeat, index, tuple(run for unit in fold for run in members[unit]))
@@ -130,11 +132,13 @@ def _fold_sizes(runs: Sequence[RunInfo], n_units: int, kind: str, number: int) -
 
 
 def _count_partitions(sizes: list[int]) -> int:
+    """The order of units within a fold does not count, nor does that of folds of one size."""
     reorderings = math.prod(map(math.factorial, [*sizes, *Counter(sizes).values()]))
     return math.factorial(sum(sizes)) // reorderings
 
 
 def _draw_partitions(sizes: list[int], n: int, seed: int) -> list[tuple[tuple[int, ...], ...]]:
+    """`n` different ways to deal units 0, 1, ... into folds of these sizes."""
     rng = np.random.default_rng(derive_seed(seed, "folds"))
     partitions: dict[tuple[tuple[int, ...], ...], None] = {}
     while len(partitions) < n:
@@ -150,29 +154,3 @@ def _plan_stretches(run: str, n_folds: int, repeats: int) -> list[FoldPlan]:
         cuts = ((np.arange(n_folds + 1) + repeat / repeats) / n_folds).tolist()
         plans += [FoldPlan(repeat, k, (run,), (cuts[k], cuts[k + 1])) for k in range(n_folds)]
     return plans
-
-
-def _cut(design: RunDesign, start: float, end: float) -> tuple[Bools, Bools]:
-    """Hold out whole blocks, and train on what lies at least `GAP_SECONDS` from them."""
-    names, block = np.unique(design.blocks, return_inverse=True)
-    trial = design.trial
-    if trial is None:
-        trial = np.maximum(np.searchsorted(design.onsets, design.times, side="right") - 1, 0)
-    # An irrational offset keeps every block off the cuts, whatever the rounding.
-    place = (block[trial] + 1 / np.sqrt(5)) / len(names)
-    test = (place - start) % 1 < end - start
-    train = ~test & ~_near(design.times, design.times[test])
-    if not (train.any() and test.any()):
-        fix = "If its rows are independent samples, set dataset.ordered to false."
-        raise InputError(
-            f"{design.run} is a single run of {len(names)} blocks or trials, too few to hold out "
-            f"{end - start:.0%} of them at a time with a gap before training. Use fewer folds or "
-            f"more runs. {fix if np.isnan(design.times).all() else ''}".strip()
-        )
-    return train, test
-
-
-def _near(times: Floats, held_out: Floats) -> Bools:
-    held_out = np.sort(held_out)
-    before = np.searchsorted(held_out, times - GAP_SECONDS, side="right")
-    return np.searchsorted(held_out, times + GAP_SECONDS, side="left") > before

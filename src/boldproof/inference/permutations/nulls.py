@@ -9,14 +9,16 @@ from typing import Literal
 import numpy as np
 
 from boldproof.inference.design import RunDesign
-from boldproof.inference.permutations import orders
+from boldproof.inference.permutations import counting, orders
+from boldproof.inference.permutations.counting import Pool
 from boldproof.types import Floats
 
 Scheme = Literal["shuffle", "rotate", "rename", "exchange"]
 
 # With fewer, no result could reach p = 0.05.
 FEWEST_RELABELLINGS = 20
-MOST_COUNTED = 10**9
+# A coincidence less likely than this is taken for design.
+COINCIDENCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,12 @@ class Null:
     description: str
     """For the methods text: what was permuted or, without a scheme, why there is no p-value."""
     distinct: int = 1
-    """Relabellings that differ by more than the classes' names, counted up to `MOST_COUNTED`."""
+    """Relabellings that differ by more than the classes' names, counted up to a billion."""
     n_classes: int = 0
     twins: dict[str, str] = field(default_factory=dict)
     """Runs that repeat an earlier run's order, and so repeat its relabellings."""
-    pools: list[dict[str, list[float]]] = field(default_factory=list)
-    """Sets of runs or subjects that exchange labels, with the labels of each."""
+    pools: list[Pool] = field(default_factory=list)
+    """Who exchanges labels with whom."""
     by_subject: bool = False
     """Whether `pools` name subjects."""
 
@@ -49,10 +51,11 @@ def choose_null(designs: Sequence[RunDesign], is_classes: bool) -> Null:
     else:
         null = _between_runs(designs, n_classes, is_timed)
     if null.scheme and null.distinct < FEWEST_RELABELLINGS:
+        relabellings = "relabellings" if null.distinct > 1 else "relabelling"
         return Null(
             None,
             f"There is no p-value: this design has only {null.distinct} distinct "
-            f"relabelling{'s' * (null.distinct > 1)}, and p = 0.05 needs {FEWEST_RELABELLINGS}. "
+            f"{relabellings}, and p = 0.05 needs {FEWEST_RELABELLINGS}. "
             "More runs or subjects would give more. With enough of them, the method would read: "
             f"“{null.description}”",
             null.distinct,
@@ -69,8 +72,7 @@ def _within_runs(
     designs: Sequence[RunDesign], varying: dict[str, Floats], n_classes: int, is_timed: bool
 ) -> Null:
     runs, is_classes = list(varying.values()), n_classes > 0
-    has_blocks = any(len(set(design.blocks)) < len(design.blocks) for design in designs)
-    units = "blocks" if has_blocks else "trials or blocks" if is_timed else "samples"
+    units = _name_units(designs, is_timed)
     if is_classes and all(map(orders.is_one_after_another, runs)):
         return _one_after_another(designs, varying, n_classes, units, is_timed)
 
@@ -81,14 +83,21 @@ def _within_runs(
     if is_fixed and is_classes and units == "samples":
         return _shuffle(runs, {}, n_classes, units)
     if is_fixed and is_classes and all(map(orders.is_balanced, runs)):
-        return _rename(runs, n_classes)
+        return _rename(runs, {})
     if is_fixed:
-        return _rotate(runs, {}, n_classes, units, "followed a fixed order")
+        return _rotate(runs, {}, units, "followed a fixed order")
     if orders.is_drifting(originals, is_classes):
         return _exchange_sequences(designs, varying, n_classes, "The target drifts slowly")
     if orders.is_dependent(originals, is_classes):
-        return _rotate(originals, twins, n_classes, units, "depended on their neighbours")
+        return _rotate(originals, twins, units, "depended on their neighbours")
     return _shuffle(originals, twins, n_classes, units)
+
+
+def _name_units(designs: Sequence[RunDesign], is_timed: bool) -> str:
+    """What is relabelled as a whole, in the words of the methods text."""
+    if any(len(set(design.blocks)) < len(design.blocks) for design in designs):
+        return "blocks"
+    return "trials or blocks" if is_timed else "samples"
 
 
 def _one_after_another(
@@ -115,7 +124,7 @@ def _one_after_another(
     if all(len(turn) == len(labels) for turn, labels in zip(turns, runs, strict=True)):
         null = _shuffle(originals, twins, n_classes, units)
     else:
-        null = replace(_rename(originals, n_classes), twins=twins)
+        null = _rename(originals, twins)
     if units == "blocks" and not is_timed:
         hint = " Neighbouring rows of one class count as a block unless dataset.ordered is false."
         return replace(null, description=null.description + hint)
@@ -124,42 +133,36 @@ def _one_after_another(
 
 def _find_twins(runs: dict[str, Floats]) -> dict[str, str]:
     """Runs with the same order as an earlier one, where chance would hardly have repeated it."""
-    surprise = math.log(max(math.comb(len(runs), 2), 1) / orders.COINCIDENCE)
+    surprise = math.log(max(math.comb(len(runs), 2), 1) / COINCIDENCE)
     first: dict[bytes, str] = {}
     twins = {}
     for run, labels in runs.items():
         original = first.setdefault(labels.tobytes(), run)
-        if original != run and orders.log_orders(labels) > surprise:
+        if original != run and counting.log_orders(labels) > surprise:
             twins[run] = original
     return twins
 
 
 def _shuffle(runs: list[Floats], twins: dict[str, str], n_classes: int, units: str) -> Null:
     description = f"The labels of whole {units} were shuffled within each run{_alike(twins)}."
-    count = _count(sum(map(orders.log_orders, runs)) - _log_renamings(runs, n_classes))
-    return Null("shuffle", description, count, twins=twins)
+    return Null("shuffle", description, counting.count_shuffles(runs, n_classes), twins=twins)
 
 
-def _rotate(
-    runs: list[Floats], twins: dict[str, str], n_classes: int, units: str, why: str
-) -> Null:
+def _rotate(runs: list[Floats], twins: dict[str, str], units: str, why: str) -> Null:
     description = (
         f"The labels of {units} {why}, so each run's sequence was kept and rotated by a random "
         f"amount{_alike(twins)}."
     )
-    count = _count(sum(math.log(orders.period(labels)) for labels in runs))
-    return Null("rotate", description, count, twins=twins)
+    return Null("rotate", description, counting.count_rotations(runs), twins=twins)
 
 
-def _rename(runs: list[Floats], n_classes: int) -> Null:
+def _rename(runs: list[Floats], twins: dict[str, str]) -> Null:
     description = (
         "The classes were not shuffled in time, so each run kept its order and its classes "
         "swapped names at random. This cannot tell a class from whatever else happens at the "
         "same moments of every run."
     )
-    namings = sum(orders.log_orders(np.unique(labels)) for labels in runs)
-    fewest = min(orders.log_orders(np.unique(labels)) for labels in runs) if n_classes else 0
-    return Null("rename", description, _count(namings - fewest))
+    return Null("rename", description, counting.count_renamings(runs), twins=twins)
 
 
 def _exchange_sequences(
@@ -172,27 +175,28 @@ def _exchange_sequences(
         f"{why}, which no shuffle within a run preserves, so whole runs exchanged their "
         "sequences of labels."
     )
-    return Null("exchange", description, _count_exchanges(pools, n_classes), pools=pools)
+    return Null("exchange", description, counting.count_exchanges(pools, n_classes), pools=pools)
 
 
 def _between_runs(designs: Sequence[RunDesign], n_classes: int, is_timed: bool) -> Null:
     """The label never changes within a run."""
     pools = _by_subject(designs, {d.run: [float(d.true_values[0])] for d in designs})
-    runs = [labels for pool in pools if np.ptp(labels := np.ravel(list(pool.values())))]
-    if not runs:
+    sessions = [np.ravel(list(pool.values())) for pool in pools]
+    varying = [labels for labels in sessions if np.ptp(labels)]
+    if not varying:
         pools = [{d.subject: [float(d.true_values[0])] for d in designs}]
         description = "Each subject has one label, and the labels were shuffled among subjects."
-        count = _count_exchanges(pools, n_classes)
+        count = counting.count_exchanges(pools, n_classes)
         return Null("exchange", description, count, pools=pools, by_subject=True)
-    is_alike = len(runs) == 1 or orders.is_same_everywhere(runs)
-    if is_timed and is_alike and all(_follows_time(labels, n_classes) for labels in runs):
+    is_alike = len(varying) == 1 or orders.is_same_everywhere(varying)
+    if is_timed and is_alike and all(_follows_time(labels, n_classes) for labels in varying):
         return Null(
             None,
             "There is no p-value: each run has one label, and the labels follow the order of the "
             "runs, so they cannot be told from time in the session.",
         )
     description = "Each run has one label, and the labels were shuffled among a subject's runs."
-    return Null("exchange", description, _count_exchanges(pools, n_classes), pools=pools)
+    return Null("exchange", description, counting.count_exchanges(pools, n_classes), pools=pools)
 
 
 def _follows_time(labels: Floats, n_classes: int) -> bool:
@@ -201,35 +205,12 @@ def _follows_time(labels: Floats, n_classes: int) -> bool:
     return bool(np.all(np.diff(labels) >= 0) or np.all(np.diff(labels) <= 0))
 
 
-def _by_subject(
-    designs: Sequence[RunDesign], labels: dict[str, list[float]]
-) -> list[dict[str, list[float]]]:
-    pools: dict[str, dict[str, list[float]]] = defaultdict(dict)
+def _by_subject(designs: Sequence[RunDesign], labels: dict[str, list[float]]) -> list[Pool]:
+    pools: dict[str, Pool] = defaultdict(dict)
     for design in designs:
         if design.run in labels:
             pools[design.subject][design.run] = labels[design.run]
     return list(pools.values())
-
-
-def _count_exchanges(pools: list[dict[str, list[float]]], n_classes: int) -> int:
-    kinds = [np.unique(list(map(str, pool.values())), return_inverse=True)[1] for pool in pools]
-    codes = [kind.astype(float) for kind in kinds]
-    is_constant = all(len(labels) == 1 for pool in pools for labels in pool.values())
-    renamings = _log_renamings(codes, n_classes) if is_constant else 0
-    return _count(sum(map(orders.log_orders, codes)) - renamings)
-
-
-def _log_renamings(runs: list[Floats], n_classes: int) -> float:
-    """Classes with equal counts in every run can swap names throughout, and score the same."""
-    if not n_classes:
-        return 0.0
-    counts = np.array([np.bincount(labels.astype(int), minlength=n_classes) for labels in runs])
-    alike = np.unique(counts[:, counts.any(axis=0)], axis=1, return_counts=True)[1]
-    return sum(math.lgamma(count + 1) for count in alike)
-
-
-def _count(log_count: float) -> int:
-    return round(math.exp(min(log_count, math.log(MOST_COUNTED))))
 
 
 def _alike(twins: dict[str, str]) -> str:

@@ -3,7 +3,6 @@
 Each function takes one sequence per run, with one label per block.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,16 +13,8 @@ from boldproof.types import Floats
 DEPENDENT_Z = 2.5
 # A trend can cost a small study its p-value, so it takes more.
 TRENDING_Z = 3.0
-# A coincidence less likely than this is taken for design.
-COINCIDENCE = 0.01
 # Rotation breaks a sequence where its ends meet, which matters if it has few independent parts.
 FEWEST_INDEPENDENT_PARTS = 10
-
-
-def log_orders(labels: Floats) -> float:
-    """The log of the number of different orders that `labels` can be put in."""
-    counts = np.unique(labels, return_counts=True)[1]
-    return math.lgamma(len(labels) + 1) - sum(math.lgamma(count + 1) for count in counts)
 
 
 def period(labels: Floats) -> int:

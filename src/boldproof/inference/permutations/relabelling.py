@@ -24,16 +24,14 @@ def relabel(null: Null, designs: Sequence[RunDesign], n: int, seed: int) -> Floa
     for design in designs:
         own = block_labels(design)
         if null.scheme == "exchange":
-            labels = _exchanged(
-                own, n, donors.get(design.subject if null.by_subject else design.run)
-            )
+            name = design.subject if null.by_subject else design.run
+            labels = _exchanged(own, n, donors.get(name))
         else:
             rng = _generator(seed, null.twins.get(design.run, design.run))
             labels = WITHIN_RUNS[null.scheme](own, n, rng)
         values = labels[:, np.unique(design.blocks, return_inverse=True)[1]]
-        targets.append(
-            design.targets(np.vstack([design.values, _repeat_errors(values, design, null)]))
-        )
+        spoilt = _repeat_errors(values, design, null)
+        targets.append(design.targets(np.vstack([design.values, spoilt])))
     return np.concatenate(targets, axis=1)
 
 
@@ -78,9 +76,8 @@ def _draw_donors(null: Null, n: int, seed: int) -> dict[str, _Donors]:
         labels = np.concatenate([pool[name] for name in names])
         lengths = np.array([len(pool[name]) for name in names])
         starts = np.cumsum(lengths) - lengths
-        for name, taken in zip(
-            names, _orders(len(names), n, _generator(seed, names[0])).T, strict=True
-        ):
+        orders = _orders(len(names), n, _generator(seed, names[0]))
+        for name, taken in zip(names, orders.T, strict=True):
             donors[name] = _Donors(labels, starts[taken], lengths[taken])
     return donors
 

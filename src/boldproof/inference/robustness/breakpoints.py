@@ -72,7 +72,8 @@ def find_breakpoint(
     axis = direction * scale.place(swept)
     places = np.array([max(_first_zero(axis, mean), axis[0]), *_interval(axis, margins)])
     level, *ends = scale.level(direction * np.where(np.isinf(places), np.nan, places)).tolist()
-    return Breakpoint(Status.CROSSED, level, *ends[:: int(direction)])
+    low, high = ends if direction > 0 else reversed(ends)
+    return Breakpoint(Status.CROSSED, level, low, high)
 
 
 def _is_milder(own_level: float, level: float, levels: Sequence[float]) -> bool:
