@@ -7,17 +7,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from boldproof import open_results
+from boldproof import open_results, store
 from boldproof.decoding.linear.decoder import ElasticNetDecoder
 from boldproof.report import answers, wording
+from boldproof.report.blocks import Slider
 from boldproof.report.findings import Findings
-from boldproof.report.prose import describe_study
-from boldproof.report.prose.references import cited_in
+from boldproof.report.methods import describe_study
+from boldproof.report.methods.references import cited_in
 from boldproof.report.sections import robustness
 from boldproof.report.sweeps import find_sweeps
 from boldproof.report.verdicts import give_answers
 from boldproof.report.verdicts.decoding import is_it_real
-from boldproof.report.viewer import make_viewer
+from boldproof.report.widgets.viewer import make_viewer
 
 TINY = {"runs": 3, "shape": [10, 10, 10]}
 
@@ -31,7 +32,7 @@ def scoring(folder, control=None, **changes):
     findings = read(folder)
     scores = {"": replace(findings.evaluation(), **changes)}
     scores["control"] = replace(findings.evaluation("control"), **control or {"p_value": 0.5})
-    findings.evaluation = lambda model="": scores[model]
+    findings.evaluation = lambda model="", subject="": scores[model]
     return findings
 
 
@@ -238,6 +239,31 @@ def test_a_group_of_decoders_and_a_decoder_of_a_group(simulate, table):
     across = read(simulate(dataset | {"runs": 2}, cv={"method": "1-lnso"}))
     assert "across 3 subjects" in is_it_real(across).text
     assert "left out 1 subject at a time" in " ".join(describe_study(across))
+
+
+def test_a_group_s_methods_and_cautions_cover_every_subject_and_model(simulate):
+    models = [{"name": "quick", "permutations": 0}, {"name": "enet"}]
+    folder = simulate(TINY | {"subjects": 3}, models=models)
+    assert "compared with 9,999 means" in " ".join(describe_study(read(folder)))
+    assert "undefined" not in str(is_it_real(read(folder)))
+
+    for subject in ("02", "group"):  # One of its folds, and so one of the group's subjects.
+        details = store.load(path := folder / f"details/sub-{subject}_model-quick.npz")
+        details["scores"]["balanced_accuracy"]["per_fold"][1] = np.nan
+        store.save(path, details)
+    text = " ".join(describe_study(read(folder)))
+    assert "averaged over folds or, in 1 subject with a fold that did not define it, pooled" in text
+    caution = is_it_real(read(folder)).cautions[0]
+    assert "1 subject (02), so the group’s score and test are of the other 2." in caution
+
+
+def test_a_level_with_more_digits_than_the_tables_keeps_its_readout(simulate, table):
+    thermal = {"error": "thermal_noise", "sweep": {"tsnr": [20 / 3]}}
+    folder = simulate(TINY, scenarios=[thermal], draws=1, inference={"permutations": 0})
+    blocks = list(robustness.blocks(read(folder)))[2].blocks
+    (slider,) = (block for block in blocks if isinstance(block, Slider))
+    score = table(folder, "summary", model="enet", scenario="thermal_noise")["mean"].iloc[0]
+    assert slider.frames[1].readout == f"Balanced accuracy {score:.3f} (all draws)"
 
 
 def test_errors_are_ranked_by_how_soon_they_break_the_score(simulate, table):

@@ -3,12 +3,14 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from boldproof import open_results, store
-from boldproof.report import viewer, write_report
+from boldproof.report import write_report
 from boldproof.report.findings import Findings
+from boldproof.report.widgets import viewer
 
 SUBJECTS = [f"{number:02}" for number in range(1, 51)]
 SCENARIOS = ["thermal", *(f"thermal{number}" for number in range(2, 11))]
@@ -25,8 +27,13 @@ def replicate(source, folder):
         rows.to_csv(folder / path.name, sep="\t", index=False)
     for path in [*source.glob("maps/sub-01*"), *source.glob("details/sub-01*")]:
         (folder / path.parent.name).mkdir(exist_ok=True)
-        for subject in ["group", *SUBJECTS] * ("level-" not in path.name):
+        for subject in [] if "level-" in path.name else ["group", *SUBJECTS]:
             shutil.copy(path, folder / path.parent.name / path.name.replace("01", subject, 1))
+    for path in folder.glob("details/sub-group_model-*"):
+        details = store.load(path)
+        for score in details["scores"].values():
+            score["per_fold"] = np.full(len(SUBJECTS), score["mean"])
+        store.save(path, details)
     details = store.load(path := folder / "details/sub-01_model-enet.npz")
     swept = details["slices"][1:]
     details["slices"] += [found | {"scenario": name} for name in SCENARIOS[1:] for found in swept]

@@ -47,7 +47,7 @@ def test_features_on_no_grid_open_as_a_series(run_study, tmp_path):
 def test_names_come_back_as_they_were_given(copied):
     names = ["=1+1", "'=1+1", "-3", "007", "1e3", "n/a", "NA", "True", 'a\t"b"', "c\nd", "é"]
     rows = [{"subject": name, "class": name, "x": -1.5, "cluster": 1} for name in names]
-    write_table(copied / "clusters.tsv", COLUMNS["clusters"].split(), rows)
+    write_table(copied / "clusters.tsv", COLUMNS["clusters"], rows)
     clusters = open_results(copied).clusters
     assert clusters.subject.tolist() == clusters["class"].tolist() == names
     assert clusters.model.isna().all()
@@ -94,7 +94,7 @@ def test_confusions_and_roc_curves_agree_with_scikit_learn(n_classes):
 def test_the_manual_lists_every_column_and_key(planted):
     page = (Path(__file__).parents[2] / "docs" / "results.md").read_text("utf-8")
     results = open_results(planted)
-    names = [column for columns in COLUMNS.values() for column in columns.split()]
+    names = [column for columns in COLUMNS.values() for column in columns]
     names += [*results.provenance, *results.details("01", "enet"), *results.data("01")]
     names += [path.name.split("_")[-1].split(".")[0] for path in planted.glob("maps/*.gz")]
     names += [path.name for path in planted.glob("*.*") if not path.name.startswith(".")]

@@ -1,2 +1,2 @@
 from .page import write_report as write_report
-from .plain import answers as answers
+from .saved_answers import answers as answers

@@ -106,7 +106,8 @@ class Brain:
 
     def sides(self, axis: int) -> tuple[str, str]:
         """What lies on the left and on the right of a slice across `axis`."""
-        return ENDS[axis == 0] if self.findings.is_brain else ("", "")
+        across = 1 if axis == 0 else 0
+        return ENDS[across] if self.findings.is_brain else ("", "")
 
     def slice_name(self, axis: int, index: int) -> str:
         """An oblique slice goes by its centre."""

@@ -8,6 +8,7 @@ import pandas as pd
 
 from boldproof.inference.scoring.evaluation import Evaluation
 from boldproof.names import CLEAN, CONTROL, GROUP
+from boldproof.report import wording
 from boldproof.results.folder import Results
 
 
@@ -97,8 +98,8 @@ class Findings:
         key = (subject or self.subject, model or self.model, metric or self.metric)
         return self._clean.loc[key] if key in self._clean.index else None
 
-    def evaluation(self, model: str = "") -> Evaluation:
-        scores = self.details("scores", model=model)
+    def evaluation(self, model: str = "", subject: str = "") -> Evaluation:
+        scores = self.details("scores", subject, model)
         return Evaluation(**scores[self.metric])
 
     def details(self, key: str, subject: str = "", model: str = "") -> Any:
@@ -106,6 +107,10 @@ class Findings:
 
     def whose(self, subject: str) -> str:
         return "the group" if subject == GROUP else f"subject {subject}"
+
+    def naming(self, subject: str, lead: str = ", ") -> str:
+        """`lead` and whose a figure is, or nothing where the study has only one decoder."""
+        return lead + self.whose(subject) if self.members else ""
 
     @cached_property
     def data(self) -> dict[str, dict[str, Any]]:
@@ -125,8 +130,7 @@ class Findings:
     @property
     def n_features(self) -> str:
         """A range, where subjects differ."""
-        counts = sorted(data["n_features"] for data in self.data.values())
-        return " to ".join(dict.fromkeys(f"{counts[end]:,}" for end in (0, -1)))
+        return wording.extremes((data["n_features"] for data in self.data.values()), "{:,}".format)
 
     @property
     def held_out(self) -> str:

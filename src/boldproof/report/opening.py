@@ -40,19 +40,22 @@ def overview(findings: Findings) -> Chart | None:
         return None
     headings, captions, panels = zip(*parts, strict=True)
     caption = f"From left to right: {'; '.join(captions)}."
-    caption += " Bands are 95% intervals." * bool(np.isfinite(findings.evaluation().ci_low))
+    if np.isfinite(findings.evaluation().ci_low):
+        caption += " Bands are 95% intervals."
     alt = "The answers above, as charts."
     return Chart("overview", "At a glance.", caption, alt, panels, WIDE, 2.6, headings)
 
 
 def _panels(findings: Findings) -> Iterator[tuple[str, str, Panel]]:
     if np.isfinite((score := findings.evaluation()).mean):
-        about = "the held-out score" + " among those of relabelled data" * bool(len(score.null))
+        about = "the held-out score"
+        if len(score.null):
+            about += " among those of relabelled data"
         yield decoding.QUESTION, about, partial(scores.on_null, findings=findings)
     if brain := Brain.leading(findings):
-        mosaic = slices.pattern_mosaic(brain, 2)
+        mosaic = slices.pattern_mosaic(brain, 2, most_classes=2)
         positive, negative = findings.meanings()
-        whose = f" of {findings.whose(brain.subject)}" * bool(findings.members)
+        whose = findings.naming(brain.subject, " of ")
         about = f"the pattern{whose}, orange for {positive} and blue for {negative}"
         is_bare = brain.clusters(findings.model).empty
         about += ", which has no regions" if is_bare else ", with its regions outlined"

@@ -10,8 +10,8 @@ from boldproof.report import opening
 from boldproof.report.blocks import WIDE, Chart
 from boldproof.report.charts.files import save_chart
 from boldproof.report.findings import Findings
-from boldproof.report.plain import save_answers
 from boldproof.report.privacy import folder_hider
+from boldproof.report.saved_answers import save_answers
 from boldproof.report.sections import make_sections
 from boldproof.report.verdicts import give_answers
 from boldproof.results.folder import open_results

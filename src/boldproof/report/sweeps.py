@@ -11,12 +11,17 @@ import pandas as pd
 from boldproof.inference.robustness.breakpoints import Scale, Status
 from boldproof.report import wording
 from boldproof.report.findings import Findings, select
-from boldproof.types import Floats
+from boldproof.types import Bools, Floats
 
 DICE = "dice_clean"
 BROKEN = (Status.CROSSED, Status.ALREADY)
 MEASURES = {"tsnr": ("tSNR", ""), "fd": ("mean FD", " mm")}
 SIDES = {"train": " in the training data", "test": " in the test data", "both": ""}
+
+
+def is_level(level: float, levels: Floats) -> Bools:
+    """Which of `levels` are `level`. The tables round them, and the other files do not."""
+    return np.isclose(levels, level, rtol=1e-8, atol=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +71,7 @@ class Sweep:
     def failed_levels(self) -> list[float]:
         """Those that could not be scored, except any that the clean data was already past."""
         levels = self.axis["levels"]
-        is_scored = [np.isclose(level, self.levels, atol=0).any() for level in levels]
+        is_scored = [is_level(level, self.levels).any() for level in levels]
         is_absolute = self.axis["measure"] and self.axis["neutral"] is None
         first = int(np.argmax(is_scored)) if is_absolute else 0
         return [levels[k] for k in range(first, len(levels)) if not is_scored[k]]
@@ -102,23 +107,22 @@ class Sweep:
             return np.inf
         return self.progress(point.level) if status == Status.CROSSED else 0.0
 
-    def amount(self, level: float) -> str:
-        return wording.number(level) + wording.name_and_unit(self.axis["label"])[1]
-
     def at(self, level: float) -> str:
-        return f"{wording.name_and_unit(self.axis['label'])[0]} = {self.amount(level)}"
+        name, unit = wording.name_and_unit(self.axis["label"])
+        return f"{name} = {wording.number(level)}{unit}"
 
     def where_broken(self, metric: str = "") -> str:
         """For a score or a map that breaks: at which level."""
         point = self.point(metric)
         if point is None or point.status == Status.ALREADY:
             return f"already at {self.at(self.levels[0])}, the mildest level scored"
-        doubt = doubt_of(point)
-        return f"at {self.at(point.level)}" + (f" (95% CI over draws: {doubt})" if doubt else "")
+        if doubt := doubt_of(point):
+            return f"at {self.at(point.level)} (95% CI over draws: {doubt})"
+        return f"at {self.at(point.level)}"
 
     @property
-    def own(self) -> str:
-        """The study's own level, if it was measured."""
+    def own_in_words(self) -> str:
+        """The study's own level, such as `tSNR is 80`, or nothing if it was not measured."""
         if self.axis["measure"] is None or np.isnan(self.own_level):
             return ""
         name, unit = MEASURES[self.axis["measure"]]
@@ -151,13 +155,22 @@ def find_sweeps(findings: Findings) -> list[Sweep]:
     return sorted(sweeps, key=nearness)
 
 
+def hardest_on_map(sweeps: list[Sweep]) -> Sweep:
+    """The one that breaks the map soonest, or the first if none does."""
+    return min(sweeps, key=lambda sweep: sweep.reach(DICE))
+
+
+def is_built_in(error: object) -> bool:
+    """Whether a scenario's error is a plain name, and not an import path or a list of steps."""
+    return isinstance(error, str) and error.isidentifier()
+
+
 def _titles(scenarios: list[dict[str, Any]]) -> list[str]:
     """A built-in error goes by its own name, with the scenario's where that is not enough."""
     titles = []
     for scenario in scenarios:
         error = scenario["error"]
-        is_built_in = isinstance(error, str) and error.isidentifier()
-        title = wording.error(error) if is_built_in else wording.quoted(scenario["name"])
+        title = wording.error(error) if is_built_in(error) else wording.quoted(scenario["name"])
         titles.append(title + SIDES[scenario["applies_to"]])
     uses = Counter(titles)
     return [

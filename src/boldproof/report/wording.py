@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -61,8 +61,17 @@ def millimetres(value: float) -> str:
     return f"{round(value, 1) + 0.0:g}".replace("-", "−")
 
 
+def extremes(values: Iterable[float], write: Callable[[float], str]) -> str:
+    """`1 to 3`, or one number where the least and the greatest are written alike."""
+    ordered = sorted(values)
+    least, greatest = write(ordered[0]), write(ordered[-1])
+    return least if least == greatest else f"{least} to {greatest}"
+
+
 def count(n: float, noun: str, plural: str | None = None) -> str:
-    return f"{int(n):,} {noun if n == 1 else plural or noun + 's'}"
+    if n != 1:
+        noun = plural or f"{noun}s"
+    return f"{int(n):,} {noun}"
 
 
 def listing(names: Iterable[str], most: int = MOST_NAMED) -> str:
@@ -82,8 +91,17 @@ def quoted(name: str) -> str:
     return f"“{name}”"
 
 
+def for_class(name: str | None) -> str:
+    """To follow a noun, where each class has its own map."""
+    return f" for {quoted(name)}" if name else ""
+
+
 def metric(name: str) -> str:
     return METRICS.get(name, name)
+
+
+def metric_label(name: str) -> str:
+    return capital(metric(name))
 
 
 def error(name: str) -> str:

@@ -106,7 +106,8 @@ class Results:
         entities: dict[str, object] = {"sub": subject or self.subject}
         if kind not in GRID_KINDS:
             entities |= {"model": model or self.model, "scenario": scenario}
-            entities |= {} if level is None else {"level": float(level), "draw": draw}
+            if level is not None:
+                entities |= {"level": float(level), "draw": draw}
             entities["class"] = class_name
         return f"{file_stem(**entities)}_{kind.replace('_', '')}"
 
@@ -129,11 +130,14 @@ def open_results(folder: str | Path) -> Results:
     return Results(folder, provenance, **tables)
 
 
+def _type_of(column: str) -> type | str:
+    if column in TEXT:
+        return str
+    return "Int64" if column in WHOLE else float
+
+
 def _read_table(folder: Path, name: str) -> pd.DataFrame:
-    types = {
-        column: str if column in TEXT else "Int64" if column in WHOLE else float
-        for column in COLUMNS[name].split()
-    }
+    types = {column: _type_of(column) for column in COLUMNS[name]}
     path = folder / f"{name}.tsv"
     try:
         options = {"usecols": list(types), "na_values": [MISSING], "keep_default_na": False}

@@ -12,7 +12,7 @@ FORMAT_VERSION = 1
 
 Row = dict[str, Any]
 
-COLUMNS = {
+_HEADERS = {
     "scores": "subject model scenario level draw repeat fold metric value",
     "summary": "subject model scenario level metric mean ci_low ci_high chance p_value",
     "breakpoints": (
@@ -21,6 +21,7 @@ COLUMNS = {
     "clusters": "subject model class cluster sign voxels volume_mm3 peak_value x y z",
     "conditions": "subject model scenario level draw tsnr fd dvars skipped",
 }
+COLUMNS = {table: header.split() for table, header in _HEADERS.items()}
 TEXT = ("subject", "model", "scenario", "parameter", "metric", "status", "class", "sign", "skipped")
 WHOLE = ("draw", "repeat", "fold", "cluster", "voxels")
 MISSING = "n/a"

@@ -42,7 +42,7 @@ def _write_results(
     for path in summaries:
         _publish_summary(path, folder, tables)
     for name, rows in tables.items():
-        write_table(folder / f"{name}.tsv", COLUMNS[name].split(), rows)
+        write_table(folder / f"{name}.tsv", COLUMNS[name], rows)
     write_table(folder / "maps" / "dseg.tsv", LABELS[0], LABELS)
 
     checksums: dict[str, str] = {}

@@ -1,4 +1,4 @@
-// Three slices through volumes whose axes run right, forward and up. viewer.py makes the content.
+// Three slices through volumes whose axes run right, forward and up. widgets/viewer.py makes the content.
 const root = document.getElementById("viewer");
 const all = (selector, within = root) => [...within.querySelectorAll(selector)];
 const { maps, greys, volumes } = JSON.parse(all("script")[0].textContent);

@@ -1,5 +1,6 @@
 """The score and the map against an error's severity."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from matplotlib.axes import Axes
 
 from boldproof.inference.robustness.breakpoints import Status
 from boldproof.report import colours, wording
-from boldproof.report.charts.parts import CHANCE, legend, metric_label
+from boldproof.report.charts.parts import CHANCE, legend
 from boldproof.report.sweeps import DICE, Sweep
 from boldproof.types import Floats
 
@@ -19,6 +20,8 @@ MAP_METRICS = {
 }
 BREAK: colours.Style = {"color": colours.VERMILION, "marker": "D", "ms": 5, "mec": "w", "mew": 0.5}
 ABOVE_TRACK: colours.Style = {"size": 6.5, "color": colours.GREY, "ha": "center", "va": "bottom"}
+LEADING: colours.Style = {"lw": 1.4, "zorder": 3.1}
+FOLLOWING: colours.Style = {"lw": 0.9, "zorder": 2.1}
 MOST_TICKS = 8
 
 
@@ -29,7 +32,7 @@ def score_curve(ax: Axes, sweep: Sweep, *, all_models: bool = True) -> None:
         entries[model] = _curve(ax, sweep, findings.metric, model, style)
     entries = entries if len(entries) > 1 else {}
     entries["chance"] = ax.axhline(findings.evaluation().chance, **CHANCE)
-    ax.set_ylabel(metric_label(findings.metric))
+    ax.set_ylabel(wording.metric_label(findings.metric))
     legend(ax, entries | _breaking_point(ax, sweep, findings.metric))
     _severity_axis(ax, sweep)
 
@@ -59,7 +62,7 @@ def _curve(ax: Axes, sweep: Sweep, metric: str, model: str, style: colours.Style
     places, leads = _places(sweep, rows.level), model == sweep.findings.model
     if leads and metric != "dice_truth":
         ax.fill_between(places, rows.ci_low, rows.ci_high, color=style["color"], alpha=0.15, lw=0)
-    return ax.plot(places, rows["mean"], **style, lw=1.4 if leads else 0.9, zorder=2.1 + leads)[0]
+    return ax.plot(places, rows["mean"], **style, **(LEADING if leads else FOLLOWING))[0]
 
 
 def _breaking_point(ax: Axes, sweep: Sweep, metric: str) -> dict[str, Any]:
@@ -93,7 +96,7 @@ def _severity_axis(ax: Axes, sweep: Sweep) -> None:
             ticks[place] = wording.number(level)
     ax.set_xticks(list(ticks), list(ticks.values()))
     ax.set_xlabel(sweep.axis["label"])
-    if sweep.own:
+    if sweep.own_in_words:
         place = float(_places(sweep, sweep.own_level))
         ax.axvline(place, color=colours.INK, lw=0.6, zorder=1)
         where: colours.Style = {
@@ -111,7 +114,7 @@ def all_sweeps(ax: Axes, sweeps: list[Sweep]) -> None:
     for row, sweep in enumerate(sweeps):
         steps = np.linspace(0, 1, len(sweep.levels) + 1)
         ax.plot(steps, [row] * len(steps), "|-", color=colours.PALE, lw=1, ms=5)
-        every = -(-len(sweep.levels) // MOST_TICKS) or 1
+        every = math.ceil(len(sweep.levels) / MOST_TICKS) or 1
         for step, level in list(zip(steps[1:], sweep.levels, strict=True))[::every]:
             ax.text(step, row - 0.2, wording.number(level), **ABOVE_TRACK).set_in_layout(False)
         entries |= _marks(ax, sweep, row)
@@ -127,16 +130,19 @@ def all_sweeps(ax: Axes, sweeps: list[Sweep]) -> None:
 
 def _marks(ax: Axes, sweep: Sweep, row: int) -> dict[str, Any]:
     entries = {}
-    kinds = [("score", "", 0.0, BREAK), ("map", DICE, 0.22, {**BREAK, **MAP_METRICS[DICE][1]})]
+    kinds = [
+        ("score", sweep.findings.metric, 0.0, BREAK),
+        ("map", DICE, 0.22, {**BREAK, **MAP_METRICS[DICE][1]}),
+    ]
     for name, metric, drop, style in kinds:
         point = sweep.point(metric)
         if point is None or np.isinf(place := sweep.reach(metric)):
             continue
-        span = [0, 1 / len(sweep.levels)]
-        if point.status == Status.CROSSED:
-            span = [sweep.progress(end) for end in _span(sweep, point) if sweep.draws > 1]
+        if point.status == Status.ALREADY:
+            place = 1 / len(sweep.levels)
+            span = [0, place]
         else:
-            place = span[1]
+            span = [sweep.progress(end) for end in _span(sweep, point)] if sweep.draws > 1 else []
         ax.plot(span, [row + drop] * len(span), color=style["color"], lw=1.4)
         (entries[f"the {name} breaks"],) = ax.plot(place, row + drop, **style, lw=0)
     return entries

@@ -66,7 +66,3 @@ def colour_bar(ax: Axes, palette: Colormap, limits: tuple[float, float], label: 
     bar = ax.figure.colorbar(scale, beneath, orientation="horizontal", ticks=MaxNLocator(4))
     bar.set_label(label)
     bar.outline.set_visible(False)
-
-
-def metric_label(name: str) -> str:
-    return wording.capital(wording.metric(name))

@@ -1,5 +1,6 @@
 """What the model made of held-out samples."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ def roc(ax: Axes, findings: Findings) -> None:
 
 
 def against_true(ax: Axes, findings: Findings) -> None:
-    step = -(-findings.n_samples // MOST_POINTS)
+    step = math.ceil(findings.n_samples / MOST_POINTS)
     true, predicted = (findings.predictions[name][::step] for name in ("true", "predicted"))
     alpha = float(np.clip(8 / np.sqrt(len(true)), 0.15, 0.9))
     ax.plot(true, predicted, "o", ms=3, mew=0, color=colours.BLUE, alpha=alpha)
@@ -64,7 +65,8 @@ def against_true(ax: Axes, findings: Findings) -> None:
 def over_time(ax: Axes, findings: Findings, fold: dict[str, Any]) -> None:
     """The first run that `fold` held out."""
     times, held_out = fold["times"], fold["held_out"]
-    n = min(1 + np.r_[np.flatnonzero(np.diff(times) < 0), len(times)][0], MOST_IN_TIME)
+    run_starts = 1 + np.flatnonzero(np.diff(times) < 0)
+    n = min([*run_starts, MOST_IN_TIME])
     (true,) = ax.plot(times[:n], held_out["targets"][0, :n], color=colours.INK, lw=1)
     (predicted,) = ax.plot(times[:n], held_out["predictions"][0, :n], color=colours.ORANGE)
     ax.set(xlabel="Time in the run (s)", ylabel=wording.short(findings.target))

@@ -63,8 +63,9 @@ def alignment(ax: Axes, findings: Findings) -> None:
     entries = {"as analysed": ax.axvline(0, color=colours.INK, lw=0.6)}
     for curve in sorted(curves, key=lambda curve: curve["is_suspect"])[-MOST_SUBJECT_CURVES:]:
         style: colours.Style = {"color": colours.BLUE, "lw": 1.4 if len(curves) == 1 else 0.6}
-        style |= {"color": colours.VERMILION, "linestyle": "--"} if curve["is_suspect"] else {}
         (line,) = ax.plot(curve["shifts"], curve["response"], **style)
-        entries |= {"fits better shifted": line} if curve["is_suspect"] else {}
+        if curve["is_suspect"]:
+            line.set(color=colours.VERMILION, linestyle="--")
+            entries["fits better shifted"] = line
     ax.set(xlabel="Labels moved later by (s)", ylabel="Extra share of variance")
     legend(ax, entries)

@@ -7,8 +7,9 @@ from matplotlib.ticker import MaxNLocator
 
 from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.report import colours, wording
-from boldproof.report.charts.parts import CHANCE, legend, metric_label, name_ticks
+from boldproof.report.charts.parts import CHANCE, legend, name_ticks
 from boldproof.report.findings import Findings
+from boldproof.report.wording import metric_label
 
 
 def on_null(ax: Axes, findings: Findings) -> None:
@@ -37,7 +38,7 @@ def by_model(ax: Axes, findings: Findings) -> None:
     names = list(findings.settings)
     scores = [findings.evaluation(name) for name in names]
     parts = np.array([score.per_fold for score in scores])
-    jitter = np.linspace(-0.06, 0.06, parts.shape[1]) * (parts.shape[1] > 1)
+    jitter = np.linspace(-0.06, 0.06, parts.shape[1]) if parts.shape[1] > 1 else 0
     places = np.arange(len(names))[:, None] + jitter
     lines = ax.plot(
         places, parts, "o-", color=colours.PALE, lw=0.6, ms=2.5, mfc=colours.GREY, mew=0

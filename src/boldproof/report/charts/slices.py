@@ -72,10 +72,10 @@ def spread(brain: Brain, n: int, first: Sequence[int] = ()) -> list[int]:
     return sorted(chosen)
 
 
-def pattern_mosaic(brain: Brain, n: int) -> Mosaic:
-    """Slices through the largest regions or, with a map for each class, one slice of each."""
+def pattern_mosaic(brain: Brain, n: int, most_classes: int = MOST_TILES) -> Mosaic:
+    """`n` slices through the largest regions or, with a map for each class, one slice of each."""
     tiles = []
-    for name in brain.outputs[: n if n < IN_A_ROW else MOST_TILES]:
+    for name in brain.outputs[:most_classes]:
         pattern, labels = brain.pattern(class_name=name), brain.labels(class_name=name)
         strongest = np.unravel_index(np.abs(pattern).argmax(), pattern.shape)[brain.cut_axis]
         first = brain.peak_slices(brain.findings.model, name) or [int(strongest)]

@@ -87,7 +87,8 @@ def _most_moving(findings: Findings) -> str:
 def _whose(findings: Findings, subject: str) -> str:
     if len(findings.subjects) == 1:
         return ""
-    return f" of subject {subject}" + ", whose run moved most" * bool(findings.quality.fd > 0)
+    why = ", whose run moved most" if findings.quality.fd > 0 else ""
+    return f" of subject {subject}{why}"
 
 
 def _carpet(findings: Findings, subject: str) -> Chart:

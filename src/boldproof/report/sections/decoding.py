@@ -12,8 +12,8 @@ from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, Text
 from boldproof.report.charts import predictions, scores, training
 from boldproof.report.findings import Findings, select
-from boldproof.report.prose.models import penalty_rule
-from boldproof.report.wording import capital, count, listing, quoted, sentences
+from boldproof.report.methods.models import penalty_rule
+from boldproof.report.wording import count, listing, quoted, sentences
 
 TITLE, PLACE = "Decoding", 10
 MOST_WARNINGS = 20
@@ -31,7 +31,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
         )
     yield from _comparisons(findings)
     yield from _classes(findings) if findings.classes else _values(findings)
-    yield _every_part(findings)
+    yield _every_subject(findings) if findings.members else _every_fold(findings)
     if tuning := [chart for model in findings.models for chart in _training(findings, model)]:
         yield Folded("Tuning and training", tuning)
     if warnings := _warnings(findings):
@@ -54,18 +54,22 @@ def _scores(findings: Findings) -> Table:
         for metric in findings.study["metrics"]
         if (row := findings.clean(model=model, metric=metric)) is not None
     ]
-    caption = "Held-out scores on clean data."
+    return Table("scores", sentences(*_about_scores(findings)), rows, words=["Metric"])
+
+
+def _about_scores(findings: Findings) -> Iterator[str]:
+    yield "Held-out scores on clean data."
     if np.isfinite((score := findings.evaluation()).ci_low):
-        caption += f" Intervals are over {findings.held_out}."
-    if len(score.null):
-        caption += " The p-values are not corrected for the number of models or metrics."
-    counts = findings.permutations
-    for name, n in counts.items():
-        if len(score.null) and n != counts[findings.model]:
-            floor = f", so its p cannot be below {wording.p_value(1 / (n + 1))}"
-            caption += f" {quoted(name)} had {count(n, 'permutation')}"
-            caption += f"{floor * (n > 0 and not findings.members)}."
-    return Table("scores", caption, rows, words=["Metric"])
+        yield f"Intervals are over {findings.held_out}."
+    if not len(score.null):
+        return
+    yield "The p-values are not corrected for the number of models or metrics."
+    for name, n in findings.permutations.items():
+        if n != findings.permutations[findings.model]:
+            had = f"{quoted(name)} had {count(n, 'permutation')}"
+            if n and not findings.members:
+                had += f", so its p cannot be below {wording.p_value(1 / (n + 1))}"
+            yield f"{had}."
 
 
 def _comparisons(findings: Findings) -> Iterator[Chart]:
@@ -112,7 +116,7 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
 
 def _classes(findings: Findings) -> Iterator[Chart]:
     counts, classes = findings.predictions["confusion"], findings.classes
-    first = " in the first repeat" * (findings.study["cv"]["repeats"] > 1)
+    first = " in the first repeat" if findings.study["cv"]["repeats"] > 1 else ""
     height = 2.6 if len(classes) < 5 else 3.1
     yield Chart(
         "confusion",
@@ -122,12 +126,14 @@ def _classes(findings: Findings) -> Iterator[Chart]:
         [partial(predictions.confusion, findings=findings)],
         height=height,
     )
-    against = f"{quoted(classes[0])} against {quoted(classes[1])}"
+    against = "Each class against the rest"
+    if len(classes) == 2:
+        against = f"{quoted(classes[0])} against {quoted(classes[1])}"
+    averaged = ", averaged over subjects" if findings.members else ""
     yield Chart(
         "roc",
         "ROC curves.",
-        f"{against if len(classes) == 2 else 'Each class against the rest'}, on held-out samples"
-        f"{first}{', averaged over subjects' * bool(findings.members)}. The diagonal is chance.",
+        f"{against}, on held-out samples{first}{averaged}. The diagonal is chance.",
         "True against false positive rates.",
         [partial(predictions.roc, findings=findings)],
         height=height,
@@ -141,8 +147,10 @@ def _values(findings: Findings) -> Iterator[Chart]:
     yield Chart(
         "predicted",
         "Predicted against true.",
-        f"Held-out samples{', evenly thinned' * is_thinned}."
-        + " The true values are the target as decoded: see Methods." * bool(is_derived),
+        sentences(
+            "Held-out samples, evenly thinned." if is_thinned else "Held-out samples.",
+            "The true values are the target as decoded: see Methods." if is_derived else "",
+        ),
         f"Scatter plot of predicted against true {findings.target}.",
         [partial(predictions.against_true, findings=findings)],
     )
@@ -157,20 +165,24 @@ def _values(findings: Findings) -> Iterator[Chart]:
         )
 
 
-def _every_part(findings: Findings) -> Folded:
-    metric = capital(wording.metric(findings.metric))
-    if findings.members:
-        rows = [
-            {"Subject": subject, "Model": model, **_cells(row)}
-            for subject in findings.members
-            for model in findings.settings
-            if (row := findings.clean(subject, model)) is not None
-        ]
-        caption = f"{metric} on clean data. scores.tsv has each subject’s folds."
-        return Folded("Every subject’s score", [Table("subjects", caption, rows, ["Model"])])
+def _every_subject(findings: Findings) -> Folded:
+    rows = [
+        {"Subject": subject, "Model": model, **_cells(row)}
+        for subject in findings.members
+        for model in findings.settings
+        if (row := findings.clean(subject, model)) is not None
+    ]
+    metric = wording.metric_label(findings.metric)
+    caption = f"{metric} on clean data. scores.tsv has each subject’s folds."
+    return Folded("Every subject’s score", [Table("subjects", caption, rows, ["Model"])])
+
+
+def _every_fold(findings: Findings) -> Folded:
+    metric = wording.metric_label(findings.metric)
     wanted = {"subject": findings.subject, "scenario": CLEAN, "metric": findings.metric}
     by_fold = select(findings.results.scores, **wanted).groupby(["repeat", "fold"])
     is_repeated = findings.study["cv"]["repeats"] > 1
+    # The space keeps the first heading apart from a model that is named Fold.
     rows = [
         {"Fold ": f"{repeat}.{fold}" if is_repeated else str(fold)}
         | dict(zip(own.model, map(wording.score, own.value), strict=True))
@@ -183,7 +195,7 @@ def _every_part(findings: Findings) -> Folded:
 def _training(findings: Findings, model: str) -> Iterator[Chart]:
     folds = [fold["diagnostics"] for fold in findings.details("folds", findings.example, model)]
     label, settings = file_label(model), findings.settings[model]
-    whose = f"{quoted(model)}{f', subject {findings.example}' * bool(findings.members)}"
+    whose = quoted(model) + findings.naming(findings.example)
     if tuned := [fold for fold in folds if len(fold.get("lambdas", ())) > 1]:
         yield Chart(
             f"penalty_{label}",
@@ -197,7 +209,7 @@ def _training(findings: Findings, model: str) -> Iterator[Chart]:
         )
     if "path_coefs" in folds[0]:
         sign = -1 if len(findings.classes) == 2 else 1  # as in the maps
-        first = f" for {quoted(findings.classes[0])}" if findings.classes else ""
+        first = wording.for_class(findings.classes[0]) if findings.classes else ""
         yield Chart(
             f"path_{label}",
             f"The coefficient path of {whose}.",
@@ -221,7 +233,8 @@ def _warnings(findings: Findings) -> list[str]:
     for model in findings.settings:
         for text, places in findings.warnings(model).items():
             subjects, scenarios = (dict.fromkeys(names) for names in zip(*places, strict=True))
-            whose = f"; {count(len(subjects), 'subject')}" * bool(findings.members)
+            whose = f"; {count(len(subjects), 'subject')}" if findings.members else ""
             found.append(f"{text} ({model}; {listing(scenarios)}{whose})")
-    more = found[MOST_WARNINGS:]
-    return found[:MOST_WARNINGS] + [f"details/ has {len(more)} more."] * bool(more)
+    if more := found[MOST_WARNINGS:]:
+        return [*found[:MOST_WARNINGS], f"details/ has {len(more)} more."]
+    return found

@@ -9,8 +9,8 @@ from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Text
 from boldproof.report.brains import Brain
 from boldproof.report.charts import glass, slices, training
 from boldproof.report.findings import Findings
-from boldproof.report.viewer import make_viewer
-from boldproof.report.wording import count, quoted
+from boldproof.report.widgets.viewer import make_viewer
+from boldproof.report.wording import count, for_class, quoted
 
 TITLE, PLACE = "Maps", 20
 
@@ -44,8 +44,9 @@ def _slices(brain: Brain) -> Chart:
     outlines = f"White lines enclose the regions (FDR {findings.fdr:g})."
     if not is_outlined:
         outlines = "There are no regions, and the colours alone are no evidence."
-    whose = f", {findings.whose(brain.subject)}" * bool(findings.members)
-    whose += f", for {slices.MOST_TILES} of the classes" * (len(brain.outputs) > slices.MOST_TILES)
+    whose = findings.naming(brain.subject)
+    if len(brain.outputs) > slices.MOST_TILES:
+        whose += f", for {slices.MOST_TILES} of the classes"
     return slices.chart(
         mosaic,
         "pattern",
@@ -63,7 +64,7 @@ def _glass_brain(brain: Brain) -> Iterator[Chart]:
     positive, negative = findings.meanings(name)
     yield Chart(
         "glass_brain",
-        f"The regions{f' for {quoted(name)}' if name else ''} in a glass brain.",
+        f"The regions{for_class(name)} in a glass brain.",
         f"The strongest value along each line of sight. Red goes with {positive} and blue with "
         f"{negative}.",
         "The regions seen from the side, from behind and from above.",
@@ -82,10 +83,9 @@ def _propagation(brain: Brain, regions: list[dict[str, Any]]) -> Iterator[Block]
         f"{settled_nulls:,.0f} of {count(nulls, 'null map')}."
     )
     shown = regions[findings.outputs.index(name)]
-    whose = f" for {quoted(name)}" if name else ""
     yield Text(
-        f"The field{whose} had a coupling of {wording.number(shown['coupling'])} and a likelihood "
-        f"weight of {wording.number(shown['weight'])}, set from a smoothness of "
+        f"The field{for_class(name)} had a coupling of {wording.number(shown['coupling'])} and a "
+        f"likelihood weight of {wording.number(shown['weight'])}, set from a smoothness of "
         f"{wording.number(shown['smoothness'], 2)} {findings.feature}s (FWHM). The test that the "
         f"map holds any signal gave p = {wording.p_value(shown['p_value'])}."
     )

@@ -7,8 +7,8 @@ import yaml
 
 from boldproof.report.blocks import Block, Code, Copyable, Folded, Table, Text
 from boldproof.report.findings import Findings
-from boldproof.report.prose import describe_study
-from boldproof.report.prose.references import cited_in
+from boldproof.report.methods import describe_study
+from boldproof.report.methods.references import cited_in
 
 TITLE, PLACE = "Methods", 50
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD, Status
 from boldproof.report import colours, wording
@@ -11,8 +12,17 @@ from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Table, 
 from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, slices
 from boldproof.report.findings import Findings, select
-from boldproof.report.slider import make_slider
-from boldproof.report.sweeps import DICE, MEASURES, Sweep, doubt_of, find_sweeps
+from boldproof.report.sweeps import (
+    BROKEN,
+    DICE,
+    MEASURES,
+    Sweep,
+    doubt_of,
+    find_sweeps,
+    hardest_on_map,
+    is_level,
+)
+from boldproof.report.widgets.slider import make_slider
 from boldproof.report.wording import UNKNOWN, capital, count, listing, quoted, sentences
 
 TITLE, PLACE = "Robustness", 30
@@ -31,7 +41,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
             map_breaks if any(len(sweep.curve(DICE)) for sweep in sweeps) else "",
         )
     )
-    if len(sweeps) > 1 and any(np.isfinite([s.reach(m) for s in sweeps for m in ("", DICE)])):
+    if len(sweeps) > 1 and any(s.status() in BROKEN or s.status(DICE) in BROKEN for s in sweeps):
         yield _overview(sweeps)
     yield _breaking_points(findings, sweeps)
     brain = Brain.of(findings, findings.example)
@@ -63,7 +73,7 @@ def _breaking_points(findings: Findings, sweeps: list[Sweep]) -> Table:
         {
             "Error": capital(sweep.title),
             "Level": sweep.axis["label"],
-            "This study": wording.number(sweep.own_level) if sweep.own else UNKNOWN,
+            "This study": wording.number(sweep.own_level) if sweep.own_in_words else UNKNOWN,
             "The score breaks at": _breaks_at(sweep, findings.metric),
             "The map breaks at": _breaks_at(sweep, DICE),
         }
@@ -83,8 +93,8 @@ def _breaks_at(sweep: Sweep, metric: str) -> str:
         return UNBROKEN[status]
     if status == Status.ALREADY:
         return f"{wording.number(sweep.levels[0])} or milder"
-    doubt = doubt_of(point)
-    return wording.number(point.level) + f" ({doubt})" * bool(doubt)
+    level, doubt = wording.number(point.level), doubt_of(point)
+    return f"{level} ({doubt})" if doubt else level
 
 
 def _remarks(sweep: Sweep) -> Iterator[Block]:
@@ -97,7 +107,7 @@ def _remarks(sweep: Sweep) -> Iterator[Block]:
     for level, skipped in rows.dropna(subset="skipped").groupby("level", sort=False):
         # The group's row comes first and counts the subjects; the next gives a reason.
         reasons = skipped.drop_duplicates("subject").skipped[:2]
-        if np.isclose(level, sweep.failed_levels, atol=0).any():
+        if is_level(level, np.array(sweep.failed_levels)).any():
             yield Caution(f"Not scored at {sweep.at(level)}. {' '.join(reasons)}")
         else:
             data = "some subjects’ data" if findings.members else "the data"
@@ -125,20 +135,28 @@ def _curves(sweep: Sweep) -> Iterator[Chart]:
         yield Chart(
             f"stability_{sweep.name}",
             f"The map with {sweep.title}.",
-            f"{capital(listing(map(wording.metric, measures)))}."
-            + f" Bands are 95% intervals over {count(sweep.draws, 'draw')}." * (sweep.draws > 1),
+            sentences(
+                f"{capital(listing(map(wording.metric, measures)))}.",
+                f"Bands are 95% intervals over {sweep.draws} draws." if sweep.draws > 1 else "",
+            ),
             "The map’s agreement against the level. The table below has the values.",
             [partial(curves.map_curve, sweep=sweep)],
         )
 
 
-def _levels(sweep: Sweep) -> Iterator[Table]:
-    findings, rows = sweep.findings, []
+def _measured(sweep: Sweep) -> pd.DataFrame:
+    """The data's quality by level. A measure that the error leaves alone is NaN throughout."""
+    findings = sweep.findings
     wanted = {"subject": findings.subject, "model": findings.model, "scenario": sweep.name}
     measured = select(findings.results.conditions, **wanted).groupby("level")[list(MEASURES)].mean()
     measured = measured.reindex(sweep.levels)
     is_unchanged = np.isclose(measured, findings.quality[list(MEASURES)].astype(float)).all(axis=0)
     measured.loc[:, is_unchanged] = np.nan
+    return measured
+
+
+def _levels(sweep: Sweep) -> Iterator[Table]:
+    findings, measured, rows = sweep.findings, _measured(sweep), []
     agreement = {name: sweep.curve(name).set_index("level")["mean"] for name in ("map_r", DICE)}
     for row in sweep.curve().itertuples():
         rows.append(
@@ -154,7 +172,7 @@ def _levels(sweep: Sweep) -> Iterator[Table]:
             }
         )
     if rows:
-        metric = capital(wording.metric(findings.metric))
+        metric = wording.metric_label(findings.metric)
         caption = f"{metric} of {quoted(findings.model)}, from {count(sweep.draws, 'draw')}."
         if sweep.curve().p_value.notna().any():
             caption += " The p-values test each level against its own null, uncorrected."
@@ -167,7 +185,7 @@ def _survival(findings: Findings, sweeps: list[Sweep]) -> Iterator[Chart]:
     sweeps = [sweep for sweep in sweeps if sweep.reaches_map]
     if brain is None or not sweeps or brain.clusters(findings.model).empty:
         return
-    sweep = min(sweeps, key=lambda sweep: sweep.reach(DICE))
+    sweep = hardest_on_map(sweeps)
     name = brain.outputs[0]
     kept = brain.volume("survival", scenario=sweep.name, class_name=name)
     if kept is None or (labels := brain.labels(class_name=name)) is None:
@@ -177,11 +195,12 @@ def _survival(findings: Findings, sweeps: list[Sweep]) -> Iterator[Chart]:
     tiles = [slices.Tile(index, kept, None) for index in indices]
     label = "Share of conditions with the clean label"
     mosaic = slices.Mosaic(brain, tiles, brain.underlay[0], colours.SHARE, (0, 1), label)
-    others = " The viewer has such a map for every error." * (len(sweeps) > 1)
+    others = " The viewer has such a map for every error." if len(sweeps) > 1 else ""
+    whose = f", for {quoted(name)}" if name else ""
     yield slices.chart(
         mosaic,
         "survival",
-        f"What survives {sweep.title}{f', for {quoted(name)}' if name else ''}.",
+        f"What survives {sweep.title}{whose}.",
         f"For each {findings.feature} of the clean regions, the share of levels and draws in which "
         f"it kept its label.{others}",
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD, Status
 from boldproof.names import CLEAN
 from boldproof.report.findings import Findings
-from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_sweeps
+from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_sweeps, hardest_on_map
 from boldproof.report.verdicts.answer import Answer
 from boldproof.report.verdicts.decoding import is_tested
 from boldproof.report.wording import capital, count, listing, sentences
@@ -20,37 +20,28 @@ def what_breaks_it(findings: Findings) -> Answer:
         text = "No errors were injected. To try some, list scenarios in the study file."
         return Answer(QUESTION, "Not tested.", text)
     cautions = list(_cautions(findings, sweeps))
-    score, regions = sweeps[0], min(sweeps, key=lambda sweep: sweep.reach(DICE))
-    statuses = {sweep.status() for sweep in sweeps}
-    if score.status() in BROKEN:
-        verdict = capital(score.title) + (", the only error tried." if len(sweeps) == 1 else ".")
-        text = f"With {score.title}, {SCORE_BREAKS} {score.where_broken()}."
-    elif Status.NOTHING in statuses:
-        verdict = "There is nothing to break."
-        text = "The clean score was not shown to beat chance, so it has no margin to lose."
-    elif Status.NEVER in statuses:
-        verdict, text = "Nothing that was tried.", _held(sweeps)
-    else:
+    if all(sweep.status() == Status.UNSCORED for sweep in sweeps):
         return Answer(QUESTION, "Not tested.", "No level of any error could be scored.", cautions)
-    score_broke = score.status() in BROKEN
-    if regions.status(DICE) in BROKEN:
-        if not score_broke:
-            but = ", but not the score" * (Status.NEVER in statuses)
-            verdict = f"{capital(regions.title)} breaks the map{but}."
-        breaks = f"{MAP_BREAKS} {regions.where_broken(DICE)}."
-        is_named = score_broke and regions is score
-        text += f" {capital(breaks)}" if is_named else f" With {regions.title}, {breaks}"
-    elif held := [s for s in sweeps if s.reaches_map and s.status(DICE) == Status.NEVER]:
-        text += (
-            f" With {listing(sweep.title for sweep in held)}, the regions kept a Dice overlap "
-            f"above {DICE_THRESHOLD} with the clean ones at every scored level."
-        )
-    own = dict.fromkeys(sweep.own for sweep in sweeps if sweep.own)
-    own_level = f"This study’s own {' and its '.join(own)}." if own else ""
-    return Answer(QUESTION, verdict, sentences(text, own_level, _tally(sweeps)), cautions)
+    text = sentences(_score(sweeps), _map(sweeps), _own_levels(sweeps), _tally(sweeps))
+    return Answer(QUESTION, _verdict(sweeps), text, cautions)
 
 
-def _held(sweeps: list[Sweep]) -> str:
+def _verdict(sweeps: list[Sweep]) -> str:
+    """`sweeps` are in order, the soonest to break the score first."""
+    first, statuses = sweeps[0], {sweep.status() for sweep in sweeps}
+    if first.status() in BROKEN:
+        return capital(first.title) + (", the only error tried." if len(sweeps) == 1 else ".")
+    if (worst := hardest_on_map(sweeps)).status(DICE) in BROKEN:
+        but = ", but not the score" if Status.NEVER in statuses else ""
+        return f"{capital(worst.title)} breaks the map{but}."
+    return "There is nothing to break." if Status.NOTHING in statuses else "Nothing that was tried."
+
+
+def _score(sweeps: list[Sweep]) -> str:
+    if (first := sweeps[0]).status() in BROKEN:
+        return f"With {first.title}, {SCORE_BREAKS} {first.where_broken()}."
+    if any(sweep.status() == Status.NOTHING for sweep in sweeps):
+        return "The clean score was not shown to beat chance, so it has no margin to lose."
     held = [sweep for sweep in sweeps if sweep.status() == Status.NEVER]
     under = f"at every scored level of {len(held)} errors"
     if len(held) == 1:
@@ -58,13 +49,31 @@ def _held(sweeps: list[Sweep]) -> str:
     return f"The score kept more than half its margin over chance {under}."
 
 
+def _map(sweeps: list[Sweep]) -> str:
+    if (worst := hardest_on_map(sweeps)).status(DICE) in BROKEN:
+        breaks = f"{MAP_BREAKS} {worst.where_broken(DICE)}."
+        is_named = worst is sweeps[0] and worst.status() in BROKEN
+        return capital(breaks) if is_named else f"With {worst.title}, {breaks}"
+    if held := [s for s in sweeps if s.reaches_map and s.status(DICE) == Status.NEVER]:
+        return (
+            f"With {listing(sweep.title for sweep in held)}, the regions kept a Dice overlap "
+            f"above {DICE_THRESHOLD} with the clean ones at every scored level."
+        )
+    return ""
+
+
+def _own_levels(sweeps: list[Sweep]) -> str:
+    own = dict.fromkeys(sweep.own_in_words for sweep in sweeps if sweep.own_in_words)
+    return f"This study’s own {' and its '.join(own)}." if own else ""
+
+
 def _tally(sweeps: list[Sweep]) -> str:
     broken = sum(sweep.status() in BROKEN for sweep in sweeps)
     if not broken or len(sweeps) == 1:
         return ""
     tally = f"{broken} of the {len(sweeps)} errors tried broke the score"
-    ranking = "; errors have no common unit, so “first” means earliest in its own range of levels"
-    return f"{tally}{ranking * (broken > 1)}."
+    ranking = "errors have no common unit, so “first” means earliest in its own range of levels"
+    return f"{tally}; {ranking}." if broken > 1 else f"{tally}."
 
 
 def _cautions(findings: Findings, sweeps: list[Sweep]) -> Iterator[str]:

@@ -21,8 +21,15 @@ def is_it_real(findings: Findings) -> Answer:
     score = findings.evaluation()
     verdict, test = _test(findings, score)
     text = sentences(_performance(findings, score), test, _subjects(findings), _others(findings))
-    cautions = [*_control(findings, score), *_interval(findings, score), *_null(findings, score)]
-    cautions += [*_bias(findings, score), *_fits(findings), *_data(findings)]
+    cautions = [
+        *_unscored(findings, score),
+        *_control(findings, score),
+        *_interval(findings, score),
+        *_null(findings, score),
+        *_bias(findings, score),
+        *_fits(findings),
+        *_data(findings),
+    ]
     return Answer(QUESTION, verdict, text, cautions)
 
 
@@ -48,7 +55,8 @@ def _performance(findings: Findings, score: Evaluation) -> str:
         task += f" within each of {len(findings.members)} subjects"
     elif len(findings.subjects) > 1:
         task += f" across {len(findings.subjects)} subjects"
-    mean, doubt = "mean " * bool(findings.members), wording.interval(score.ci_low, score.ci_high)
+    mean = "mean " if findings.members else ""
+    doubt = wording.interval(score.ci_low, score.ci_high)
     doubt = "" if doubt == wording.UNKNOWN else f"95% CI {doubt}; "
     return (
         f"Decoding {task}, the model {quoted(findings.model)} had a {mean}held-out {metric} of "
@@ -60,12 +68,12 @@ def _test(findings: Findings, score: Evaluation) -> tuple[str, str]:
     if np.isnan(score.p_value):
         return "Not tested.", _why_untested(findings, score)
     n, p = len(score.null), f"p = {wording.p_value(score.p_value)}"
-    nulls = count(n, "mean of relabelled scores", "means of relabelled scores")
-    nulls = nulls if findings.members else count(n, "relabelling")
+    nulls = f"{n:,} means of relabelled scores" if findings.members else count(n, "relabelling")
     if not is_tested(score):
         return "Not tested.", f"With only {nulls}, p cannot reach {SIGNIFICANCE} ({p})."
     matched = round(score.p_value * (n + 1)) - 1
-    test = f"Of {nulls}, {f'{matched:,}' if matched else 'none'} did as well ({p})."
+    how_many = f"{matched:,}" if matched else "none"
+    test = f"Of {nulls}, {how_many} did as well ({p})."
     if score.p_value > SIGNIFICANCE:
         return "No evidence of it.", f"{test} That does not show that there is nothing to decode."
     if not is_above_chance(score):
@@ -102,6 +110,19 @@ def _others(findings: Findings) -> str:
 def _clears_chance(score: Evaluation) -> bool:
     """Whether the whole interval is better than chance."""
     return score.ci_low > score.chance if score.greater_is_better else score.ci_high < score.chance
+
+
+def _unscored(findings: Findings, score: Evaluation) -> Iterator[str]:
+    """The subjects that a group's mean lacks."""
+    if not findings.members or np.isnan(score.mean):
+        return
+    means = zip(findings.members, score.per_fold, strict=True)
+    if lacking := [subject for subject, mean in means if np.isnan(mean)]:
+        yield (
+            f"The {wording.metric(findings.metric)} is undefined for "
+            f"{count(len(lacking), 'subject')} ({listing(lacking)}), so the group’s score and test "
+            f"are of the other {len(findings.members) - len(lacking)}."
+        )
 
 
 def _control(findings: Findings, main: Evaluation) -> Iterator[str]:
@@ -159,7 +180,9 @@ def _null(findings: Findings, score: Evaluation) -> Iterator[str]:
             f"{'A subject’s' if findings.members else 'This'} design has only {distinct} distinct "
             f"relabellings. Trying each once cannot give p below {wording.p_value(1 / distinct)}."
         )
-    yield from {null["description"] for null in nulls.values() if null["scheme"] == "rename"}
+    yield from dict.fromkeys(
+        null["description"] for null in nulls.values() if null["scheme"] == "rename"
+    )
 
 
 def _bias(findings: Findings, score: Evaluation) -> Iterator[str]:
@@ -188,7 +211,7 @@ def _data(findings: Findings) -> Iterator[str]:
     }
     if shifts:
         subject, shift = next(iter(shifts.items()))
-        more = f", and {len(shifts) - 1} more at other times than given" * (len(shifts) > 1)
+        more = f", and {len(shifts) - 1} more at other times than given" if len(shifts) > 1 else ""
         yield (
             f"The labels of subject {subject} fit the signal much better {abs(shift):g} s "
             f"{'later' if shift > 0 else 'earlier'}{more}. Check the onsets and the lag."

@@ -27,7 +27,7 @@ def where_is_it(findings: Findings) -> Answer:
         if is_above_chance(findings.evaluation()):
             text += " The signal may be too weak or too widely spread to be placed."
         return Answer(QUESTION, "No region was found.", text, [*_doubts(regions)])
-    summed = ", summed over the classes’ maps, each" * (len(findings.outputs) > 1)
+    summed = ", summed over the classes’ maps, each" if len(findings.outputs) > 1 else ""
     extent = f"{count(clusters.voxels.sum(), findings.feature)} stood out{summed} at {rate}"
     found = [_signs(findings, clusters), _largest(findings, clusters), _truth(findings)]
     text = sentences(f"{extent}.", *found, _scope_of_rate(findings, clusters))
@@ -87,7 +87,8 @@ def _signs(findings: Findings, clusters: pd.DataFrame) -> str:
 def _largest(findings: Findings, clusters: pd.DataFrame) -> str:
     top = clusters.loc[clusters.voxels.idxmax()]
     size = count(top.voxels, findings.feature)
-    size += f", for {quoted(top['class'])}" if len(findings.outputs) > 1 else ""
+    if len(findings.outputs) > 1:
+        size += f", for {quoted(top['class'])}"
     place = ", ".join(map(wording.millimetres, (top.x, top.y, top.z)))
     if findings.is_brain:
         place = f"({place}) mm in {findings.space or 'the images’ own'} space"

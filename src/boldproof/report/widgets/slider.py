@@ -13,7 +13,7 @@ from boldproof.report import colours, wording
 from boldproof.report.blocks import Frame, Slider
 from boldproof.report.brains import Brain, cut
 from boldproof.report.findings import select
-from boldproof.report.sweeps import DICE, Sweep
+from boldproof.report.sweeps import DICE, Sweep, is_level
 from boldproof.results.underlay import grey_window, to_bytes
 from boldproof.types import AnyArray
 
@@ -28,8 +28,7 @@ def make_slider(sweep: Sweep, brain: Brain, slices: list[dict[str, Any]]) -> Sli
     summary = select(findings.results.summary, subject=brain.subject, model=findings.model)
     frames = [
         Frame(
-            wording.capital("clean" if found is clean else sweep.at(found["level"]))
-            + f", {findings.whose(brain.subject)}" * bool(findings.members),
+            _label(sweep, found) + findings.naming(brain.subject),
             _readout(findings.metric, summary, found),
             _pictures(brain, found, clean),
         )
@@ -37,8 +36,7 @@ def make_slider(sweep: Sweep, brain: Brain, slices: list[dict[str, Any]]) -> Sli
     ]
     axis = brain.turned_axis(clean["axis"])
     width, height = np.delete(brain.extent, axis).tolist()
-    name = findings.outputs[clean["output"]]
-    whose = f" for {wording.quoted(name)}" if name else ""
+    whose = wording.for_class(findings.outputs[clean["output"]])
     caption = (
         f"The slice through the clean map’s peak{whose}, in the "
         "first draw. Greys and colours keep the clean data’s scales."
@@ -46,16 +44,25 @@ def make_slider(sweep: Sweep, brain: Brain, slices: list[dict[str, Any]]) -> Sli
     return Slider(sweep.name, caption, frames, width / height, brain.sides(axis))
 
 
+def _label(sweep: Sweep, found: dict[str, Any]) -> str:
+    return "Clean" if found["scenario"] == CLEAN else wording.capital(sweep.at(found["level"]))
+
+
 def _readout(metric: str, summary: pd.DataFrame, found: dict[str, Any]) -> str:
-    wanted, is_clean = {"scenario": found["scenario"]}, found["scenario"] == CLEAN
-    wanted |= {} if is_clean else {"level": float(f"{found['level']:.10g}")}
-    parts = [
+    rows = select(summary, scenario=found["scenario"])
+    if found["scenario"] == CLEAN:
+        return _means(rows, [metric])
+    means = _means(rows[is_level(found["level"], rows.level.to_numpy())], [metric, DICE])
+    return f"{means} (all draws)" if means else ""
+
+
+def _means(rows: pd.DataFrame, metrics: list[str]) -> str:
+    parts = (
         f"{wording.metric(name)} {wording.score(mean)}"
-        for name in ([metric] if is_clean else [metric, DICE])
-        for mean in select(summary, metric=name, **wanted)["mean"].dropna()
-    ]
-    over = "" if is_clean else " (all draws)"
-    return wording.capital("; ".join(parts)) + over * bool(parts)
+        for name in metrics
+        for mean in select(rows, metric=name)["mean"].dropna()
+    )
+    return wording.capital("; ".join(parts))
 
 
 def _pictures(brain: Brain, found: dict[str, Any], clean: dict[str, Any]) -> dict[str, str]:

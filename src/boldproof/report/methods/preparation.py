@@ -1,6 +1,6 @@
 """What the data was, and how it became samples."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
@@ -54,15 +54,10 @@ def _from_subjects(findings: Findings) -> str:
 def _runs(findings: Findings) -> str:
     kind = "simulated fMRI run" if findings.study["dataset"]["kind"] == "simulated" else "fMRI run"
     space = f", in {findings.space} space" if findings.space else ""
-    tr = _range(run["tr"] for run in findings.runs)
+    tr = wording.extremes((run["tr"] for run in findings.runs), lambda tr: wording.number(tr, 4))
     return (
         f"It read {count(len(findings.runs), kind)}{_from_subjects(findings)} (TR {tr} s{space})."
     )
-
-
-def _range(values: Iterable[float]) -> str:
-    ordered = sorted(values)
-    return " to ".join(dict.fromkeys(wording.number(ordered[end], 4) for end in (0, -1)))
 
 
 def _cleaning(findings: Findings) -> Iterator[str]:
@@ -73,7 +68,7 @@ def _cleaning(findings: Findings) -> Iterator[str]:
     if settings["voxel_size"]:
         yield f"They were averaged onto a grid of about {settings['voxel_size']:g} mm."
     yield from _censoring(findings, settings)
-    removed = ["a linear trend"] * settings["detrend"]
+    removed = ["a linear trend"] if settings["detrend"] else []
     if settings["high_pass"]:
         removed.append(f"drift slower than {wording.number(1 / settings['high_pass'])} s (cosines)")
     if names := list(dict.fromkeys(name for run in findings.runs for name in run["regressors"])):
@@ -104,9 +99,10 @@ def _censoring(findings: Findings, settings: dict[str, Any]) -> Iterator[str]:
     if scrub.get("std_dvars"):
         limits.append(f"standardised DVARS above {scrub['std_dvars']:g}")
     if limits:
-        brief = f", as were stretches of fewer than {scrub['min_segment']} volumes between them"
-        brief *= scrub["min_segment"] > 1
-        yield f"Volumes with {' or '.join(limits)} were left out{brief}."
+        text = f"Volumes with {' or '.join(limits)} were left out"
+        if scrub["min_segment"] > 1:
+            text += f", as were stretches of fewer than {scrub['min_segment']} volumes between them"
+        yield f"{text}."
     if left_out := sum(int((~run["kept"]).sum()) for run in runs):
         total = sum(len(run["kept"]) for run in runs)
         yield f"Of {total:,} volumes, {left_out:,} were left out as unsteady, blank or scrubbed."

@@ -44,9 +44,9 @@ class _Volumes:
     ) -> dict[str, Any]:
         """Byte 0 is transparent, and bytes 1 to 255 run from `low` to `high`."""
         steps = 1 + np.rint(254 * np.clip((values - low) / (high - low), 0, 1))
-        colours = np.r_[[[0, 0, 0, 0]], palette(np.linspace(0, 1, 255), bytes=True)]
+        table = np.r_[[[0, 0, 0, 0]], palette(np.linspace(0, 1, 255), bytes=True)]
         volume, limits = self.add(np.where(shown, steps, 0)), [low, high]
-        return {"name": name, "volume": volume, "palette": self.add(colours), "limits": limits}
+        return {"name": name, "volume": volume, "palette": self.add(table), "limits": limits}
 
 
 def make_viewer(findings: Findings) -> Viewer | None:

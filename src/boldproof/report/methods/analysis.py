@@ -12,8 +12,8 @@ from boldproof.injection.specs import split
 from boldproof.names import CONTROL
 from boldproof.report import wording
 from boldproof.report.findings import Findings
-from boldproof.report.prose.models import describe_model
-from boldproof.report.sweeps import DICE, Sweep, find_sweeps
+from boldproof.report.methods.models import describe_model
+from boldproof.report.sweeps import DICE, Sweep, find_sweeps, is_built_in
 from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
 
 
@@ -25,27 +25,38 @@ def decoders(findings: Findings) -> Iterator[str]:
             f"A {CONTROL} model, an elastic net with default settings, was given only "
             f"{findings.control_inputs}."
         )
-    schemes = dict.fromkeys(_scheme(findings, unit) for unit in findings.units)
-    scope = "across subjects" if len(findings.subjects) > 1 else ""
-    scope = "within each subject" if findings.members else scope
-    repeats = findings.study["cv"]["repeats"]
-    yield (
-        f"Models were scored {scope + ' ' * bool(scope)}by {' or '.join(schemes)}"
-        f"{f', repeated {repeats} times with different folds' * (repeats > 1)}."
-    )
+    yield _cross_validation(findings)
     target = findings.study["target"]
     if findings.has_lone_runs and target["samples"] == "volume" and target["hrf"]:
         yield (
             "Where a single run was cut, its regressors were fitted again on each side of a fold, "
             "unless that side was too short."
         )
-    per_fold = findings.details("scores", findings.example)[findings.metric]["per_fold"]
-    how = "averaged over folds"
-    if np.isnan(per_fold).any():
-        how = "pooled over folds"
-        if findings.metric == "r":
-            how += " after each model’s mean training prediction was subtracted"
-    yield f"The main measure was the held-out {wording.metric(findings.metric)}, {how}."
+    yield _measure(findings)
+
+
+def _cross_validation(findings: Findings) -> str:
+    text = "Models were scored"
+    if findings.members:
+        text += " within each subject"
+    elif len(findings.subjects) > 1:
+        text += " across subjects"
+    schemes = dict.fromkeys(_scheme(findings, unit) for unit in findings.units)
+    text += f" by {' or '.join(schemes)}"
+    if (repeats := findings.study["cv"]["repeats"]) > 1:
+        text += f", repeated {repeats} times with different folds"
+    return f"{text}."
+
+
+def _measure(findings: Findings) -> str:
+    pooled = "pooled over folds"
+    if findings.metric == "r":
+        pooled += " after each model’s mean training prediction was subtracted"
+    n_pooled = sum(findings.evaluation(subject=unit["name"]).is_pooled for unit in findings.units)
+    how = pooled if n_pooled == len(findings.units) else "averaged over folds"
+    if 0 < n_pooled < len(findings.units):
+        how += f" or, in {count(n_pooled, 'subject')} with a fold that did not define it, {pooled}"
+    return f"The main measure was the held-out {wording.metric(findings.metric)}, {how}."
 
 
 def _scheme(findings: Findings, unit: dict[str, Any]) -> str:
@@ -61,7 +72,8 @@ def _scheme(findings: Findings, unit: dict[str, Any]) -> str:
             f"{n}-fold cross-validation over stretches of the run, with no training sample within "
             f"{GAP_SECONDS:g} s of a held-out one"
         )
-    return f"{n}-fold cross-validation" + " over whole runs" * bool(findings.runs)
+    over = " over whole runs" if findings.runs else ""
+    return f"{n}-fold cross-validation{over}"
 
 
 def tests(findings: Findings) -> Iterator[str]:
@@ -84,8 +96,9 @@ def tests(findings: Findings) -> Iterator[str]:
             "of models, metrics or conditions."
         )
         if findings.members:
+            n = max(len(findings.evaluation(model).null) for model in findings.settings)
             yield (
-                f"The group’s mean was compared with {len(findings.evaluation().null):,} means of "
+                f"The group’s mean was compared with {n:,} means of "
                 "one labelling drawn from each subject (after Stelzer et al., 2013), which tests "
                 "for an effect in at least one subject (Allefeld et al., 2016)."
             )
@@ -164,7 +177,7 @@ def _sweep(sweep: Sweep) -> str:
 
 def _steps(errors: Any) -> str:
     """What a scenario that goes by a name of its own is made of."""
-    if errors is None or (isinstance(errors, str) and errors.isidentifier()):
+    if errors is None or is_built_in(errors):
         return ""
     return ", then ".join(map(_step, errors if isinstance(errors, list) else [errors])) + "; "
 
@@ -172,5 +185,5 @@ def _steps(errors: Any) -> str:
 def _step(error: str | dict[str, Any]) -> str:
     name, given = split(error)
     fixed = listing((f"{key} = {value}" for key, value in given.items()), MOST_IN_METHODS)
-    name = wording.error(name) if name.isidentifier() else name
+    name = wording.error(name) if is_built_in(name) else name
     return f"{name} with {fixed}" if fixed else name

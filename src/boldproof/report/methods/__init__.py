@@ -1,8 +1,8 @@
 """The methods text. Each function yields the sentences of one paragraph."""
 
 from boldproof.report.findings import Findings
-from boldproof.report.prose.analysis import decoders, errors, regions, tests
-from boldproof.report.prose.preparation import data
+from boldproof.report.methods.analysis import decoders, errors, regions, tests
+from boldproof.report.methods.preparation import data
 
 
 def describe_study(findings: Findings) -> list[str]:
