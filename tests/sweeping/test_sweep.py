@@ -1,3 +1,6 @@
+import os
+
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,12 +9,13 @@ from sklearn.datasets import load_diabetes, make_blobs
 from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import Ridge, RidgeClassifier
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.neural_network import MLPClassifier
 
 from boldproof import sweep
 from boldproof.errors import InputError
 from boldproof.injection import Array, Constant, GaussianNoise, Missing, Series
-from boldproof.sweeping import Model, print_results, summarise
+from boldproof.sweeping import Model, print_results, summarise, workers
 
 X, y = make_blobs(120, 6, centers=3, cluster_std=3, random_state=0)
 GROUPS = np.arange(120) // 30
@@ -68,13 +72,78 @@ def test_it_gives_the_workflows_numbers(applies_to, run_study, tmp_path):
     np.testing.assert_allclose(both["balanced_accuracy"], both["value"], atol=1e-5)
 
 
-def test_workers_change_nothing():
+def test_workers_change_nothing(monkeypatch):
     def run(n_jobs):
-        models = {"trees": Model(ExtraTreesClassifier(), {"n_estimators": [1, 2, 3]})}
+        models = {
+            "trees": Model(ExtraTreesClassifier(), {"n_estimators": [1, 2, 3]}),
+            "clean": Model(ExtraTreesClassifier(2), clean_train=True),
+        }
         table = sweep((X, y), NOISE, {"std": 5}, models, cv=2, n_jobs=n_jobs, progress=False)
         return table.filter(regex="^(?!time_)")
 
-    pd.testing.assert_frame_equal(run(1), run(2))
+    monkeypatch.setattr(workers, "START_UP_SECONDS", 0)
+    monkeypatch.setattr(workers, "SHORTEST_SAMPLE_SECONDS", 0)
+    for n_jobs in (2, "auto"):
+        pd.testing.assert_frame_equal(run(1), run(n_jobs))
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="One core needs no workers.")
+@pytest.mark.parametrize(("start_up", "done_here"), [(0, 1), (np.inf, 6)])
+def test_workers_take_over_only_where_that_pays(monkeypatch, start_up, done_here):
+    monkeypatch.setattr(workers, "START_UP_SECONDS", start_up)
+    monkeypatch.setattr(workers, "SHORTEST_SAMPLE_SECONDS", 0)
+    models = {"m": lambda train, test: os.getpid()}
+    table = sweep(X, NOISE, {"std": [1, 2]}, models, cv=3, progress=False)
+    assert len(table) == 6
+    assert (table["score"] == os.getpid()).sum() == done_here
+
+
+def test_a_model_of_clean_data_is_fitted_once_a_fold_and_scores_as_if_refitted():
+    class Counted(RidgeClassifier):
+        def fit(self, X, y):
+            fits.append(self.alpha)
+            return super().fit(X, y)
+
+    fits, alphas = [], np.logspace(0, 5, 6)
+    models = {"m": Model(Counted(), {"alpha": alphas})}
+    options = {"cv": 3, "draws": 2, "applies_to": "test", "keep_data": True}
+    table = sweep((X, y), NOISE, {"std": [4, 12]}, models, **options, **QUIET)
+    assert fits == alphas.repeat(3).tolist()
+    assert table["param_alpha"].tolist() == 4 * fits
+    for row in table.itertuples():
+        rest = np.delete(X, row.test_rows, axis=0), np.delete(y, row.test_rows)
+        assert row.accuracy == RidgeClassifier(row.param_alpha).fit(*rest).score(*row.test_data)
+
+
+def test_a_clean_fit_that_fails_says_why_in_each_row():
+    models = {"m": Model(RidgeClassifier(), {"alpha": [-1, 1]}, clean_train=True)}
+    with pytest.warns(UserWarning, match="2 of 4 rows failed.*alpha"):
+        table = sweep((X, y), NOISE, {"std": [0, 1]}, models, train=(X, y), **QUIET)
+    assert table["accuracy"].notna().tolist() == [False, True, False, True]
+
+
+def test_the_seed_decides_shuffled_folds():
+    cv = KFold(3, shuffle=True)
+    first, again, other = (
+        sweep(X, NOISE, {"std": 0}, {"m": sides}, cv=cv, seed=seed, **QUIET)["test_rows"][
+            0
+        ].tolist()
+        for seed in (0, 0, 1)
+    )
+    assert first == again != other
+    assert cv.random_state is None
+
+
+def test_a_numpy_number_of_folds_keeps_groups_whole():
+    groups = np.arange(120) % 4
+    table = sweep(X, NOISE, {"std": 0}, {"m": sides}, cv=np.int64(4), groups=groups, **QUIET)
+    assert [len(set(groups[rows])) for rows in table["test_rows"]] == [1] * 4
+
+
+def test_early_stopping_across_groups_is_explained():
+    models = {"m": MLPClassifier(early_stopping=True)}
+    with pytest.warns(UserWarning, match="Turn `early_stopping` off"):
+        sweep((X, y), NOISE, {"std": 0}, models, groups=GROUPS, **QUIET)
 
 
 @pytest.mark.parametrize(
@@ -155,8 +224,10 @@ def test_a_failing_model_costs_only_its_own_rows(capsys):
         ({"models": {"m": RidgeClassifier}}, "Give an estimator"),
         ({"cv": 3, "train": (X, y)}, "Leave `train` out"),
         ({"applies_to": "train"}, "no training data"),
+        ({"cv": KFold(3), "groups": GROUPS}, "trains and tests on samples of one group"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
 def test_mistakes_are_refused_before_any_work(changes, message):
     given = {"data": (X, y), "tree": NOISE, "errors": {"std": [1]}, "models": {"m": sides}}
     with pytest.raises(InputError, match=message):

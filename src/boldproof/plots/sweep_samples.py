@@ -18,7 +18,7 @@ from sklearn.metrics import ConfusionMatrixDisplay, confusion_matrix
 
 from boldproof.errors import InputError
 from boldproof.plots.sweep_panels import literal, panels
-from boldproof.sweeping.models import is_pair
+from boldproof.sweeping.samples import is_pair
 from boldproof.types import AnyArray, Floats
 
 MARKERS = "os^Dv"

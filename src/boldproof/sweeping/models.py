@@ -9,9 +9,11 @@ import numpy as np
 from sklearn import metrics
 from sklearn.base import clone, is_classifier, is_regressor
 
-from boldproof.decoding.generic.leaks import fit_without_leaks
+from boldproof.decoding.generic.leaks import check_inner_splits, fit_without_leaks
 from boldproof.errors import InputError
-from boldproof.types import AnyArray
+from boldproof.sweeping.samples import features_and_labels
+from boldproof.sweeping.table import Row
+from boldproof.types import Ints
 
 Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
@@ -62,18 +64,50 @@ class Model:
             )
 
     def run(
-        self, train: Any, test: Any, settings: Mapping[str, Any], groups: AnyArray | None, seed: int
-    ) -> dict[str, Any]:
-        """The columns of one row."""
+        self, train: Any, test: Any, settings: Row, groups: Ints | None, seed: int
+    ) -> Mapping[str, Any]:
+        """The columns of one row. Without training data, an estimator learns from the test's X."""
         if not self.is_estimator:
             result = self.model(train, test, **settings)
-            return dict(result) if isinstance(result, Mapping) else {"score": result}
+            return result if isinstance(result, Mapping) else {"score": result}
+        estimator, X = self._estimator(settings, seed), features_and_labels(test)[0]
+        if hasattr(estimator, "fit_predict") and (
+            train is None or not hasattr(estimator, "predict")
+        ):
+            return self._columns(estimator, test, estimator.fit_predict(X))
+        self._fit(estimator, (X, None) if train is None else train, groups)
+        return self.score(estimator, test)
+
+    def fit(self, train: Any, settings: Row, groups: Ints | None, seed: int) -> Any:
+        """A fitted estimator, for `score`."""
+        estimator = self._estimator(settings, seed)
+        self._fit(estimator, train, groups)
+        return estimator
+
+    def score(self, estimator: Any, test: Any) -> Row:
+        """The columns of one row, from a fitted estimator."""
+        X = features_and_labels(test)[0]
+        predicted = estimator.predict(X) if hasattr(estimator, "predict") else None
+        return self._columns(estimator, test, predicted)
+
+    def _estimator(self, settings: Row, seed: int) -> Any:
+        # The second clone is for settings that are estimators themselves.
         estimator = clone(clone(self.model).set_params(**settings))
         for name, value in estimator.get_params().items():
             if name.split("__")[-1] == "random_state" and value is None:
                 estimator.set_params(**{name: seed})
+        return estimator
+
+    def _fit(self, estimator: Any, train: Any, groups: Ints | None) -> None:
+        X, y = features_and_labels(train)
+        if groups is None or y is None or not self.is_supervised:
+            estimator.fit(X, y)
+        else:
+            check_inner_splits(estimator)
+            fit_without_leaks(estimator, X, y, groups, np.full(len(groups), np.nan))
+
+    def _columns(self, estimator: Any, test: Any, predicted: Any) -> Row:
         X, y = features_and_labels(test)
-        predicted = self._fit_and_predict(estimator, train, X, groups)
         if predicted is None or y is None:
             scores = {"score": estimator.score(X, y)} if hasattr(estimator, "score") else {}
         else:
@@ -83,33 +117,11 @@ class Model:
             scores |= metrics.check_scoring(estimator, several)(estimator, X, y)
         return {**scores, "y_true": y, "y_pred": predicted}
 
-    def _fit_and_predict(self, estimator: Any, train: Any, X: Any, groups: AnyArray | None) -> Any:
-        if hasattr(estimator, "fit_predict") and (
-            train is None or not hasattr(estimator, "predict")
-        ):
-            return estimator.fit_predict(X)
-        X_train, y_train = (X, None) if train is None else features_and_labels(train)
-        if groups is None or y_train is None or not self.is_supervised:
-            estimator.fit(X_train, y_train)
-        else:
-            fit_without_leaks(estimator, X_train, y_train, groups, np.full(len(groups), np.nan))
-        return estimator.predict(X) if hasattr(estimator, "predict") else None
-
     @property
     def _metrics(self) -> Mapping[str, Any]:
         if not self.is_supervised:
             return CLUSTER_METRICS
         return CLASS_METRICS if self.is_classifier else VALUE_METRICS
-
-
-def is_pair(data: Any) -> bool:
-    return isinstance(data, tuple) and len(data) == 2
-
-
-def features_and_labels(data: Any) -> tuple[Any, Any]:
-    """X with one row a sample, and y if there is one."""
-    X, y = data if is_pair(data) else (data, None)
-    return (X.reshape(len(X), -1) if isinstance(X, np.ndarray) and X.ndim > 2 else X), y
 
 
 def combinations(grid: Grid, what: str) -> list[dict[str, Any]]:

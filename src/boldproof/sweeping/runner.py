@@ -1,25 +1,25 @@
-"""Every error setting × model × model setting, in parallel."""
+"""`sweep`: every error setting × model × model setting, once its arguments are checked."""
 
 import itertools
-import math
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
-import joblib
 import numpy as np
 import pandas as pd
-from rich.console import Console
-from rich.progress import track
-from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, check_cv
 
 from boldproof.errors import InputError, suggest
 from boldproof.injection.tree import Node, Tuple, over_pair
-from boldproof.sweeping.models import Grid, Model, combinations, is_pair
-from boldproof.sweeping.table import RESERVED, tidy
-from boldproof.sweeping.trial import Candidate, Experiment, Row
+from boldproof.seeds import derive_seed
+from boldproof.sweeping.models import Grid, Model, combinations
+from boldproof.sweeping.samples import is_pair, make_folds
+from boldproof.sweeping.schedule import run_trials
+from boldproof.sweeping.table import RESERVED, Row, tidy
+from boldproof.sweeping.trial import Condition, Experiment, Training, Trial
+from boldproof.sweeping.workers import Workers
 
 SIDES = ("train", "test", "both")
+Candidate = tuple[str, Model, Row]
 
 
 def sweep(
@@ -37,7 +37,7 @@ def sweep(
     seed: int = 0,
     name: str = "error",
     keep_data: bool = False,
-    n_jobs: int = -1,
+    n_jobs: int | Literal["auto"] = "auto",
     progress: bool = True,
 ) -> pd.DataFrame:
     """Score models on data that is corrupted in every way that `errors` lists.
@@ -59,7 +59,8 @@ def sweep(
         seed: All random numbers derive from it.
         name: With the name and seed of a study's scenario, the errors are that scenario's.
         keep_data: Keep the corrupted test data, in the column `test_data`.
-        n_jobs: Processes, as in joblib. It changes no result.
+        n_jobs: Processes, as in joblib. "auto" uses all cores once the work would repay their
+            start. It changes no result.
         progress: Show a bar.
 
     Returns:
@@ -77,20 +78,19 @@ def sweep(
     has_train = any(given is not None for given in (train, cv, groups))
     if applies_to == "train" and not has_train:
         raise InputError("applies_to is 'train', but there is no training data. Give `train`.")
+    if train is not None and (cv is not None or groups is not None):
+        raise InputError("`cv` and `groups` take training data from `data`. Leave `train` out.")
     candidates = _candidates(models, has_train, has_labels or preprocessor is not None)
-    folds = _folds(data, train, cv, groups, any(model.is_classifier for _, model, _ in candidates))
+    stratify = any(model.is_classifier for _, model, _ in candidates)
+    folds = make_folds(data, cv, groups, stratify, derive_seed(seed, "folds"))
     tree = over_pair(tree) if has_labels else tree
     experiment = Experiment(
         data, train, folds, groups, tree, applies_to, preprocessor, keep_data, name, seed
     )
-    conditions = list(itertools.product(settings, range(1, draws + 1)))
-    table = tidy(_run(experiment, conditions, candidates, n_jobs, progress), settings)
-    if len(failed := table.dropna(subset="failure")):
-        warnings.warn(
-            f"{len(failed)} of {len(table)} rows failed; see the column 'failure'. The first, of "
-            f"model '{failed['model'].iloc[0]}': {failed['failure'].iloc[0]}",
-            stacklevel=2,
-        )
+    conditions = [Condition(error, draw) for error in settings for draw in range(1, draws + 1)]
+    trials = _trials(candidates, len(folds), applies_to)
+    table = tidy(run_trials(experiment, conditions, trials, Workers(n_jobs), progress), settings)
+    _warn_of_failures(table)
     return table
 
 
@@ -123,32 +123,18 @@ def _candidates(models: Mapping[str, Any], has_train: bool, has_labels: bool) ->
     return candidates
 
 
-def _folds(data: Any, train: Any, cv: Any, groups: Any, stratify: bool) -> list[Any]:
-    if cv is None and groups is None:
-        return [None]
-    if train is not None:
-        raise InputError("`cv` and `groups` take training data from `data`. Leave `train` out.")
-    X, y = data if is_pair(data) else (data, None)
-    if groups is not None and (cv is None or isinstance(cv, int)):
-        cv = LeaveOneGroupOut() if cv is None else GroupKFold(cv)
-    return list(check_cv(cv, y, classifier=stratify).split(X, y, groups))
+def _trials(candidates: list[Candidate], n_folds: int, applies_to: str) -> list[Trial]:
+    trials: list[Trial] = []
+    for (name, model, settings), fold in itertools.product(candidates, range(n_folds)):
+        trains_on: Training = "clean" if model.clean_train or applies_to == "test" else "corrupted"
+        trials.append(Trial(len(trials), name, model, settings, fold, trains_on))
+    return trials
 
 
-def _run(
-    experiment: Experiment,
-    conditions: Sequence[tuple[Row, int]],
-    candidates: Sequence[Candidate],
-    n_jobs: int,
-    progress: bool,
-) -> list[Row]:
-    # Models share one corrupted copy, unless there are too few copies to keep the workers busy.
-    shares = math.ceil(joblib.effective_n_jobs(n_jobs) / len(conditions))
-    size = math.ceil(len(candidates) / shares)
-    tasks = [
-        joblib.delayed(experiment.run)(error, draw, candidates[first : first + size])
-        for error, draw in conditions
-        for first in range(0, len(candidates), size)
-    ]
-    done = joblib.Parallel(n_jobs, return_as="generator")(tasks)
-    bar = track(done, "Sweeping", len(tasks), console=Console(stderr=True), disable=not progress)
-    return [row for rows in bar for row in rows]
+def _warn_of_failures(table: pd.DataFrame) -> None:
+    if len(failed := table.dropna(subset="failure")):
+        warnings.warn(
+            f"{len(failed)} of {len(table)} rows failed; see the column 'failure'. The first, of "
+            f"model '{failed['model'].iloc[0]}': {failed['failure'].iloc[0]}",
+            stacklevel=3,
+        )

@@ -1,19 +1,21 @@
 """The table that a sweep returns. The error's parameters are the columns before `draw`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from boldproof.errors import InputError, suggest
 
+Row = dict[str, Any]
+
 SETTING = "param_"
 TIMES = ("time_error", "time_preprocess", "time_model")
 RESERVED = ("draw", "model", "fold", "failure", "test_rows", "test_data", *TIMES)
 
 
-def tidy(rows: Sequence[Mapping[str, Any]], errors: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+def tidy(rows: Sequence[Row], errors: Sequence[Row]) -> pd.DataFrame:
     names = dict.fromkeys(name for row in rows for name in row)
     first = [*dict.fromkeys(name for error in errors for name in error), "draw", "model"]
     first += [*(name for name in names if str(name).startswith(SETTING)), "fold"]

@@ -1,24 +1,47 @@
-"""One draw of one error setting, put to some of the models."""
+"""How one row of a sweep is made: errors, fold, preprocessor, model."""
 
+import itertools
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
-
-from sklearn.utils import _safe_indexing
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Literal
 
 from boldproof.errors import InputError
 from boldproof.injection.draws import draw_seed
 from boldproof.injection.tree import Node
 from boldproof.seeds import derive_seed
-from boldproof.sweeping.models import Model, is_pair
-from boldproof.sweeping.table import RESERVED, SETTING
-from boldproof.types import AnyArray, Ints
+from boldproof.sweeping.models import Model
+from boldproof.sweeping.samples import Fold, take
+from boldproof.sweeping.table import RESERVED, SETTING, Row
+from boldproof.types import Ints
 
-Candidate = tuple[str, Model, dict[str, Any]]
-Row = dict[str, Any]
+Training = Literal["corrupted", "clean"] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """One draw of one error setting."""
+
+    error: Row
+    draw: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One setting of one model, on one fold. With a condition, it makes a row."""
+
+    place: int
+    """Among the rows of a condition."""
+    name: str
+    model: Model
+    settings: Row
+    fold: int
+    trains_on: Training
+    """None once `estimator` holds a fit that serves every condition."""
+    estimator: Any = None
+    fit_seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -27,9 +50,9 @@ class Experiment:
 
     data: Any
     train: Any
-    folds: Sequence[tuple[Ints, Ints] | None]
-    """A lone None where `data` is not split."""
-    groups: AnyArray | None
+    """None if there is no training data, or if the folds take it from `data`."""
+    folds: Sequence[Fold]
+    groups: Ints | None
     tree: Node
     applies_to: str
     preprocessor: Callable[[Any, Any], Any] | None
@@ -37,71 +60,93 @@ class Experiment:
     name: str
     seed: int
 
-    def run(self, error: Row, draw: int, candidates: Sequence[Candidate]) -> list[Row]:
+    def fit(self, trials: Sequence[Trial]) -> Iterator[Trial]:
+        """Each trial, with an estimator that is fitted to the clean data."""
+        for trial in trials:
+            train = deepcopy(take(self._clean_train, self.folds[trial.fold].train))
+            start = time.perf_counter()
+            try:
+                estimator = trial.model.fit(train, trial.settings, *self._groups_and_seed(trial))
+            except Exception:  # `run` will try again, and put the reason in the trial's rows.
+                yield trial
+            else:
+                seconds = time.perf_counter() - start
+                yield replace(trial, trains_on=None, estimator=estimator, fit_seconds=seconds)
+
+    def run(self, pairs: Sequence[tuple[Condition, Trial]]) -> Iterator[Row]:
+        """A row for each pair. Neighbours share their corrupted data and their fold of it."""
+        for condition, neighbours in itertools.groupby(pairs, lambda pair: pair[0]):
+            yield from self._run_condition(condition, [trial for _, trial in neighbours])
+
+    def _run_condition(self, condition: Condition, trials: Sequence[Trial]) -> Iterator[Row]:
         start = time.perf_counter()
-        data = self._corrupt(self.data, error, draw)
-        train = None if self.train is None else self._corrupt(self.train, error, draw, "train")
-        shared = {"time_error": time.perf_counter() - start}
-
-        @cache
-        def prepared(fold: int, clean_train: bool) -> tuple[Any, Any, Row]:
-            is_clean = clean_train or self.applies_to == "test"
-            source, training = (self.data, self.train) if is_clean else (data, train)
-            test = self.data if self.applies_to == "train" else data
-            if not (rows := self.folds[fold]):
-                return self._preprocess(training, test, error)
-            training, test, columns = self._preprocess(
-                _take(source, rows[0]), _take(test, rows[1]), error
+        data = self._corrupt(self.data, condition)
+        test = self.data if self.applies_to == "train" else data
+        training: dict[Training, Any] = {"clean": self._clean_train, None: None}
+        if any(trial.trains_on == "corrupted" for trial in trials):
+            training["corrupted"] = (
+                data if self._is_split else self._corrupt(self.train, condition, "train")
             )
-            return training, test, columns | {"test_rows": rows[1]}
+        seconds = time.perf_counter() - start
+        shared = {**condition.error, "draw": condition.draw, "time_error": seconds}
 
-        table: list[Row] = []
-        for fold in range(len(self.folds)):
-            for name, model, settings in candidates:
-                row = {**error, "draw": draw, "model": name, "fold": fold + 1, **shared}
-                row |= {SETTING + key: value for key, value in settings.items()}
-                try:
-                    training, test, columns = prepared(fold, model.clean_train)
-                    row |= columns
-                    row |= self._score((name, model, settings), training, test, fold, row)
-                except Exception as failure:  # One model must not cost the other rows.
-                    row["failure"] = f"{type(failure).__name__}: {failure}"
-                table.append(row)
-            prepared.cache_clear()
-        # Fold by fold saves memory, but the table reads model by model.
-        return [row for k in range(len(candidates)) for row in table[k :: len(candidates)]]
+        @lru_cache(maxsize=1)
+        def prepared(fold: int, trains_on: Training) -> tuple[Any, Any, Row]:
+            return self._prepare(training[trains_on], test, self.folds[fold], condition)
 
-    def _corrupt(self, data: Any, error: Row, draw: int, *part: str) -> Any:
-        seed = draw_seed(self.seed, self.name, draw, *part)
-        return self.tree.generate_error(data, error, seed=seed)
+        for trial in trials:
+            row = {**shared, "model": trial.name, "fold": trial.fold + 1}
+            row |= {SETTING + key: value for key, value in trial.settings.items()}
+            try:
+                *sides, columns = prepared(trial.fold, trial.trains_on)
+                row |= columns
+                row |= self._score(trial, *deepcopy(sides), taken=row)
+            except Exception as failure:  # One model must not cost the other rows.
+                row["failure"] = f"{type(failure).__name__}: {failure}"
+            yield row
 
-    def _preprocess(self, train: Any, test: Any, error: Row) -> tuple[Any, Any, Row]:
-        columns = {"test_data": test} if self.keep_data else {}
+    @property
+    def _is_split(self) -> bool:
+        return self.folds[0].test is not None
+
+    @property
+    def _clean_train(self) -> Any:
+        return self.data if self._is_split else self.train
+
+    def _corrupt(self, data: Any, condition: Condition, *part: str) -> Any:
+        seed = draw_seed(self.seed, self.name, condition.draw, *part)
+        return None if data is None else self.tree.generate_error(data, condition.error, seed=seed)
+
+    def _prepare(
+        self, train: Any, test: Any, fold: Fold, condition: Condition
+    ) -> tuple[Any, Any, Row]:
+        """A fold's two sides as the models get them, and the columns that they share."""
+        train, test = take(train, fold.train), take(test, fold.test)
+        columns: Row = {"test_rows": fold.test} if self._is_split else {}
+        if self.keep_data:
+            columns["test_data"] = test
         if self.preprocessor is None:
             return train, test, columns
         start = time.perf_counter()
         train, test, *extra = self.preprocessor(*deepcopy((train, test)))
         columns["time_preprocess"] = time.perf_counter() - start
-        return train, test, columns | _unused(extra[0] if extra else {}, [*RESERVED, *error])
+        return train, test, columns | _unused(extra[0] if extra else {}, condition.error)
 
-    def _score(self, candidate: Candidate, train: Any, test: Any, fold: int, row: Row) -> Row:
-        name, model, settings = candidate
-        rows = self.folds[fold]
-        groups = self.groups[rows[0]] if rows and self.groups is not None else None
-        seed = derive_seed(self.seed, "fit", name, 0, fold)
-        train, test = deepcopy((train, test))
+    def _score(self, trial: Trial, train: Any, test: Any, *, taken: Row) -> Row:
         start = time.perf_counter()
-        columns = _unused(model.run(train, test, settings, groups, seed), [*RESERVED, *row])
-        return {**columns, "time_model": time.perf_counter() - start}
+        if trial.estimator is None:
+            columns = trial.model.run(train, test, trial.settings, *self._groups_and_seed(trial))
+        else:
+            columns = trial.model.score(trial.estimator, test)
+        seconds = trial.fit_seconds + time.perf_counter() - start
+        return _unused(columns, taken) | {"time_model": seconds}
+
+    def _groups_and_seed(self, trial: Trial) -> tuple[Ints | None, int]:
+        groups = take(self.groups, self.folds[trial.fold].train)
+        return groups, derive_seed(self.seed, "fit", trial.name, 0, trial.fold)
 
 
-def _take(data: Any, rows: Ints) -> Any:
-    if is_pair(data):
-        return tuple(_safe_indexing(member, rows) for member in data)
-    return _safe_indexing(data, rows)
-
-
-def _unused(columns: Mapping[str, Any], taken: Sequence[str]) -> Row:
-    for name in columns.keys() & taken:
+def _unused(columns: Mapping[str, Any], taken: Iterable[str]) -> Row:
+    for name in columns.keys() & {*RESERVED, *taken}:
         raise InputError(f"the table already has a column '{name}'. Return it under another name.")
     return dict(columns)
