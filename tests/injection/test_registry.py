@@ -1,5 +1,7 @@
 """What holds for every filter, including those that are yet to be written."""
 
+import importlib
+import pkgutil
 import sys
 import tracemalloc
 from copy import deepcopy
@@ -9,8 +11,9 @@ import numpy as np
 import pytest
 
 from benchmarks.speed._specimens import leaf, make_data, make_filter, make_scan
+from boldproof import injection
 from boldproof.config.scenarios import Scenario, resolve
-from boldproof.injection import Array, Scan, Series, registry
+from boldproof.injection import Array, Filter, Scan, Series, registry
 
 ALL = list(registry())
 GRADED = [name for name, kind in registry().items() if kind.severity]
@@ -42,6 +45,25 @@ def damage(name, level, seed):
         return sum(corrupt(name, replace(data, rank=k / 8), level) is None for k in range(8))
     clean, new = numbers(data), numbers(corrupt(name, data, level, seed))
     return np.nansum(abs(new - clean)) + np.sum(np.isnan(new) & ~np.isnan(clean))
+
+
+def descendants(kind):
+    for child in kind.__subclasses__():
+        yield child
+        yield from descendants(child)
+
+
+def test_every_filter_is_exported():
+    for module in pkgutil.walk_packages(injection.__path__, "boldproof.injection."):
+        importlib.import_module(module.name)
+    own = {kind for kind in descendants(Filter) if kind.__module__.startswith("boldproof.")}
+    bases = {base for kind in own for base in kind.__bases__}
+    missing = [
+        f"from {kind.__module__.removeprefix('boldproof.injection')} "
+        f"import {kind.__name__} as {kind.__name__}"
+        for kind in own - bases - set(registry().values())
+    ]
+    assert not missing, "Add these lines to injection/__init__.pyi."
 
 
 @pytest.mark.parametrize("name", ALL)

@@ -123,6 +123,7 @@ def test_ocr_picks_among_the_lookalikes():
     assert text.count("x") == 10_000
     assert [text.count(c) for c in "eco"] == pytest.approx([5000, 2500, 2500], rel=0.06)
     assert apply(inj.OcrErrors(1), "5 8 x") == "S B x"
+    assert set(apply(inj.OcrErrors(1), "o" * 500)) == set("0OQDce")
 
 
 def test_upper_case_keeps_the_length():

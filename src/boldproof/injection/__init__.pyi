@@ -1,5 +1,7 @@
 from .filter import BatchFilter as BatchFilter
 from .filter import Filter as Filter
+from .fmri.artefacts.blur import LowerResolution as LowerResolution
+from .fmri.artefacts.blur import Smoothing as Smoothing
 from .fmri.artefacts.experiment import FewerRuns as FewerRuns
 from .fmri.artefacts.experiment import OnsetJitter as OnsetJitter
 from .fmri.artefacts.experiment import OnsetShift as OnsetShift
@@ -9,9 +11,7 @@ from .fmri.artefacts.fluctuations import Drift as Drift
 from .fmri.artefacts.fluctuations import PhysiologicalNoise as PhysiologicalNoise
 from .fmri.artefacts.losses import LostSlices as LostSlices
 from .fmri.artefacts.losses import LostVolumes as LostVolumes
-from .fmri.artefacts.losses import LowerResolution as LowerResolution
 from .fmri.artefacts.losses import SignalDropout as SignalDropout
-from .fmri.artefacts.losses import Smoothing as Smoothing
 from .fmri.artefacts.motion import HeadMotion as HeadMotion
 from .fmri.artefacts.motion import ResidualMotion as ResidualMotion
 from .fmri.artefacts.readout import Ghosting as Ghosting

@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self, get_type_hints
 
@@ -138,11 +137,8 @@ class BatchFilter(Filter):
         return self.apply_each(np.asarray(data)[np.newaxis], rng)[0, ...]
 
 
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
-
-
 def _combine(operation: str, left: Any, right: Any) -> Filter:
+    """The filter called `operation`, of two filters or values. Its module imports this one."""
     from boldproof.injection.generic import combine
     from boldproof.injection.generic.values import Constant
 

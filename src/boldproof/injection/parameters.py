@@ -43,6 +43,8 @@ class Severity:
 
 @dataclass(frozen=True)
 class Limit:
+    """A condition on a number, for `Annotated`. `wording` completes "must be ..."."""
+
     holds: Callable[[float], bool]
     wording: str
 
@@ -51,10 +53,6 @@ Probability = Annotated[float, Limit(lambda x: 0 <= x <= 1, "between 0 and 1")]
 NonNegative = Annotated[float, Limit(lambda x: 0 <= x < math.inf, "0 or more")]
 Positive = Annotated[float, Limit(lambda x: 0 < x < math.inf, "above 0")]
 Finite = Annotated[float, Limit(math.isfinite, "finite")]
-Ratio = Annotated[float, Limit(lambda x: x > 0, "above 0")]
-Factor = Annotated[float, Limit(lambda x: 1 <= x < math.inf, "1 or more")]
-Count = Annotated[int, Limit(lambda x: x >= 0, "0 or more")]
-Axis = Annotated[int, Limit(lambda x: 0 <= x <= 2, "0, 1 or 2")]
 
 REQUIRED: Any = None
 """The default of a parameter that must be given, although one before it need not be."""

@@ -5,22 +5,24 @@ or `tuple` to a list of filters, from `series` to a node, or from `tuple_series`
 """
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, get_origin
 
 from boldproof import injection
 from boldproof.errors import InputError, suggest
 from boldproof.imports import import_object, is_import_path
-from boldproof.injection.filter import Filter, snake_case
+from boldproof.injection.filter import Filter
 from boldproof.injection.tree import Array, Node, Series, Tuple, TupleSeries
 
 BASES = ("Filter", "BatchFilter", "ScanFilter")
+NODES = ("array", "tuple", "series", "tuple_series")
 
 
 def registry() -> dict[str, type[Filter]]:
     """Every built-in filter, under its name in a study file."""
     exports = {name: getattr(injection, name) for name in dir(injection) if name not in BASES}
-    return {snake_case(name): kind for name, kind in exports.items() if _is_filter(kind)}
+    return {_snake_case(name): kind for name, kind in exports.items() if _is_filter(kind)}
 
 
 def find_filter(name: str) -> type[Filter]:
@@ -31,7 +33,7 @@ def find_filter(name: str) -> type[Filter]:
             raise InputError(f"{name} is not a subclass of boldproof.injection.Filter.")
         return kind
     for export in set(dir(injection)).difference(BASES):
-        if name in (export, snake_case(export)) and _is_filter(getattr(injection, export)):
+        if name in (export, _snake_case(export)) and _is_filter(getattr(injection, export)):
             return getattr(injection, export)
     raise InputError(f"there is no error called '{name}'. {suggest(name, registry())}")
 
@@ -52,8 +54,9 @@ def build_filter(spec: Any, named: Collection[str] = ()) -> Filter:
     name, given = split(spec)
     kind = find_filter(name)
     accepted = inspect.signature(kind).parameters
-    for key in given.keys() - accepted.keys():
-        raise InputError(f"{name} has no parameter '{key}'. {suggest(key, accepted)}")
+    for key in given:
+        if key not in accepted:
+            raise InputError(f"{name} has no parameter '{key}'. {suggest(key, accepted)}")
     hints = kind.parameter_types
     values = {key: key for key in hints if key in named}
     values |= {key: _value(value, hints.get(key), named) for key, value in given.items()}
@@ -64,18 +67,18 @@ def build_filter(spec: Any, named: Collection[str] = ()) -> Filter:
 
 
 def build_tree(spec: Any, named: Collection[str] = ()) -> Node:
-    kinds = ("array", "tuple", "series", "tuple_series")
+    """The tree of `spec`, whose filters are built as by `build_filter`."""
     if not isinstance(spec, dict) or len(spec) != 1:
-        raise InputError(f"{spec!r} is not a node. A node has one key: {', '.join(kinds)}.")
+        raise InputError(f"{spec!r} is not a node. A node has one key: {', '.join(NODES)}.")
     ((kind, inside),) = spec.items()
-    if kind not in kinds:
-        raise InputError(f"there is no node called '{kind}'. {suggest(kind, kinds)}")
+    if kind not in NODES:
+        raise InputError(f"there is no node called '{kind}'. {suggest(kind, NODES)}")
     if kind == "series":
         return Series(build_tree(inside, named))
-    parts = inside if isinstance(inside, list) else [inside] if inside else []
     if kind == "tuple_series":
-        return TupleSeries([build_tree(part, named) for part in parts])
-    return (Array if kind == "array" else Tuple)(*(build_filter(part, named) for part in parts))
+        return TupleSeries([build_tree(part, named) for part in _listed(inside)])
+    filters = [build_filter(part, named) for part in _listed(inside)]
+    return Array(*filters) if kind == "array" else Tuple(*filters)
 
 
 def import_paths(spec: Any) -> Iterator[str]:
@@ -83,7 +86,7 @@ def import_paths(spec: Any) -> Iterator[str]:
     if isinstance(spec, list):
         for part in spec:
             yield from import_paths(part)
-    elif isinstance(spec, dict) and spec.keys() & {"array", "tuple", "series", "tuple_series"}:
+    elif isinstance(spec, dict) and spec.keys() & NODES:
         yield from import_paths(list(spec.values()))
     elif spec:
         name, given = split(spec)
@@ -91,8 +94,21 @@ def import_paths(spec: Any) -> Iterator[str]:
             yield name
         hints = find_filter(name).parameter_types
         for key, value in given.items():
-            if hints.get(key) is Filter or _is_function(hints.get(key)):
-                yield from [value] if _is_function(hints[key]) else import_paths(value)
+            if hints.get(key) is Filter:
+                yield from import_paths(value)
+            elif _is_function(hints.get(key)):
+                yield value
+
+
+def _listed(inside: Any) -> list[Any]:
+    """A node's contents, which may be a list, one entry alone or nothing."""
+    if isinstance(inside, list):
+        return inside
+    return [inside] if inside else []
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
 
 
 def _value(given: Any, hint: Any, named: Collection[str]) -> Any:

@@ -147,6 +147,7 @@ class Experiment:
 
 
 def _unused(columns: Mapping[str, Any], taken: Iterable[str]) -> Row:
-    for name in columns.keys() & {*RESERVED, *taken}:
+    if clashes := columns.keys() & {*RESERVED, *taken}:
+        name = min(clashes)
         raise InputError(f"the table already has a column '{name}'. Return it under another name.")
     return dict(columns)

@@ -58,8 +58,8 @@ def _shear(source: Floats, target: Floats, axis: int, row: Floats) -> None:
                 b = flat[np.uint64(line + stride * i)]
                 c = flat[np.uint64(line + stride * min(i + 1, last))]
                 d = flat[np.uint64(line + stride * min(i + 2, last))]
+                # The B-spline's weights sum to 1, so the others count by their difference from b.
                 s = one - t
-                near = s * s * s * (a - b) + (one + three * (t + t * t) - three * t * t * t) * (
-                    c - b
-                )
+                weight_of_c = one + three * (t + t * t) - three * t * t * t
+                near = s * s * s * (a - b) + weight_of_c * (c - b)
                 target[x, y, z] = b + sixth * (near + t * t * t * (d - b))

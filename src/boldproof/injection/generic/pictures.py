@@ -21,6 +21,8 @@ JPEG_MAX_SIDE = 65_000
 
 
 class PictureFilter(BatchFilter):
+    """A filter of pictures, grey or coloured: define `develop`."""
+
     takes = ("picture",)
     is_random: ClassVar[bool] = False
 
@@ -180,9 +182,8 @@ class Jpeg(LightFilter):
         per_file = JPEG_MAX_SIDE // pixels.shape[1]
         for first in range(0, len(pixels), per_file):
             strip = pixels[first : first + per_file]
-            strip[...] = self._save_and_open(strip.reshape(-1, *strip.shape[2:])).reshape(
-                strip.shape
-            )
+            one_tall_picture = strip.reshape(-1, *strip.shape[2:])
+            strip[...] = self._save_and_open(one_tall_picture).reshape(strip.shape)
         return pixels[:, :height].astype(pictures.dtype) * (white / 255)
 
     def _save_and_open(self, pixels: AnyArray) -> AnyArray:

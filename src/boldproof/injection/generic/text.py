@@ -13,6 +13,10 @@ from boldproof.injection.parameters import NonNegative, Probability, Severity
 from boldproof.types import AnyArray, Ints
 
 LOOKALIKES = ("0OoQD", "1lI", "ij", "2Z", "5S", "6Gb", "8B", "9gq", "ceo", "nhm", "uv", "tf", ".,")
+CONFUSIONS = {
+    letter: "".join(group.replace(letter, "") for group in LOOKALIKES if letter in group)
+    for letter in "".join(LOOKALIKES)
+}
 SHARES = (0.02, 0.05, 0.1, 0.25, 0.5)
 
 
@@ -46,14 +50,7 @@ class OcrErrors(_TextFilter):
     severity = Severity("p", "Chance of a misreading", SHARES)
 
     def rewrite(self, codes: Ints, rng: Generator) -> None:
-        table = self.confusions
-        if table is None:
-            table = {
-                letter: "".join(group for group in LOOKALIKES if letter in group).replace(
-                    letter, ""
-                )
-                for letter in "".join(LOOKALIKES)
-            }
+        table = CONFUSIONS if self.confusions is None else self.confusions
         if not isinstance(table, Mapping) or not all(
             isinstance(key, str) and len(key) == 1 and isinstance(value, str)
             for key, value in table.items()

@@ -1,14 +1,14 @@
 """Things that come between a scene and its picture."""
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
 
 from boldproof.injection.generic import spans
 from boldproof.injection.generic.pictures import LightFilter
-from boldproof.injection.parameters import Count, NonNegative, Probability, Severity
+from boldproof.injection.parameters import Limit, NonNegative, Probability, Severity
 from boldproof.types import AnyArray, Bools, Floats
 
 REFLECTIONS = 3
@@ -18,7 +18,7 @@ class Rain(LightFilter):
     """With probability `p`, a pixel starts a bright streak that falls `length` pixels."""
 
     p: Probability
-    length: Count = 8
+    length: Annotated[int, Limit(lambda x: x >= 0, "0 or more")] = 8
     opacity: Probability = 0.5
 
     severity = Severity("p", "Drops per pixel", (0.002, 0.01, 0.03, 0.1))

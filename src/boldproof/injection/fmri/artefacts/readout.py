@@ -1,6 +1,6 @@
 """Faults in reading out k-space, computed from their closed forms in the image."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -9,7 +9,7 @@ from boldproof.errors import InputError
 from boldproof.injection.draws import pick_share
 from boldproof.injection.fmri.run import ScanFilter
 from boldproof.injection.fmri.scan import Scan
-from boldproof.injection.parameters import Axis, NonNegative, Probability, Severity
+from boldproof.injection.parameters import Limit, NonNegative, Probability, Severity
 from boldproof.types import Floats, Ints
 
 
@@ -51,7 +51,7 @@ class Ghosting(ScanFilter):
 
     percent: NonNegative
     instability: NonNegative = 0.1
-    axis: Axis = 1
+    axis: Annotated[int, Limit(lambda x: 0 <= x <= 2, "0, 1 or 2")] = 1
 
     severity = Severity("percent", "Ghost-to-signal ratio (%)", (2, 5, 10, 20, 40))
     caveat = "A steady ghost only copies the signal; the harm comes from its changes over time."

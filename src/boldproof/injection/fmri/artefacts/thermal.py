@@ -3,6 +3,7 @@
 import math
 from functools import cache
 from statistics import NormalDist
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +11,7 @@ from numpy.random import Generator
 from boldproof.injection.fmri.quality import moments
 from boldproof.injection.fmri.run import ScanFilter
 from boldproof.injection.fmri.scan import Scan
-from boldproof.injection.parameters import LevelExceeded, Ratio, Severity
+from boldproof.injection.parameters import LevelExceeded, Limit, Severity
 from boldproof.types import Bools, Floats
 
 SCATTER_SAMPLES = 20_000
@@ -22,7 +23,7 @@ class ThermalNoise(ScanFilter):
     It is Gaussian, equally strong in every voxel, and lowers the brain's median tSNR to `tsnr`.
     """
 
-    tsnr: Ratio
+    tsnr: Annotated[float, Limit(lambda x: x > 0, "above 0")]
 
     severity = Severity("tsnr", "tSNR", (80, 40, 20, 10, 5), neutral=math.inf, measure="tsnr")
     reach = "voxel"
@@ -74,8 +75,9 @@ def _normal_quantiles() -> Floats:
 
 def _add_noise(signal: Floats, where: Bools, values: Floats, rng: Generator) -> None:
     voxels = np.flatnonzero(where)
+    n_words = math.ceil(len(voxels) / 4)  # Each 64-bit word picks four of the values.
     for volume in signal.reshape(len(signal), -1):
-        picks = rng.bit_generator.random_raw(-(-len(voxels) // 4)).view(np.uint16)[: len(voxels)]
+        picks = rng.bit_generator.random_raw(n_words).view(np.uint16)[: len(voxels)]
         noisy = values.take(picks, mode="clip")
         noisy += volume.take(voxels, mode="clip")
         volume[voxels] = noisy
