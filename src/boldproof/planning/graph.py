@@ -51,7 +51,7 @@ class Graph:
         self.resolved, self.study = resolved, resolved.study
         self.add = StepMaker(resolved)
         self.conditions = [Condition(), *self._corrupted()]
-        self.layouts: dict[str, Step] = {}
+        self.splits: dict[str, Step] = {}
         self.surveys: dict[str, Step] = {}
         self.outcomes: dict[str, list[list[Outcome]]] = {m.name: [] for m in resolved.models}
         self.summaries: dict[str, list[Step]] = {m.name: [] for m in resolved.models}
@@ -72,7 +72,7 @@ class Graph:
 
     def _decode(self, unit: Unit, origins: list[Origin]) -> None:
         self.surveys |= {origin.name: origin.survey for origin in origins}
-        self.layouts[unit.name] = self.add(
+        self.splits[unit.name] = self.add(
             "split",
             file_stem(sub=unit.name),
             surveys=[origin.survey for origin in origins],
@@ -122,7 +122,7 @@ class Graph:
                 f"{stem}_fold-{folds[0] + 1}",
                 model.code,
                 fitting=fitting,
-                layout=self.layouts[unit.name],
+                splits=self.splits[unit.name],
                 folds=folds,
                 train=corrupted if hit in ("train", "both") else clean,
                 test=corrupted if hit in ("test", "both") else clean,
@@ -132,8 +132,8 @@ class Graph:
         ]
         if model.name == CONTROL:
             return Outcome(condition, fits, None)
-        layouts = [self.layouts[unit.name]]
-        maps = self.add("segment", stem, fdr=self.study.inference.fdr, layouts=layouts, fits=fits)
+        splits = self.splits[unit.name]
+        maps = self.add("segment", stem, fdr=self.study.inference.fdr, splits=splits, fits=fits)
         return Outcome(condition, fits, maps)
 
     def _fitting(self, model: ResolvedModel, is_clean: bool) -> dict[str, Any]:
@@ -167,7 +167,6 @@ class Graph:
                     "segment",
                     file_stem(sub=GROUP, model=model.name, **condition.entities),
                     fdr=self.study.inference.fdr,
-                    layouts=list(self.layouts.values()),
                     subjects=[outcome.maps for outcome in own],
                     flips=self.study.inference.null_maps,
                     seed=self.study.seed,
@@ -224,7 +223,7 @@ class Graph:
             folder=folder,
             summaries=[step for steps in self.summaries.values() for step in steps],
             surveys=self.surveys,
-            layouts=self.layouts,
+            splits=self.splits,
             about=self.resolved.model_dump(mode="json", exclude={"stamps"}),
         )
         self.add("report", "report", folder=folder, published=published)

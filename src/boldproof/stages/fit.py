@@ -1,7 +1,7 @@
 """`fit`: some folds of one model in one condition, on the real labels and the permuted ones."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +9,6 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel
 
-from boldproof import store
 from boldproof.decoding.fold import Fold, FoldFit
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
@@ -19,8 +18,10 @@ from boldproof.inference.folds.stretches import isolate
 from boldproof.inference.permutations import relabel
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.seeds import derive_seed
-from boldproof.stages.patterns import to_fixed_point
-from boldproof.stages.split import Layout
+from boldproof.stages.outputs.fitted import Fitted, FoldDetails, to_fixed_point
+from boldproof.stages.outputs.injected import Injected
+from boldproof.stages.outputs.saved import skip, why_skipped
+from boldproof.stages.outputs.splits import Splits
 from boldproof.types import AnyArray, Floats, Ints
 
 
@@ -51,7 +52,7 @@ class Side:
 def run(
     output: Path,
     fitting: Fitting,
-    layout: Path,
+    splits: Path,
     folds: list[int],
     train: list[Path],
     test: list[Path],
@@ -61,39 +62,28 @@ def run(
 
     An error may leave data that cannot be fitted. That is a finding, so it is saved as one.
     """
-    records = [store.load(path, "skipped", "measures") for path in corrupted or train]
-    if skipped := next(filter(None, (record["skipped"] for record in records)), None):
-        store.save(output, {"skipped": skipped})
+    if reason := why_skipped(*corrupted):
+        skip(output, reason)
         return
     try:
-        fitted = _fit(fitting, Layout.load(layout), folds, train, test)
+        fits = _fit_folds(fitting, Splits.open(splits), folds, train, test)
+        _gather(fits, [Injected.open(path) for path in corrupted or train]).save(output)
     except InputError as error:
         if not corrupted:
             raise InputError(f"Model '{fitting.name}': {error}") from error
-        store.save(output, {"skipped": str(error)})
-        return
-    measures = [measures for record in records for measures in record["measures"]]
-    preview = store.load((corrupted or train)[0], "preview")
-    store.save(output, {"skipped": None, "measures": measures, **preview, **fitted})
+        skip(output, str(error))
 
 
-def _fit(
-    fitting: Fitting, layout: Layout, numbers: list[int], train: list[Path], test: list[Path]
-) -> dict[str, Any]:
-    training = _read_side(train, fitting, layout)
-    testing = training if test == train else _read_side(test, fitting, layout)
-    mask = layout.geometry.mask if layout.geometry else None
-    model = Model(fitting.kind, fitting.options, layout.n_classes, mask)
+def _fit_folds(
+    fitting: Fitting, splits: Splits, numbers: list[int], train: list[Path], test: list[Path]
+) -> Iterator[tuple[FoldFit, HeldOut, FoldDetails]]:
+    training = _read_side(train, fitting, splits)
+    testing = training if test == train else _read_side(test, fitting, splits)
+    mask = splits.geometry.mask if splits.geometry else None
+    model = Model(fitting.kind, fitting.options, splits.n_classes, mask)
     n_mapped = min(1 + fitting.null_maps, len(training.targets))
-    # With two classes, estimators point towards the second and maps towards the first.
-    sign = -1 if layout.n_classes == 2 else 1
-
-    lists = ("held_out", "details", "maps", "warnings", "map_warnings")
-    saved: dict[str, Any] = {key: [] for key in lists}
-    saved["pattern_sums"] = 0
-    for plan, train_rows, test_rows in _splits(
-        [layout.folds[k] for k in numbers], training, testing
-    ):
+    plans = [splits.folds[number] for number in numbers]
+    for plan, train_rows, test_rows in _rows_of(plans, training, testing):
         fold = Fold(
             train=train_rows,
             targets=training.targets[:, train_rows],
@@ -109,31 +99,53 @@ def _fit(
             X_test, truth = isolate(testing.designs[0], test_rows, testing.X, testing.targets)
             fold = replace(fold, train=np.arange(len(X)), targets=targets, X_test=X_test)
         (fit,) = model.fit_folds(X, [fold], n_mapped)
-        saved["held_out"].append(_held_out(plan, fit, truth, testing.units[test_rows]))
-        saved["details"].append(_details(fit, testing.times[test_rows], fitting.save))
-        saved["warnings"] += fit.warnings + fit.map_warnings
-        saved["map_warnings"] += fit.map_warnings
-        maps = {"pattern": fit.patterns[0], **fit.maps}
-        saved["maps"].append({name: sign * values for name, values in maps.items()})
-        saved["pattern_sums"] += sign * to_fixed_point(fit.patterns)
-    return saved
+        keras = _keras_file(fit.model) if fitting.save else None
+        yield (
+            _reverse_maps(fit) if splits.n_classes == 2 else fit,
+            _held_out(plan, fit, truth, testing.units[test_rows]),
+            FoldDetails(testing.times[test_rows], fit.diagnostics, keras),
+        )
 
 
-def _read_side(paths: list[Path], fitting: Fitting, layout: Layout) -> Side:
-    parts = [store.load(path, fitting.features, "designs") for path in paths]
-    designs = [RunDesign(**design) for part in parts for design in part["designs"]]
-    matrices = [part[fitting.features] for part in parts]
-    targets = relabel(layout.null, designs, fitting.permutations, fitting.seed)
+def _gather(
+    folds: Iterable[tuple[FoldFit, HeldOut, FoldDetails]], samples: list[Injected]
+) -> Fitted:
+    """One fold at a time, since each has a pattern for every labelling."""
+    fitted = Fitted(
+        held_out=[],
+        details=[],
+        maps=[],
+        pattern_sums=np.zeros((), np.int32),
+        warnings=[],
+        map_warnings=[],
+        measures=[measures for part in samples for measures in part.measures],
+        preview=samples[0].preview,
+    )
+    for fit, held_out, details in folds:
+        fitted.held_out.append(held_out)
+        fitted.details.append(details)
+        fitted.maps.append({"pattern": fit.patterns[0].copy(), **fit.maps})
+        fitted.warnings.extend(fit.warnings + fit.map_warnings)
+        fitted.map_warnings.extend(fit.map_warnings)
+        fitted = replace(fitted, pattern_sums=fitted.pattern_sums + to_fixed_point(fit.patterns))
+    return fitted
+
+
+def _read_side(paths: list[Path], fitting: Fitting, splits: Splits) -> Side:
+    parts = [Injected.open(path) for path in paths]
+    designs = [design for part in parts for design in part.designs]
+    matrices = [getattr(part, fitting.features) for part in parts]
+    targets = relabel(splits.null, designs, fitting.permutations, fitting.seed)
     return Side(
         X=matrices[0] if len(matrices) == 1 else np.concatenate(matrices),
         designs=designs,
-        targets=targets.astype(np.int16) if layout.n_classes else targets,
-        units=np.concatenate([np.full(len(d.times), layout.units.get(d.run, -1)) for d in designs]),
+        targets=targets.astype(np.int16) if splits.n_classes else targets,
+        units=np.concatenate([np.full(len(d.times), splits.units.get(d.run, -1)) for d in designs]),
         times=np.concatenate([design.times for design in designs]),
     )
 
 
-def _splits(
+def _rows_of(
     plans: Sequence[FoldPlan], training: Side, testing: Side
 ) -> Iterator[tuple[FoldPlan, Ints, Ints]]:
     """The folds that still have both sides, where an error has dropped runs."""
@@ -155,10 +167,13 @@ def _held_out(plan: FoldPlan, fit: FoldFit, targets: AnyArray, units: Ints) -> H
     )
 
 
-def _details(fit: FoldFit, times: Floats, save: bool) -> dict[str, Any]:
-    details = {"times": times, "diagnostics": fit.diagnostics}
-    if not save:
-        return details
+def _reverse_maps(fit: FoldFit) -> FoldFit:
+    """With two classes, estimators point towards the second and maps towards the first."""
+    maps = {name: -values for name, values in fit.maps.items()}
+    return replace(fit, patterns=-fit.patterns, maps=maps)
+
+
+def _keras_file(network: Any) -> AnyArray:
     with tempfile.TemporaryDirectory() as folder:
-        fit.model.save(path := Path(folder, "model.keras"))
-        return {**details, "keras": np.fromfile(path, np.uint8)}
+        network.save(path := Path(folder, "model.keras"))
+        return np.fromfile(path, np.uint8)

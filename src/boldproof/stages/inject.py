@@ -1,10 +1,13 @@
 """`inject`: corrupt the data, then mask and clean it as if nothing had happened."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from boldproof import store
 from boldproof.datasets.corruption.scenarios import check_level, check_reached
 from boldproof.injection.parameters import LevelExceeded
+from boldproof.stages.outputs.injected import Injected
+from boldproof.stages.outputs.saved import skip
+from boldproof.stages.outputs.survey import Survey
 from boldproof.stages.sources import Error, Source
 
 
@@ -12,11 +15,11 @@ def run(
     output: Path,
     source: Source,
     error: Error | None = None,
-    surveys: list[Path] = [],  # noqa: B006
+    surveys: Sequence[Path] = (),
     may_skip: bool = False,
 ) -> None:
     """With `may_skip`, a level that the `surveys` of the clean runs already exceed is left out."""
-    clean = [measures for path in surveys for measures in store.load(path, "measures")["measures"]]
+    clean = [measures for path in surveys for measures in Survey.open(path).measures]
     try:
         if error:
             check_level(error.scenario, clean)
@@ -26,16 +29,12 @@ def run(
     except LevelExceeded as exceeded:
         if not may_skip:
             raise
-        store.save(output, {"skipped": str(exceeded)})
+        skip(output, str(exceeded))
         return
-    store.save(
-        output,
-        {
-            "skipped": None,
-            "X": drawn.samples.X,
-            "controls": drawn.samples.controls,
-            "designs": drawn.samples.runs,
-            "measures": drawn.measures,
-            "preview": drawn.preview,
-        },
-    )
+    Injected(
+        X=drawn.samples.X,
+        controls=drawn.samples.controls,
+        designs=list(drawn.samples.runs),
+        measures=drawn.measures,
+        preview=drawn.preview,
+    ).save(output)

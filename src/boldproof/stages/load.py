@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from boldproof import store
 from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
 from boldproof.datasets.reading.signal import cache_signal
 from boldproof.datasets.rows.arrays import label_arrays, read_arrays
 from boldproof.datasets.rows.images import label_images, read_images
+from boldproof.stages.outputs.rows import Rows
 
 
 def run(
@@ -24,4 +24,4 @@ def run(
     else:
         labels, files = label_images(source, target)
         X, geometry = read_images(source, files)
-    store.save(output, {"X": X, "labels": labels, "geometry": geometry})
+    Rows(X, labels, geometry).save(output)

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
-from boldproof import store
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.scenarios import Scenario
 from boldproof.config.target import Target
@@ -17,7 +15,7 @@ from boldproof.datasets.corruption.scenarios import corrupt_arrays, corrupt_run
 from boldproof.datasets.geometry import Geometry
 from boldproof.datasets.masking.brain import Brain
 from boldproof.datasets.masking.grids import along_axes, averaging_matrices
-from boldproof.datasets.rows.labels import RowLabels, rows_to_samples
+from boldproof.datasets.rows.labels import rows_to_samples
 from boldproof.datasets.runs import Run
 from boldproof.datasets.samples import Samples, join
 from boldproof.datasets.sampling.pipeline import make_samples
@@ -26,6 +24,7 @@ from boldproof.errors import InputError
 from boldproof.injection.draws import draw_seed
 from boldproof.injection.fmri.quality import measure
 from boldproof.injection.fmri.scan import Scan
+from boldproof.stages.outputs.rows import Rows
 from boldproof.types import Floats
 
 
@@ -110,15 +109,15 @@ class RowSource(BaseModel):
     ordered: bool
 
     @cached_property
-    def _saved(self) -> dict[str, Any]:
-        return store.load(self.rows)
+    def _saved(self) -> Rows:
+        return Rows.open(self.rows)
 
     @property
     def geometry(self) -> Geometry | None:
-        return self._saved["geometry"] and Geometry(**self._saved["geometry"])
+        return self._saved.geometry
 
     def draw(self, error: Error | None) -> Drawn:
-        X, labels = self._saved["X"], RowLabels(**self._saved["labels"])
+        X, labels = self._saved.X, self._saved.labels
         values = labels.values
         if error:
             seed = draw_seed(error.seed, error.scenario.name, error.draw)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from boldproof import store
 from boldproof.datasets.quality.alignment import combine_alignment, shifted_response
 from boldproof.datasets.quality.measures import describe_run
 from boldproof.datasets.reading.nifti import read_volume
 from boldproof.errors import InputError
 from boldproof.results.underlay import fill_grid, grey_window, to_bytes
+from boldproof.stages.outputs.survey import Survey
 from boldproof.stages.sources import RunSource, Source
 from boldproof.types import AnyArray
 
@@ -19,17 +19,14 @@ from boldproof.types import AnyArray
 def run(output: Path, source: Source, files: list[Path]) -> None:
     """`files` are the user's files behind `source`, whose checksums go into the provenance."""
     drawn = source.draw(None)
-    store.save(
-        output,
-        {
-            "designs": drawn.samples.runs,
-            "geometry": source.geometry,
-            "measures": drawn.measures,
-            "n_features": drawn.samples.X.shape[1],
-            "quality": _quality(source) if isinstance(source, RunSource) else None,
-            "checksums": {str(file): _checksum(file) for file in files},
-        },
-    )
+    Survey(
+        designs=list(drawn.samples.runs),
+        geometry=source.geometry,
+        n_features=drawn.samples.X.shape[1],
+        measures=drawn.measures,
+        quality=_quality(source) if isinstance(source, RunSource) else None,
+        checksums={str(file): _checksum(file) for file in files},
+    ).save(output)
 
 
 def _quality(source: RunSource) -> dict[str, Any]:

@@ -22,7 +22,7 @@ class Segmentation:
     converged: bool
     history: Floats
     """The largest change of a belief in each sweep over the real map."""
-    details: dict[str, float]
+    details: dict[str, bool | int | float]
     """`p_value` of the map as a whole, the `threshold` on the score (if anything is labelled),
     whether loud maps were `rescaled`, `effect`, `weight`, `coupling`, `smoothness`, `nulls`
     and `nulls_converged`."""

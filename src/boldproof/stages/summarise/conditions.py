@@ -6,9 +6,10 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from boldproof.names import CLEAN
-
-Level = tuple[str, float | None]
-"""A scenario and one of its levels, whatever the draw."""
+from boldproof.stages.outputs.fitted import Fitted
+from boldproof.stages.outputs.saved import why_skipped
+from boldproof.stages.outputs.segmented import Segmented
+from boldproof.stages.outputs.summary import Level
 
 CLEAN_LEVEL: Level = (CLEAN, None)
 
@@ -22,6 +23,13 @@ class Condition(BaseModel):
 
     def columns(self) -> dict[str, object]:
         return {"scenario": self.scenario, "level": self.level, "draw": self.draw}
+
+    def open_fits(self) -> list[Fitted]:
+        """Those that were not skipped."""
+        return [Fitted.open(path) for path in self.fits if not why_skipped(path)]
+
+    def open_maps(self) -> Segmented | None:
+        return Segmented.open(self.maps) if self.maps and not why_skipped(self.maps) else None
 
 
 class Axis(BaseModel):

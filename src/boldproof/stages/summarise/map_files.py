@@ -10,8 +10,8 @@ from boldproof.inference.segmentation import find_clusters
 from boldproof.names import CLEAN, file_stem
 from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import Row
+from boldproof.stages.outputs.segmented import Segmented
 from boldproof.stages.summarise.conditions import Condition
-from boldproof.stages.summarise.maps import Maps
 from boldproof.types import AnyArray
 
 
@@ -29,7 +29,7 @@ class MapFiles:
         """Each class has its own map, unless there are just two."""
         return self.classes if len(self.classes) > 2 else [None]
 
-    def add_condition(self, condition: Condition, maps: Maps) -> None:
+    def add_condition(self, condition: Condition, maps: Segmented) -> None:
         """Everything for clean data; the pattern and its regions for the other conditions."""
         kinds: dict[str, AnyArray | None] = {"pattern": maps.maps["pattern"], "dseg": maps.labels}
         if condition.scenario == CLEAN:
@@ -55,7 +55,7 @@ class MapFiles:
         self.contents[f"{stem}_mask.nii.gz"] = nifti_bytes(geometry.mask, geometry)
         self.contents[f"{stem}_background.nii.gz"] = nifti_bytes(geometry.background, geometry)
 
-    def clusters(self, maps: Maps) -> Iterator[Row]:
+    def clusters(self, maps: Segmented) -> Iterator[Row]:
         if maps.labels is None or maps.geometry is None:
             return
         unmask, affine = maps.geometry.unmask, maps.geometry.affine

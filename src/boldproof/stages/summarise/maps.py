@@ -1,45 +1,13 @@
 """A condition's maps, and how well they agree with the clean ones and with the truth."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
-
 import numpy as np
 from pydantic import BaseModel
 
-from boldproof import store
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.geometry import Geometry
 from boldproof.inference.robustness.agreement import dice, map_r
-from boldproof.inference.segmentation import Segmentation
-from boldproof.types import Floats, Ints
-
-
-@dataclass(frozen=True)
-class Maps:
-    """What `segment` saved."""
-
-    maps: dict[str, Floats]
-    """Outputs × features: the pattern, and weights or attributions."""
-    geometry: Geometry | None
-    regions: list[Segmentation] | None
-    """One per output."""
-    why_not: str
-
-    @classmethod
-    def load(cls, path: Path | None) -> Self | None:
-        if path is None or (saved := store.load(path))["maps"] is None:
-            return None
-        return cls(
-            saved["maps"],
-            saved["geometry"] and Geometry(**saved["geometry"]),
-            saved["regions"] and [Segmentation(**regions) for regions in saved["regions"]],
-            saved["why_not"],
-        )
-
-    @property
-    def labels(self) -> Ints | None:
-        return None if self.regions is None else np.array([r.labels for r in self.regions])
+from boldproof.stages.outputs.segmented import Segmented
+from boldproof.types import Ints
 
 
 class Truth(BaseModel):
@@ -56,7 +24,7 @@ class Truth(BaseModel):
         return np.array([0, 2, 1])[planted] if self.is_reversed else planted
 
 
-def agreements(maps: Maps, clean: Maps, truth: Ints | None) -> dict[str, float]:
+def agreements(maps: Segmented, clean: Segmented, truth: Ints | None) -> dict[str, float]:
     """The map metrics that are defined for `maps`."""
     found = {"map_r": map_r(maps.maps["pattern"], clean.maps["pattern"])}
     for metric, reference in (("dice_clean", clean.labels), ("dice_truth", truth)):

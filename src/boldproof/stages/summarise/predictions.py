@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from boldproof import store
 from boldproof.inference.scoring.held_out import HeldOut, pool
+from boldproof.stages.outputs.summary import Summary
 from boldproof.types import AnyArray, Bools, Floats
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
@@ -28,7 +28,7 @@ def describe_predictions(folds: Sequence[HeldOut], n_classes: int) -> dict[str, 
 
 
 def combine_subjects(summaries: Sequence[Path]) -> dict[str, AnyArray]:
-    subjects = [store.load(path, "predictions")["predictions"] for path in summaries]
+    subjects = [Summary.open(path).predictions for path in summaries]
     parts = {name: [subject[name] for subject in subjects] for name in subjects[0]}
     if "confusion" not in parts:
         return {name: np.concatenate(values) for name, values in parts.items()}

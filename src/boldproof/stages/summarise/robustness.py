@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from boldproof import store
 from boldproof.inference.robustness.breakpoints import (
     DICE_THRESHOLD,
     find_breakpoint,
@@ -14,9 +13,11 @@ from boldproof.inference.robustness.breakpoints import (
 )
 from boldproof.inference.scoring.intervals import mean_interval
 from boldproof.results.tables import Row
-from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Condition, Level
+from boldproof.stages.outputs.segmented import Segmented
+from boldproof.stages.outputs.summary import Level
+from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Condition
 from boldproof.stages.summarise.map_files import MapFiles
-from boldproof.stages.summarise.maps import Maps, agreements
+from boldproof.stages.summarise.maps import agreements
 from boldproof.stages.summarise.scoring import Scores
 from boldproof.types import AnyArray, Ints
 
@@ -35,19 +36,20 @@ class Stability:
     def summary(self) -> Iterator[Row]:
         for (scenario, level), metrics in self.levels.items():
             for metric, values in metrics.items():
-                low, high = np.clip(mean_interval(np.array(values)), -(metric == "map_r"), 1)
+                lowest = -1 if metric == "map_r" else 0
+                low, high = np.clip(mean_interval(np.array(values)), lowest, 1)
                 found = {"mean": np.mean(values), "ci_low": low, "ci_high": high}
                 yield {"scenario": scenario, "level": level, "metric": metric, **found}
 
 
 def follow_maps(
-    conditions: Sequence[Condition], clean: Maps, truth: Ints | None, files: MapFiles
+    conditions: Sequence[Condition], clean: Segmented, truth: Ints | None, files: MapFiles
 ) -> Stability:
     """Compare each condition's maps with the clean ones, and add them to `files`."""
     stability = Stability()
     kept: dict[str, list[AnyArray]] = {}
     for condition in conditions:
-        if (maps := Maps.load(condition.maps)) is None:
+        if (maps := condition.open_maps()) is None:
             continue
         files.add_condition(condition, maps)
         level = stability.levels.setdefault((condition.scenario, condition.level), {})
@@ -65,7 +67,7 @@ def follow_maps(
     return stability
 
 
-def _slice(condition: Condition, maps: Maps, clean: Maps) -> dict[str, Any]:
+def _slice(condition: Condition, maps: Segmented, clean: Segmented) -> dict[str, Any]:
     assert maps.geometry
     pattern = clean.maps["pattern"]
     if clean.labels is not None and clean.labels.any():
@@ -78,7 +80,7 @@ def _slice(condition: Condition, maps: Maps, clean: Maps) -> dict[str, Any]:
     volumes = {
         "pattern": maps.geometry.unmask(maps.maps["pattern"][output]),
         "labels": None if maps.labels is None else maps.geometry.unmask(maps.labels[output]),
-        "image": store.load(condition.fits[0], "preview")["preview"] if condition.fits else None,
+        "image": condition.open_fits()[0].preview if condition.fits else None,
     }
     cut = {k: None if v is None else v.take(peak[axis], axis) for k, v in volumes.items()}
     return {**condition.columns(), "output": output, "axis": axis, "index": peak[axis], **cut}

@@ -7,22 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from boldproof import store
-from boldproof.inference.scoring.evaluation import Evaluation, evaluate
+from boldproof.inference.scoring.evaluation import evaluate
 from boldproof.inference.scoring.group import group_test
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.results.tables import Row
-from boldproof.stages.summarise.conditions import Condition, Level, by_level
+from boldproof.stages.outputs.saved import why_skipped
+from boldproof.stages.outputs.summary import Level, Score, Summary
+from boldproof.stages.summarise.conditions import Condition, by_level
 
 MEASURES: dict[str, Callable[..., Any]] = {"tsnr": np.median, "fd": np.mean, "dvars": np.mean}
-
-
-@dataclass(frozen=True)
-class Score:
-    """One metric at one level."""
-
-    overall: Evaluation
-    draws: list[float]
 
 
 @dataclass
@@ -32,9 +25,6 @@ class Scores:
     folds: list[Row] = field(default_factory=list)
     conditions: list[Row] = field(default_factory=list)
     """What each condition achieved, or why it was skipped. The clean one is first."""
-
-    def to_store(self) -> list[tuple[Level, dict[str, Score]]]:
-        return list(self.levels.items())
 
 
 def score_folds(conditions: Sequence[Condition], metrics: Sequence[str], n_classes: int) -> Scores:
@@ -49,12 +39,11 @@ def score_folds(conditions: Sequence[Condition], metrics: Sequence[str], n_class
 
 
 def _read_folds(condition: Condition, scores: Scores) -> list[HeldOut]:
-    saved = [store.load(path, "skipped", "held_out", "measures") for path in condition.fits]
-    skipped = next(filter(None, (part["skipped"] for part in saved)), None)
-    folds = [] if skipped else [HeldOut(**fold) for part in saved for fold in part["held_out"]]
+    fits, skipped = condition.open_fits(), why_skipped(*condition.fits)
+    folds = [] if skipped else [fold for fitted in fits for fold in fitted.held_out]
     if not folds:
         skipped = skipped or "No fold has runs left both to train on and to test."
-    runs = saved[0].get("measures", [])
+    runs = fits[0].measures if fits else []
     scores.conditions.append({**condition.columns(), **_combine(runs), "skipped": skipped})
     return folds
 
@@ -87,8 +76,8 @@ def _score(
 
 def score_group(summaries: Sequence[Path], seed: int) -> Scores:
     """A level that any subject lacks is left out, so that a curve is of the same subjects."""
-    saved = [store.load(path, "levels", "conditions") for path in summaries]
-    subjects = [{tuple(level): scores for level, scores in part["levels"]} for part in saved]
+    saved = [Summary.open(path) for path in summaries]
+    subjects = [dict(summary.levels) for summary in saved]
     scores = Scores()
     for level, metrics in subjects[0].items():
         if all(level in subject for subject in subjects):
@@ -96,7 +85,7 @@ def score_group(summaries: Sequence[Path], seed: int) -> Scores:
                 metric: _group_score(metric, [s[level][metric] for s in subjects], seed)
                 for metric in metrics
             }
-    for rows in zip(*(part["conditions"] for part in saved), strict=True):
+    for rows in zip(*(summary.tables["conditions"] for summary in saved), strict=True):
         lacking = sum(bool(row["skipped"]) for row in rows)
         skipped = f"{lacking} of {len(rows)} subjects lack it." if lacking else None
         scores.conditions.append(
@@ -105,6 +94,6 @@ def score_group(summaries: Sequence[Path], seed: int) -> Scores:
     return scores
 
 
-def _group_score(metric: str, subjects: list[dict[str, Any]], seed: int) -> Score:
-    overall = group_test(metric, [Evaluation(**subject["overall"]) for subject in subjects], seed)
-    return Score(overall, np.mean([subject["draws"] for subject in subjects], axis=0).tolist())
+def _group_score(metric: str, subjects: list[Score], seed: int) -> Score:
+    overall = group_test(metric, [subject.overall for subject in subjects], seed)
+    return Score(overall, np.mean([subject.draws for subject in subjects], axis=0).tolist())
