@@ -17,7 +17,7 @@ from boldproof.types import AnyArray
 
 NAME = "the ICBM152 2009a template"
 TEMPLATE = "datasets/data/mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"
-# For a look along x, y and z: the drawing, and the scale and shift that put it in millimetres.
+# For a look along x, y and z: the drawing, and the scale and shift by which nilearn puts it in mm.
 DRAWINGS = (
     ("side", (0.38, 0.38), (-108, -70)),
     ("back", (0.39, 0.39), (-73, -73)),
