@@ -107,8 +107,9 @@ def plot_regions(
         shown = _show(axes, values[..., k].T, title, limits=(values.min(), values.max()))
         axes.set_aspect(sizes[1] / sizes[0])
         axes.yaxis.set_inverted(picture)
+        cut = labels[..., k].T
         for label, (_, colour) in OUTLINES.items():
-            x, y = outline(label == labels[..., k].T, shown.get_extent())
+            x, y = outline(cut == label, shown.get_extent())
             axes.plot(x, y, colour, linewidth=1, scalex=False, scaley=False)
     figure.colorbar(shown, ax=figure.axes, shrink=0.5, label="Value in the image")
     keys = [Line2D([], [], color=colour, label=name) for name, colour in OUTLINES.values()]

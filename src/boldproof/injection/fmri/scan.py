@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from boldproof.types import Bools, Floats, Ints
 
 
@@ -19,6 +21,11 @@ class Events:
     """Trials that were randomised as one unit share a number."""
     n_classes: int
     """Zero for a continuous value."""
+
+    @property
+    def decoded(self) -> Bools:
+        """Which trials have a value."""
+        return np.isfinite(self.value)
 
 
 @dataclass(frozen=True)

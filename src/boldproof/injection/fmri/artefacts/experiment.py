@@ -45,7 +45,7 @@ class WrongLabels(ScanFilter):
         return items
 
     def _relabel(self, events: Events, rng: Generator) -> Floats:
-        decoded = np.flatnonzero(np.isfinite(events.value))
+        decoded = np.flatnonzero(events.decoded)
         names = (
             np.arange(events.n_classes) if events.n_classes else np.unique(events.value[decoded])
         )

@@ -67,7 +67,7 @@ class _Motion(ScanFilter):
         depth = 1 - events.value / (events.n_classes - 1) if events.n_classes > 1 else events.value
         times = scan.start_time + scan.tr * np.arange(len(scan.signal))[:, None] - self.delay
         during = (times >= events.onset) & (times < events.onset + events.duration.clip(scan.tr))
-        during &= np.isfinite(depth)
+        during &= events.decoded
         return during @ np.nan_to_num(depth) / during.sum(axis=1).clip(1)
 
 
