@@ -13,6 +13,7 @@ from sklearn.dummy import DummyClassifier
 from boldproof.decoding.fold import Fold, FoldFit
 from boldproof.decoding.generic.leaks import check_inner_splits, fit_without_leaks
 from boldproof.decoding.generic.outputs import decisions_of, probabilities_of, weights_of
+from boldproof.decoding.generic.seeding import seeded_clone
 from boldproof.decoding.models import Model
 from boldproof.decoding.patterns import centre, correlate
 from boldproof.errors import InputError
@@ -108,13 +109,7 @@ class EstimatorDecoder:
     def _fit_one(self, X: Floats, y: AnyArray, fold: Fold) -> Any:
         if self._model.n_classes and not np.ptp(y):
             return DummyClassifier().fit(X, y)  # Only a permuted labelling gets this far.
-        estimator = clone(self._estimator)
-        unseeded = [
-            name
-            for name, value in estimator.get_params().items()
-            if name.split("__")[-1] == "random_state" and value is None
-        ]
-        estimator.set_params(**dict.fromkeys(unseeded, fold.seed))
+        estimator = seeded_clone(self._estimator, fold.seed)
         fit_without_leaks(estimator, X, y, fold.groups, fold.times)
         return estimator
 

@@ -1,5 +1,6 @@
 """How much each feature moved each decision: gradients summed along straight paths."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,7 @@ def expected_gradients(
     engine: "Engine", samples: Floats, readout: Floats, background: Floats, n_steps: int
 ) -> Iterator[Floats]:
     """Erion et al. (2021): one point on the path from each background sample, spread evenly."""
-    n_points = -(-n_steps // len(background)) * len(background)
+    n_points = math.ceil(n_steps / len(background)) * len(background)
     starts = np.resize(background, (n_points, background.shape[1]))
     weights = np.full(n_points, 1 / n_points)
     rng = np.random.default_rng(0)

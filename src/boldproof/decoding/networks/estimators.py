@@ -38,7 +38,8 @@ class NetworkClassifier(ClassifierMixin, Network):
 
     def predict(self, X: ArrayLike) -> AnyArray:
         decisions = self.decision_function(X)
-        return self.classes_[decisions.argmax(1) if decisions.ndim > 1 else (decisions > 0) * 1]
+        chosen = decisions.argmax(axis=1) if decisions.ndim > 1 else (decisions > 0).astype(int)
+        return self.classes_[chosen]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Samples × classes, were the classes equally common."""

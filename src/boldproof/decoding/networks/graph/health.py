@@ -14,6 +14,7 @@ from boldproof.types import Floats, Ints
 N_CHECKED = 256
 CONSTANT_SPREAD = 1e-4
 DIVERGED_RATIO = 100
+_UNDERTRAINED = "Raise `min_epochs` and `max_epochs`, lower `l1` or `l2`, or change `learning_rate`"
 
 
 def check_learning(engine: Engine, features: Floats, targets: Floats, strata: Ints) -> None:
@@ -38,9 +39,6 @@ def check_learning(engine: Engine, features: Floats, targets: Floats, strata: In
         _warn("gives all its training samples one class", _UNDERTRAINED)
     elif fitted >= constant:
         _warn("fits its own training samples no better than a constant", _UNDERTRAINED)
-
-
-_UNDERTRAINED = "Raise `min_epochs` and `max_epochs`, lower `l1` or `l2`, or change `learning_rate`"
 
 
 def _warn(finding: str, fix: str) -> None:

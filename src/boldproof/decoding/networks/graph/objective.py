@@ -53,9 +53,10 @@ class Objective:
         targets, right, wrong = map(tf.constant, self._examples())
         if not np.all(self.losses(targets, right) < self.losses(targets, wrong)):
             n_classes = self._blueprint.n_classes
+            target = f"{n_classes} classes" if n_classes else "a standardised target"
             raise InputError(
                 f"`loss` is {self._blueprint.options.loss!r}, which does not favour right answers "
-                f"for {f'{n_classes} classes' if n_classes else 'a standardised target'}. Leave "
+                f"for {target}. Leave "
                 f"it out to get {self._default_loss()}, or set an `output_activation` to suit it."
             )
 

@@ -1,5 +1,6 @@
 """The training loop, with early stopping."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,10 +45,11 @@ class Epochs:
         self._weights = np.zeros(len(strata), np.float32)
         for rows in filter(len, split):
             self._weights[rows] = balancing_weights(strata[rows])
-        whole_set = max(SMALLEST_CAPACITY, 1 << (len(self._train) - 1).bit_length())
+        # A batch larger than the set shrinks to a power of two, which folds of like size share.
+        whole_set = max(SMALLEST_CAPACITY, 2 ** math.ceil(math.log2(len(self._train))))
         self._batch_size = min(batch_size, whole_set)
         capacity = engine.capacity_for(len(features))
-        self._n_slots = capacity // self._batch_size + 2
+        self._n_slots = capacity // self._batch_size + 2  # Either side may end in a part batch.
         self._data = _on_device(features, capacity), _on_device(targets, capacity)
 
     def run(self, rng: np.random.Generator) -> tuple[float, float]:
@@ -71,7 +73,7 @@ class Epochs:
 
     def _batches(self, rows: Ints) -> tuple[Ints, Floats, Ints]:
         """Rows, their shares of a batch's loss, and batch sizes. Weightless rows pad the last."""
-        shape = -(-len(rows) // self._batch_size), self._batch_size
+        shape = math.ceil(len(rows) / self._batch_size), self._batch_size
         real = np.arange(np.prod(shape)).reshape(shape) < len(rows)
         batches, sizes = np.resize(rows, shape).astype(np.int32), real.sum(axis=1)
         weights = self._weights[batches] * real / sizes[:, None]
