@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.decomposition import PCA
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingRegressor, HistGradientBoostingRegressor
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import Ridge, RidgeCV
@@ -129,6 +130,20 @@ def test_a_class_missing_from_training_has_weights_of_zero(simulate, fit_fold, n
     assert weights.shape == (n_classes, 10)
     assert not weights[1].any()
     np.testing.assert_allclose(weights[-1], fit.model.coef_[-1], rtol=1e-6)
+
+
+def test_class_limits_drop_whole_groups(simulate, make_fold, fit_fold, published):
+    class Counter(DummyClassifier):
+        def fit(self, X, y, groups=None):
+            self.groups_ = groups
+            return super().fit(X, y)
+
+    data = simulate(p=10)
+    data.y = data.groups % 2
+    fold = replace(make_fold(data), class_limits=np.array([[40, 40]]))
+    model = fit_fold(data, published(Counter), fold).model
+    assert model.class_prior_.tolist() == [0.5, 0.5]
+    assert np.unique(model.groups_, return_counts=True)[1].tolist() == [20] * 4
 
 
 def test_failures_are_named(data, fit_fold, published):

@@ -7,6 +7,7 @@ import pytest
 from boldproof.decoding.splits import GAP_SECONDS
 from boldproof.errors import InputError
 from boldproof.inference.folds import FoldPlan, RunInfo, plan_folds, tuning_groups
+from boldproof.inference.folds.class_limits import class_limits
 
 
 def study(subjects, runs):
@@ -94,6 +95,13 @@ def test_a_single_run_is_cut_between_blocks_with_a_gap(make_run, is_convolved):
 def test_a_run_too_short_for_its_gaps_is_refused(make_run):
     with pytest.raises(InputError, match="single run of 10 blocks"):
         plan_folds([RunInfo("01", "r0")], "2-fold", 1, 0)[0].split([make_run([0, 1] * 5)])
+
+
+def test_classes_are_limited_only_where_a_held_out_set_lacks_one(make_runs):
+    targets = np.array([[0, 0, 1, 0, 1, 1, 0, 1, 1], [0, 0, 0, 0, 1, 1, 0, 1, 1]])
+    designs = make_runs(targets[0].reshape(3, 3))
+    plans = [FoldPlan(0, k, (design.run,)) for k, design in enumerate(designs)]
+    assert class_limits(plans, designs, targets, 2).tolist() == [[4, 5], [2, 2]]
 
 
 def test_tuning_keeps_subjects_together_if_there_are_several(make_run):

@@ -52,3 +52,24 @@ def test_leaving_one_value_out_does_not_anticorrelate_the_rest(run_study, tmp_pa
     )
     summary = pd.read_csv(folder / "summary.tsv", sep="\t")
     assert summary.query("metric == 'r'")["mean"].item() == pytest.approx(0, abs=0.4)
+
+
+@pytest.mark.parametrize(
+    ("patients", "options"), [(20, {}), (20, {"class_weight": "balanced"}), (14, {})]
+)
+def test_class_counts_do_not_give_a_held_out_subject_away(run_study, tmp_path, patients, options):
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_normal((40, 2_000)), rng.permutation(np.arange(40) < patients)
+    np.savez(tmp_path / "null.npz", X=X, y=y, groups=np.arange(40))
+    folder = run_study(
+        dataset={"kind": "arrays", "path": tmp_path / "null.npz"},
+        cv={"method": "leave-one-run-out"},
+        models=[{"name": "svm", "kind": "sklearn.svm.SVC", **options}],
+        scenarios=[],
+        inference={"permutations": 9},
+    )
+    subject = pd.read_csv(folder / "summary.tsv", sep="\t", dtype=str)["subject"][0]
+    scores = open_results(folder).details(subject, "svm", "scores")["scores"]
+    for metric in ("balanced_accuracy", "auc"):
+        labellings = [scores[metric]["mean"], *scores[metric]["null"]]
+        assert np.mean(labellings) == pytest.approx(0.5, abs=0.1)

@@ -23,6 +23,8 @@ class Fold:
     """Each training sample's seconds into its run, or NaN. They cut up a single group."""
     X_test: Floats
     seed: int
+    class_limits: Ints | None = None
+    """Labellings × classes: the most samples to train on, for a model that heeds class counts."""
 
 
 @dataclass(frozen=True)

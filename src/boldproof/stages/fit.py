@@ -14,6 +14,7 @@ from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
 from boldproof.inference.folds import FoldPlan
+from boldproof.inference.folds.class_limits import class_limits
 from boldproof.inference.folds.stretches import isolate
 from boldproof.inference.permutations import relabel
 from boldproof.inference.scoring.held_out import HeldOut
@@ -82,6 +83,7 @@ def _fit_folds(
     mask = splits.geometry.mask if splits.geometry else None
     model = Model(fitting.kind, fitting.options, splits.n_classes, mask)
     n_mapped = min(1 + fitting.null_maps, len(training.targets))
+    limits = class_limits(splits.folds, training.designs, training.targets, splits.n_classes)
     plans = [splits.folds[number] for number in numbers]
     for plan, train_rows, test_rows in _rows_of(plans, training, testing):
         fold = Fold(
@@ -91,6 +93,7 @@ def _fit_folds(
             times=training.times[train_rows],
             X_test=testing.X[test_rows],
             seed=derive_seed(fitting.seed, "fit", fitting.name, plan.repeat, plan.index),
+            class_limits=limits,
         )
         X, truth = training.X, testing.targets[:, test_rows]
         # The controls are among the regressors, so fitting those again would leave nothing.

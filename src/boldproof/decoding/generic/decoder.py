@@ -18,7 +18,7 @@ from boldproof.decoding.models import Model
 from boldproof.decoding.patterns import centre, correlate
 from boldproof.errors import InputError
 from boldproof.imports import import_object
-from boldproof.types import AnyArray, Floats
+from boldproof.types import Floats, Ints
 
 
 class EstimatorDecoder:
@@ -41,8 +41,8 @@ class EstimatorDecoder:
         predictions, decisions, probabilities, fitted = [], [], [], []
         with self._explaining_failure(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            for labelling, y in enumerate(fold.targets):
-                estimator = self._fit_one(X, y, fold)
+            for labelling in range(len(fold.targets)):
+                estimator = self._fit_one(X, fold, labelling)
                 if labelling == 0:
                     real, maps = estimator, self._maps(estimator, fold.X_test)
                 predictions.append(np.ravel(estimator.predict(fold.X_test)))
@@ -106,11 +106,13 @@ class EstimatorDecoder:
             estimator._validate_params()
         check_inner_splits(estimator)
 
-    def _fit_one(self, X: Floats, y: AnyArray, fold: Fold) -> Any:
+    def _fit_one(self, X: Floats, fold: Fold, labelling: int) -> Any:
+        rows = _training_rows(fold, labelling)
+        X, y = X[rows], fold.targets[labelling, rows]
         if self._model.n_classes and not np.ptp(y):
             return DummyClassifier().fit(X, y)  # Only a permuted labelling gets this far.
         estimator = seeded_clone(self._estimator, fold.seed)
-        fit_without_leaks(estimator, X, y, fold.groups, fold.times)
+        fit_without_leaks(estimator, X, y, fold.groups[rows], fold.times[rows])
         return estimator
 
     def _maps(self, estimator: Any, X_test: Floats) -> dict[str, Floats]:
@@ -126,6 +128,18 @@ class EstimatorDecoder:
             raise
         except (ValueError, TypeError) as error:
             raise InputError(f"'{self._model.kind}' cannot be used as given: {error}") from error
+
+
+def _training_rows(fold: Fold, labelling: int) -> Ints | slice:
+    """Those within the fold's class limits. The rest come from as few groups as can be."""
+    if fold.class_limits is None:
+        return slice(None)
+    y, limits = fold.targets[labelling], fold.class_limits[labelling]
+    names, group = np.unique(fold.groups, return_inverse=True)
+    turns = np.random.default_rng(fold.seed).permutation(len(names))
+    order = np.argsort(turns[group], kind="stable")
+    kept = np.concatenate([order[y[order] == k][:limit] for k, limit in enumerate(limits)])
+    return np.sort(kept) if len(kept) < len(y) else slice(None)  # A slice copies no features.
 
 
 def _less_mean(values: Floats, training: Floats) -> Floats:
