@@ -7,6 +7,7 @@ import pytest
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import load_diabetes, make_blobs
 from sklearn.decomposition import PCA
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import KFold, cross_val_score
@@ -140,6 +141,18 @@ def test_a_numpy_number_of_folds_keeps_groups_whole():
     assert [len(set(groups[rows])) for rows in table["test_rows"]] == [1] * 4
 
 
+@pytest.mark.parametrize("cv", [None, 3])
+@pytest.mark.parametrize("patients", [4, 10])
+def test_guessing_scores_chance_where_each_group_has_one_class(patients, cv):
+    subject = np.arange(120) // 6
+    diagnosis = np.where(subject < patients, "patient", "control")
+    models = {"guess": DummyClassifier()}
+    table = sweep((X, diagnosis), NOISE, {"std": 0}, models, groups=subject, cv=cv, **QUIET)
+    assert table["balanced_accuracy"].tolist() == [0.5] * (cv or patients)
+    assert sum(len(set(subject[rows])) for rows in table["test_rows"]) == 20
+    assert sorted(np.concatenate(table["test_rows"])) == list(range(120))
+
+
 def test_early_stopping_across_groups_is_explained():
     models = {"m": MLPClassifier(early_stopping=True)}
     with pytest.warns(UserWarning, match="Turn `early_stopping` off"):
@@ -224,6 +237,7 @@ def test_a_failing_model_costs_only_its_own_rows(capsys):
         ({"models": {"m": RidgeClassifier}}, "Give an estimator"),
         ({"cv": 3, "train": (X, y)}, "Leave `train` out"),
         ({"applies_to": "train"}, "no training data"),
+        ({"groups": y, "models": {"m": RidgeClassifier()}}, "one class has only 1"),
         ({"cv": KFold(3), "groups": GROUPS}, "trains and tests on samples of one group"),
     ],
 )

@@ -10,6 +10,7 @@ from sklearn import metrics
 from sklearn.base import clone, is_classifier, is_regressor
 
 from boldproof.decoding.generic.leaks import check_inner_splits, fit_without_leaks
+from boldproof.decoding.generic.seeding import seeded_clone
 from boldproof.errors import InputError
 from boldproof.sweeping.samples import features_and_labels
 from boldproof.sweeping.table import Row
@@ -91,12 +92,7 @@ class Model:
         return self._columns(estimator, test, predicted)
 
     def _estimator(self, settings: Row, seed: int) -> Any:
-        # The second clone is for settings that are estimators themselves.
-        estimator = clone(clone(self.model).set_params(**settings))
-        for name, value in estimator.get_params().items():
-            if name.split("__")[-1] == "random_state" and value is None:
-                estimator.set_params(**{name: seed})
-        return estimator
+        return seeded_clone(clone(self.model).set_params(**settings), seed)
 
     def _fit(self, estimator: Any, train: Any, groups: Ints | None) -> None:
         X, y = features_and_labels(train)

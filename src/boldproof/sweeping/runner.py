@@ -51,7 +51,8 @@ def sweep(
         train: Training data of the same form as `data`. There need be none.
         cv: In place of `train`, a scikit-learn splitter or a number of folds, which are stratified
             if any model is a classifier.
-        groups: Samples that are held out together; by default, one group at a time.
+        groups: Samples that are held out together; by default, one group at a time. If each
+            group has one class, every fold holds out groups of every class.
         applies_to: Which side gets the errors.
         preprocessor: `function(train, test)`, called after the errors. It returns both, and may
             add a dict of extra columns.

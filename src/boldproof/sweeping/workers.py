@@ -1,6 +1,7 @@
 """Worker processes, which start only when there is enough work to repay them."""
 
 import itertools
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, TypeVar
@@ -13,7 +14,7 @@ Outcome = TypeVar("Outcome")
 Work = Callable[[Sequence[Item]], Iterator[Outcome]]
 
 # Each worker has to import scikit-learn and pandas, and be sent the data.
-START_UP_SECONDS = 2.0
+START_UP_SECONDS = 3.0
 # The first items also pay for imports and for what they share, so they foretell little.
 SHORTEST_SAMPLE_SECONDS = 0.5
 
@@ -43,17 +44,24 @@ class Workers:
             yield from itertools.chain.from_iterable(parallel(tasks))
 
     def _work_alone(self, work: Work[Item, Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
-        start, earlier = time.perf_counter(), self._seconds_alone
+        start, earlier = _cpu_seconds(), self._seconds_alone
         # One thread, as in a worker, so that sums round alike wherever an item is done.
         with threadpool_limits(1):
             for done, outcome in enumerate(work(items), 1):
                 yield outcome
-                spent = time.perf_counter() - start
+                spent = _cpu_seconds() - start
                 self._seconds_alone = earlier + spent
                 saving = (earlier + spent * len(items) / done) * (1 - 1 / self.count)
                 if self._seconds_alone > SHORTEST_SAMPLE_SECONDS and saving > START_UP_SECONDS:
                     self._is_alone = False
                     return
+
+
+def _cpu_seconds() -> float:
+    """Of this process and the programs that it ran. On a busy machine, the clock would call for
+    workers just when no core is free for them."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def _finish(work: Work[Item, Outcome], batch: Sequence[Item]) -> list[Outcome]:
