@@ -10,10 +10,10 @@ from boldproof.decoding.networks import (
     CNNClassifier,
     MLPClassifier,
     MLPRegressor,
-    keras_objects,
     options,
     rules,
 )
+from boldproof.decoding.networks.graph import keras_objects
 from boldproof.decoding.networks.graph.backend import keras
 from boldproof.errors import InputError
 
