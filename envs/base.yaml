@@ -20,3 +20,4 @@ dependencies:
   - rich>=13
   - scikit-learn>=1.6
   - scipy>=1.14
+  - threadpoolctl>=3.1

@@ -20,5 +20,6 @@ dependencies:
   - rich>=13
   - scikit-learn>=1.6
   - scipy>=1.14
+  - threadpoolctl>=3.1
   - keras>=3.8
   - tensorflow>=2.19

@@ -1,5 +1,6 @@
 """Fit some folds, on real and permuted labels."""
 
-from boldproof.stages import fit, job
+from boldproof.jobs.running import main
+from boldproof.stages import fit
 
-job.main(fit.run)
+main(fit.run)

@@ -1,5 +1,6 @@
 """Corrupt the data, then mask and clean it."""
 
-from boldproof.stages import inject, job
+from boldproof.jobs.running import main
+from boldproof.stages import inject
 
-job.main(inject.run)
+main(inject.run)

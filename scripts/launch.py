@@ -18,7 +18,7 @@ assert spec.loader
 sys.modules[spec.name] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules[spec.name])
 
-surroundings = importlib.import_module("boldproof.stages.surroundings")
+surroundings = importlib.import_module("boldproof.jobs.surroundings")
 surroundings.exit_with_parent()
 surroundings.find_caches_a_home(results)
 os.chdir(directory)

@@ -1,5 +1,6 @@
 """Read each run once, into a form that is quick to read again."""
 
-from boldproof.stages import job, load
+from boldproof.jobs.running import main
+from boldproof.stages import load
 
-job.main(load.run)
+main(load.run)

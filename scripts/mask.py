@@ -1,5 +1,6 @@
 """Fix the voxels that a decoder sees."""
 
-from boldproof.stages import job, mask
+from boldproof.jobs.running import main
+from boldproof.stages import mask
 
-job.main(mask.run)
+main(mask.run)

@@ -1,5 +1,6 @@
 """Write the tables and maps."""
 
-from boldproof.stages import job, publish
+from boldproof.jobs.running import main
+from boldproof.stages import publish
 
-job.main(publish.run)
+main(publish.run)

@@ -1,5 +1,6 @@
 """Draw the page."""
 
-from boldproof.stages import job, report
+from boldproof.jobs.running import main
+from boldproof.stages import report
 
-job.main(report.run)
+main(report.run)

@@ -1,5 +1,6 @@
 """Find a map's regions against its null maps."""
 
-from boldproof.stages import job, segment
+from boldproof.jobs.running import main
+from boldproof.stages import segment
 
-job.main(segment.run)
+main(segment.run)

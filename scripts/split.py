@@ -1,5 +1,6 @@
 """Fix the folds and the null."""
 
-from boldproof.stages import job, split
+from boldproof.jobs.running import main
+from boldproof.stages import split
 
-job.main(split.run)
+main(split.run)

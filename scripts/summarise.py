@@ -1,5 +1,6 @@
 """Score one model on one subject."""
 
-from boldproof.stages import job, summarise
+from boldproof.jobs.running import main
+from boldproof.stages import summarise
 
-job.main(summarise.run)
+main(summarise.run)

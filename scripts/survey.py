@@ -1,5 +1,6 @@
 """Describe the clean data."""
 
-from boldproof.stages import job, survey
+from boldproof.jobs.running import main
+from boldproof.stages import survey
 
-job.main(survey.run)
+main(survey.run)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from boldproof.planning.reading import WORKFLOW
+from boldproof.planning.layers import WORKFLOW
 
 ENVIRONMENTS = Path(os.environ.get("SNAKEMAKE_CONDA_PREFIX", WORKFLOW / ".snakemake/conda"))
 OUTSIDE = """

@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from boldproof.planning.code import PACKAGE
+from boldproof.planning.cache.code import PACKAGE
 
 # The test cluster has two cores and no accounting database, and its jobs start at once.
 CLUSTER = ["--workflow-profile", "slurm", "--cores", "2", "--slurm-status-command", "squeue"]

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from boldproof.cli import main
 from boldproof.cli.running.options import parse_options
-from boldproof.planning.reading import only_looks, read_layers
+from boldproof.planning.layers import only_looks, read_layers
 
 ODD = "ré sults {name} 'a' \"b\" $HOME <logs>"
 BROKEN = """

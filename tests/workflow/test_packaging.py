@@ -12,7 +12,7 @@ import yaml
 
 from boldproof.config.reading import read_settings
 from boldproof.config.schema import schema_text
-from boldproof.planning.reading import WORKFLOW
+from boldproof.planning.layers import WORKFLOW
 
 PROJECT = tomllib.loads((WORKFLOW / "pyproject.toml").read_text())["project"]
 CONDA_NAMES = {"isal": "python-isal", "matplotlib": "matplotlib-base"}

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 import pytest
 
 from boldproof.errors import InputError
-from boldproof.planning.costs import Costs, refuse_oversize
-from boldproof.planning.groups import group_steps
+from boldproof.planning.scheduling.groups import group_steps
+from boldproof.planning.steps.costs import Costs, refuse_oversize
 
 SWEEP = {"error": "thermal_noise", "sweep": {"tsnr": [40, 20]}}
 

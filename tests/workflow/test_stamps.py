@@ -7,8 +7,8 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from boldproof.planning.code import PACKAGE, CodeIndex
-from boldproof.planning.stamps import Stamper
+from boldproof.planning.cache.code import PACKAGE, CodeIndex
+from boldproof.planning.cache.stamps import Stamper
 
 CONTENT = np.random.default_rng(0).bytes(5 << 20)
 CHANGED = CONTENT[: 2 << 20] + b"changed" + CONTENT[(2 << 20) + 7 :]
@@ -108,7 +108,7 @@ def test_the_report_rests_on_its_templates():
 
 LOADED = """
 import importlib, json, sys
-from boldproof.stages.job import run_job
+from boldproof.jobs.running import run_job
 before = set(sys.modules)
 run_job(importlib.import_module("boldproof.stages." + sys.argv[1]).run, sys.argv[2])
 new = [name for name in set(sys.modules) - before if name.startswith("boldproof")]

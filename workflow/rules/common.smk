@@ -1,4 +1,4 @@
-from boldproof.planning.snakefile import Rules
+from boldproof.planning.scheduling.rules import Rules
 
 # There is no `configfile:`, since a user's study would inherit the demo's settings from it.
 STUDY = Rules(workflow, config)

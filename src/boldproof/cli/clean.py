@@ -14,10 +14,11 @@ def command(study: Path | None, stale: bool) -> None:
     A later change to the study then runs from the start, unless you give --stale.
     """
     from boldproof.cli.wording import shown, size
-    from boldproof.planning import guard, tidy
+    from boldproof.jobs.bookkeeping import RECORDS
+    from boldproof.planning import guard
+    from boldproof.planning.cache import tidy
+    from boldproof.planning.layers import read_layers
     from boldproof.planning.plan import plan_study
-    from boldproof.planning.reading import read_layers
-    from boldproof.stages.records import RECORDS
 
     settings = read_layers([study] if study else [], ())
     folder = guard.absolute(settings.output)

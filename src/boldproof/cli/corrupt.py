@@ -15,14 +15,14 @@ def command(study: Path, scenario: str, level: float, out: Path, draw: int) -> N
     """Write a BIDS copy of a study's runs, with the errors that the workflow would inject."""
     from boldproof.config.scenarios import find_scenario, resolve
     from boldproof.config.study import read_study
-    from boldproof.planning.data import find_data
-    from boldproof.planning.units import plan_units
-    from boldproof.stages import corrupt
+    from boldproof.planning.resolving.data import find_data
+    from boldproof.planning.resolving.units import plan_units
+    from boldproof.standalone.corrupt import write_copy
 
     settings = read_study(study)
     chosen = resolve(find_scenario(scenario, settings.scenarios or ()).at(level))
     data = find_data(settings)
     settings = settings.model_copy(update={"preprocess": data.preprocess, "target": data.target})
     units = [unit.subjects for unit in plan_units(settings, data)]
-    written = corrupt.run(out, settings, data.runs, units, chosen, draw)
+    written = write_copy(out, settings, data.runs, units, chosen, draw)
     click.echo(f"Wrote {written} of {len(data.runs)} runs to {out}")

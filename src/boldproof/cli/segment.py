@@ -33,6 +33,6 @@ def command(
     IMAGE is an unthresholded NIfTI or Analyze map, with zeros or NaNs outside the brain, or a PNG
     or JPEG picture.
     """
-    from boldproof.stages.segment_image import segment_image
+    from boldproof.standalone.segment import segment_image
 
     click.echo(segment_image(image, out, mask, fdr, df, seed))

@@ -4,13 +4,15 @@ from pathlib import Path
 
 
 def size(n_bytes: float) -> str:
-    unit, name = next((u for u in ((1e12, "TB"), (1e9, "GB")) if n_bytes >= u[0]), (1e6, "MB"))
-    return f"{n_bytes / unit:.{int(n_bytes < 10 * unit)}f} {name}"
+    larger = ((1e12, "TB"), (1e9, "GB"))
+    unit, name = next(((unit, name) for unit, name in larger if n_bytes >= unit), (1e6, "MB"))
+    decimals = 1 if n_bytes < 10 * unit else 0
+    return f"{n_bytes / unit:.{decimals}f} {name}"
 
 
 def duration(seconds: float) -> str:
-    units = ((86400, "days"), (3600, "h"), (60, "min"))
-    unit, name = next((u for u in units if seconds >= 2 * u[0]), (1, "s"))
+    larger = ((86400, "days"), (3600, "h"), (60, "min"))
+    unit, name = next(((unit, name) for unit, name in larger if seconds >= 2 * unit), (1, "s"))
     return f"{max(1, round(seconds / unit))} {name}"
 
 

@@ -11,9 +11,9 @@ from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.finding.folders import derivative_roots, raw_root
 from boldproof.errors import InputError
 from boldproof.files import locked
-from boldproof.planning.cache import Record, input_files
-from boldproof.planning.resolved import Resolved
-from boldproof.stages.records import RECORDS
+from boldproof.jobs.bookkeeping import RECORDS
+from boldproof.planning.cache.record import Record, input_files
+from boldproof.planning.resolving.resolved import Resolved
 
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore", "lost+found"}
 # A run that has just been killed takes a moment to let go.
@@ -66,7 +66,7 @@ def refuse_folder_among_inputs(resolved: Resolved) -> None:
 def dataset_folders(resolved: Resolved) -> set[Path]:
     dataset = resolved.study.dataset
     if isinstance(dataset, BidsDataset):
-        roots = [dataset.path.expanduser(), raw_root(dataset.path), *derivative_roots(dataset)]
+        roots = [dataset.path, raw_root(dataset.path), *derivative_roots(dataset)]
         return {root.resolve() for root in roots}
     return {folder.resolve() for folder in {file.parent for file in input_files(resolved)}}
 
@@ -94,7 +94,7 @@ def refuse_other_study(record: Record, last: Record | None) -> None:
 def _topic(record: Record) -> list[Any]:
     study = record.resolved.study
     path = getattr(study.dataset, "path", None)
-    place = path and (record.root / path.expanduser()).resolve()
+    place = path and (record.root / path).resolve()
     return [study.dataset.kind, place, getattr(study.dataset, "task", None), study.target]
 
 

@@ -10,15 +10,16 @@ from pathlib import Path
 
 from boldproof.config.study import Study
 from boldproof.files import atomic
-from boldproof.planning import guard, tidy
-from boldproof.planning.cache import Record, input_files, resolve_once
-from boldproof.planning.costs import refuse_oversize
-from boldproof.planning.graph import Graph
-from boldproof.planning.resolved import RULES
-from boldproof.planning.step import Step
+from boldproof.jobs import bookkeeping
+from boldproof.jobs.surroundings import find_caches_a_home
+from boldproof.planning import guard
+from boldproof.planning.cache import tidy
+from boldproof.planning.cache.record import Record, input_files, resolve_once
+from boldproof.planning.resolving.resolved import RULES
+from boldproof.planning.steps.costs import refuse_oversize
+from boldproof.planning.steps.graph import Graph
+from boldproof.planning.steps.step import Step
 from boldproof.results.tables import COLUMNS
-from boldproof.stages import records
-from boldproof.stages.surroundings import find_caches_a_home
 
 
 class Plan:
@@ -48,9 +49,9 @@ class Plan:
         present = {rule: _names_in(self.folder / "work" / rule) for rule in RULES}
         done = {step for step in self.steps if step.file_name in present[step.rule]}
         publish, report = self.steps[-2:]
-        if publish not in done or records.lacks_any(self.folder, "publish"):
+        if publish not in done or bookkeeping.lacks_any(self.folder, "publish"):
             return done - {publish, report}
-        return done - {report} if records.lacks_any(self.folder, "report") else done
+        return done - {report} if bookkeeping.lacks_any(self.folder, "report") else done
 
     def pending(self) -> list[Step]:
         """The steps that must run for the results to be complete, each after its inputs."""
@@ -70,10 +71,10 @@ class Plan:
         """Keep the results folder to this plan, and clear up after any run that was cut short."""
         with guard.exclusive(self.folder):
             tidy.before_run(self.folder, self.steps, self.pending())
-            with atomic(records.plan_path(self.folder)) as partial:
+            with atomic(bookkeeping.plan_path(self.folder)) as partial:
                 partial.write_text(self.record.model_dump_json(), "utf-8")
             tools = ("boldproof", "snakemake")
-            records.note_versions(self.folder, {name: metadata.version(name) for name in tools})
+            bookkeeping.note_versions(self.folder, {name: metadata.version(name) for name in tools})
             yield
 
 
@@ -96,7 +97,7 @@ def plan_study(study: Study, origin: Path | None = None, *, hurry: bool = False)
 
 def run_in_process(study: Study, *, report: bool = True) -> Plan:
     """Run a study's steps one after another without Snakemake: quicker, for a small study."""
-    from boldproof.stages.job import run_job
+    from boldproof.jobs.running import run_job
 
     plan = plan_study(study)
     find_caches_a_home(plan.folder)

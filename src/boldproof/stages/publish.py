@@ -5,12 +5,12 @@ from typing import Any
 
 from boldproof import store
 from boldproof.files import atomic
+from boldproof.jobs.bookkeeping import noted_versions, publishing, write_json
 from boldproof.names import file_stem
 from boldproof.results.tables import COLUMNS, FORMAT_VERSION, Row, write_table
 from boldproof.stages.outputs.splits import Splits
 from boldproof.stages.outputs.summary import Summary
 from boldproof.stages.outputs.survey import Survey
-from boldproof.stages.records import noted_versions, publishing, write_json
 
 LABELS = [{"index": 1, "name": "positive"}, {"index": 2, "name": "negative"}]
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from boldproof.jobs.bookkeeping import publishing, write_json
 from boldproof.report import write_report
-from boldproof.stages.records import publishing, write_json
 
 
 def run(output: Path, folder: Path, published: Path) -> None:

@@ -14,7 +14,7 @@ from boldproof.config.target import Target
 from boldproof.datasets.corruption.scenarios import corrupt_arrays, corrupt_run
 from boldproof.datasets.geometry import Geometry
 from boldproof.datasets.masking.brain import Brain
-from boldproof.datasets.masking.grids import along_axes, averaging_matrices
+from boldproof.datasets.masking.grids import coarsened
 from boldproof.datasets.rows.labels import rows_to_samples
 from boldproof.datasets.runs import Run
 from boldproof.datasets.samples import Samples, join
@@ -91,8 +91,7 @@ class RunSource(BaseModel):
 
     def _preview(self, scan: Scan) -> Floats:
         volume = np.nan_to_num(scan.signal[len(scan.signal) // 2])
-        averaging = averaging_matrices(volume.shape, scan.affine, self.geometry.affine)
-        return along_axes(averaging, volume[None])[0].astype(np.float32)
+        return coarsened(volume[None], scan.affine, self.geometry.affine)[0].astype(np.float32)
 
 
 def _with_true_values(samples: Samples, clean: Scan) -> Samples:

@@ -11,12 +11,13 @@ from pathlib import Path
 from boldproof.cli.wording import count, duration, shown, size
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.names import CONTROL
-from boldproof.planning import guard, tidy
-from boldproof.planning.costs import Costs
-from boldproof.planning.data import simulated_folder
+from boldproof.planning import guard
+from boldproof.planning.cache import tidy
+from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
-from boldproof.planning.reading import read_layers
-from boldproof.planning.resolved import RULES, Resolved
+from boldproof.planning.resolving.data import simulated_folder
+from boldproof.planning.resolving.resolved import RULES, Resolved
+from boldproof.planning.steps.costs import Costs
 
 
 def check_study(file: Path | None) -> str:
@@ -78,7 +79,7 @@ def _target(resolved: Resolved) -> Iterator[str]:
         else f"{target.function or target.column}: {what}"
     )
     if resolved.runs:
-        unsaid = {"column", "classes", "kind", "mask", *["centre"] * bool(resolved.classes)}
+        unsaid = {"column", "classes", "kind", "mask"} | ({"centre"} if resolved.classes else set())
         for part in (target, resolved.study.preprocess):
             settings = part.model_dump(mode="json", exclude_none=True, exclude=unsaid)
             yield ", ".join(f"{key}: {value}" for key, value in settings.items() if value != [])
@@ -127,7 +128,7 @@ def _needs(plan: Plan, folder: Path) -> dict[str, Iterable[str]]:
     peak = costs.peak_disk(pending, cores)
     free = shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
     disk = f"about {size(peak)} at the peak, with {count(cores, 'job')} at once"
-    disk += f"; {'ONLY ' * (peak > free)}{size(free)} is free for {shown(folder)}"
+    disk += f"; {'ONLY ' if peak > free else ''}{size(free)} is free for {shown(folder)}"
     return {
         "Jobs": [f"{len(pending):,} to run: {by_rule}"],
         "Time": [f"roughly {duration(sum(costs[s].seconds for s in pending))} on one core"],

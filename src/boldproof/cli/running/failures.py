@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 
 from boldproof.cli.wording import shown, size
+from boldproof.jobs.running import FAILED
 from boldproof.planning.plan import Plan
-from boldproof.planning.step import Step
-from boldproof.stages.job import FAILED
+from boldproof.planning.steps.step import Step
 
 MOST_CAUSES, LAST_LINES = 3, 8
 NEARLY_FULL = 10e6

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
 from boldproof.cli.wording import duration
-from boldproof.planning.costs import Costs
 from boldproof.planning.plan import Plan
-from boldproof.planning.step import Step
+from boldproof.planning.steps.costs import Costs
+from boldproof.planning.steps.step import Step
 
 SECONDS_BETWEEN_LINES = 10
 

@@ -16,12 +16,12 @@ import click
 from boldproof.cli.running.failures import explain_failure
 from boldproof.cli.running.options import Options, parse_options
 from boldproof.cli.wording import shown
+from boldproof.jobs.bookkeeping import plan_path
+from boldproof.jobs.surroundings import PARENT_VARIABLE, find_caches_a_home, passing_caches
 from boldproof.planning.guard import dataset_folders
+from boldproof.planning.layers import DEMO, WORKFLOW, only_looks, read_layers
 from boldproof.planning.plan import Plan, plan_study
-from boldproof.planning.reading import DEMO, WORKFLOW, only_looks, read_layers
-from boldproof.planning.snakefile import PLAN_VARIABLE
-from boldproof.stages.records import plan_path
-from boldproof.stages.surroundings import PARENT_VARIABLE, find_caches_a_home, passing_caches
+from boldproof.planning.scheduling.handover import PLAN_VARIABLE
 
 INTERRUPTED = 130
 # Beyond this, a dry run prints the table of jobs without the text of each.

@@ -10,9 +10,9 @@ from boldproof.config.scenarios import Scenario
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.imports import is_import_path
 from boldproof.names import CLEAN, CONTROL, GROUP, file_stem
-from boldproof.planning.resolved import Resolved, ResolvedModel, ResolvedScenario, Unit
-from boldproof.planning.sources import Origin, StepMaker, plan_origins
-from boldproof.planning.step import Step
+from boldproof.planning.resolving.resolved import Resolved, ResolvedModel, ResolvedScenario, Unit
+from boldproof.planning.steps.origins import Origin, StepMaker, plan_origins
+from boldproof.planning.steps.step import Step
 
 # Samples × features × labellings × folds that take a job about a minute: long enough to make up
 # for starting it, and short enough to spread over cores.

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boldproof.datasets.reading.files import parts_of
-from boldproof.planning.step import digest
-from boldproof.stages.records import Signature, signature
+from boldproof.jobs.bookkeeping import Signature, signature
+from boldproof.planning.steps.step import digest
 
 # Tables and masks are below this size. Runs are above it.
 _SMALL = 4 << 20

@@ -22,9 +22,9 @@ from boldproof.datasets.runs import Run
 from boldproof.errors import InputError
 from boldproof.files import partial_of
 from boldproof.inference.design import RunDesign
-from boldproof.planning.code import CodeIndex
+from boldproof.planning.cache.code import CodeIndex
 from boldproof.planning.guard import absolute, claim
-from boldproof.planning.step import digest
+from boldproof.planning.steps.step import digest
 
 # The brain's usual share of an image, for estimates made before there is a mask.
 BRAIN_SHARE = 0.3
@@ -84,9 +84,7 @@ def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
         labels, maps = label_images(dataset, study.target)
         images, has_grid = [open_image(file) for file in maps], True
         n_features = math.ceil(BRAIN_SHARE * math.prod(images[0].shape))
-        parts = [Path(str(part.filename)) for image in images for part in image.file_map.values()]
-        files = [part for part in parts if part.exists()]  # Analyze's .mat file is optional.
-        files += [dataset.path / name for name in (dataset.table, dataset.mask) if name]
+        files = [*maps, *(dataset.path / name for name in (dataset.table, dataset.mask) if name)]
         if not all(map(states_sides, images)):
             notes.append(UNPLACED)
         if dataset.images:

@@ -8,7 +8,7 @@ from typing import Any
 from boldproof.config.reading import parse_value, read_settings
 from boldproof.config.study import Study, parse_study
 from boldproof.errors import InputError
-from boldproof.planning.code import PACKAGE
+from boldproof.planning.cache.code import PACKAGE
 
 # A wheel carries the workflow inside the package. A checkout has it at its root.
 WORKFLOW = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]

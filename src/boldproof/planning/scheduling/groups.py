@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from boldproof.planning.costs import Costs
-from boldproof.planning.step import Step
+from boldproof.planning.steps.costs import Costs
+from boldproof.planning.steps.step import Step
 
 SHORT_SECONDS = 300
 

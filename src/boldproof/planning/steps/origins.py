@@ -8,8 +8,8 @@ from typing import Any
 from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.datasets.inputs import on_disk
 from boldproof.names import file_stem
-from boldproof.planning.resolved import Resolved, Unit
-from boldproof.planning.step import Step
+from boldproof.planning.resolving.resolved import Resolved, Unit
+from boldproof.planning.steps.step import Step
 
 SUFFIXES = {"publish": ".json", "report": ".json"}
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from boldproof.errors import InputError
-from boldproof.planning.resolved import Resolved
-from boldproof.planning.step import Step
+from boldproof.planning.resolving.resolved import Resolved
+from boldproof.planning.steps.step import Step
 
 FLOAT = 4
 START_SECONDS, START_BYTES = 0.5, 200e6

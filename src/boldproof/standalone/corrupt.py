@@ -24,7 +24,7 @@ from boldproof.injection.fmri.quality import measure
 from boldproof.injection.fmri.scan import Scan
 
 
-def run(
+def write_copy(
     out: Path,
     study: Study,
     runs: Sequence[Run],

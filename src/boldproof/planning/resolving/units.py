@@ -11,8 +11,8 @@ from boldproof.inference.design import RunDesign
 from boldproof.inference.folds import LEAVE_ONE_RUN_OUT, RunInfo, parse_method, plan_folds
 from boldproof.inference.permutations import choose_null
 from boldproof.names import GROUP
-from boldproof.planning.data import Data
-from boldproof.planning.resolved import Unit
+from boldproof.planning.resolving.data import Data
+from boldproof.planning.resolving.resolved import Unit
 
 MOST_LEFT_OUT_SINGLY = 16
 

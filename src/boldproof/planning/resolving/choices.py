@@ -14,9 +14,9 @@ from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.inference.scoring.evaluation import check_metrics, default_metrics
 from boldproof.inference.segmentation import fewest_nulls
 from boldproof.names import CONTROL
-from boldproof.planning.data import Data, find_data
-from boldproof.planning.resolved import Resolved, ResolvedModel, ResolvedScenario
-from boldproof.planning.units import plan_units, shares_a_space
+from boldproof.planning.resolving.data import Data, find_data
+from boldproof.planning.resolving.resolved import Resolved, ResolvedModel, ResolvedScenario
+from boldproof.planning.resolving.units import plan_units, shares_a_space
 
 NETWORKS = ("mlp", "cnn")
 DEFAULT_SCENARIO = Scenario(name="thermal", error="thermal_noise")

@@ -12,12 +12,12 @@ from pydantic import BaseModel, ValidationError
 from boldproof.config.study import Study
 from boldproof.datasets.inputs import files_read, watched_paths
 from boldproof.imports import is_import_path
-from boldproof.planning.code import PACKAGE, CodeIndex
-from boldproof.planning.resolved import RULES, Resolved
-from boldproof.planning.stamps import Seen, Stamper, stamp_listing
-from boldproof.planning.step import digest
-from boldproof.stages.records import plan_path, signature
-from boldproof.stages.surroundings import passing_caches
+from boldproof.jobs.bookkeeping import plan_path, signature
+from boldproof.jobs.surroundings import passing_caches
+from boldproof.planning.cache.code import PACKAGE, CodeIndex
+from boldproof.planning.cache.stamps import Seen, Stamper, stamp_listing
+from boldproof.planning.resolving.resolved import RULES, Resolved
+from boldproof.planning.steps.step import digest
 
 
 class Record(BaseModel):
@@ -50,7 +50,7 @@ def resolve_once(study: Study, last: Record | None, *, hurry: bool = False) -> R
     if last and last.is_current(listing):
         return last
     with passing_caches():
-        from boldproof.planning.resolve import resolve_study
+        from boldproof.planning.resolving.choices import resolve_study
 
         resolved = resolve_study(study)
     stamper = Stamper(last.seen if last else {}, hurry=hurry)

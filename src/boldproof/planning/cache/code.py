@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from boldproof.planning.stamps import Seen, Stamper
-from boldproof.planning.step import digest
+from boldproof.planning.cache.stamps import Seen, Stamper
+from boldproof.planning.steps.step import digest
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 # The package looks filters up here by name, so the plan says which ones a scenario uses.
 _FILTERS = "boldproof.injection"
 

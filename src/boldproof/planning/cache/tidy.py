@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from boldproof.files import PARTIAL_PREFIX
-from boldproof.planning.resolved import RULES
-from boldproof.planning.step import Step
-from boldproof.stages.records import RECORDS
+from boldproof.jobs.bookkeeping import RECORDS
+from boldproof.planning.resolving.resolved import RULES
+from boldproof.planning.steps.step import Step
 
 # These mark the results as finished, so a cleared folder still has nothing to do.
 _MARKERS = ("publish", "report")

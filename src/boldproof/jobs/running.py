@@ -1,5 +1,6 @@
 """Running one stage on the arguments that the plan gave it."""
 
+import gc
 import json
 import os
 import platform
@@ -12,7 +13,7 @@ from typing import Any
 from pydantic import validate_call
 
 from boldproof.errors import InputError
-from boldproof.stages.records import note_versions, plan_path, signature
+from boldproof.jobs.bookkeeping import note_versions, plan_path, signature
 
 FAILED = "The job failed: "
 """In a log, the cause follows this."""
@@ -47,6 +48,8 @@ def main(stage: Callable[..., None]) -> None:
     except Exception as error:
         traceback.print_exc()
         sys.exit(f"{FAILED}{type(error).__name__}: {error}")
+    # Else Python's last collection, through every library's objects, takes a fifth of a small job.
+    gc.freeze()
 
 
 def _refuse_changes(output: Path, reads: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""What the Snakefile asks of a plan. Snakemake's objects are passed in, never imported."""
+"""What the Snakefile's rules ask of a plan."""
 
 import gc
 import inspect
@@ -7,71 +7,20 @@ import os
 import re
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from boldproof.config.study import Study, parse_study
-from boldproof.errors import InputError
-from boldproof.planning.cache import Record
-from boldproof.planning.code import PACKAGE
-from boldproof.planning.costs import Costs
-from boldproof.planning.groups import group_steps
-from boldproof.planning.guard import absolute
-from boldproof.planning.plan import Plan, plan_study
-from boldproof.planning.reading import DEMO, WORKFLOW, only_looks, read_layers
-from boldproof.planning.step import Step, digest
-from boldproof.stages.records import plan_path
-from boldproof.stages.surroundings import exit_with_parent, find_caches_a_home
+from boldproof.planning.cache.code import PACKAGE
+from boldproof.planning.layers import WORKFLOW
+from boldproof.planning.scheduling.groups import group_steps
+from boldproof.planning.scheduling.handover import find_plan
+from boldproof.planning.scheduling.invocation import Invocation
+from boldproof.planning.steps.costs import Costs
+from boldproof.planning.steps.step import Step, digest
 
-PLAN_VARIABLE = "BOLDPROOF_PLAN"
 # The estimates may fall short, and a cluster kills a job that outgrows its request.
 MEMORY_MARGIN, TIME_MARGIN, LEAST_MINUTES = 1.5, 4, 2
-
-_until_exit = ExitStack()
-_plans: dict[str, Plan] = {}
-
-
-def find_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
-    """The plan that this Snakemake process is to follow. Bad input ends the process."""
-    try:
-        if not workflow.is_main_process:
-            return _submitting_plan(workflow, config)
-        if handed := os.environ.get(PLAN_VARIABLE):
-            exit_with_parent()
-            return _saved_plan(Path(handed))
-        return _own_plan(workflow, config)
-    except (InputError, OSError) as error:
-        sys.exit(str(error))
-
-
-def _submitting_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
-    """A cluster job reads the Snakefile again, perhaps after the study has been edited."""
-    path = os.environ.get(PLAN_VARIABLE)
-    plan = _saved_plan(Path(path or plan_path(absolute(_read_study(workflow, config)[0].output))))
-    find_caches_a_home(plan.folder)  # for the Snakemake that SLURM's plugin starts from this one
-    return plan
-
-
-def _own_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
-    study, origin = _read_study(workflow, config)
-    if (key := study.model_dump_json()) not in _plans:  # Each `use rule` reads a module again.
-        _plans[key] = plan_study(study, origin)
-        if not (workflow.output_settings.dryrun or only_looks(sys.argv[1:])):
-            _until_exit.enter_context(_plans[key].started())
-    return _plans[key]
-
-
-def _read_study(workflow: Any, config: Mapping[str, Any]) -> tuple[Study, Path | None]:
-    if not workflow.modifier.is_main_snakefile():
-        return parse_study(config, "The module's config"), None
-    files = [Path(file) for file in workflow.config_settings.configfiles]
-    return read_layers(files, workflow.config_settings.config_args or ()), (files or [DEMO])[0]
-
-
-def _saved_plan(path: Path) -> Plan:
-    return Plan(Record.model_validate_json(path.read_bytes()))
 
 
 class Rules:
@@ -80,7 +29,8 @@ class Rules:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         # Else a large study spends much of its planning in searching its own jobs for garbage.
         gc.set_threshold(100_000, 50, 100)
-        self.plan, self._workflow = find_plan(workflow, config), workflow
+        self._snakemake = Invocation(workflow)
+        self.plan = find_plan(self._snakemake, config)
         self._folder = _plain_name(self.plan.folder)
         self._steps = {(step.rule, step.file_name): step for step in self.plan.steps}
         self._steps |= {(step.rule, ""): step for step in self.plan.steps[-2:]}
@@ -102,8 +52,7 @@ class Rules:
 
     def command(self, rule: str) -> Callable[..., list[str]]:
         """Under conda, `python` is the environment's, and sees no package of the user's home."""
-        methods = map(str, self._workflow.deployment_settings.deployment_method)
-        python = ["python", "-s"] if "conda" in methods else [sys.executable]
+        python = ["python", "-s"] if self._snakemake.uses_conda else [sys.executable]
         scripts = [WORKFLOW / "scripts" / f"{name}.py" for name in ("launch", rule)]
         paths = [*scripts, PACKAGE, self.plan.record.root, self.plan.folder]
         command = [*python, "-P", *map(str, paths)]
@@ -142,7 +91,7 @@ class Rules:
 
     def gpus(self, rule: str) -> Callable[..., int]:
         """A network takes a GPU if `--resources gpu=N` offers any."""
-        is_offered = "gpu" in dict(self._workflow.resource_settings.resources.items())
+        is_offered = self._snakemake.offers_gpus
         return self._for_each(
             rule, lambda step: int(is_offered and self._costs.uses_tensorflow(step))
         )
@@ -166,19 +115,15 @@ class Rules:
     @cached_property
     def _finished(self) -> set[Step]:
         """None is hidden from a drawing of the workflow, or from a run that is forced."""
-        workflow, asked = self._workflow, self._workflow.dag_settings
-        if not workflow.is_main_process:
-            given = {job.wildcards_dict.get("name") for job in asked.target_jobs}
+        if self._snakemake.is_job:
+            given = self._snakemake.job_names
             done = self.plan.done().difference(self.plan.steps[-2:] if None in given else ())
             return {step for step in done if step.file_name not in given}
-        if workflow.executor_plugin is None:
-            return set()
-        return set() if asked.forceall or asked.forcerun or asked.forcetargets else self.plan.done()
+        return set() if self._snakemake.wants_every_job else self.plan.done()
 
     @cached_property
     def _groups(self) -> dict[Step, str]:
-        is_local = self._workflow.local_exec and self._workflow.is_main_process
-        return {} if is_local else group_steps(self.plan.steps, self._costs)
+        return {} if self._snakemake.is_local else group_steps(self.plan.steps, self._costs)
 
 
 def _signed(function: Any) -> Callable[..., Any]:

@@ -1,0 +1,1 @@
+"""What surrounds a stage: its process, and its traces in the results folder."""

@@ -1,0 +1,1 @@
+"""What has changed since the last run, and what can be deleted."""

@@ -1,0 +1,1 @@
+"""From a study file and its data to a study with no choice left open."""

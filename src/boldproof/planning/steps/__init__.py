@@ -1,0 +1,1 @@
+"""From a resolved study to its steps, and what each should cost."""
