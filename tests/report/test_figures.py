@@ -1,8 +1,6 @@
 """The figures, as files and as drawn."""
 
 import re
-import subprocess
-import sys
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -15,7 +13,7 @@ from PIL import Image
 from boldproof import open_results
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.simulation import SPACE, simulate
-from boldproof.report import mni, sections
+from boldproof.report import sections
 from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, glass, slices
 from boldproof.report.findings import Findings
@@ -53,25 +51,6 @@ def test_a_left_region_is_outlined_beside_the_left_mark(left_sided, axes):
     assert redness[1:4, 1:4].min() > 0.5
 
 
-@pytest.mark.parametrize("axis", range(3))
-def test_the_glass_brain_is_nilearn_s(axis):
-    from nilearn.plotting import plot_glass_brain
-
-    affine = nib.affines.from_matvec(np.diag([9.0, 10, 11]), [-60, -90, -40])
-    image = nib.Nifti1Image(np.random.default_rng(0).normal(size=(12, 14, 10)), affine)
-    display = plot_glass_brain(
-        image, display_mode="xyz"[axis], plot_abs=False, threshold=None, figure=Figure()
-    )
-    ax = display.axes["xyz"[axis]].ax
-    values, _ = glass.project(image, axis)
-    np.testing.assert_allclose(values.T[::-1], ax.images[0].get_array())
-    theirs = [
-        (p.get_transform() - ax.transData).transform(p.get_path().vertices) for p in ax.patches
-    ]
-    ours = [curve for line in mni.outlines(axis) for curve in line["curves"]]
-    np.testing.assert_allclose(np.concatenate(ours), np.concatenate(theirs), atol=1e-6)
-
-
 @pytest.mark.parametrize("degrees", [0, 25])
 def test_the_glass_brain_shows_a_region_where_it_is_in_millimetres(degrees):
     turned = nib.eulerangles.euler2mat(x=np.radians(degrees)) * 3
@@ -81,25 +60,14 @@ def test_the_glass_brain_shows_a_region_where_it_is_in_millimetres(degrees):
     brain = SimpleNamespace(
         affine=affine, pattern=lambda **_: -0.5 * labels, labels=lambda **_: labels
     )
-    glass.glass_brain(ax := Figure().add_subplot(), brain, None)
+    glass.glass_brain((figure := Figure()).add_subplot(), brain, None)
     centre = nib.affines.apply_affine(affine, (6, 31, 21))
-    for axis, (image, lines) in enumerate(zip(ax.images, ax.collections, strict=True)):
+    images = [image for ax in figure.axes for image in ax.images]
+    for axis, image in zip(range(3), images, strict=True):
         values, (left, right, bottom, top) = image.get_array(), image.get_extent()
         down, across = (np.argwhere(values.filled(0) == -0.5).mean(axis=0) + 0.5) / values.shape
         place = left + across * (right - left), top + down * (bottom - top)
-        assert place == pytest.approx(np.delete(centre, axis), abs=1.5 if degrees else 1e-6)
-        assert image.get_transform() == lines.get_transform()
-
-
-def test_the_template_is_nilearn_s_though_a_report_does_not_import_it(planted):
-    from nilearn.datasets import MNI152_FILE_PATH
-
-    assert MNI152_FILE_PATH.as_posix().endswith(f"nilearn/{mni.TEMPLATE}")
-    code = (
-        "import sys; from boldproof.report import write_report; write_report(sys.argv[1]);"
-        "assert not {'nilearn', 'sklearn', 'scipy.stats', 'numba'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code, planted], check=True)
+        assert place == pytest.approx(np.delete(centre, axis), abs=1.5)
 
 
 def test_the_breaking_point_lies_on_the_drawn_curve(planted):

@@ -1,7 +1,7 @@
 """A subject's maps and anatomy, turned the way that they are drawn."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import nibabel as nib
@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from nibabel import orientations
 
-from boldproof.report import mni, wording
+from boldproof.report import wording
 from boldproof.report.findings import Findings, select
-from boldproof.results.underlay import grey_window, to_bytes
+from boldproof.results.underlay import fill_grid, grey_window, to_bytes
 from boldproof.types import AnyArray, Floats
 
 # A picture's rows run down the page, and its columns across.
@@ -130,8 +130,20 @@ class Brain:
         if quality and quality["anatomy"] is not None:
             return self.turn(quality["anatomy"]), "the subject’s T1-weighted image"
         if self.findings.is_mni:
-            return mni.template_on(self.mask.shape, tuple(self.affine.flat)), mni.NAME
+            grid = self.mask.shape, tuple(self.affine.flat)
+            return _template_on(*grid), "the ICBM152 2009a template"
         return self.background, "the mean image"
+
+
+@cache
+def _template_on(shape: tuple[int, ...], affine: tuple[float, ...]) -> AnyArray:
+    """The template in greys, on the field of view of a grid. `affine` is flat, to be a key."""
+    from nilearn.datasets import MNI152_FILE_PATH  # Slow, and only studies in MNI space need it.
+
+    template = nib.Nifti1Image.from_filename(MNI152_FILE_PATH)
+    grid = np.reshape(affine, (4, 4))
+    volume = fill_grid(np.asarray(template.dataobj), template.affine, shape, grid)
+    return to_bytes(volume, *grey_window(volume))
 
 
 def cut(volume: AnyArray, axis: int, index: int, of: int | None = None) -> AnyArray:

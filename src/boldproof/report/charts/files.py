@@ -35,9 +35,8 @@ def _laid_out(chart: Chart) -> Figure:
     FigureCanvasAgg(figure)  # The layout and the PNG then share their measurements of text.
     for ax, draw in zip(_axes(figure, chart.headings), chart.panels, strict=True):
         draw(ax)
-    engine = figure.get_layout_engine()
-    assert engine
-    engine.execute(figure)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
     figure.set_layout_engine(None)
     return figure
 

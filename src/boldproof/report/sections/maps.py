@@ -70,7 +70,7 @@ def _glass_brain(brain: Brain) -> Iterator[Chart]:
         "The regions seen from the side, from behind and from above.",
         [partial(glass.glass_brain, brain=brain, class_name=name)],
         WIDE,
-        3.25,
+        2.8,
     )
 
 
