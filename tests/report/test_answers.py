@@ -322,3 +322,14 @@ def test_the_answers_need_no_heavy_library(planted):
         "assert not {'numpy', 'pandas', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, planted], check=True)
+
+
+def test_the_methods_say_which_models_had_their_class_counts_evened(run_study, tmp_path):
+    X = np.random.default_rng(0).normal(size=(12, 5))
+    np.savez(tmp_path / "a.npz", X=X, y=np.arange(12) % 2, groups=range(12))
+    models = [{"name": "enet"}, {"name": "svm", "kind": "sklearn.svm.SVC"}]
+    dataset = {"kind": "arrays", "path": tmp_path / "a.npz"}
+    folder = run_study(dataset=dataset, models=models, inference={"permutations": 0})
+    net, svm = " ".join(describe_study(read(folder))).split("sklearn.svm.SVC")
+    assert "same class counts" in svm
+    assert "same class counts" not in net

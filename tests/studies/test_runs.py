@@ -8,6 +8,7 @@ from boldproof.config.study import parse_study
 from boldproof.datasets.simulation import truth
 from boldproof.errors import InputError
 from boldproof.planning.plan import plan_study
+from boldproof.stages.outputs.fitted import Fitted
 
 
 def test_positive_is_the_class_listed_first(study, tiny):
@@ -104,3 +105,37 @@ def test_a_costly_model_is_permuted_on_clean_data_only(study, tiny):
 def test_mistakes_stop_the_study_before_any_job(tiny, tmp_path, change, message):
     with pytest.raises(InputError, match=message):
         plan_study(parse_study({"dataset": tiny, "output": tmp_path, **change}))
+
+
+WATCHER = """
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+class Watcher(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y, times):
+        self.classes_, self.times_ = np.unique(y), times
+        return self
+
+    def predict(self, X):
+        return np.zeros(len(X), int)
+
+    def diagnostics(self):
+        return {"trained_on": self.times_}
+"""
+
+
+def test_a_shift_of_the_test_side_keeps_the_gap_in_a_single_run(study, tiny, tmp_path, monkeypatch):
+    (tmp_path / "watcher.py").write_text(WATCHER)
+    monkeypatch.syspath_prepend(tmp_path)
+    shift = {"error": "onset_shift", "sweep": {"seconds": [16]}, "applies_to": "test"}
+    folder = study(
+        dataset=tiny | {"runs": 1, "volumes": 400},
+        models=[{"name": "watcher", "kind": "watcher.Watcher", "permutations": 0}],
+        scenarios=[shift],
+    )
+    (path,) = folder.path.glob("work/fit/*model-watcher*level-16*")
+    gaps = [
+        np.abs(fold.times[:, None] - fold.diagnostics["trained_on"]).min()
+        for fold in Fitted.open(path).details
+    ]
+    assert min(gaps) == 30

@@ -159,7 +159,7 @@ EDITS = [
         "EDITED = True\n",
         {"inject": 6, "fit": 18, "segment": 18, "summarise": 9},
     ),
-    ("mrf/lattice.py", "EDITED = True\n", {"segment": 18, "summarise": 9}),
+    ("mrf/lattice.py", "EDITED = True\n", {"segment": 18, "summarise": 6}),
 ]
 
 

@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from boldproof.decoding import kinds
 from boldproof.decoding.fold import Fold, FoldFit
@@ -19,6 +19,9 @@ KINDS = tuple(module.name for module in pkgutil.iter_modules(kinds.__path__))
 
 class Decoder(Protocol):
     """A kind of model. Its constructor takes the `Model` and refuses bad options."""
+
+    is_network: ClassVar[bool]
+    """Whether it needs TensorFlow, and can be saved as a Keras model."""
 
     @property
     def cheap_permutations(self) -> bool: ...
@@ -57,6 +60,11 @@ class Model:
     def cheap_permutations(self) -> bool:
         """Whether hundreds of labellings cost little more than the real one."""
         return self._decoder.cheap_permutations
+
+    @property
+    def is_network(self) -> bool:
+        """Known without TensorFlow, and whatever the options."""
+        return bool(import_object(self._decoder_path).is_network)
 
     @property
     def import_paths(self) -> list[str]:

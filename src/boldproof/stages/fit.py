@@ -15,7 +15,7 @@ from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
 from boldproof.inference.folds import FoldPlan
 from boldproof.inference.folds.class_limits import class_limits
-from boldproof.inference.folds.stretches import isolate
+from boldproof.inference.folds.stretches import is_near, isolate
 from boldproof.inference.permutations import relabel
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.seeds import derive_seed
@@ -154,6 +154,8 @@ def _rows_of(
     """The folds that still have both sides, where an error has dropped runs."""
     for plan in plans:
         train, test = plan.split(training.designs)[0], plan.split(testing.designs)[1]
+        if plan.stretch:  # An error on one side may have moved its samples into the gap.
+            train = train[~is_near(training.times[train], testing.times[test])]
         if len(train) and len(test):
             yield plan, train, test
 

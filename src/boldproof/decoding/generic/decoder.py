@@ -18,12 +18,13 @@ from boldproof.decoding.models import Model
 from boldproof.decoding.patterns import centre, correlate
 from boldproof.errors import InputError
 from boldproof.imports import import_object
-from boldproof.types import Floats, Ints
+from boldproof.types import AnyArray, Floats, Ints
 
 
 class EstimatorDecoder:
     """Fits what the model's import path names. A built-in kind overrides `source`."""
 
+    is_network = False
     cheap_permutations = False
 
     def __init__(self, model: Model) -> None:
@@ -66,7 +67,7 @@ class EstimatorDecoder:
             patterns=correlate(series, centred, centre(centred)[1]).astype(np.float32),
             probabilities=np.array(probabilities) if probabilities else None,
             maps=maps,
-            diagnostics=real.diagnostics() if hasattr(real, "diagnostics") else {},
+            diagnostics=_diagnostics(real, fold),
             warnings=_sentences(caught),
             model=real,
         )
@@ -140,6 +141,14 @@ def _training_rows(fold: Fold, labelling: int) -> Ints | slice:
     order = np.argsort(turns[group], kind="stable")
     kept = np.concatenate([order[y[order] == k][:limit] for k, limit in enumerate(limits)])
     return np.sort(kept) if len(kept) < len(y) else slice(None)  # A slice copies no features.
+
+
+def _diagnostics(estimator: Any, fold: Fold) -> dict[str, AnyArray]:
+    found = dict(estimator.diagnostics()) if hasattr(estimator, "diagnostics") else {}
+    y = fold.targets[0]
+    if n_cut := len(y) - len(y[_training_rows(fold, 0)]):
+        found["samples_cut"] = np.array(n_cut)
+    return found
 
 
 def _less_mean(values: Floats, training: Floats) -> Floats:

@@ -8,5 +8,7 @@ from boldproof.decoding.networks import CNNClassifier, CNNRegressor
 
 
 class Decoder(EstimatorDecoder):
+    is_network = True
+
     def source(self, model: Model) -> Any:
         return CNNClassifier if model.n_classes else CNNRegressor

@@ -8,5 +8,7 @@ from boldproof.decoding.networks import MLPClassifier, MLPRegressor
 
 
 class Decoder(EstimatorDecoder):
+    is_network = True
+
     def source(self, model: Model) -> Any:
         return MLPClassifier if model.n_classes else MLPRegressor

@@ -35,6 +35,8 @@ class LinearModel:
 
 
 class ElasticNetDecoder:
+    is_network = False
+
     def __init__(self, model: Model) -> None:
         names = [option.name for option in fields(ElasticNetOptions)]
         names.remove("random_state")

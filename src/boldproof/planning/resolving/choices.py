@@ -18,7 +18,6 @@ from boldproof.planning.resolving.data import Data, find_data
 from boldproof.planning.resolving.resolved import Resolved, ResolvedModel, ResolvedScenario
 from boldproof.planning.resolving.units import plan_units, shares_a_space
 
-NETWORKS = ("mlp", "cnn")
 DEFAULT_SCENARIO = Scenario(name="thermal", error="thermal_noise")
 
 
@@ -38,7 +37,8 @@ def resolve_study(study: Study) -> Resolved:
     with problems.noted("metrics: "):
         check_metrics(metrics, n_classes)
     for settings in study.models:
-        if settings.optional and settings.kind in NETWORKS and not find_spec("tensorflow"):
+        model = Model(settings.kind, settings.options, n_classes)
+        if settings.optional and model.is_network and not find_spec("tensorflow"):
             notes.append(
                 f"The model '{settings.name}' was left out, because TensorFlow is not installed: "
                 'pip install ".[networks]".'
@@ -89,7 +89,7 @@ class _Problems(list[str]):
 def _resolve_model(settings: ModelSettings, study: Study, n_classes: int) -> ResolvedModel:
     model = Model(settings.kind, settings.options, n_classes)
     model.check()
-    if settings.save and settings.kind not in NETWORKS:
+    if settings.save and not model.is_network:
         raise InputError("`save` is for networks. Other models' weights are in maps/. Remove it.")
     permutations = study.inference.permutations
     if not model.cheap_permutations:
@@ -105,7 +105,7 @@ def _resolve_model(settings: ModelSettings, study: Study, n_classes: int) -> Res
         null_maps=min(permutations, study.inference.null_maps),
         permutes_all=settings.permute == "all" if settings.permute else model.cheap_permutations,
         is_cheap=model.cheap_permutations,
-        needs_tensorflow=settings.kind in NETWORKS,
+        needs_tensorflow=model.is_network,
         save=settings.save,
         code=model.import_paths,
     )

@@ -12,6 +12,11 @@ def describe_model(findings: Findings, name: str) -> Iterator[str]:
     model = findings.settings[name]
     options = model["all_options"]
     yield f"The model {quoted(name)} was {_architecture(model)}."
+    if _had_samples_cut(findings, name):
+        yield (
+            "Its training sets were cut at random to the same class counts in every fold, so that "
+            "the counts could not give away a held-out label."
+        )
     if model["kind"] != "elasticnet":
         return
     if options["n_lambdas"] > 1:
@@ -21,6 +26,11 @@ def describe_model(findings: Findings, name: str) -> Iterator[str]:
     most = options["max_samples"]
     if most and any(unit["n_samples"] > most for unit in findings.units):
         yield f"Any training set above {most:,} samples was cut to that size at random."
+
+
+def _had_samples_cut(findings: Findings, name: str) -> bool:
+    folds = (f for unit in findings.units for f in findings.details("folds", unit["name"], name))
+    return any("samples_cut" in fold["diagnostics"] for fold in folds)
 
 
 def penalty_rule(options: dict[str, Any]) -> str:
