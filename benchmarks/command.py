@@ -28,10 +28,12 @@ print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss
 
 
 def measure(command: list[str], folder: Path, text: str = "") -> Usage:
-    """Run `command` with `text` as its standard input."""
+    """Run `command` with `text` as its standard input. Its output is shown only if it fails."""
     launch = [sys.executable, "-c", LAUNCHER, *command]
-    printed = subprocess.check_output(launch, cwd=folder, input=text, text=True)
-    return Usage(*map(float, printed.split()))
+    ended = subprocess.run(launch, cwd=folder, input=text, text=True, capture_output=True)
+    if ended.returncode:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{ended.stderr}")
+    return Usage(*map(float, ended.stdout.split()))
 
 
 def run_study(settings: dict, folder: Path) -> Usage:

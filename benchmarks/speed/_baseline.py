@@ -16,6 +16,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from nilearn import plotting
 from nilearn.maskers import NiftiMasker
+from nilearn.signal import create_cosine_drift
 from sklearn.linear_model import enet_path
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GroupKFold, LeaveOneGroupOut
@@ -46,10 +47,7 @@ class Script:
             noise = np.random.default_rng(number).standard_normal(bold.shape, np.float32)
             bold += noise * np.sqrt(extra.clip(0))[..., None]
             image = nib.Nifti1Image(bold, image.affine)
-        confounds = None
-        if run["regressors"]:
-            confounds = pd.read_csv(run["confounds"], sep="\t")[run["regressors"]]
-        X = self.masker(run["tr"]).transform(image, confounds)
+        X = self.masker().transform(image, self._regressors(run, image.shape[3]))
         times, y = np.arange(len(X)) * run["tr"] - self.lag, np.zeros(len(X))
         for event in pd.read_csv(run["events"], sep="\t").itertuples():
             if event.trial_type in self.classes:
@@ -57,14 +55,21 @@ class Script:
                 y[during] = 1 if event.trial_type == self.classes[0] else -1
         return X[y != 0], y[y != 0], np.full(np.count_nonzero(y), number)
 
-    def masker(self, tr=None):
+    def _regressors(self, run, n_volumes):
+        """nilearn's own cosine filter switches itself off if a confound resembles a cosine."""
+        columns = []
+        if run["regressors"]:
+            columns.append(pd.read_csv(run["confounds"], sep="\t")[run["regressors"]])
+        if self.high_pass:
+            times = np.arange(n_volumes) * run["tr"]
+            columns.append(create_cosine_drift(self.high_pass, times)[:, :-1])
+        return np.hstack(columns) if columns else None
+
+    def masker(self):
         return NiftiMasker(
             self.runs[0]["mask"],
             detrend=True,
             standardize="zscore_sample",
-            high_pass=self.high_pass,
-            t_r=tr,
-            clean_args={"filter": "cosine" if self.high_pass else False},
             dtype="float32",
             reports=False,
         ).fit()
@@ -98,7 +103,7 @@ class Script:
         return score, decisions @ X / (len(X) * decisions.std() * X.std(axis=0))
 
     def draw(self, pattern, folder: Path):
-        image = self.masker(self.runs[0]["tr"]).inverse_transform(pattern)
+        image = self.masker().inverse_transform(pattern)
         plotting.plot_stat_map(image, bg_img=None, output_file=folder / "pattern.png")
         plotting.view_img(image, bg_img=False).save_as_html(folder / "viewer.html")
 
