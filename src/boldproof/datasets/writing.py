@@ -6,6 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import nibabel as nib
+from isal import igzip
+
 
 def write_table(path: Path, columns: Mapping[str, Iterable[Any]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -20,3 +23,9 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
     # JSON has no NaN or infinity: the round trip turns them into null.
     known = json.loads(json.dumps(content), parse_constant=lambda _: None)
     path.write_text(json.dumps(known, indent=2) + "\n", encoding="utf-8")
+
+
+def write_gzipped(image: nib.Nifti1Image, path: Path) -> None:
+    """Several times quicker than nibabel's own gzip, and the same bytes whenever it is made."""
+    with igzip.IGzipFile(path, "wb", compresslevel=1, mtime=0) as file:
+        image.to_stream(file)

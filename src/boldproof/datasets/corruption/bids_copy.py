@@ -21,7 +21,7 @@ from boldproof.datasets.reading.files import sidecar_of
 from boldproof.datasets.reading.nifti import open_image
 from boldproof.datasets.reading.sidecars import read_metadata
 from boldproof.datasets.runs import Run
-from boldproof.datasets.writing import write_json, write_table
+from boldproof.datasets.writing import write_gzipped, write_json, write_table
 from boldproof.injection.fmri.scan import Scan
 from boldproof.types import AnyArray
 
@@ -137,4 +137,4 @@ def _write_image(path: Path, values: AnyArray, run: Run) -> None:
     image.header.set_zooms((*source.header.get_zooms()[:3], run.tr)[: values.ndim])
     image.header.set_xyzt_units("mm", "sec")
     image.header["cal_min"] = image.header["cal_max"] = 0
-    image.to_filename(path)
+    write_gzipped(image, path)

@@ -12,7 +12,7 @@ from boldproof.datasets.simulation.anatomy import Anatomy, make_anatomy
 from boldproof.datasets.simulation.confounds import make_confounds
 from boldproof.datasets.simulation.signal import draw_bold, draw_networks
 from boldproof.datasets.simulation.task import Trials, draw_trials, evoked
-from boldproof.datasets.writing import write_json
+from boldproof.datasets.writing import write_gzipped, write_json
 from boldproof.seeds import derive_seed
 from boldproof.types import AnyArray, Floats
 
@@ -89,7 +89,7 @@ def _write_images(folder: Path, stem: str, bold: Floats, anatomy: Anatomy, tr: f
         "boldref": anatomy.mean,
     }
     for suffix, volume in volumes.items():
-        _image(volume, anatomy.affine, tr).to_filename(f"{derived}_{suffix}.nii.gz")
+        write_gzipped(_image(volume, anatomy.affine, tr), Path(f"{derived}_{suffix}.nii.gz"))
     shutil.copyfile(f"{derived}_desc-preproc_bold.nii.gz", folder / f"{stem}_bold.nii.gz")
 
 
