@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 
 CLEAN = "clean"
 """The scenario with no error."""
@@ -9,6 +10,11 @@ CONTROL = "control"
 """The model that sees only the confounds."""
 GROUP = "group"
 """The subject that stands for all of them."""
+
+
+def mapped_classes(classes: Sequence[str]) -> list[str | None]:
+    """Each class has its own map, unless there are just two or none. Then one map has no name."""
+    return [*classes] if len(classes) > 2 else [None]
 
 
 def file_label(name: str) -> str:
@@ -23,6 +29,11 @@ def file_stem(**entities: object) -> str:
     """A BIDS-style stem such as `sub-01_model-enet`, without the entities that are None."""
     given = {key: value for key, value in entities.items() if value is not None}
     return "_".join(f"{key}-{file_label(_spelt(value))}" for key, value in given.items())
+
+
+def map_stem(kind: str, **entities: object) -> str:
+    """A map's file name, without its extension."""
+    return f"{file_stem(**entities)}_{kind.replace('_', '')}"
 
 
 def _spelt(value: object) -> str:

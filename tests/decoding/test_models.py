@@ -27,7 +27,7 @@ every_model = pytest.mark.parametrize(("kind", "options"), MODELS)
 def test_results_have_the_promised_layout(simulate, make_fold, kind, options, n_classes):
     data = simulate(p=30, n_classes=n_classes, effect=3)
     fold, outputs = make_fold(data, n_permuted=2), n_classes if n_classes > 2 else 1
-    [fit] = Model(kind, options, n_classes).fit_folds(data.X, [fold], n_mapped=2)
+    fit = Model(kind, options, n_classes).fit(data.X, fold, n_mapped=2)
     assert fit.decisions.shape == (3, 20, outputs)
     assert fit.patterns.shape == (2, outputs, 30)
     assert (fit.predictions[0] == data.y[:20]).mean() >= 0.8
@@ -57,8 +57,9 @@ def test_test_rows_do_not_reach_the_model(simulate, fit_fold, kind, options):
 def test_batching_folds_changes_no_bit(simulate, make_fold, kind, options):
     data = simulate(p=30)
     folds = [make_fold(data, run, n_permuted=1) for run in range(2)]
-    together = list(Model(kind, options, 2).fit_folds(data.X, folds, 2))[1]
-    [alone] = Model(kind, options, 2).fit_folds(data.X, folds[1:], 2)
+    model = Model(kind, options, 2)
+    together = [model.fit(data.X, fold, 2) for fold in folds][1]
+    alone = Model(kind, options, 2).fit(data.X, folds[1], 2)
     np.testing.assert_array_equal(together.decisions, alone.decisions)
     np.testing.assert_array_equal(together.patterns, alone.patterns)
 
@@ -151,7 +152,7 @@ def test_a_penalty_unlike_those_of_the_null_maps_is_named(exact, warned):
     targets = [y[rows], *(rng.permutation(y[:160:5]).repeat(5) for _ in range(5))]
     fold = Fold(rows, np.array(targets), rows // 20, rows * np.nan, X[160:170], 0)
     model = Model("elasticnet", {"exact_tuning": exact, "n_lambdas": 20}, 2)
-    [fit] = model.fit_folds(X, [fold], n_mapped=6)
+    fit = model.fit(X, fold, n_mapped=6)
     assert any("far heavier penalty" in sentence for sentence in fit.map_warnings) == warned
 
 
@@ -197,7 +198,7 @@ from boldproof.decoding.fold import Fold
 from boldproof.decoding.models import Model
 X, rows = np.random.default_rng(0).standard_normal((40, 60)), np.arange(40)
 fold = Fold(rows, rows[None] % 2, rows // 10, rows * np.nan, X, 0)
-list(Model("elasticnet", {}, 2).fit_folds(X, [fold], 1))
+Model("elasticnet", {}, 2).fit(X, fold, 1)
 print({"sklearn", "numba"} & set(sys.modules))
 sys.modules["tensorflow"] = None
 try:

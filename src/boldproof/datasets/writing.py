@@ -1,4 +1,4 @@
-"""Tables and sidecars as BIDS wants them."""
+"""Tables, sidecars and images as BIDS wants them."""
 
 import csv
 import json

@@ -9,6 +9,11 @@ from boldproof.types import AnyArray, Floats, Ints
 NEVER = -1e6
 
 
+def n_outputs(n_classes: int) -> int:
+    """One per class, but only one for two classes or for a continuous target's 0."""
+    return n_classes if n_classes > 2 else 1
+
+
 @dataclass(frozen=True)
 class Fold:
     """One fold's training rows, with the real targets and any permuted ones."""

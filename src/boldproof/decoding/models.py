@@ -2,7 +2,7 @@
 
 import json
 import pkgutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Protocol
@@ -75,13 +75,12 @@ class Model:
         """Every option, defaults included, as JSON can hold it."""
         return dict(json.loads(json.dumps(self._decoder.options, default=repr)))
 
-    def fit_folds(self, X: Floats, folds: Iterable[Fold], n_mapped: int) -> Iterator[FoldFit]:
-        """Fit every labelling of each fold, with patterns for the first `n_mapped`.
+    def fit(self, X: Floats, fold: Fold, n_mapped: int) -> FoldFit:
+        """Fit every labelling of the fold, with patterns for the first `n_mapped`.
 
-        A fold sees its own training rows of `X` and nothing else.
+        The decoder sees the fold's own training rows of `X` and nothing else.
         """
-        for fold in folds:
-            yield screened_fit(self._decoder.fit, X, fold, self.n_classes, n_mapped)
+        return screened_fit(self._decoder.fit, X, fold, self.n_classes, n_mapped)
 
     @property
     def _decoder_path(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from boldproof.inference.scoring.evaluation import Evaluation
-from boldproof.names import CLEAN, CONTROL, GROUP
+from boldproof.names import CLEAN, CONTROL, GROUP, mapped_classes
 from boldproof.report import wording
 from boldproof.results.folder import Results
 
@@ -46,7 +46,7 @@ class Findings:
     @property
     def outputs(self) -> list[str | None]:
         """The classes that have a map of their own."""
-        return [*self.classes] if len(self.classes) > 2 else [None]
+        return mapped_classes(self.classes)
 
     @property
     def space(self) -> str | None:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from boldproof import store
 from boldproof.errors import InputError
-from boldproof.names import CLEAN, GROUP, file_stem
+from boldproof.names import CLEAN, GROUP, file_stem, map_stem
 from boldproof.results.tables import COLUMNS, FORMAT_VERSION, MISSING, TEXT, WHOLE
 
 GRID_KINDS = ("mask", "background")
@@ -109,7 +109,7 @@ class Results:
             if level is not None:
                 entities |= {"level": float(level), "draw": draw}
             entities["class"] = class_name
-        return f"{file_stem(**entities)}_{kind.replace('_', '')}"
+        return map_stem(kind, **entities)
 
 
 def open_results(folder: str | Path) -> Results:

@@ -1,7 +1,6 @@
 """`fit`: some folds of one model in one condition, on the real labels and the permuted ones."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel
 
-from boldproof.decoding.fold import Fold, FoldFit
+from boldproof.decoding.fold import Fold, FoldFit, n_outputs
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
@@ -19,7 +18,7 @@ from boldproof.inference.folds.stretches import is_near, isolate
 from boldproof.inference.permutations import relabel
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.seeds import derive_seed
-from boldproof.stages.outputs.fitted import Fitted, FoldDetails, to_fixed_point
+from boldproof.stages.outputs.fitted import Fitted, FoldDetails, add_patterns
 from boldproof.stages.outputs.injected import Injected
 from boldproof.stages.outputs.saved import skip, why_skipped
 from boldproof.stages.outputs.splits import Splits
@@ -67,71 +66,87 @@ def run(
         skip(output, reason)
         return
     try:
-        fits = _fit_folds(fitting, Splits.open(splits), folds, train, test)
-        _gather(fits, [Injected.open(path) for path in corrupted or train]).save(output)
+        fitter = Fitter(fitting, Splits.open(splits), train, test)
+        fitter.fit(folds, [Injected.open(path) for path in corrupted or train]).save(output)
     except InputError as error:
         if not corrupted:
             raise InputError(f"Model '{fitting.name}': {error}") from error
         skip(output, str(error))
 
 
-def _fit_folds(
-    fitting: Fitting, splits: Splits, numbers: list[int], train: list[Path], test: list[Path]
-) -> Iterator[tuple[FoldFit, HeldOut, FoldDetails]]:
-    training = _read_side(train, fitting, splits)
-    testing = training if test == train else _read_side(test, fitting, splits)
-    mask = splits.geometry.mask if splits.geometry else None
-    model = Model(fitting.kind, fitting.options, splits.n_classes, mask)
-    n_mapped = min(1 + fitting.null_maps, len(training.targets))
-    limits = class_limits(splits.folds, training.designs, training.targets, splits.n_classes)
-    plans = [splits.folds[number] for number in numbers]
-    for plan, train_rows, test_rows in _rows_of(plans, training, testing):
-        fold = Fold(
-            train=train_rows,
-            targets=training.targets[:, train_rows],
-            groups=training.units[train_rows],
-            times=training.times[train_rows],
-            X_test=testing.X[test_rows],
-            seed=derive_seed(fitting.seed, "fit", fitting.name, plan.repeat, plan.index),
-            class_limits=limits,
-        )
-        X, truth = training.X, testing.targets[:, test_rows]
-        # The controls are among the regressors, so fitting those again would leave nothing.
-        if plan.stretch and fitting.features == "X":
-            X, targets = isolate(training.designs[0], train_rows, X, training.targets)
-            X_test, truth = isolate(testing.designs[0], test_rows, testing.X, testing.targets)
-            fold = replace(fold, train=np.arange(len(X)), targets=targets, X_test=X_test)
-        (fit,) = model.fit_folds(X, [fold], n_mapped)
-        keras = _keras_file(fit.model) if fitting.save else None
-        yield (
-            _reverse_maps(fit) if splits.n_classes == 2 else fit,
-            _held_out(plan, fit, truth, testing.units[test_rows]),
-            FoldDetails(testing.times[test_rows], fit.diagnostics, keras),
+class Fitter:
+    """One model, with the samples and labellings that its folds share."""
+
+    def __init__(
+        self, fitting: Fitting, splits: Splits, train: list[Path], test: list[Path]
+    ) -> None:
+        self.fitting, self.splits = fitting, splits
+        self.training = training = _read_side(train, fitting, splits)
+        self.testing = training if test == train else _read_side(test, fitting, splits)
+        mask = splits.geometry.mask if splits.geometry else None
+        self.model = Model(fitting.kind, fitting.options, splits.n_classes, mask)
+        self.n_mapped = min(1 + fitting.null_maps, len(training.targets))
+        self.limits = class_limits(
+            splits.folds, training.designs, training.targets, splits.n_classes
         )
 
+    def fit(self, numbers: list[int], samples: list[Injected]) -> Fitted:
+        shape = (self.n_mapped, n_outputs(self.splits.n_classes), self.training.X.shape[1])
+        fitted = Fitted(
+            held_out=[],
+            details=[],
+            maps=[],
+            pattern_sums=np.zeros(shape, np.int32),
+            warnings=[],
+            map_warnings=[],
+            measures=[measures for part in samples for measures in part.measures],
+            preview=samples[0].preview,
+        )
+        for plan in (self.splits.folds[number] for number in numbers):
+            train, test = self._rows(plan)
+            if len(train) and len(test):  # An error may have dropped all of a side's runs.
+                self._add_fold(fitted, plan, train, test)
+        return fitted
 
-def _gather(
-    folds: Iterable[tuple[FoldFit, HeldOut, FoldDetails]], samples: list[Injected]
-) -> Fitted:
-    """One fold at a time, since each has a pattern for every labelling."""
-    fitted = Fitted(
-        held_out=[],
-        details=[],
-        maps=[],
-        pattern_sums=np.zeros((), np.int32),
-        warnings=[],
-        map_warnings=[],
-        measures=[measures for part in samples for measures in part.measures],
-        preview=samples[0].preview,
-    )
-    for fit, held_out, details in folds:
-        fitted.held_out.append(held_out)
-        fitted.details.append(details)
-        fitted.maps.append({"pattern": fit.patterns[0].copy(), **fit.maps})
+    def _rows(self, plan: FoldPlan) -> tuple[Ints, Ints]:
+        train, test = plan.split(self.training.designs)[0], plan.split(self.testing.designs)[1]
+        if plan.stretch:  # An error on one side may have moved its samples into the gap.
+            train = train[~is_near(self.training.times[train], self.testing.times[test])]
+        return train, test
+
+    def _add_fold(self, fitted: Fitted, plan: FoldPlan, train: Ints, test: Ints) -> None:
+        fit, truth = self._fit_fold(plan, train, test)
+        # With two classes, estimators point towards the second and maps towards the first.
+        sign = -1 if self.splits.n_classes == 2 else 1
+        patterns = np.multiply(fit.patterns, sign, out=fit.patterns)
+        maps = {name: sign * values for name, values in fit.maps.items()}
+        keras = _keras_file(fit.model) if self.fitting.save else None
+        fitted.held_out.append(_held_out(plan, fit, truth, self.testing.units[test]))
+        fitted.details.append(FoldDetails(self.testing.times[test], fit.diagnostics, keras))
+        fitted.maps.append({"pattern": patterns[0].copy(), **maps})
         fitted.warnings.extend(fit.warnings + fit.map_warnings)
         fitted.map_warnings.extend(fit.map_warnings)
-        fitted = replace(fitted, pattern_sums=fitted.pattern_sums + to_fixed_point(fit.patterns))
-    return fitted
+        add_patterns(fitted.pattern_sums, patterns)
+
+    def _fit_fold(self, plan: FoldPlan, train: Ints, test: Ints) -> tuple[FoldFit, AnyArray]:
+        """The fit, and the test samples' targets in each labelling."""
+        training, testing = self.training, self.testing
+        fold = Fold(
+            train=train,
+            targets=training.targets[:, train],
+            groups=training.units[train],
+            times=training.times[train],
+            X_test=testing.X[test],
+            seed=derive_seed(self.fitting.seed, "fit", self.fitting.name, plan.repeat, plan.index),
+            class_limits=self.limits,
+        )
+        X, truth = training.X, testing.targets[:, test]
+        # The controls are among the regressors, so fitting those again would leave nothing.
+        if plan.stretch and self.fitting.features == "X":
+            X, targets = isolate(training.designs[0], train, X, training.targets)
+            X_test, truth = isolate(testing.designs[0], test, testing.X, testing.targets)
+            fold = replace(fold, train=np.arange(len(X)), targets=targets, X_test=X_test)
+        return self.model.fit(X, fold, self.n_mapped), truth
 
 
 def _read_side(paths: list[Path], fitting: Fitting, splits: Splits) -> Side:
@@ -148,18 +163,6 @@ def _read_side(paths: list[Path], fitting: Fitting, splits: Splits) -> Side:
     )
 
 
-def _rows_of(
-    plans: Sequence[FoldPlan], training: Side, testing: Side
-) -> Iterator[tuple[FoldPlan, Ints, Ints]]:
-    """The folds that still have both sides, where an error has dropped runs."""
-    for plan in plans:
-        train, test = plan.split(training.designs)[0], plan.split(testing.designs)[1]
-        if plan.stretch:  # An error on one side may have moved its samples into the gap.
-            train = train[~is_near(training.times[train], testing.times[test])]
-        if len(train) and len(test):
-            yield plan, train, test
-
-
 def _held_out(plan: FoldPlan, fit: FoldFit, targets: AnyArray, units: Ints) -> HeldOut:
     return HeldOut(
         repeat=plan.repeat,
@@ -170,12 +173,6 @@ def _held_out(plan: FoldPlan, fit: FoldFit, targets: AnyArray, units: Ints) -> H
         probabilities=fit.probabilities,
         units=units,
     )
-
-
-def _reverse_maps(fit: FoldFit) -> FoldFit:
-    """With two classes, estimators point towards the second and maps towards the first."""
-    maps = {name: -values for name, values in fit.maps.items()}
-    return replace(fit, patterns=-fit.patterns, maps=maps)
 
 
 def _keras_file(network: Any) -> AnyArray:

@@ -27,7 +27,7 @@ def test_test_data_leaves_a_folds_model_the_same(kind, small, study):
 
     def fit():
         fold = Fold(train, y[None, train], runs[train], np.full(160, np.nan), X[runs == 4], 0)
-        return next(model.fit_folds(X, [fold], n_mapped=1))
+        return model.fit(X, fold, n_mapped=1)
 
     before = fit()
     X[runs == 4] = 5 - 9 * X[runs == 4]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from boldproof.decoding.fold import NEVER
+from boldproof.decoding.fold import NEVER, n_outputs
 from boldproof.types import AnyArray, Floats
 
 
@@ -37,7 +37,7 @@ def weights_of(estimator: Any, n_features: int, n_classes: int) -> Floats | None
         if hasattr(estimator, "decision_function_shape"):
             return None  # A support vector machine has a row for each pair of classes.
         coefs = _one_row_per_class(coefs, estimator, n_classes)
-    if coefs.shape != (n_classes if n_classes > 2 else 1, len(features)):
+    if coefs.shape != (n_outputs(n_classes), len(features)):
         return None
     weights = np.zeros((len(coefs), n_features), np.float32)
     weights[:, features] = coefs

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boldproof.decoding.linear.design import dot_rows, share
+from boldproof.decoding.linear.design import share
 from boldproof.decoding.linear.losses import Loss
 from boldproof.decoding.linear.targets import Targets
 from boldproof.types import Floats, Ints
@@ -72,7 +72,11 @@ def _moments(split: InnerFit, targets: Targets, loss: Loss, criterion: str) -> F
     else:
         truth = targets.standard[..., split.rows].reshape(len(targets), 1, -1)
         decisions = split.decisions.reshape(len(targets), -1, truth.shape[-1])
-        sums = (dot_rows(decisions, truth), dot_rows(decisions, decisions), dot_rows(truth, truth))
+        sums = (
+            np.vecdot(decisions, truth),
+            np.vecdot(decisions, decisions),
+            np.vecdot(truth, truth),
+        )
     return np.stack(np.broadcast_arrays(*sums), axis=-1, dtype=np.float64)
 
 

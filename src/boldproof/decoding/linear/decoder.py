@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from boldproof.decoding.fold import Fold, FoldFit
+from boldproof.decoding.fold import Fold, FoldFit, n_outputs
 from boldproof.decoding.linear.options import ElasticNetOptions
 from boldproof.decoding.linear.solvers import unconverged
 from boldproof.decoding.linear.training import Training
@@ -50,9 +50,9 @@ class ElasticNetDecoder:
         options = replace(self._options, random_state=fold.seed)
         training = Training(X, fold.groups, fold.times, options)
         X_test = training.prepare(fold.X_test)
-        n_outputs = self._n_classes if self._n_classes > 2 else 1
-        outputs, decisions = np.empty((2, len(fold.targets), len(X_test), n_outputs))
-        patterns = np.empty((n_mapped, n_outputs, X.shape[1]), np.float32)
+        width = n_outputs(self._n_classes)
+        outputs, decisions = np.empty((2, len(fold.targets), len(X_test), width))
+        patterns = np.empty((n_mapped, width, X.shape[1]), np.float32)
         (gaps, penalties), start = np.empty((2, len(fold.targets))), 0
         for batch in training.fit(fold.targets, self._n_classes):
             rows = slice(start, start + len(batch.targets))

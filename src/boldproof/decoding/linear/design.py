@@ -125,10 +125,6 @@ class Fits:
         return self.coefs, self.intercepts, self.gaps, self.n_iter
 
 
-def dot_rows(a: Floats, b: Floats) -> Floats:
-    return np.vecdot(a, b)
-
-
 def select(rows: Bools, *arrays: AnyArray) -> list[AnyArray]:
     return [array[rows] for array in arrays]
 

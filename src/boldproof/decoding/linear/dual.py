@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from boldproof.decoding.linear.design import Design, Fits, dot_rows, share, soft_threshold
+from boldproof.decoding.linear.design import Design, Fits, share, soft_threshold
 from boldproof.decoding.linear.mean_field import active_share
 from boldproof.types import Bools, Floats, Ints
 
@@ -42,8 +42,8 @@ class _Open:
 
     def dual(self, theta: Floats, coefs: Floats) -> Floats:
         """The dual objective over λ₂."""
-        quadratic = self.ridge * dot_rows(theta, theta) + dot_rows(coefs, coefs)
-        return dot_rows(theta, self.y) - quadratic / 2
+        quadratic = self.ridge * np.vecdot(theta, theta) + np.vecdot(coefs, coefs)
+        return np.vecdot(theta, self.y) - quadratic / 2
 
 
 def solve_dual(
@@ -58,7 +58,7 @@ def solve_dual(
     for iteration in range(1, max_iter + 1):
         fitted = (X @ state.coefs.T).T
         gradient = state.y - fitted - state.ridge[:, None] * state.theta
-        slack = dot_rows(gradient, gradient) / 2
+        slack = np.vecdot(gradient, gradient) / 2
         gap = share(slack, slack + state.ridge * state.dual(state.theta, state.coefs))
         done = (gap <= tol) | (iteration == max_iter)
         rows = state.rows[done]
@@ -80,7 +80,7 @@ def _start(design: Design, y: Floats, l2: Floats, l1_ratio: float) -> _Open:
     power = rotated**2 * values / (n * p)
 
     def ridge_rms(active: Floats) -> Floats:
-        return np.sqrt(dot_rows(power, 1 / np.square(values + (l2 / active)[:, None])))
+        return np.sqrt(np.vecdot(power, 1 / np.square(values + (l2 / active)[:, None])))
 
     active = active_share(ridge_rms, l2, l1_ratio)
     theta = (rotated / (n * (l2[:, None] + active[:, None] * values))) @ vectors.T
@@ -95,9 +95,9 @@ def _turn(design: Design, state: _Open, gradient: Floats) -> None:
     values, vectors = design.spectrum.values, design.spectrum.vectors
     curvature = state.ridge[:, None] + len(values) * state.active[:, None] * values
     newton = (gradient @ vectors / curvature) @ vectors.T
-    momentum = np.maximum(share(dot_rows(newton, gradient - state.gradient), state.progress), 0)
+    momentum = np.maximum(share(np.vecdot(newton, gradient - state.gradient), state.progress), 0)
     state.direction = newton + momentum[:, None] * state.direction
-    state.gradient, state.progress = gradient, dot_rows(newton, gradient)
+    state.gradient, state.progress = gradient, np.vecdot(newton, gradient)
 
 
 def _step(X: Floats, state: _Open, threshold: float) -> None:
@@ -105,8 +105,8 @@ def _step(X: Floats, state: _Open, threshold: float) -> None:
     change = state.direction @ X
     before = state.dual(state.theta, state.coefs)
     awake = np.multiply(change, state.coefs != 0, out=state.coefs)
-    curvature = state.ridge * dot_rows(state.direction, state.direction) + dot_rows(awake, awake)
-    length = share(dot_rows(state.gradient, state.direction), curvature)[:, None]
+    curvature = state.ridge * np.vecdot(state.direction, state.direction) + np.vecdot(awake, awake)
+    length = share(np.vecdot(state.gradient, state.direction), curvature)[:, None]
     theta_change = length * state.direction
     change *= length
     state.theta += theta_change

@@ -8,7 +8,7 @@ import numpy as np
 
 from boldproof.decoding.linear.components import Components, principal_components
 from boldproof.decoding.linear.curves import Curves, InnerFit, summarise
-from boldproof.decoding.linear.design import Design, dot_rows, share
+from boldproof.decoding.linear.design import Design, share
 from boldproof.decoding.linear.losses import LOSSES
 from boldproof.decoding.linear.mean_field import active_share
 from boldproof.decoding.linear.options import ElasticNetOptions
@@ -65,7 +65,7 @@ class InnerValidation:
         def fits() -> Iterator[InnerFit]:
             for components, (train, held) in zip(self._components, self.splits, strict=True):
                 coefs, intercepts = loss.ridge(components, targets, train, knots)
-                norms.append(dot_rows(coefs, coefs).mean(axis=2, dtype=np.float64))
+                norms.append(np.vecdot(coefs, coefs).mean(axis=2, dtype=np.float64))
                 flat = coefs.reshape(np.prod(coefs.shape[:3]), -1)
                 decisions = components.held_out(flat).reshape(*coefs.shape[:3], len(held))
                 yield InnerFit(held, decisions, intercepts)

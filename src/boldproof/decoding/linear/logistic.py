@@ -3,7 +3,7 @@
 import numpy as np
 
 from boldproof.decoding.linear.components import Components
-from boldproof.decoding.linear.design import dot_rows, select, share
+from boldproof.decoding.linear.design import select, share
 from boldproof.types import Floats
 
 _TOL, _MAX_ITER, _MAX_HALVINGS = 1e-3, 100, 20
@@ -35,7 +35,7 @@ def logistic_ridge(
     objective, mean = _objective(outputs, y, weights, coefs, ridge)
     for _ in range(_MAX_ITER):
         gradient = _pull(components, (y - mean) * weights[:, None]) - ridge * coefs
-        curvature = dot_rows(mean * (1 - mean), weights[:, None]).mean(axis=1) + 1e-6
+        curvature = np.vecdot(mean * (1 - mean), weights[:, None]).mean(axis=1) + 1e-6
         newton = gradient / (curvature[:, None, None] * variances + ridge)
         momentum = np.maximum(share(_inner(newton, gradient - last), progress), 0)
         direction = newton + momentum[:, None, None] * direction
@@ -64,13 +64,13 @@ def _objective(
     outputs: Floats, y: Floats, weights: Floats, coefs: Floats, ridge: Floats
 ) -> tuple[Floats, Floats]:
     losses, mean = log_loss(outputs, y)
-    return dot_rows(losses, weights) + _inner(ridge * coefs, coefs) / 2, mean
+    return np.vecdot(losses, weights) + _inner(ridge * coefs, coefs) / 2, mean
 
 
 def _bend(change: Floats, mean: Floats, weights: Floats) -> Floats:
     """The loss's second derivative along a change of the outputs."""
     weighted = mean * change
-    return dot_rows((weighted * change).sum(axis=1) - weighted.sum(axis=1) ** 2, weights)
+    return np.vecdot((weighted * change).sum(axis=1) - weighted.sum(axis=1) ** 2, weights)
 
 
 def _pull(components: Components, residuals: Floats) -> Floats:
@@ -85,4 +85,4 @@ def _outputs(components: Components, coefs: Floats) -> Floats:
 
 
 def _inner(a: Floats, b: Floats) -> Floats:
-    return dot_rows(a, b).sum(axis=1)
+    return np.vecdot(a, b).sum(axis=1)

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from boldproof.decoding.linear.components import Components
-from boldproof.decoding.linear.design import dot_rows, share
+from boldproof.decoding.linear.design import share
 from boldproof.decoding.linear.logistic import log_loss, logistic_ridge
 from boldproof.decoding.linear.targets import Targets
 from boldproof.types import Floats, Ints
@@ -50,7 +50,7 @@ class Squared:
 
     def total(self, decisions: Floats, targets: Targets, rows: Ints) -> tuple[Floats, Floats]:
         errors = decisions - targets.standard[:, None, :, rows]
-        return dot_rows(errors, errors).mean(axis=2), np.array(len(rows))
+        return np.vecdot(errors, errors).mean(axis=2), np.array(len(rows))
 
     def units(self, targets: Targets) -> Floats:
         if not targets.n_classes:
@@ -81,7 +81,7 @@ class Logistic:
     def total(self, decisions: Floats, targets: Targets, rows: Ints) -> tuple[Floats, Floats]:
         losses, _ = log_loss(decisions, targets.raw[:, None, :, rows])
         weights = targets.weights[:, None, rows]
-        return dot_rows(losses, weights), weights.sum(axis=2)
+        return np.vecdot(losses, weights), weights.sum(axis=2)
 
     def units(self, targets: Targets) -> Floats:
         return np.ones_like(targets.sd)

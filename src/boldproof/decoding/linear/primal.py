@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boldproof.decoding.linear.design import Design, Fits, dot_rows, select, share, soft_threshold
+from boldproof.decoding.linear.design import Design, Fits, select, share, soft_threshold
 from boldproof.types import Floats
 
 _RELAXATION = 1.5
@@ -16,7 +16,7 @@ def solve_primal(
     fits = Fits.empty(len(lambdas), 1, X)
     rows = np.arange(len(lambdas))
     pull = np.broadcast_to(y @ X / len(X), (len(lambdas), X.shape[1]))
-    power = np.broadcast_to(dot_rows(y, y) / len(X), lambdas.shape)
+    power = np.broadcast_to(np.vecdot(y, y) / len(X), lambdas.shape)
     l1, l2 = ((part * lambdas[:, None]).astype(X.dtype) for part in (l1_ratio, 1 - l1_ratio))
     # Keeps the first step finite on collinear features under a tiny penalty.
     curvature = np.maximum(values + l2, 1e-6 * values[-1])
@@ -48,10 +48,10 @@ def _gap(
 ) -> Floats:
     """The duality gap at the residuals, as a share of the objective."""
     slope = pull - coefs @ gram
-    aligned = dot_rows(coefs, slope)
-    squared_error = np.maximum(power - dot_rows(coefs, pull) - aligned, 0)
+    aligned = np.vecdot(coefs, slope)
+    squared_error = np.maximum(power - np.vecdot(coefs, pull) - aligned, 0)
     excess = soft_threshold(slope, l1)
     l1, l2 = l1[:, 0], l2[:, 0]
-    penalty = l1 * np.abs(coefs).sum(axis=1) + l2 * dot_rows(coefs, coefs) / 2
-    gap = penalty - aligned + dot_rows(excess, excess) / (2 * l2)
+    penalty = l1 * np.abs(coefs).sum(axis=1) + l2 * np.vecdot(coefs, coefs) / 2
+    gap = penalty - aligned + np.vecdot(excess, excess) / (2 * l2)
     return share(np.maximum(gap, 0), squared_error / 2 + penalty)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from boldproof.decoding.fold import n_outputs
 from boldproof.decoding.patterns import reciprocal
 from boldproof.types import AnyArray, Floats, Ints
 
@@ -25,7 +26,7 @@ class Targets:
 
     @property
     def n_outputs(self) -> int:
-        return self.n_classes if self.n_classes > 2 else 1
+        return n_outputs(self.n_classes)
 
     @cached_property
     def members(self) -> Floats:

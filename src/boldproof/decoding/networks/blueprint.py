@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from boldproof.decoding.fold import n_outputs
 from boldproof.decoding.networks.options import OUTSIDE_GRAPH, NetworkOptions
 from boldproof.decoding.networks.rules import activation_name
 
@@ -27,7 +28,7 @@ class Blueprint:
 
     @property
     def n_outputs(self) -> int:
-        return self.n_classes if self.n_classes > 2 else 1
+        return n_outputs(self.n_classes)
 
     @property
     def output_activation(self) -> Any:

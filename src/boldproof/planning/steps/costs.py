@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from boldproof.decoding.fold import n_outputs
 from boldproof.errors import InputError
 from boldproof.planning.resolving.resolved import Resolved
 from boldproof.planning.steps.step import Step
@@ -51,7 +52,7 @@ class Costs(dict[Step, Cost]):
 
     def __init__(self, resolved: Resolved, steps: Sequence[Step]) -> None:
         self._resolved, self._features = resolved, resolved.n_features
-        self._outputs = len(resolved.classes) if len(resolved.classes) > 2 else 1
+        self._outputs = n_outputs(len(resolved.classes))
         self._models = {model.name: model for model in resolved.models}
         self._voxels = {run.image: math.prod(run.shape) * run.n_volumes for run in resolved.runs}
         self._samples = Counter({unit.name: unit.n_samples for unit in resolved.units})

@@ -33,7 +33,7 @@ class Fitted(Saved):
     maps: list[dict[str, Floats]]
     """The real labels' pattern, and weights or attributions, each outputs × features."""
     pattern_sums: Ints
-    """Labellings × outputs × features, in fixed point. Zero if no fold was left."""
+    """Labellings × outputs × features, in fixed point."""
     warnings: list[str]
     map_warnings: list[str]
     """Those of the warnings that undermine only the maps."""
@@ -42,8 +42,10 @@ class Fitted(Saved):
     """These two come from `inject`, whose output is deleted."""
 
 
-def to_fixed_point(correlations: Floats) -> Ints:
-    return np.rint(correlations * np.float32(_STEPS)).astype(np.int32)
+def add_patterns(sums: Ints, patterns: Floats) -> None:
+    """One labelling at a time, since those of a whole brain are as large as its samples."""
+    for total, correlations in zip(sums, patterns, strict=True):
+        total += np.rint(correlations * np.float32(_STEPS)).astype(np.int32)
 
 
 def mean_patterns(fits: Iterable[Path], n_folds: int) -> Floats:

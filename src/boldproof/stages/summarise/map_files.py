@@ -7,7 +7,7 @@ import numpy as np
 
 from boldproof.datasets.geometry import Geometry
 from boldproof.inference.segmentation import find_clusters
-from boldproof.names import CLEAN, file_stem
+from boldproof.names import CLEAN, map_stem, mapped_classes
 from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import Row
 from boldproof.stages.outputs.segmented import Segmented
@@ -26,8 +26,7 @@ class MapFiles:
 
     @property
     def outputs(self) -> Sequence[str | None]:
-        """Each class has its own map, unless there are just two."""
-        return self.classes if len(self.classes) > 2 else [None]
+        return mapped_classes(self.classes)
 
     def add_condition(self, condition: Condition, maps: Segmented) -> None:
         """Everything for clean data; the pattern and its regions for the other conditions."""
@@ -42,8 +41,8 @@ class MapFiles:
 
     def add(self, kind: str, values: AnyArray, geometry: Geometry | None, **place: object) -> None:
         for name, row in zip(self.outputs, values, strict=True):
-            stem = file_stem(sub=self.subject, model=self.model, **place, **{"class": name})
-            path = f"maps/{stem}_{kind.replace('_', '')}"
+            stem = map_stem(kind, sub=self.subject, model=self.model, **place, **{"class": name})
+            path = f"maps/{stem}"
             if geometry:
                 self.contents[f"{path}.nii.gz"] = nifti_bytes(geometry.unmask(row), geometry)
             else:
@@ -51,9 +50,9 @@ class MapFiles:
                 self.contents[f"{path}.tsv"] = "".join([f"feature\t{kind}\n", *lines]).encode()
 
     def add_grid(self, geometry: Geometry) -> None:
-        stem = f"maps/{file_stem(sub=self.subject)}"
-        self.contents[f"{stem}_mask.nii.gz"] = nifti_bytes(geometry.mask, geometry)
-        self.contents[f"{stem}_background.nii.gz"] = nifti_bytes(geometry.background, geometry)
+        for kind, volume in {"mask": geometry.mask, "background": geometry.background}.items():
+            path = f"maps/{map_stem(kind, sub=self.subject)}.nii.gz"
+            self.contents[path] = nifti_bytes(volume, geometry)
 
     def clusters(self, maps: Segmented) -> Iterator[Row]:
         if maps.labels is None or maps.geometry is None:
