@@ -62,6 +62,24 @@ def test_a_query_finds_the_word_that_it_quotes(bids):
     assert "rt.notna()" in bids.refusal(target={"query": "rt != 'NA'"})
 
 
+@pytest.mark.parametrize(
+    ("column", "cells", "wrong", "right"),
+    [
+        ("rt", [1, 2, "n/a", "n/a"], "rt != 'n/a'", "rt.notna()"),
+        ("key", ["left", "left", "n/a", "n/a"], 'key != "n/a"', "key.notna()"),
+        ("key", ["left", "left", "", ""], "key != ''", "key.notna()"),
+        ("Key Press", [1, 2, "n/a", "n/a"], "`Key Press` != 'n/a'", "`Key Press`.notna()"),
+        ("late", ["False", "False", "True", "True"], "late != 'True'", "late != True"),
+    ],
+)
+def test_a_query_that_would_keep_the_rows_that_it_names_is_refused(
+    bids, column, cells, wrong, right
+):
+    bids.run(**{column: cells})
+    assert "is not read as text" in bids.refusal(target={"query": wrong})
+    assert decoded(bids, query=right) == ["a", "b"]
+
+
 def test_a_corrupted_copy_keeps_the_class(bids):
     bids.run(trial_type=["NA", "PA", "n/a", "NA"])
     scan, run, _, _, target = bids.load(target={"classes": ["PA", "NA"]}).arguments()

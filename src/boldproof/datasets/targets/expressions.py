@@ -13,7 +13,7 @@ from boldproof.errors import InputError
 from boldproof.imports import import_object
 from boldproof.types import Bools, Floats, Ints
 
-COMPARISON_WITH_WORD = re.compile(r"""(\w+)\s*[!=]=\s*['"](\w+)['"]""")
+COMPARISON_WITH_TEXT = re.compile(r"""(\w+|`[^`]+`)\s*[!=]=\s*['"]([^'"]*)['"]""")
 
 
 def computed_labels(table: Table, rows: Ints, function: str, target: Target) -> list[str | None]:
@@ -39,13 +39,7 @@ def computed_labels(table: Table, rows: Ints, function: str, target: Target) -> 
 
 def selected_rows(table: Table, query: str, target: Target) -> Bools:
     events = _frame(table, target)
-    for name, word in COMPARISON_WITH_WORD.findall(query):
-        is_numbers = name in events and events[name].dtype == float
-        if is_numbers and word in table.text(name, keep=[word]):
-            raise InputError(
-                f"target.query '{query}': among the numbers of '{name}' in {table.path}, '{word}' "
-                f"is no text. For missing values, write {name}.isna() or {name}.notna()."
-            )
+    _refuse_text_that_is_lost(query, table, events)
     try:
         chosen = np.asarray(events.eval(query, engine="python", local_dict={}, global_dict={}))
     except Exception as error:  # pandas raises whatever the expression does.
@@ -56,6 +50,19 @@ def selected_rows(table: Table, query: str, target: Target) -> Bools:
     if chosen.dtype != bool or chosen.shape != (len(events),):
         raise InputError(f"target.query '{query}' is not a condition. Write one such as gain > 0.")
     return chosen
+
+
+def _refuse_text_that_is_lost(query: str, table: Table, events: pd.DataFrame) -> None:
+    """`rt != 'n/a'` would keep every row, as that cell is missing by the time it is compared."""
+    for column, text in COMPARISON_WITH_TEXT.findall(query):
+        name = column.strip("`")
+        is_in_file = name in events and text in table.text(name, keep=[text])
+        if is_in_file and text not in events[name].tolist():
+            raise InputError(
+                f"target.query '{query}': in the column '{name}' of {table.path}, '{text}' is not "
+                f"read as text. For missing values, write {column}.isna() or {column}.notna(). "
+                "Write numbers, True and False without quotes."
+            )
 
 
 def _frame(table: Table, target: Target) -> pd.DataFrame:
