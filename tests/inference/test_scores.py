@@ -102,6 +102,15 @@ def test_a_users_scorer_is_called_with_a_stand_in_model(tmp_path, monkeypatch):
     assert hits == pytest.approx(30 * evaluate("accuracy", folds, 2).mean)
 
 
+def test_the_scores_of_a_continuous_target_are_its_predictions(tmp_path, monkeypatch):
+    code = "def own_error(y_true, y_score):\n    return ((y_true - y_score) ** 2).mean()\n"
+    (tmp_path / "own_functions.py").write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    folds = [replace(fold, decisions=fold.decisions - 1) for fold in make_folds(0)]
+    expected = [metrics.mean_squared_error(f.targets[0], f.predictions[0]) for f in folds]
+    assert evaluate("own_functions.own_error", folds, 0).per_fold == pytest.approx(expected)
+
+
 def test_p_counts_ties_and_unknown_nulls_against_the_result():
     assert p_value(0.3, np.array([0.1 + 0.2, 0.3 - 1e-9, np.nan, 0.2])) == 4 / 5
     assert p_value(1.0, np.array([2.0, 3.0, 0.5]), greater_is_better=False) == 2 / 4

@@ -30,6 +30,15 @@ def test_a_continuous_target(study, tiny):
     assert results.row("dice_truth")["mean"] > 0.5
 
 
+def test_the_control_is_scored_by_a_metric_of_probabilities(study, tiny):
+    metric = "sklearn.metrics.log_loss"
+    model = {"name": "enet", "loss": "logistic"}
+    results = study(dataset=tiny, models=[model], metrics=[metric], inference={"permutations": 0})
+    control = results.row(metric, "control")
+    assert control.chance == pytest.approx(np.log(2), abs=0.01)
+    assert results.row(metric)["mean"] < 0.5 < control["mean"]
+
+
 def test_an_error_hits_the_side_that_it_is_given(study, tiny):
     """Labels that are all wrong on one side invert the score, and on both sides restore it."""
     swapped = {"error": "wrong_labels", "sweep": {"p": [1]}}

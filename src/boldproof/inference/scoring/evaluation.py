@@ -1,7 +1,7 @@
 """A cross-validated score, with its null, its chance level and its interval."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,6 +49,17 @@ def check_metrics(names: Iterable[str], n_classes: int) -> None:
     """Refuse a metric that is unknown or does not suit the target, before anything is fitted."""
     for name in names:
         _find_metric(name, n_classes).score(_example(n_classes), n_classes)
+
+
+def needs_probabilities(names: Iterable[str], n_classes: int) -> bool:
+    """Whether any of these metrics, which passed `check_metrics`, fails on decisions alone."""
+    without = replace(_example(n_classes), probabilities=None)
+    try:
+        for name in names:
+            _find_metric(name, n_classes).score(without, n_classes)
+    except InputError:
+        return True
+    return False
 
 
 def evaluate(name: str, folds: Sequence[HeldOut], n_classes: int) -> Evaluation:

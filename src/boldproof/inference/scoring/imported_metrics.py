@@ -24,7 +24,7 @@ Scorer = Callable[[Any, AnyArray, AnyArray], float]
 LOSS_ENDINGS = ("_error", "_loss", "_deviance")
 # scikit-learn's names for a function's second argument, where that is not the predicted class.
 RESPONSES = {
-    "y_score": ("decision_function", "predict_proba"),
+    "y_score": ("decision_function", "predict"),  # A continuous target has only predictions.
     "pred_decision": "decision_function",
     "y_proba": "predict_proba",
     "y_prob": "predict_proba",

@@ -1,6 +1,6 @@
 """Check a study against its data and its code, and make every choice that it leaves open."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
@@ -11,7 +11,11 @@ from boldproof.datasets.corruption.scenarios import check_data_kind
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
-from boldproof.inference.scoring.evaluation import check_metrics, default_metrics
+from boldproof.inference.scoring.evaluation import (
+    check_metrics,
+    default_metrics,
+    needs_probabilities,
+)
 from boldproof.inference.segmentation import fewest_nulls
 from boldproof.names import CONTROL
 from boldproof.planning.resolving.data import Data, find_data
@@ -53,7 +57,7 @@ def resolve_study(study: Study) -> Resolved:
     if not models:
         raise InputError(notes[-1])
     if data.runs:
-        models.append(_resolve_model(ModelSettings(name=CONTROL), study, n_classes))
+        models.append(_resolve_model(_control(metrics, n_classes), study, n_classes))
 
     has_group_maps = len(units) > 1 and (shares_a_space(data.runs) if data.runs else data.has_grid)
     if len(units) > 1 and data.runs and not has_group_maps:
@@ -84,6 +88,12 @@ class _Problems(list[str]):
     def raise_if_any(self) -> None:
         if self:
             raise InputError("\n".join(self))
+
+
+def _control(metrics: Iterable[str], n_classes: int) -> ModelSettings:
+    """It is scored by the study's metrics, and only the logistic loss gives probabilities."""
+    options = {"loss": "logistic"} if needs_probabilities(metrics, n_classes) else {}
+    return ModelSettings.model_validate({"name": CONTROL, **options})
 
 
 def _resolve_model(settings: ModelSettings, study: Study, n_classes: int) -> ResolvedModel:

@@ -21,8 +21,10 @@ def decoders(findings: Findings) -> Iterator[str]:
     for name in findings.models:
         yield from describe_model(findings, name)
     if findings.has_control:
+        loss = findings.settings[CONTROL]["options"].get("loss")
+        settings = f"the {loss} loss" if loss else "default settings"
         yield (
-            f"A {CONTROL} model, an elastic net with default settings, was given only "
+            f"A {CONTROL} model, an elastic net with {settings}, was given only "
             f"{findings.control_inputs}."
         )
     yield _cross_validation(findings)
