@@ -57,6 +57,13 @@ def test_a_default_sweep_skips_and_lists_levels_that_the_data_exceeds(study, tin
     assert results.table("summary", scenario="thermal_noise").level.max() < 15
 
 
+def test_a_default_sweep_skips_a_level_that_leaves_no_run(study, tiny):
+    results = study(dataset=tiny | {"runs": 1, "volumes": 300}, scenarios=["fewer_runs"], draws=1)
+    skipped = results.table("conditions", model="enet", scenario="fewer_runs").skipped
+    assert skipped.str.contains("leaves subject 01 no run").tolist() == [True] * 3
+    assert results.row()["mean"] > 0.7
+
+
 def test_a_level_that_the_user_gave_is_never_skipped(study, tiny):
     scenario = {"name": "faint", "error": "thermal_noise", "sweep": {"tsnr": [500]}}
     with pytest.raises(InputError, match=r"'faint'.*500"):

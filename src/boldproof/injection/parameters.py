@@ -12,7 +12,7 @@ from boldproof.errors import InputError, suggest
 
 
 class LevelExceeded(InputError):
-    """The data is already worse than the level that was asked for."""
+    """The data cannot be brought to the level that was asked for, as when it is already worse."""
 
 
 @dataclass(frozen=True)

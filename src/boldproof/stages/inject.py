@@ -18,7 +18,7 @@ def run(
     surveys: Sequence[Path] = (),
     may_skip: bool = False,
 ) -> None:
-    """With `may_skip`, a level that the `surveys` of the clean runs already exceed is left out."""
+    """With `may_skip`, a level that the runs, which `surveys` describe, cannot take is left out."""
     clean = [measures for path in surveys for measures in Survey.open(path).measures]
     try:
         if error:

@@ -1,4 +1,4 @@
-"""The two origins of samples, fMRI runs and finished rows, behind one interface."""
+"""The two sources of samples, fMRI runs and finished rows, behind one interface."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -20,10 +20,10 @@ from boldproof.datasets.runs import Run
 from boldproof.datasets.samples import Samples, join
 from boldproof.datasets.sampling.pipeline import make_samples
 from boldproof.datasets.sampling.scans import open_scan
-from boldproof.errors import InputError
 from boldproof.injection.draws import draw_seed
 from boldproof.injection.fmri.quality import measure
 from boldproof.injection.fmri.scan import Scan
+from boldproof.injection.parameters import LevelExceeded
 from boldproof.stages.outputs.rows import Rows
 from boldproof.types import Floats
 
@@ -81,8 +81,11 @@ class RunSource(BaseModel):
                 measures.append(measure(scan))
                 preview = self._preview(scan) if preview is None else preview
             del scan  # or two corrupted runs would be in memory at once
-        if not parts:
-            raise InputError(f"No run of subject {self.runs[0].subject} is left.")
+        if error and not parts:
+            raise LevelExceeded(
+                f"Scenario '{error.scenario.name}' leaves subject {self.runs[0].subject} no run. "
+                "Choose a lower level."
+            )
         return Drawn(join(parts), measures, preview)
 
     def _corrupt(self, run: Run, scan: Scan, error: Error) -> Scan | None:
