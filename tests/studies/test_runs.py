@@ -155,3 +155,14 @@ def test_a_shift_of_the_test_side_keeps_the_gap_in_a_single_run(study, tiny, tmp
         for fold in Fitted.open(path).details
     ]
     assert min(gaps) == 30
+
+
+def test_a_fold_that_cannot_be_fitted_skips_its_level_however_folds_share_jobs(study, tiny):
+    """Three runs have enough neighbours, so only the fold of the dropped run can be fitted."""
+    model = {"kind": "sklearn.neighbors.KNeighborsClassifier", "n_neighbors": 120}
+    fewer = {"error": "fewer_runs", "sweep": {"share": [0.25]}, "applies_to": "train"}
+    settings = {"models": [model], "scenarios": [fewer], "inference": {"permutations": 0}}
+    whole, apart = (study(dataset=tiny, folds_per_job=n, **settings) for n in (4, 1))
+    conditions = apart.table("conditions", model="KNeighborsClassifier", scenario="fewer_runs")
+    assert conditions.skipped.str.contains("n_neighbors").tolist() == [True] * 3
+    assert apart.contents() == whole.contents()

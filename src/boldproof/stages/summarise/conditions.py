@@ -25,8 +25,8 @@ class Condition(BaseModel):
         return {"scenario": self.scenario, "level": self.level, "draw": self.draw}
 
     def open_fits(self) -> list[Fitted]:
-        """Those that were not skipped."""
-        return [Fitted.open(path) for path in self.fits if not why_skipped(path)]
+        """None if any was skipped, so that results do not depend on how folds share jobs."""
+        return [] if why_skipped(*self.fits) else [Fitted.open(path) for path in self.fits]
 
     def open_maps(self) -> Segmented | None:
         return Segmented.open(self.maps) if self.maps and not why_skipped(self.maps) else None

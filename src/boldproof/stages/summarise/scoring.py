@@ -40,7 +40,7 @@ def score_folds(conditions: Sequence[Condition], metrics: Sequence[str], n_class
 
 def _read_folds(condition: Condition, scores: Scores) -> list[HeldOut]:
     fits, skipped = condition.open_fits(), why_skipped(*condition.fits)
-    folds = [] if skipped else [fold for fitted in fits for fold in fitted.held_out]
+    folds = [fold for fitted in fits for fold in fitted.held_out]
     if not folds:
         skipped = skipped or "No fold has runs left both to train on and to test."
     runs = fits[0].measures if fits else []
