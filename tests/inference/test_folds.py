@@ -1,5 +1,4 @@
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -62,12 +61,6 @@ def test_folds_depend_on_the_seed_and_not_on_the_order_of_runs():
 def test_impossible_plans_name_the_cause(runs, method, repeats, message):
     with pytest.raises(InputError, match=message):
         plan_folds(runs, method, repeats, seed=0)
-
-
-@pytest.mark.parametrize("runs", [1, 4])
-def test_plans_survive_json(runs):
-    for plan in plan_folds(study(1, runs), "2-fold", 2, seed=0):
-        assert FoldPlan(**json.loads(json.dumps(asdict(plan)))) == plan
 
 
 def test_a_plan_splits_a_condition_that_lost_runs_and_samples(make_run):

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 
-@click.command("init")
+@click.command()
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option("--derivatives", help="The preprocessed data, if it lies outside FOLDER.")
 @click.option("--task", help="The task to decode, if there are several.")

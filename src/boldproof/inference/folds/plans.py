@@ -27,17 +27,13 @@ class RunInfo:
 
 @dataclass(frozen=True)
 class FoldPlan:
-    """What one fold holds out. `FoldPlan(**asdict(plan))` survives a trip through JSON."""
+    """What one fold holds out."""
 
     repeat: int
     index: int
     runs: tuple[str, ...]
     stretch: tuple[float, ...] = ()
     """For a single run: the start and end, in shares of its blocks. Past 1 it wraps round."""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "runs", tuple(self.runs))
-        object.__setattr__(self, "stretch", tuple(self.stretch))
 
     def split(self, designs: Sequence[RunDesign]) -> Split:
         """Training and held-out rows of the runs' concatenated samples.

@@ -191,13 +191,7 @@ class Graph:
             classes=self.resolved.classes,
             metrics=metrics,
             conditions=[
-                {
-                    "scenario": outcome.condition.scenario,
-                    "level": outcome.condition.level,
-                    "draw": outcome.condition.draw,
-                    "fits": outcome.fits,
-                    "maps": outcome.maps,
-                }
+                {**outcome.condition.entities, "fits": outcome.fits, "maps": outcome.maps}
                 for outcome in outcomes
             ],
             axes=[sweep.axis for sweep in self.resolved.scenarios],

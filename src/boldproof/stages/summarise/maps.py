@@ -1,4 +1,4 @@
-"""A condition's maps, and how well they agree with the clean ones and with the truth."""
+"""How well a condition's maps agree with the clean ones and with the truth."""
 
 import numpy as np
 from pydantic import BaseModel
