@@ -1,11 +1,16 @@
 """What the speed benchmarks share. Each module in `speed/` has a `rows(quick)` that yields Rows."""
 
+import importlib
+import multiprocessing
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
+
+HEADING = "| Work | Peer | boldproof | Peer's | Ratio | Accuracy |\n|---|---|---|---|---|---|"
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,25 @@ class Row:
     @property
     def ratio(self) -> float:
         return self.theirs / self.ours
+
+    def __str__(self) -> str:
+        ours, theirs = (f"{_rounded(value)} {self.unit}" for value in (self.ours, self.theirs))
+        cells = (self.work, self.peer, ours, theirs, f"{self.ratio:,.1f}×", self.accuracy)
+        return f"| {' | '.join(cells)} |"
+
+
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,g}"
+
+
+def rows_in_new_process(name: str, quick: bool) -> list[Row]:
+    """A peer may change the process that imports it: adelie binds it to one core."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_rows, name, quick).result()
+
+
+def _rows(name: str, quick: bool) -> list[Row]:
+    return list(importlib.import_module(f"benchmarks.speed.{name}").rows(quick))
 
 
 def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:

@@ -1,7 +1,8 @@
 """The elastic net against glmnet and adelie: single paths, and tuned fits.
 
-The peers get the data in the column order that they prefer, made outside the timer. Both solve
-the two paths, and the quicker one on the dense path goes on to the tuned fits.
+Each side has one thread, as a job of the workflow does. The peers get the data in the column order
+that they prefer, made outside the timer. Both solve the two paths, and the quicker one on the dense
+path goes on to the tuned fits.
 """
 
 import warnings
@@ -13,6 +14,7 @@ import adelie
 import glmnet
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Row, timed
 from boldproof.decoding import ElasticNetClassifier, ElasticNetRegressor, elastic_net_path
@@ -137,6 +139,7 @@ def tuned_row(label, data, peer, logistic):
 
 def rows(quick: bool) -> Iterator[Row]:
     warnings.filterwarnings("ignore", module="glmnet")
+    threadpool_limits(1)
     warm = simulate(50, 100)
     elastic_net_path(warm.X, warm.y, l1_ratio=0.5)  # Compiles the kernels, or loads them.
     for name, (n, p) in (QUICK if quick else FULL).items():

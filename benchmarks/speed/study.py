@@ -37,7 +37,7 @@ def rows(quick: bool) -> Iterator[Row]:
             yield from compare("A 3 mm whole brain", {**shared, "dataset": {"path": folder}})
     starts = [[BOLDPROOF, "--help"], [sys.executable, "-c", "import pandas"]]
     ours, theirs = (min(measure(start, Path()).seconds for _ in range(5)) for start in starts)
-    yield Row("`boldproof --help`", "`import pandas`", ours, theirs, "")
+    yield Row("`boldproof --help`", "`import pandas`", ours, theirs, "–")
 
 
 def compare(name: str, settings: dict) -> Iterator[Row]:
