@@ -8,6 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
+from joblib.externals.loky import get_reusable_executor
+
 T = TypeVar("T")
 
 HEADING = "| Work | Peer | boldproof | Peer's | Ratio | Accuracy |\n|---|---|---|---|---|---|"
@@ -46,7 +48,9 @@ def rows_in_new_process(name: str, quick: bool) -> list[Row]:
 
 
 def _rows(name: str, quick: bool) -> list[Row]:
-    return list(importlib.import_module(f"benchmarks.speed.{name}").rows(quick))
+    rows = list(importlib.import_module(f"benchmarks.speed.{name}").rows(quick))
+    get_reusable_executor().shutdown()  # Or the process waits five minutes for joblib's workers.
+    return rows
 
 
 def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
