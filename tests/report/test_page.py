@@ -174,6 +174,11 @@ def test_a_section_with_nothing_to_show_is_left_out(visit, oddly_named):
     assert page.locator("#figure-subjects, #figure-carpet, #figure-glass_brain").count() == 0
 
 
+def test_the_lines_between_runs_are_not_passed_off_as_artefacts(visit, planted):
+    caption = visit(planted).locator("#figure-carpet figcaption").inner_text()
+    assert "White lines divide the runs. Light or dark vertical bands within a run" in caption
+
+
 def test_it_fits_a_phone_and_describes_its_pictures(visit, planted):
     page = visit(planted, width=360)
     page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")

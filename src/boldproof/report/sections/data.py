@@ -100,7 +100,8 @@ def _carpet(findings: Findings, subject: str) -> Chart:
         f"Carpet plot{_whose(findings, subject)}.",
         sentences(
             f"Evenly spaced voxels over {which}, detrended and z-scored but not otherwise cleaned.",
-            "Vertical bands are changes that the whole brain shares.",
+            "White lines divide the runs." if len(shown) > 1 else "",
+            "Light or dark vertical bands within a run are changes that the whole brain shares.",
             "" if all(run["kept"].all() for run in shown) else "Orange marks volumes left out.",
         ),
         "Voxels against time in shades of grey, beneath the head’s motion if that is known.",
