@@ -16,7 +16,8 @@ from boldproof.types import Floats
 MAP_METRICS = {
     DICE: ("regions", {"color": colours.BLUE, "marker": "o"}),
     "map_r": ("pattern", {"color": colours.GREEN, "marker": "s"}),
-    "dice_truth": ("truth", {"color": colours.PINK, "marker": "^"}),
+    # Dotted and hollow, since it often lies on the regions' curve.
+    "dice_truth": ("truth", {"color": colours.PINK, "marker": "^", "mfc": "none", "ls": ":"}),
 }
 BREAK: colours.Style = {"color": colours.VERMILION, "marker": "D", "ms": 5, "mec": "w", "mew": 0.5}
 ABOVE_TRACK: colours.Style = {"size": 6.5, "color": colours.GREY, "ha": "center", "va": "bottom"}
