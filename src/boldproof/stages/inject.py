@@ -5,7 +5,6 @@ from pathlib import Path
 
 from boldproof.datasets.corruption.scenarios import check_level, check_reached
 from boldproof.injection.parameters import LevelExceeded
-from boldproof.stages.outputs.injected import Injected
 from boldproof.stages.outputs.saved import skip
 from boldproof.stages.outputs.survey import Survey
 from boldproof.stages.sources import Error, Source
@@ -31,10 +30,4 @@ def run(
             raise
         skip(output, str(exceeded))
         return
-    Injected(
-        X=drawn.samples.X,
-        controls=drawn.samples.controls,
-        designs=list(drawn.samples.runs),
-        measures=drawn.measures,
-        preview=drawn.preview,
-    ).save(output)
+    drawn.save(output)

@@ -1,7 +1,7 @@
 """The two sources of samples, fMRI runs and finished rows, behind one interface."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from boldproof.injection.draws import draw_seed
 from boldproof.injection.fmri.quality import measure
 from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import LevelExceeded
+from boldproof.stages.outputs.injected import Injected
 from boldproof.stages.outputs.rows import Rows
 from boldproof.types import Floats
 
@@ -34,17 +35,6 @@ class Error(BaseModel):
     scenario: Scenario
     draw: int
     seed: int
-
-
-@dataclass(frozen=True)
-class Drawn:
-    """The samples of one condition."""
-
-    samples: Samples
-    measures: list[dict[str, float]] = field(default_factory=list)
-    """The tSNR, FD and DVARS that each run ended up with."""
-    preview: Floats | None = None
-    """One volume or picture as the error left it, on the features' grid."""
 
 
 class RunSource(BaseModel):
@@ -71,7 +61,7 @@ class RunSource(BaseModel):
             scan = open_scan(run, signal, self.brain, self.target)
             yield run, replace(scan, used=used, dummy_volumes=self.preprocess.dummy_volumes)
 
-    def draw(self, error: Error | None) -> Drawn:
+    def draw(self, error: Error | None) -> Injected:
         parts, measures, preview = [], [], None
         for run, clean in self.scans():
             scan = self._corrupt(run, clean, error) if error else clean
@@ -86,7 +76,7 @@ class RunSource(BaseModel):
                 f"Scenario '{error.scenario.name}' leaves subject {self.runs[0].subject} no run. "
                 "Choose a lower level."
             )
-        return Drawn(join(parts), measures, preview)
+        return _injected(join(parts), measures, preview)
 
     def _corrupt(self, run: Run, scan: Scan, error: Error) -> Scan | None:
         names = [other.name for other in self.runs]
@@ -118,7 +108,7 @@ class RowSource(BaseModel):
     def geometry(self) -> Geometry | None:
         return self._saved.geometry
 
-    def draw(self, error: Error | None) -> Drawn:
+    def draw(self, error: Error | None) -> Injected:
         X, labels = self._saved.X, self._saved.labels
         values = labels.values
         if error:
@@ -130,7 +120,14 @@ class RowSource(BaseModel):
         if self.subject is not None:
             order = order[labels.subjects[order] == self.subject]
         samples = rows_to_samples(np.asarray(X), values, labels, order)
-        return Drawn(samples, preview=self.geometry.unmask(samples.X[0]) if self.geometry else None)
+        preview = self.geometry.unmask(samples.X[0]) if self.geometry else None
+        return _injected(samples, [], preview)
+
+
+def _injected(
+    samples: Samples, measures: list[dict[str, float]], preview: Floats | None
+) -> Injected:
+    return Injected(samples.X, samples.controls, list(samples.runs), measures, preview)
 
 
 Source = RunSource | RowSource

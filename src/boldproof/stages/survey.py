@@ -20,9 +20,9 @@ def run(output: Path, source: Source, files: list[Path]) -> None:
     """`files` are the user's files behind `source`, whose checksums go into the provenance."""
     drawn = source.draw(None)
     Survey(
-        designs=list(drawn.samples.runs),
+        designs=drawn.designs,
         geometry=source.geometry,
-        n_features=drawn.samples.X.shape[1],
+        n_features=drawn.X.shape[1],
         measures=drawn.measures,
         quality=_quality(source) if isinstance(source, RunSource) else None,
         checksums={str(file): _checksum(file) for file in files},
