@@ -16,6 +16,7 @@ from boldproof.stages.outputs.summary import Level, Score, Summary
 from boldproof.stages.summarise.conditions import Condition, by_level
 
 MEASURES: dict[str, Callable[..., Any]] = {"tsnr": np.median, "fd": np.mean, "dvars": np.mean}
+NO_FOLD = "No fold has runs left both to train on and to test."
 
 
 @dataclass
@@ -39,10 +40,10 @@ def score_folds(conditions: Sequence[Condition], metrics: Sequence[str], n_class
 
 
 def _read_folds(condition: Condition, scores: Scores) -> list[HeldOut]:
-    fits, skipped = condition.open_fits(), why_skipped(*condition.fits)
+    fits, skipped = condition.open_fits(), None
     folds = [fold for fitted in fits for fold in fitted.held_out]
     if not folds:
-        skipped = skipped or "No fold has runs left both to train on and to test."
+        skipped = why_skipped(*condition.fits) or NO_FOLD
     runs = fits[0].measures if fits else []
     scores.conditions.append({**condition.columns(), **_combine(runs), "skipped": skipped})
     return folds
