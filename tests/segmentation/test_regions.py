@@ -146,11 +146,11 @@ def test_clusters_have_their_size_and_peak_in_the_world():
     labels, values = np.zeros((4, 4, 2), np.uint8), np.arange(32.0).reshape(4, 4, 2) - 40
     labels[0, :3, 0], labels[1, :2, 0], labels[3, 3, 1] = 1, 2, 1
     affine = np.array([[-2, 0, 0, 10], [0, 3, 0, 20], [0, 0, 4, 30], [0, 0, 0, 1]])
-    rows = [tuple(vars(cluster).values()) for cluster in find_clusters(labels, values, affine)]
-    assert rows == [
-        ("positive", 3, pytest.approx(72), -36, 10, 26, 30),
-        ("negative", 2, pytest.approx(48), -32, 8, 20, 30),
-        ("positive", 1, pytest.approx(24), -9, 4, 29, 34),
+    clusters = find_clusters(labels, values, affine, np.where(labels == 2, 0.05, 0.5))
+    assert [tuple(vars(cluster).values()) for cluster in clusters] == [
+        ("negative", 2, pytest.approx(48), -32, 8, 20, 30, 0.05),
+        ("positive", 3, pytest.approx(72), -36, 10, 26, 30, 0.5),
+        ("positive", 1, pytest.approx(24), -9, 4, 29, 34, 0.5),
     ]
 
 

@@ -8,7 +8,7 @@ from boldproof.datasets.reading.nifti import UNPLACED
 from boldproof.datasets.statistic_maps import is_picture, read_picture, read_statistic_map
 from boldproof.errors import InputError
 from boldproof.files import atomic
-from boldproof.inference.segmentation import Cluster, find_clusters, segment_z_map
+from boldproof.inference.segmentation import CLUSTER_ALPHA, Cluster, find_clusters, segment_z_map
 from boldproof.plots.mrf import plot_regions
 from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import write_table
@@ -26,7 +26,8 @@ def segment_image(
     geometry = read.geometry
     result = segment_z_map(read.z, geometry.mask, geometry.voxel_size, fdr, seed)
     labels = geometry.unmask(result.labels)
-    clusters = find_clusters(labels, geometry.background, geometry.affine)
+    p_cluster = geometry.unmask(result.p_cluster)
+    clusters = find_clusters(labels, geometry.background, geometry.affine, p_cluster)
     record = {"image": image.name, "read_as": read.kind, "fdr": fdr, "seed": seed}
     record |= {"position_known": read.placed, "converged": result.converged, **result.details}
 
@@ -45,6 +46,8 @@ def segment_image(
         f"Read {image.name} as a {read.kind}.",
         f"Clusters at a false discovery rate of {fdr:g}: {len(clusters)}, "
         f"with {(labels == 1).sum()} positive and {(labels == 2).sum()} negative voxels.",
+        f"With a family-wise p_cluster of at most {CLUSTER_ALPHA:g}: "
+        f"{sum(cluster.passes for cluster in clusters)}. They come first in {table.name}.",
         *([] if result.converged else ["Belief propagation did not converge."]),
         *([] if read.placed else [UNPLACED]),
         f"Results are in {out}",

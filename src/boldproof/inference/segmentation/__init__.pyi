@@ -1,3 +1,4 @@
+from .clusters import CLUSTER_ALPHA as CLUSTER_ALPHA
 from .clusters import Cluster as Cluster
 from .clusters import find_clusters as find_clusters
 from .flipping import fewest_subjects as fewest_subjects
@@ -7,3 +8,4 @@ from .noise import t_to_z as t_to_z
 from .rates import fewest_nulls as fewest_nulls
 from .regions import segment as segment
 from .result import Segmentation as Segmentation
+from .targets import target_maps as target_maps

@@ -8,6 +8,8 @@ from scipy import ndimage
 from boldproof.types import Floats, Ints
 
 SIGNS = {1: ("positive", 1), 2: ("negative", -1)}
+# A region passes when its `p_cluster` is at most this.
+CLUSTER_ALPHA = 0.05
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,21 @@ class Cluster:
     """With `y` and `z`, the peak's world coordinates."""
     y: float
     z: float
+    p_cluster: float | None = None
+    """Family-wise over the map: the chance that noise alone gives a cluster as heavy anywhere."""
+
+    @property
+    def passes(self) -> bool:
+        return self.p_cluster is not None and self.p_cluster <= CLUSTER_ALPHA
 
 
-def find_clusters(labels: Ints, values: Floats, affine: Floats) -> list[Cluster]:
-    """The clusters of a 3-D volume of labels, largest first, with their peaks in `values`."""
+def find_clusters(
+    labels: Ints, values: Floats, affine: Floats, p_cluster: Floats | None = None
+) -> list[Cluster]:
+    """The clusters of a 3-D volume of labels, with their peaks in `values`.
+
+    Those that pass by the volume `p_cluster` come first, and within each part the largest.
+    """
     voxel_volume = abs(float(np.linalg.det(affine[:3, :3])))
     clusters = []
     for label, (name, sign) in SIGNS.items():
@@ -36,5 +49,8 @@ def find_clusters(labels: Ints, values: Floats, affine: Floats) -> list[Cluster]
             peak = tuple(axis[best] for axis in members)
             x, y, z = (affine @ [*peak, 1])[:3].tolist()
             size = len(members[0])
-            clusters.append(Cluster(name, size, size * voxel_volume, float(values[peak]), x, y, z))
-    return sorted(clusters, key=lambda cluster: (-cluster.voxels, -abs(cluster.peak_value)))
+            p = None if p_cluster is None else float(p_cluster[peak])
+            clusters.append(
+                Cluster(name, size, size * voxel_volume, float(values[peak]), x, y, z, p)
+            )
+    return sorted(clusters, key=lambda c: (not c.passes, -c.voxels, -abs(c.peak_value)))

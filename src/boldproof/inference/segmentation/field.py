@@ -16,9 +16,6 @@ from boldproof.types import Bools, Floats
 EFFECT_QUANTILE = 0.9973
 # A voxel speaks to its neighbours with at most this |z|, so that strong effects leak no further.
 LOUDEST = 4.0
-# How far its neighbours may lower or raise a voxel's |z|. The first keeps thin, strong effects;
-# the second keeps a region from swallowing voxels that show nothing themselves.
-MOST_LOWERED, MOST_RAISED = 0.75, 2.0
 TOLERANCE = 5e-4
 SAMPLED_VOXELS = 5000
 
@@ -70,16 +67,6 @@ class Field:
             converged.append(beliefs.converged)
             histories.append(beliefs.history[:, 0])
         return Leaning(log_odds, np.concatenate(converged), histories[0])
-
-
-def scores(z: Floats, leaning: Floats, loudness: Floats) -> Floats:
-    """Each voxel's belief in its own sign, kept within reach of its own |z|.
-
-    `leaning` is the log-odds on the scale of z. Each map is first divided by its `loudness`.
-    """
-    size = np.abs(z) / loudness
-    change = np.sign(z) * leaning / loudness - size
-    return np.add(size, change.clip(-MOST_LOWERED, MOST_RAISED, out=change), out=change)
 
 
 def loudness_of(z: Floats) -> Floats:

@@ -1,58 +1,54 @@
-"""Error rates from the scores of a real map and its null maps."""
+"""Error rates from the scores of a real map and its null maps.
+
+A tally is thresholds × maps, the real map first: how many voxels score at least that high. Its
+last row is zero, and stands for every higher threshold.
+"""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from boldproof.errors import InputError
-from boldproof.types import Floats, Ints
+from boldproof.types import AnyArray, Floats, Ints
 
 
-@dataclass(frozen=True)
-class Rates:
-    """What the null maps say about each threshold that the real map's scores offer."""
+def q_values(tally: Ints, more_false: Floats | float = 0.0) -> Floats:
+    """For each score, the lowest false discovery rate of any threshold that it passes.
 
-    real: Floats
-    """The real map's scores."""
-    false: Floats
-    """For each of them, how many voxels of the average map score as high. The real map counts as
-    one of the maps, as it does in p = (1 + b) / (1 + B)."""
-    ranks: Ints
-    """Per map, how many maps could claim as low a false discovery rate, were they the real one."""
-
-    @classmethod
-    def of(cls, scores: Floats, fdr: float) -> "Rates":
-        """From voxels × maps, the real one first."""
-        ordered = scores.T.copy()
-        ordered.sort()
-        pool, real = np.sort(ordered, axis=None), scores[:, 0].copy()
-        # No threshold that more than this share of the pool passes could reach the rate.
-        lowest = pool[int((1 - fdr) * len(pool))]
-        tops = (row[np.searchsorted(row, lowest) :] for row in ordered)
-        claims = [(count_from(pool, t) / count_from(t, t)).min(initial=np.inf) for t in tops]
-        ranks = np.searchsorted(np.sort(claims), claims, "right")
-        return cls(real, count_from(pool, real) / len(ordered), ranks)
-
-    def q_values(self, more_false: Floats | float = 0.0) -> Floats:
-        """For each voxel, the lowest false discovery rate of any threshold that it passes."""
-        order = np.argsort(self.real)
-        ascending = self.real[order]
-        rates = (self.false + more_false)[order] / count_from(ascending, ascending)
-        q = np.empty(len(order))
-        q[order] = np.minimum.accumulate(rates)
-        # Rounding lets a rate of exactly 1 in 20 count as 0.05.
-        return q.clip(max=1).round(12)
-
-
-def whole_map_p(readings: Sequence[Rates]) -> float:
-    """The share of maps that rank as well as the real one in their best reading.
-
-    It is exact if the maps are exchangeable. The other readings break ties.
+    The rate is the average map's count over the real map's. The real map counts as one of the
+    maps, as it does in p = (1 + b) / (1 + B).
     """
-    ranks = np.sort([rates.ranks for rates in readings], axis=0).T.tolist()
-    return float(np.mean([own <= ranks[0] for own in ranks]))
+    rates = (tally.mean(axis=1) + more_false) / np.maximum(tally[:, 0], 1)
+    rates[0] = 1  # A score of 0 has no sign.
+    # Rounding lets a rate of exactly 1 in 20 count as 0.05.
+    return np.minimum.accumulate(rates).round(12)
+
+
+def claims(tally: Ints, fdr: float) -> Floats:
+    """Per map, the greatest share of all maps' voxels above a threshold that are its own.
+
+    The higher it is, the lower the false discovery rate that the map could claim as the real one.
+    """
+    pool = tally.sum(axis=1)
+    # No threshold that more than this share of the pool passes could reach the rate.
+    is_high = pool <= max(fdr * pool[0], 1)
+    is_high[np.argmax(is_high) - 1] = True
+    return (tally[is_high] / np.maximum(pool[is_high, None], 1)).max(axis=0)
+
+
+def p_values(observed: AnyArray, maps: AnyArray) -> Floats:
+    """The share of maps that rank as well in their best reading as each observed value does.
+
+    Both are readings × values, and higher is better. `maps` includes the real one, so the share is
+    exact if the maps are exchangeable. The other readings break ties.
+    """
+    ordered = np.sort(maps, axis=1)
+
+    def ranks(values: AnyArray) -> Ints:
+        above = [len(row) - row.searchsorted(own) for row, own in zip(ordered, values, strict=True)]
+        return np.ravel_multi_index(tuple(np.sort(above, axis=0)), [maps.shape[1] + 1] * len(maps))
+
+    return np.sort(ranks(maps)).searchsorted(ranks(observed), "right") / maps.shape[1]
 
 
 def fewest_nulls(fdr: float) -> int:
@@ -60,8 +56,3 @@ def fewest_nulls(fdr: float) -> int:
     if not 0 < fdr < 1:
         raise InputError(f"fdr is {fdr}; it must be a share between 0 and 1, such as 0.05.")
     return math.ceil(1 / fdr) - 1
-
-
-def count_from(ordered: Floats, thresholds: Floats) -> Ints:
-    """How many of the ascending values are at or above each threshold."""
-    return len(ordered) - np.searchsorted(ordered, thresholds)

@@ -6,15 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boldproof.errors import InputError
-from boldproof.inference.segmentation.field import Field, loudness_of, scores, upper_size
-from boldproof.inference.segmentation.rates import Rates, count_from, fewest_nulls, whole_map_p
+from boldproof.inference.segmentation.field import Field, loudness_of, upper_size
+from boldproof.inference.segmentation.masses import at_peaks, cluster_p_values
+from boldproof.inference.segmentation.rates import claims, fewest_nulls, p_values, q_values
 from boldproof.inference.segmentation.result import Segmentation
+from boldproof.inference.segmentation.scores import STEPS_PER_Z, capped, score, tally
+from boldproof.inference.segmentation.standardising import standardise
 from boldproof.mrf.lattice import Lattice
-from boldproof.mrf.potts import LANES
-from boldproof.types import Bools, Floats
+from boldproof.types import Bools, Floats, Ints
 
-# Between these values of |z|, a correlation passes from its own voxel's SD to the median voxel's.
-STANDING_OUT = (2.0, 3.0)
+# The null maps in which the real regions are planted, to count what they lift around them.
+HOSTS = np.s_[1:33]
 
 
 def segment(
@@ -25,6 +27,8 @@ def segment(
     fdr: float,
     *,
     correlations: bool = False,
+    one_sided: bool = False,
+    cap: Floats | None = None,
 ) -> Segmentation:
     """Label the voxels where a map is higher or lower than its null maps allow.
 
@@ -37,27 +41,40 @@ def segment(
             without signal gets any label.
         correlations: Whether the maps are correlations, as patterns are, so that voxels share
             a scale. Otherwise each voxel may have its own.
+        one_sided: Look only for high values, as in a map of accuracies.
+        cap: A second map in the units of `values`, such as a decoder's pattern, that must agree
+            with a voxel for it to be labelled. It only lowers scores, so it needs no null maps.
     """
     lattice = Lattice.of(mask, voxel_size=voxel_size)
-    _check(values, nulls, lattice.size, fdr)
-    z, spreads = _standardise(values, nulls)
-    if correlations:
-        _undo_widening(z, spreads)
+    _check([values] if cap is None else [values, cap], nulls, lattice.size, fdr)
+    z, scale = standardise(values, nulls, correlations)
     field = Field.fit(lattice, z)
     leaning = field.lean(z)
-    scorer = _Scorer(field, z, leaning.log_odds, field.effect / (upper_size(leaning.log_odds) or 1))
+    scorer = _Scorer(field, field.effect / (upper_size(leaning.log_odds) or 1), one_sided)
     # Shared noise makes some null maps loud all over, and they would hide a focal effect. Turning
     # loud maps down would hide a widespread one. So the maps are read both ways.
     loudnesses = [np.ones(z.shape[1], np.float32), loudness_of(z)]
-    readings = [Rates.of(scorer.scores(loudness), fdr) for loudness in loudnesses]
-    p_value = whole_map_p(readings)
-    rescaled = int(np.argmax([np.sum(rates.q_values() <= fdr) for rates in readings]))
-    rates = readings[rescaled]
-    q = np.maximum(rates.q_values(), p_value)
+    readings = [scorer.scores(z, leaning.log_odds, loudness) for loudness in loudnesses]
+    if cap is not None:
+        cap_z = scale.apply(np.array(cap, np.float32)[:, None])[:, 0]
+        for scores, loudness in zip(readings, loudnesses, strict=True):
+            scores[:, 0] = capped(scores[:, 0], cap_z / loudness[0])
+    tallies = [tally(scores) for scores in readings]
+    claimed = np.array([claims(counts, fdr) for counts in tallies])
+    p_value = float(p_values(claimed[:, :1], claimed)[0])
+
+    rescaled = int(np.argmax([t[q_values(t) <= fdr, 0].max(initial=0) for t in tallies]))
+    scores, counts = readings[rescaled], tallies[rescaled]
+    real = scores[:, 0]
+    q = np.maximum(q_values(counts)[np.abs(real)], p_value)
     if (first := q <= fdr).any():
-        leaked = scorer.leakage(first, loudnesses[rescaled], rates.real)
-        q = np.maximum(rates.q_values(leaked), p_value)
+        lifted = scorer.beside(first, z, loudnesses[rescaled])
+        leaked = _mean_counts(lifted, len(counts)) - _mean_counts(
+            scores[~first, HOSTS], len(counts)
+        )
+        q = np.maximum(q_values(counts, leaked.clip(min=0))[np.abs(real)], p_value)
     found = q <= fdr
+
     details = {
         "p_value": p_value,
         "rescaled": float(rescaled),
@@ -68,11 +85,14 @@ def segment(
         "nulls": float(len(nulls)),
         "nulls_converged": float(leaning.converged[1:].sum()),
     }
+    p_cluster = np.ones(lattice.size)
     if found.any():
-        details["threshold"] = float(rates.real[found].min())
+        details["threshold"] = float(np.abs(real[found]).min() / STEPS_PER_Z)
+        p_cluster = at_peaks(lattice, real * found, cluster_p_values(lattice, readings, tallies))
     return Segmentation(
-        labels=(found * np.where(z[:, 0] > 0, 1, 2)).astype(np.uint8),
+        labels=(found * np.where(real > 0, 1, 2)).astype(np.uint8),
         probability=(1 - q).astype(np.float32),
+        p_cluster=p_cluster,
         z=z[:, 0].copy(),
         converged=bool(leaning.converged[0]),
         history=leaning.history,
@@ -83,66 +103,43 @@ def segment(
 @dataclass(frozen=True)
 class _Scorer:
     field: Field
-    z: Floats
-    log_odds: Floats
     scale: float
     """Brings log-odds to the scale of z."""
+    one_sided: bool
 
-    def scores(self, loudness: Floats, maps: slice = np.s_[:]) -> Floats:
-        return scores(self.z[:, maps], self.scale * self.log_odds[:, maps], loudness[maps])
+    def scores(self, z: Floats, log_odds: Floats, loudness: Floats) -> Ints:
+        scores = score(z, log_odds, self.scale, loudness)
+        return scores.clip(min=0, out=scores) if self.one_sided else scores
 
-    def leakage(self, regions: Bools, loudness: Floats, thresholds: Floats) -> Floats:
-        """How many more voxels pass each threshold because they lie beside real regions.
+    def beside(self, regions: Bools, z: Floats, loudness: Floats) -> Ints:
+        """The scores of the other voxels in some null maps, once the real regions are planted.
 
-        Null maps have no regions to lift their neighbours, so the real ones are planted in some.
+        Regions lift their neighbours, and null maps have no regions of their own to show by how
+        much.
         """
-        hosts = np.s_[1 : 1 + LANES]
-        planted = self.z[:, hosts].copy()
-        planted[regions] = self.z[regions, :1] * loudness[hosts] / loudness[0]
-        lifted = scores(planted, self.scale * self.field.lean(planted).log_odds, loudness[hosts])
-        after, before = (
-            count_from(np.sort(maps[~regions], axis=None), thresholds)
-            for maps in (lifted, self.scores(loudness, hosts))
-        )
-        return np.maximum(after - before, 0) / planted.shape[1]
+        planted = z[:, HOSTS].copy()
+        planted[regions] = z[regions, :1] * loudness[HOSTS] / loudness[0]
+        return self.scores(planted, self.field.lean(planted).log_odds, loudness[HOSTS])[~regions]
 
 
-def _check(values: Floats, nulls: Floats, features: int, fdr: float) -> None:
-    if np.shape(values) != (features,) or np.shape(nulls)[1:] != (features,):
-        raise InputError(
-            f"The mask has {features} voxels, but the map has shape {np.shape(values)} and the "
-            f"null maps {np.shape(nulls)}. Give one value per voxel of the mask."
-        )
+def _mean_counts(scores: Ints, thresholds: int) -> Floats:
+    """How many voxels of the average map reach each of the first so many thresholds."""
+    return tally(scores).mean(axis=1).take(np.arange(thresholds), mode="clip")
+
+
+def _check(maps: list[Floats], nulls: Floats, features: int, fdr: float) -> None:
+    for values in maps:
+        if np.shape(values) != (features,) or np.shape(nulls)[1:] != (features,):
+            raise InputError(
+                f"The mask has {features} voxels, but the map has shape {np.shape(values)} and the "
+                f"null maps {np.shape(nulls)}. Give one value per voxel of the mask."
+            )
     if len(nulls) < fewest_nulls(fdr):
         raise InputError(
             f"{len(nulls)} null maps cannot show an error rate of {fdr:g}. "
             f"Use at least {fewest_nulls(fdr)} permutations, or a higher fdr."
         )
-    if not (np.isfinite(values).all() and np.isfinite(nulls).all()):
+    if not (np.isfinite(maps).all() and np.isfinite(nulls).all()):
         raise InputError(
             "The maps hold NaN or infinite values. Leave those voxels out of the mask."
         )
-
-
-def _standardise(values: Floats, nulls: Floats) -> tuple[Floats, Floats]:
-    """Voxels × maps, the real one first, and each voxel's SD, which all maps count towards."""
-    z = np.empty((len(values), 1 + len(nulls)), np.float32)
-    z[:, 0], z[:, 1:] = values, np.transpose(nulls)
-    z -= z.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
-    spread = np.sqrt(np.einsum("vm,vm->v", z, z, dtype=float) / z.shape[1])
-    z /= np.where(spread > 0, spread, 1).astype(np.float32)[:, None]
-    return z, spread
-
-
-def _undo_widening(z: Floats, spreads: Floats) -> None:
-    """Where a value stands out in a voxel that is wider than most, use the median voxel's SD.
-
-    Permutations that partly agree with the real labels show part of the effect. A strong effect
-    thus widens its voxels as fast as it grows, and its z would stall near 3. Ordinary values keep
-    their own voxel's SD, so that voxels which are merely noisy hide nothing. Works in place.
-    """
-    if not spreads.any():
-        return
-    excess = np.maximum(spreads / np.median(spreads[spreads > 0]) - 1, 0)
-    voxels, maps = np.nonzero(np.abs(z) > STANDING_OUT[0])
-    z[voxels, maps] *= 1 + excess[voxels] * np.interp(np.abs(z[voxels, maps]), STANDING_OUT, (0, 1))

@@ -17,6 +17,8 @@ class Segmentation:
     probability: Floats
     """1 − q: the estimated share of true voxels among those that score at least as high as this
     one, of either sign. A voxel is labelled when this reaches 1 − fdr."""
+    p_cluster: Floats
+    """The family-wise p-value of the voxel's region, and 1 outside the regions."""
     z: Floats
     """The map in standard deviations from the mean of all maps, voxel by voxel."""
     converged: bool
