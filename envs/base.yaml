@@ -11,10 +11,10 @@ dependencies:
   - nibabel>=5.3
   - nilearn>=0.12
   - numba>=0.61
-  - numpy>=2.0
-  - pandas>=2.2
+  - numpy>=2.0.1
+  - pandas>=2.2.2
   - pillow>=11
-  - pydantic>=2.9
+  - pydantic>=2.11
   - python-isal>=1.7
   - pyyaml>=6
   - rich>=13

@@ -8,10 +8,25 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
+from boldproof.errors import InputError
+
 PARTIAL_PREFIX = ".partial-"
 
 before_writing: ContextVar[Callable[[Path], object]] = ContextVar("before_writing")
 """If set, it is told of each file that `atomic` is about to write."""
+
+
+def expand_home(path: Path) -> Path:
+    """`path` with `~` or `~user` spelt out. A file's own name may begin with `~` too."""
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        if os.path.lexists(path):
+            return path
+        raise InputError(
+            f"{path}: '{path.parts[0]}' is nobody's home folder. Write ~/ for your own, or give "
+            "the whole path."
+        ) from None
 
 
 @contextmanager

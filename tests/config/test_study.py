@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -46,7 +47,7 @@ def test_windows_editors(tmp_path, encoding):
         ("dataset: {path: data, tsak: a}", "dataset: .*Did you mean 'task'?"),
         ("dataset: {kind: bid, path: data}", "Did you mean 'bids'?"),
         ("seed: 1", "dataset: this key is required"),
-        (SMALLEST + "inference: {fdr: 5}", r"inference.fdr: .*0.5 \(found 5\)"),
+        (SMALLEST + "inference: {fdr: 5}", r"inference.fdr: must be at most 0.5 \(found 5\)"),
         (SMALLEST + "cv: {method: random}", "cv.method: .*leave-one-run-out"),
         (SMALLEST + "seed: 1\nseed: 2", "'seed' appears twice"),
         (SMALLEST + "models: [mlp, {kind: mlp}]", "'mlp' is taken"),
@@ -81,3 +82,87 @@ def test_every_setting_is_described():
         if key != "kind" and not field.get("description")
     ]
     assert undescribed == []
+
+
+PLAIN = "dataset:\n  path: data # here\ntarget: {classes: [a, b], query: rt > 1}\nmodels:\n- mlp \n"
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u2003", "\u3000", " \u200b"])
+def test_pasted_spaces_are_spaces(tmp_path, space):
+    assert read(tmp_path, PLAIN.replace(" ", space)) == read(tmp_path, PLAIN)
+
+
+def test_an_odd_space_within_a_name_is_kept(tmp_path):
+    assert read(tmp_path, "dataset: {path: my\xa0data}").dataset.path == Path("my\xa0data")
+
+
+@pytest.mark.parametrize(
+    "empty", ["target:", "preprocess:", "cv:", "inference:", "models:", "preprocess: {mask: }"]
+)
+def test_an_empty_section_has_its_defaults(tmp_path, empty):
+    assert read(tmp_path, SMALLEST + empty) == read(tmp_path, SMALLEST)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("dataset:", "dataset: is empty, but must be keys with values, as in {key: value}"),
+        (SMALLEST + "seed: 1.5", "seed: must be a whole number (found 1.5)"),
+        (
+            SMALLEST + "preprocess: {detrend: }",
+            "preprocess.detrend: is empty, but must be true or false",
+        ),
+        (
+            SMALLEST + "preprocess: {confounds: [csf, [a]]}",
+            "preprocess.confounds[2]: must be a name or text (found ['a'])",
+        ),
+        (SMALLEST + "metrics: auc", "metrics: must be a list, as in [a, b] (found 'auc')"),
+        (
+            "dataset: {kind: simulated, shape: [8, 8]}",
+            "dataset.shape[3]: the list needs a value here",
+        ),
+    ],
+)
+def test_a_mistake_gets_one_plain_line(tmp_path, text, line):
+    with pytest.raises(InputError) as caught:
+        read(tmp_path, text)
+    assert str(caught.value).splitlines()[1:] == [f"  {line}"]
+
+
+def _replaced(given, value):
+    """Copies of `given`, each with one of its parts replaced by `value`."""
+    yield value
+    if isinstance(given, dict):
+        for key, part in given.items():
+            yield from ({**given, key: new} for new in _replaced(part, value))
+    elif isinstance(given, list) and given:
+        yield from ([new] for new in _replaced(given[0], value))
+
+
+@pytest.mark.parametrize("value", [None, "", "x", -1, 0.5, 1e400, True, [], [[]], [None], {1: {}}])
+@pytest.mark.parametrize(
+    "dataset",
+    [
+        {"path": "data"},
+        {"kind": "runs", "runs": [{"image": "a", "events": "b"}]},
+        {"kind": "images", "path": "data", "table": "t"},
+        {"kind": "simulated"},
+    ],
+)
+def test_no_value_in_any_place_gets_pydantics_words(dataset, value):
+    given = {"dataset": dataset, "scenarios": ["drift"], "preprocess": {"scrub": {}}}
+    whole = parse_study(given).model_dump(mode="json")
+    messages = []
+    for study in list(_replaced(whole, value))[1:]:
+        try:
+            parse_study(study)
+        except InputError as error:
+            messages.append(str(error))
+    jargon = r"should|valid |instance|dictionary|tuple|literal|\bstr\b|function-|cannot take"
+    assert messages
+    assert [message for message in messages if re.search(jargon, message)] == []
+
+
+def test_nobodys_home_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"dataset\.path: .*'~typo' is nobody's home folder"):
+        read(tmp_path, "dataset: {path: ~typo/data}")

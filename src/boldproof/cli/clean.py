@@ -4,16 +4,17 @@ from pathlib import Path
 
 import click
 
+from boldproof.cli.wording import UserPath, shown, size
+
 
 @click.command()
-@click.argument("study", required=False, type=click.Path(path_type=Path))
+@click.argument("study", required=False, type=UserPath())
 @click.option("--stale", is_flag=True, help="Keep the steps that the study still uses.")
 def command(study: Path | None, stale: bool) -> None:
     """Delete the cached steps of a study, or of the demo. Its results stay.
 
     A later change to the study then runs from the start, unless you give --stale.
     """
-    from boldproof.cli.wording import shown, size
     from boldproof.jobs.bookkeeping import RECORDS
     from boldproof.planning import guard
     from boldproof.planning.cache import tidy

@@ -4,13 +4,17 @@ from pathlib import Path
 
 import click
 
+from boldproof.cli.wording import UserPath
+from boldproof.imports import refusing_exit
+
 
 @click.command()
-@click.argument("study", type=click.Path(path_type=Path))
+@click.argument("study", type=UserPath())
 @click.option("--scenario", required=True, help="One of the study's scenarios, or an error's name.")
 @click.option("--level", required=True, type=float, help="The value of the swept parameter.")
-@click.option("--out", required=True, type=click.Path(path_type=Path), help="A new folder.")
+@click.option("--out", required=True, type=UserPath(), help="A new folder.")
 @click.option("--draw", default=1, type=click.IntRange(1), show_default=True, help="Which draw.")
+@refusing_exit()
 def command(study: Path, scenario: str, level: float, out: Path, draw: int) -> None:
     """Write a BIDS copy of a study's runs, with the errors that the workflow would inject."""
     from boldproof.config.scenarios import find_scenario, resolve

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import click
 
+from boldproof.cli.wording import UserPath
+
 
 @click.command()
-@click.argument("folder", type=click.Path(path_type=Path))
+@click.argument("folder", type=UserPath())
 @click.option("--derivatives", help="The preprocessed data, if it lies outside FOLDER.")
 @click.option("--task", help="The task to decode, if there are several.")
 @click.option("--column", help="The column of the events to decode.")
@@ -17,4 +19,5 @@ def command(folder: Path, derivatives: str | None, task: str | None, column: str
     # A shell completes paths from here, but a study's derivatives start at the dataset.
     if derivatives and not (folder / derivatives).exists() and Path(derivatives).exists():
         derivatives = str(Path(derivatives).absolute())
-    click.echo(propose_study(folder, derivatives=derivatives, task=task, column=column), nl=False)
+    study = propose_study(folder, derivatives=derivatives, task=task, column=column)
+    click.echo(study.encode(errors="surrogateescape"), nl=False)  # UTF-8, whatever the terminal's

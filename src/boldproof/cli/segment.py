@@ -4,18 +4,18 @@ from pathlib import Path
 
 import click
 
+from boldproof.cli.wording import UserPath
+
 
 @click.command()
-@click.argument("image", type=click.Path(path_type=Path))
+@click.argument("image", type=UserPath())
 @click.option(
     "--out",
     required=True,
-    type=click.Path(file_okay=False, path_type=Path),
+    type=UserPath(file_okay=False),
     help="The folder for the results.",
 )
-@click.option(
-    "--mask", type=click.Path(path_type=Path), help="Segment only where this image is above zero."
-)
+@click.option("--mask", type=UserPath(), help="Segment only where this image is above zero.")
 @click.option("--fdr", default=0.05, show_default=True, help="The false discovery rate.")
 @click.option(
     "--df",

@@ -1,6 +1,37 @@
-"""Quantities and paths as the terminal shows them."""
+"""Text, quantities and paths as the terminal shows and takes them."""
 
+import codecs
+import io
+import sys
 from pathlib import Path
+from typing import Any
+
+import click
+
+from boldproof.files import expand_home
+
+PLAIN_SIGNS = {"≤": "<=", "≥": ">=", "−": "-", "–": "-", "×": "x", "’": "'", "…": "...", "²": "^2"}
+
+
+class UserPath(click.Path):
+    """A shell leaves the `~` of `--out=~/maps` as it is."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return Path(str(super().convert(expand_home(Path(value)), param, ctx)))
+
+
+def fit_to_terminal() -> None:
+    """Spell out what the terminal's encoding lacks. A `?` for a minus would change a number."""
+
+    def spell_out(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeEncodeError)
+        sign = error.object[error.start]
+        return PLAIN_SIGNS.get(sign) or ascii(sign)[1:-1], error.start + 1
+
+    codecs.register_error("spell_out", spell_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell_out")
 
 
 def size(n_bytes: float) -> str:

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from boldproof.errors import suggest
+from boldproof.files import expand_home
 
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+UserPath = Annotated[Path, AfterValidator(expand_home)]
 """A path to read, in which `~` is the home folder."""
 
 
@@ -35,3 +36,16 @@ class Settings(BaseModel):
                 if key not in cls.model_fields:
                     raise ValueError(f"unknown key '{key}'. {suggest(key, cls.model_fields)}")
         return given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_out_empty_sections(cls, given: Any) -> Any:
+        """A heading whose lines are all commented out means what no heading does."""
+        if not isinstance(given, dict):
+            return given
+        sections = {
+            key
+            for key, field in cls.model_fields.items()
+            if isinstance(field.default, Settings | dict | list | tuple)
+        }
+        return {k: value for k, value in given.items() if value is not None or k not in sections}

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import yaml
 
 from boldproof.errors import InputError
+from boldproof.files import expand_home
 
 _PLAIN_VALUES = {
     "null": r"~|null|Null|NULL|",
@@ -15,6 +16,11 @@ _PLAIN_VALUES = {
     "float": r"[-+]?((\.\d+|\d+\.\d*)([eE][-+]?\d+)?|\d+[eE][-+]?\d+|\.inf)|\.nan",
     "merge": r"<<",
 }
+# Text pasted from a web page or a word processor has other spaces, and some of no width.
+_NO_WIDTH = re.compile(r"[\u200b\u2060\ufeff]")
+_ODD_SPACE = r"[\xa0\u2000-\u200a\u202f\u205f\u3000]+"
+_SYNTAX = r"[-\s:,#\[\]{}<>=!&|'\"\0]"
+_ODD_SPACING = re.compile(f"(?:^|(?<={_SYNTAX})){_ODD_SPACE}|{_ODD_SPACE}(?={_SYNTAX})")
 
 
 class _Loader(yaml.SafeLoader):
@@ -27,6 +33,13 @@ class _Loader(yaml.SafeLoader):
             for tag, pattern in _PLAIN_VALUES.items()
         ]
     }
+
+    def __init__(self, text: str | bytes, name: str) -> None:
+        super().__init__(text)
+        self.name = name
+        # Within a name, such as a file's, an odd space is part of that name.
+        visible = _NO_WIDTH.sub("", self.buffer)
+        self.buffer = _ODD_SPACING.sub(lambda found: " " * len(found[0]), visible)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -41,7 +54,7 @@ class _Loader(yaml.SafeLoader):
 def parse_value(text: str) -> Any:
     """One value, typed on a command line as it would be in a file."""
     try:
-        return yaml.load(text, _Loader)
+        return _Loader(text, "the command line").get_single_data()
     except yaml.YAMLError as error:
         raise InputError(f"{text} is not valid YAML: {error}") from error
 
@@ -49,8 +62,7 @@ def parse_value(text: str) -> Any:
 def read_settings(path: Path) -> dict[str, Any]:
     """The mapping in a YAML or JSON file."""
     try:
-        with path.open("rb") as file:
-            given = yaml.load(file, _Loader)
+        given = _Loader(expand_home(path).read_bytes(), str(path)).get_single_data()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a study file.") from error
     except yaml.YAMLError as error:

@@ -1,6 +1,5 @@
 """The study file."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from boldproof.config.base import Settings
 from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.inference import CrossValidation, Inference
+from boldproof.config.mistakes import list_mistakes
 from boldproof.config.models import ModelSettings
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.reading import read_settings
@@ -18,7 +18,7 @@ from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.scenarios import Scenarios
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.target import Target
-from boldproof.errors import InputError, suggest
+from boldproof.errors import InputError
 from boldproof.names import CONTROL
 
 Dataset = BidsDataset | ListedDataset | ImagesDataset | ArraysDataset | SimulatedDataset
@@ -81,21 +81,5 @@ def parse_study(given: Mapping[str, Any], origin: str = "The study") -> Study:
     try:
         return Study.model_validate(dict(given))
     except ValidationError as error:
-        problems = "\n".join(f"  {_describe(problem)}" for problem in error.errors())
+        problems = "\n".join(f"  {line}" for line in list_mistakes(error))
         raise InputError(f"{origin} cannot be used:\n{problems}") from error
-
-
-def _describe(problem: Mapping[str, Any]) -> str:
-    place = list(problem["loc"])
-    if place[:1] == ["dataset"]:
-        del place[1:2]  # pydantic inserts the dataset's kind
-    message = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] == "missing":
-        message = "this key is required"
-    elif problem["type"] == "union_tag_invalid":
-        found, kinds = problem["ctx"]["tag"], re.findall(r"\w+", problem["ctx"]["expected_tags"])
-        message = f"there is no kind '{found}'. {suggest(found, kinds)}"
-    elif not isinstance(problem["input"], dict):
-        message += f" (found {problem['input']!r})"
-    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place)
-    return f"{where[1:]}: {message}" if where else message

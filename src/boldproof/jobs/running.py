@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import validate_call
 
 from boldproof.errors import InputError
+from boldproof.imports import refusing_exit
 from boldproof.jobs.bookkeeping import note_versions, plan_path, signature
 
 FAILED = "The job failed: "
@@ -23,6 +24,7 @@ LIBRARIES = {
 }
 
 
+@refusing_exit()
 def run_job(stage: Callable[..., None], job: str) -> Path:
     """Call `stage` with the arguments of `job`, turned into the types of its parameters."""
     arguments: dict[str, Any] = json.loads(job)["arguments"]

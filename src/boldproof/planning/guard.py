@@ -10,7 +10,7 @@ from boldproof.config.dataset import BidsDataset
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.finding.folders import derivative_roots, raw_root
 from boldproof.errors import InputError
-from boldproof.files import locked
+from boldproof.files import expand_home, locked
 from boldproof.jobs.bookkeeping import RECORDS
 from boldproof.planning.cache.record import Record, input_files
 from boldproof.planning.resolving.resolved import Resolved
@@ -21,7 +21,7 @@ _PATIENCE = 1.0
 
 
 def absolute(path: Path) -> Path:
-    path = path.expanduser().absolute()
+    path = expand_home(path).absolute()
     return path.resolve() if ".." in path.parts else path
 
 

@@ -53,7 +53,7 @@ def write_copy(
 
 
 def _vacant(out: Path, runs: Sequence[Run]) -> Path:
-    out = out.expanduser().resolve()
+    out = out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already exists, and nothing is overwritten. Choose a new folder.")
     for root in {dataset_root(file).resolve() for run in runs for file in (run.image, run.events)}:

@@ -28,7 +28,7 @@ def follow(process: subprocess.Popen[bytes], plan: Plan, steps: Sequence[Step]) 
                 next_line = elapsed + max(SECONDS_BETWEEN_LINES, elapsed / 10)
         return
     columns = (
-        SpinnerColumn(),
+        SpinnerColumn("line" if console.options.ascii_only else "dots"),
         BarColumn(),
         TextColumn("{task.percentage:3.0f}%  {task.description}"),
     )

@@ -10,6 +10,7 @@ from boldproof.config.study import Study
 from boldproof.datasets.corruption.scenarios import check_data_kind
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
+from boldproof.imports import refusing_exit
 from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.inference.scoring.evaluation import (
     check_metrics,
@@ -25,6 +26,7 @@ from boldproof.planning.resolving.units import plan_units, shares_a_space
 DEFAULT_SCENARIO = Scenario(name="thermal", error="thermal_noise")
 
 
+@refusing_exit()
 def resolve_study(study: Study) -> Resolved:
     """The resolved study, or one error that lists all that is wrong with it."""
     data = find_data(study)
