@@ -113,7 +113,7 @@ def test_which_confounds_are_removed(bids):
     assert removed(["a_comp_cor_0[1-3]", "Rot X"]) == [*names[1:4], "rot_x"]
     bids.table("sub-01_task-t_desc-confounds_timeseries.tsv", {"pulse": range(60)}, "derivatives/p")
     assert (removed("auto"), removed(["*"])) == ([], ["pulse"])
-    assert any("No confounds are removed" in note for note in bids.inventory().notes)
+    assert any("No confounds are removed" in note.text for note in bids.inventory().notes)
 
 
 def test_what_the_target_leaves_open_is_settled_once(gambles):
@@ -144,7 +144,7 @@ def test_classes_and_queries_select_events(gambles):
 def test_events_at_one_moment_count_once_or_not_at_all(bids):
     bids.run(onset=[10, 10, 40, 40, 80], trial_type=list("aaabb"))
     assert bids.inventory().designs[0].onsets.tolist() == [10, 80]
-    assert any("same onset and duration" in note for note in bids.inventory().notes)
+    assert any("same onset and duration" in note.text for note in bids.inventory().notes)
 
 
 def test_a_users_function_sees_the_events_in_order(bids, tmp_path, monkeypatch):

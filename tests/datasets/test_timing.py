@@ -89,7 +89,7 @@ def test_the_headers_tr_in_any_unit_yields_to_the_sidecar(bids, step, unit):
     bids.json("task-t_bold.json", RepetitionTime=2)
     inventory = bids.inventory()
     assert inventory.runs[0].tr == 2
-    assert any("the header says 2.2 s" in note for note in inventory.notes)
+    assert any("the header says 2.2 s" in note.text for note in inventory.notes)
 
 
 def test_runs_may_differ_in_length(bids):

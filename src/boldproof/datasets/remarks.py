@@ -3,28 +3,48 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from boldproof.errors import InputError
 
 T = TypeVar("T")
+Answer = Literal["decoding", "regions", "robustness"]
 
 MOST_PROBLEMS_SHOWN = 50
 MOST_RUNS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Note:
+    """A fact about a study that is no reason to stop it."""
+
+    text: str
+    answer: Answer | None = None
+    """The answer of the report that it bears on, and should stand under."""
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass
 class Remarks:
     problems: list[str] = field(default_factory=list)
     dropped: list[tuple[str, str]] = field(default_factory=list)
-    notes: dict[str, list[str]] = field(default_factory=dict)
-    """Each note, with the runs that it concerns."""
+    _noted: dict[Note, list[str]] = field(default_factory=dict)
+    _stopped: dict[tuple[str, str], list[str]] = field(default_factory=dict)
 
-    def note(self, text: str, *runs: str) -> None:
-        self.notes.setdefault(text, []).extend(runs)
+    def note(self, text: str, *runs: str, answer: Answer | None = None) -> None:
+        """It is said once, with all the runs that it concerns."""
+        self._noted.setdefault(Note(text, answer), []).extend(runs)
 
-    def sentences(self) -> list[str]:
-        return [f"{text}{_naming(runs)}." for text, runs in self.notes.items()]
+    def stop(self, cause: str, remedy: str, *runs: str) -> None:
+        """A problem that many runs may share. It too is said once."""
+        self._stopped.setdefault((cause, remedy), []).extend(runs)
+
+    @property
+    def notes(self) -> list[Note]:
+        noted = self._noted.items()
+        return [Note(f"{note.text}{_naming(runs)}.", note.answer) for note, runs in noted]
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
@@ -41,7 +61,9 @@ class Remarks:
         return None
 
     def raise_problems(self) -> None:
-        problems = list(dict.fromkeys(self.problems))
+        stopped = self._stopped.items()
+        shared = [f"{cause}{_naming(runs)}. {remedy}" for (cause, remedy), runs in stopped]
+        problems = list(dict.fromkeys([*shared, *self.problems]))
         if len(problems) == 1:
             raise InputError(problems[0])
         if problems:

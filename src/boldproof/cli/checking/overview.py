@@ -37,7 +37,7 @@ def check_study(file: Path | None) -> str:
             "Null": _nulls(plan.resolved),
             "Models": _models(plan.resolved),
             "Errors": _errors(plan.resolved),
-            "Notes": plan.resolved.notes,
+            "Notes": map(str, plan.resolved.notes),
             **_needs(plan, folder),
         }
         return "\n".join(line for item in sections.items() for line in _lay_out(*item))

@@ -14,7 +14,7 @@ from boldproof.datasets.checking.rehearsal import rehearse_runs
 from boldproof.datasets.cleaning import presets
 from boldproof.datasets.finding.bids import find_bids_runs
 from boldproof.datasets.finding.listed import find_listed_runs
-from boldproof.datasets.remarks import Remarks
+from boldproof.datasets.remarks import Note, Remarks
 from boldproof.datasets.runs import Run, RunFiles
 from boldproof.datasets.targets.events import read_trials
 from boldproof.datasets.targets.resolution import resolve_target
@@ -30,7 +30,7 @@ class Inventory:
     preprocess: Preprocess
     """With no choice left open; so is `target`."""
     target: Target
-    notes: list[str]
+    notes: list[Note]
     designs: list[RunDesign]
     """Each run's samples and trials, unless its image turns out to have blank volumes."""
 
@@ -69,14 +69,14 @@ def take_inventory(
     remarks.raise_problems()
     _require_some(rehearsed, remarks)
     designs = [design for _, design in rehearsed]
-    return Inventory(runs, remarks.dropped, preprocess, target, remarks.sentences(), designs)
+    return Inventory(runs, remarks.dropped, preprocess, target, remarks.notes, designs)
 
 
 def _require_some(runs: Sequence[object], remarks: Remarks) -> None:
     if not runs:
         remarks.raise_problems()
         reasons = [f"{name}: {reason}." for name, reason in remarks.dropped[:10]]
-        lines = ["No run is left to decode. Check the filters.", *reasons, *remarks.sentences()]
+        lines = ["No run is left to decode. Check the filters.", *reasons, *map(str, remarks.notes)]
         raise InputError("\n".join(lines))
 
 

@@ -8,6 +8,7 @@ from boldproof.config.models import ModelSettings
 from boldproof.config.scenarios import Scenario, resolve
 from boldproof.config.study import Study
 from boldproof.datasets.corruption.scenarios import check_data_kind
+from boldproof.datasets.remarks import Note
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.imports import refusing_exit
@@ -45,10 +46,11 @@ def resolve_study(study: Study) -> Resolved:
     for settings in study.models:
         model = Model(settings.kind, settings.options, n_classes)
         if settings.optional and model.is_network and not find_spec("tensorflow"):
-            notes.append(
+            text = (
                 f"The model '{settings.name}' was left out, because TensorFlow is not installed: "
                 'pip install ".[networks]".'
             )
+            notes.append(Note(text, "decoding"))
             continue
         with problems.noted(f"Model '{settings.name}': "):
             models.append(_resolve_model(settings, study, n_classes))
@@ -57,13 +59,14 @@ def resolve_study(study: Study) -> Resolved:
             sweeps.append(_resolve_scenario(scenario, study, data))
     problems.raise_if_any()
     if not models:
-        raise InputError(notes[-1])
+        raise InputError(notes[-1].text)
     if data.runs:
         models.append(_resolve_model(_control(metrics, n_classes), study, n_classes))
 
     has_group_maps = len(units) > 1 and (shares_a_space(data.runs) if data.runs else data.has_grid)
     if len(units) > 1 and data.runs and not has_group_maps:
-        notes.append("There are no group maps: the subjects are not on one grid in a shared space.")
+        text = "There are no group maps: the subjects are not on one grid in a shared space."
+        notes.append(Note(text, "regions"))
     chosen = {"preprocess": data.preprocess, "target": data.target}
     return Resolved(
         study=study.model_copy(update={**chosen, "metrics": metrics, "scenarios": scenarios}),

@@ -15,6 +15,7 @@ from boldproof.config.study import Study
 from boldproof.config.target import Target
 from boldproof.datasets.checking.inventory import take_inventory
 from boldproof.datasets.reading.nifti import UNPLACED, open_image, states_sides
+from boldproof.datasets.remarks import Note
 from boldproof.datasets.rows.arrays import label_arrays
 from boldproof.datasets.rows.images import label_images
 from boldproof.datasets.rows.labels import rows_to_samples
@@ -42,7 +43,7 @@ class Data:
     files: list[Path] = field(default_factory=list)
     """The files of a dataset that has no runs."""
     dropped: list[tuple[str, str]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     has_grid: bool = True
 
 
@@ -86,13 +87,13 @@ def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
         n_features = math.ceil(BRAIN_SHARE * math.prod(images[0].shape))
         files = [*maps, *(dataset.path / name for name in (dataset.table, dataset.mask) if name)]
         if not all(map(states_sides, images)):
-            notes.append(UNPLACED)
+            notes.append(Note(UNPLACED, "regions"))
         if dataset.images:
-            notes.append(
-                f"The table's rows were matched to {maps[0].name} … {maps[-1].name}, in order."
-            )
+            text = f"The table's rows were matched to {maps[0].name} … {maps[-1].name}, in order."
+            notes.append(Note(text, "decoding"))
     if labels.left_out:
-        notes.append(f"{labels.left_out} rows have no target, or another class, and were left out.")
+        text = f"{labels.left_out} rows have no target, or another class, and were left out."
+        notes.append(Note(text))
     dropped = [(f"sub-{name}", "None of its rows has a target.") for name in labels.lost_subjects]
     order = labels.order(dataset.ordered)
     designs = rows_to_samples(np.zeros((len(order), 1)), labels.values, labels, order).runs

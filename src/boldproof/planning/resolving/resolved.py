@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from boldproof.config.scenarios import Scenario
 from boldproof.config.study import Study
+from boldproof.datasets.remarks import Note
 from boldproof.datasets.runs import Run
 
 RULES = (
@@ -62,7 +63,7 @@ class Resolved(BaseModel):
     files: list[Path]
     """The files of a dataset that has no runs."""
     dropped: list[tuple[str, str]]
-    notes: list[str]
+    notes: list[Note]
     n_features: int
     """An estimate."""
     units: list[Unit]
