@@ -105,6 +105,17 @@ def test_batched_potts_equals_the_general_engine_on_a_masked_volume():
     assert_allclose(batch.marginals[..., 1].T, np.asarray(general.marginals)[mask], atol=1e-5)
 
 
+def test_overshooting_reaches_the_same_beliefs_in_half_the_sweeps():
+    lattice = Lattice.of(np.ones((12, 12, 12)))
+    log_odds = 0.06 * np.random.default_rng(0).normal(size=(2, lattice.size, 3)) - 0.09
+    plain, quick = (
+        potts_beliefs(lattice, log_odds, 0.47, tolerance=1e-5, overshoot=share)
+        for share in (0, 0.3)
+    )
+    assert_allclose(quick.marginals, plain.marginals, atol=1e-4)
+    assert len(quick.history) <= len(plain.history) / 2
+
+
 def test_batched_potts_says_when_it_stopped_short_or_cannot_start():
     lattice = Lattice.of(np.ones((9, 9)))
     log_odds = np.random.default_rng(0).normal(size=(2, 81, 1))

@@ -47,6 +47,7 @@ def potts_beliefs(
     *,
     tolerance: float = 1e-3,
     max_sweeps: int = 200,
+    overshoot: float = 0.0,
 ) -> PottsBeliefs:
     """Belief propagation for a batch of three-label maps that share a lattice.
 
@@ -57,9 +58,12 @@ def potts_beliefs(
             proportionally less.
         tolerance: A map has converged when a sweep changes no probability by more.
         max_sweeps: When to give up.
+        overshoot: The share of its last change by which a belief is carried further
+            (over-relaxation). The fixed points stay the same. Where the evidence is weak and the
+            coupling nearly orders the labels, 0.3 takes a third of the sweeps.
     """
     pull = 2 * abs(coupling) * lattice.closeness.sum()
-    _check(lattice, log_odds, pull, max_sweeps)
+    _check(lattice, log_odds, pull, max_sweeps, overshoot)
     gains = np.exp(coupling * lattice.closeness).astype(np.float32)
     behind = lattice.behind()
     beliefs = np.array(log_odds, np.float32)
@@ -68,14 +72,20 @@ def potts_beliefs(
     for start in range(0, beliefs.shape[2], LANES):
         lanes = np.s_[..., start : start + LANES]
         odds = _bounded_odds(beliefs[lanes], pull + SATURATION)
-        support, changes = _propagate(odds, lattice.ahead, behind, gains, tolerance, max_sweeps)
+        support, changes = _propagate(
+            odds, lattice.ahead, behind, gains, tolerance, max_sweeps, overshoot
+        )
         beliefs[lanes] += np.log(support, out=support)
         history[: len(changes)][lanes] = changes
         longest = max(longest, len(changes))
     return PottsBeliefs(beliefs, history[:longest], history[longest - 1] <= tolerance)
 
 
-def _check(lattice: Lattice, log_odds: Floats, pull: float, max_sweeps: int) -> None:
+def _check(
+    lattice: Lattice, log_odds: Floats, pull: float, max_sweeps: int, overshoot: float
+) -> None:
+    if not 0 <= overshoot <= 0.5:
+        raise InputError(f"overshoot is {overshoot}; it must be between 0 and 0.5.")
     if max_sweeps < 2:
         raise InputError(f"max_sweeps is {max_sweeps}; it must be at least 2, one each way.")
     if log_odds.ndim != 3 or log_odds.shape[:2] != (2, lattice.size):
@@ -102,19 +112,43 @@ def _bounded_odds(log_odds: Floats, bound: float) -> Floats:
 
 
 def _propagate(
-    odds: Floats, ahead: Ints, behind: Ints, gains: Floats, tolerance: float, max_sweeps: int
+    odds: Floats,
+    ahead: Ints,
+    behind: Ints,
+    gains: Floats,
+    tolerance: float,
+    max_sweeps: int,
+    overshoot: float,
 ) -> tuple[Floats, Floats]:
     """The product of the messages into each voxel, and the change in each sweep."""
     _, voxels, lanes = odds.shape
-    messages = np.ones((voxels, len(gains), 2, lanes), np.float32)
+    # In this order the processor fetches memory ahead of a backward sweep too.
+    messages = np.ones((len(gains), 2, voxels, lanes), np.float32)
     support = np.ones_like(odds)
     changes = np.zeros((max_sweeps, lanes), np.float32)
     for sweep, change in enumerate(changes):
-        _sweep(odds, ahead, behind, gains, sweep % 2 == 0, messages, support, change)
+        _sweep(
+            odds,
+            ahead,
+            behind,
+            gains,
+            sweep % 2 == 0,
+            np.float32(overshoot),
+            messages,
+            support,
+            change,
+        )
         # The first sweep has not heard from the voxels ahead, however little it changed.
         if sweep and change.max() <= tolerance:
             break
     return support, changes[: sweep + 1]
+
+
+@njit(fastmath=True, error_model="numpy", inline="always")
+def _carried_on(old: np.float32, new: np.float32, overshoot: np.float32) -> np.float32:
+    """Nearly new × (new / old) ** overshoot, but bounded, and with no power to compute."""
+    total, step = new + old, overshoot * (new - old)
+    return new * ((total + step) / (total - step))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -124,6 +158,7 @@ def _sweep(
     behind: Ints,
     gains: Floats,
     forwards: bool,
+    overshoot: np.float32,
     messages: Floats,
     support: Floats,
     change: Floats,
@@ -140,13 +175,15 @@ def _sweep(
             for owner in (voxel, np.int64(behind[voxel, direction])):
                 if owner >= 0:
                     for lane in range(lanes):
-                        first[lane] *= messages[owner, direction, 0, lane]
-                        second[lane] *= messages[owner, direction, 1, lane]
+                        first[lane] *= messages[direction, 0, owner, lane]
+                        second[lane] *= messages[direction, 1, owner, lane]
         for lane in range(lanes):
             own1, own2 = odds[0, voxel, lane], odds[1, voxel, lane]
-            old1, old2 = own1 * support[0, voxel, lane], own2 * support[1, voxel, lane]
-            new1, new2 = own1 * first[lane], own2 * second[lane]
-            support[0, voxel, lane], support[1, voxel, lane] = first[lane], second[lane]
+            was1, was2 = support[0, voxel, lane], support[1, voxel, lane]
+            now1 = _carried_on(was1, first[lane], overshoot)
+            now2 = _carried_on(was2, second[lane], overshoot)
+            support[0, voxel, lane], support[1, voxel, lane] = now1, now2
+            old1, old2, new1, new2 = own1 * was1, own2 * was2, own1 * now1, own2 * now2
             old0, new0 = one / (one + old1 + old2), one / (one + new1 + new2)
             first[lane], second[lane] = new1, new2
             moved1, moved2 = new1 * new0 - old1 * old0, new2 * new0 - old2 * old0
@@ -157,9 +194,9 @@ def _sweep(
                 continue
             owner, gain = min(voxel, target), gains[direction]
             for lane in range(lanes):
-                in1, in2 = messages[owner, direction, 0, lane], messages[owner, direction, 1, lane]
+                in1, in2 = messages[direction, 0, owner, lane], messages[direction, 1, owner, lane]
                 # The belief without this edge's message, times in1 × in2 to save two divisions.
                 rest0, rest1, rest2 = in1 * in2, first[lane] * in2, second[lane] * in1
                 scale = one / (gain * rest0 + rest1 + rest2)
-                messages[owner, direction, 0, lane] = (rest0 + gain * rest1 + rest2) * scale
-                messages[owner, direction, 1, lane] = (rest0 + rest1 + gain * rest2) * scale
+                messages[direction, 0, owner, lane] = (rest0 + gain * rest1 + rest2) * scale
+                messages[direction, 1, owner, lane] = (rest0 + rest1 + gain * rest2) * scale

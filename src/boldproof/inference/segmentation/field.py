@@ -16,7 +16,8 @@ from boldproof.types import Bools, Floats
 EFFECT_QUANTILE = 0.9973
 # A voxel speaks to its neighbours with at most this |z|, so that strong effects leak no further.
 LOUDEST = 4.0
-TOLERANCE = 5e-4
+# Together these bring every score within about 0.03 of its limit, in about nine sweeps.
+TOLERANCE, OVERSHOOT = 3e-3, 0.3
 SAMPLED_VOXELS = 5000
 
 
@@ -62,7 +63,9 @@ class Field:
                 np.array([slope, -slope], np.float32), z[batch].clip(-LOUDEST, LOUDEST)
             )
             evidence -= slope * self.effect / 2
-            beliefs = potts_beliefs(self.lattice, evidence, self.coupling, tolerance=TOLERANCE)
+            beliefs = potts_beliefs(
+                self.lattice, evidence, self.coupling, tolerance=TOLERANCE, overshoot=OVERSHOOT
+            )
             log_odds[batch] = beliefs.log_odds[0] - beliefs.log_odds[1]
             converged.append(beliefs.converged)
             histories.append(beliefs.history[:, 0])

@@ -85,7 +85,7 @@ def segment(
         "nulls": float(len(nulls)),
         "nulls_converged": float(leaning.converged[1:].sum()),
     }
-    p_cluster = np.ones(lattice.size)
+    p_cluster: Floats = np.ones(lattice.size)
     if found.any():
         details["threshold"] = float(np.abs(real[found]).min() / STEPS_PER_Z)
         p_cluster = at_peaks(lattice, real * found, cluster_p_values(lattice, readings, tallies))

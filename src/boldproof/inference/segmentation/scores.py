@@ -42,14 +42,12 @@ def capped(scores: Ints, z: Floats) -> Ints:
 
 def tally(scores: Ints) -> Ints:
     """Thresholds × maps: how many voxels score at least that high, with either sign."""
-    return _histograms(scores)[::-1].cumsum(axis=0)[::-1]
+    highest = max(int(scores.max(initial=0)), -int(scores.min(initial=0)))
+    return _histograms(scores, highest)[::-1].cumsum(axis=0)[::-1]
 
 
 @njit(cache=True)
-def _histograms(scores: Ints) -> Ints:
-    highest = 0
-    for value in scores.ravel():
-        highest = max(highest, abs(value))
+def _histograms(scores: Ints, highest: int) -> Ints:
     counts = np.zeros((highest + 2, scores.shape[1]), np.int32)
     for voxel in range(scores.shape[0]):
         for map_ in range(scores.shape[1]):
