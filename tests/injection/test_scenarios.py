@@ -99,7 +99,10 @@ def test_one_noisy_run_does_not_stop_a_subject(scan):
         ({"error": ["thermal_noise"], "sweep": {"snr": [1]}}, "needs a value for 'tsnr'"),
         ({"error": ["spikes"], "parameters": {"per_cent": 1}}, "Did you mean 'percent'"),
         ({"error": [{"spikes": {"extent": "slices"}}]}, "Did you mean 'slice'"),
-        ({"error": "wrong_labels", "sweep": {"p": [0.1, 20]}}, "p is 20, but must be between"),
+        (
+            {"error": "wrong_labels", "sweep": {"p": [0.1, 20]}},
+            "`p` is 20.0. It must be",
+        ),
         ({"error": "onset_shift", "sweep": {"seconds": [-2, 2]}}, "both sides of 0"),
         ({"error": "clip"}, "no default sweep"),
         ({"error": "math.sqrt"}, "not a subclass"),

@@ -1,4 +1,5 @@
 import os
+import sys
 
 import joblib
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
 
@@ -71,6 +73,40 @@ def test_it_gives_the_workflows_numbers(applies_to, run_study, tmp_path):
     assert len(both) == 32
     assert both["value"].nunique() > 15
     np.testing.assert_allclose(both["balanced_accuracy"], both["value"], atol=1e-5)
+
+
+@pytest.mark.parametrize("cv", [None, 3])
+def test_it_has_the_workflows_folds(cv, run_study, tmp_path):
+    groups = np.arange(120) // 10
+    np.savez(tmp_path / "blobs.npz", X=X, y=X.sum(axis=1) + y, groups=groups)
+    folder = run_study(
+        dataset={"kind": "arrays", "path": tmp_path / "blobs.npz"},
+        models=["sklearn.linear_model.Ridge"],
+        cv={"method": f"{cv}-fold" if cv else None},
+        inference={"permutations": 0},
+        seed=5,
+    )
+    data, same = (X, X.sum(axis=1) + y), {"groups": groups, "cv": cv, "seed": 5}
+    table = sweep(data, NOISE, {"std": 0}, {"m": Ridge()}, **same, **QUIET)
+    scores = pd.read_csv(folder / "scores.tsv", sep="\t").query("metric == 'mse'")
+    np.testing.assert_allclose(table["mse"], scores.sort_values("fold")["value"], rtol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains classes not in y_true")
+def test_scores_of_named_classes_and_several_outputs_are_scikit_learns():
+    names = np.array(["b", "a", "c"])[y]
+    for model, target, test, score in [
+        (RidgeClassifier(), names, names != "a", "balanced_accuracy"),
+        (Ridge(), np.column_stack([y, y**2]), GROUPS == 0, "r2"),
+    ]:
+        data = X[test] + 3, target[test]
+        table = sweep(data, NOISE, {"std": 0}, {"m": model}, train=(X, target), **QUIET)
+        assert table.loc[0, score] == pytest.approx(get_scorer(score)(model.fit(X, target), *data))
+
+
+def test_a_model_that_exits_costs_only_its_own_rows():
+    with pytest.warns(UserWarning, match=r"1 of 2 rows failed.*sys.exit\(\) was called"):
+        sweep(X, NOISE, {"std": 0}, {"a": lambda train, test: sys.exit(), "b": sides}, **QUIET)
 
 
 def test_workers_change_nothing(monkeypatch):

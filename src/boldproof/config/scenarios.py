@@ -168,7 +168,7 @@ class Scenario(Settings):
         return build_tree(self.tree, {*self.parameters, self.parameter}) if self.tree else None
 
     @contextmanager
-    def blame(self) -> Iterator[None]:
+    def naming(self) -> Iterator[None]:
         """Name this scenario in any message about bad input."""
         try:
             yield
@@ -202,7 +202,7 @@ class Scenario(Settings):
 
 def resolve(scenario: Scenario) -> Scenario:
     """The scenario, once its names and the values at every level are known to suit its filters."""
-    with scenario.blame():
+    with scenario.naming():
         _refuse_unused(scenario)
         for level in scenario.levels:
             values = scenario.at(level).values

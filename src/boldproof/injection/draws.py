@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 
-from numpy.random import Generator
-
 from boldproof.seeds import derive_seed
-from boldproof.types import Bools
 
 
 def draw_seed(seed: int, scenario: str, draw: int, *part: str) -> int:
@@ -17,8 +14,3 @@ def run_ranks(seed: int, scenario: str, draw: int, runs: Sequence[str]) -> dict[
     """`Scan.rank` for each of one subject's runs."""
     order = sorted(runs, key=lambda run: draw_seed(seed, scenario, draw, run, "rank"))
     return {run: place / len(order) for place, run in enumerate(order)}
-
-
-def pick_share(count: int, share: float, rng: Generator) -> Bools:
-    """The nearest whole number to a `share` of `count` places. A larger share only adds places."""
-    return rng.permutation(count) < round(share * count)

@@ -1,4 +1,4 @@
-"""A source of error, and the ways in which one can go through many items at once."""
+"""A source of error, and the arithmetic that makes one of several."""
 
 import copy
 import dataclasses
@@ -9,7 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection.parameters import Severity, settle
+from boldproof.injection.dtypes import as_float, exactly, widened_for
+from boldproof.injection.parameters import Severity, checked_value
+from boldproof.rules import Rule, check_option
 from boldproof.types import AnyArray
 
 
@@ -36,7 +38,7 @@ class Filter:
 
     @property
     def takes(self) -> tuple[str, ...]:
-        """The kinds of data that `apply` understands, as keys of `tree.HOMES`."""
+        """The kinds of data that `apply` understands, as keys of `tree.DATA_KINDS`."""
         return ("array",)
 
     @property
@@ -62,9 +64,9 @@ class Filter:
         """A copy in which names are replaced by their values, and all values are checked."""
         bound = copy.copy(self)
         for name, hint in self.parameter_types.items():
-            value = settle(name, getattr(self, name), hint, named)
-            if hint is Filter and not isinstance(value, Filter):
-                raise InputError(f"{name} is {value!r}, but must be a filter.")
+            value = checked_value(name, getattr(self, name), hint, named)
+            if hint is Filter:
+                check_option(name, value, Rule("a filter", lambda inner: isinstance(inner, Filter)))
             setattr(bound, name, value.bind(named) if isinstance(value, Filter) else value)
         return bound
 
@@ -91,43 +93,43 @@ class Filter:
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def __add__(self, other: Any) -> "Filter":
-        return _combine("Add", self, other)
+        return Add(self, _as_filter(other))
 
     def __radd__(self, other: Any) -> "Filter":
-        return _combine("Add", other, self)
+        return Add(_as_filter(other), self)
 
     def __sub__(self, other: Any) -> "Filter":
-        return _combine("Subtract", self, other)
+        return Subtract(self, _as_filter(other))
 
     def __rsub__(self, other: Any) -> "Filter":
-        return _combine("Subtract", other, self)
+        return Subtract(_as_filter(other), self)
 
     def __mul__(self, other: Any) -> "Filter":
-        return _combine("Multiply", self, other)
+        return Multiply(self, _as_filter(other))
 
     def __rmul__(self, other: Any) -> "Filter":
-        return _combine("Multiply", other, self)
+        return Multiply(_as_filter(other), self)
 
     def __truediv__(self, other: Any) -> "Filter":
-        return _combine("Divide", self, other)
+        return Divide(self, _as_filter(other))
 
     def __rtruediv__(self, other: Any) -> "Filter":
-        return _combine("Divide", other, self)
+        return Divide(_as_filter(other), self)
 
     def __floordiv__(self, other: Any) -> "Filter":
-        return _combine("FloorDivide", self, other)
+        return FloorDivide(self, _as_filter(other))
 
     def __mod__(self, other: Any) -> "Filter":
-        return _combine("Modulo", self, other)
+        return Modulo(self, _as_filter(other))
 
     def __and__(self, other: Any) -> "Filter":
-        return _combine("And", self, other)
+        return And(self, _as_filter(other))
 
     def __or__(self, other: Any) -> "Filter":
-        return _combine("Or", self, other)
+        return Or(self, _as_filter(other))
 
     def __xor__(self, other: Any) -> "Filter":
-        return _combine("Xor", self, other)
+        return Xor(self, _as_filter(other))
 
 
 class BatchFilter(Filter):
@@ -137,10 +139,140 @@ class BatchFilter(Filter):
         return self.apply_each(np.asarray(data)[np.newaxis], rng)[0, ...]
 
 
-def _combine(operation: str, left: Any, right: Any) -> Filter:
-    """The filter called `operation`, of two filters or values. Its module imports this one."""
-    from boldproof.injection.generic import combine
-    from boldproof.injection.generic.values import Constant
+class Constant(BatchFilter):
+    """A sensor is stuck: every value becomes `value`."""
 
-    sides = (side if isinstance(side, Filter) else Constant(side) for side in (left, right))
-    return getattr(combine, operation)(*sides)
+    value: Any
+
+    is_random = False
+
+    def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
+        items = widened_for(items, self.value)
+        items[...] = self.value
+        return items
+
+
+def _as_filter(operand: Any) -> Filter:
+    return operand if isinstance(operand, Filter) else Constant(operand)
+
+
+class OnArrays(BatchFilter):
+    """It hands arrays to the filters inside it."""
+
+    is_random = False
+
+    def bind(self, named: Mapping[str, Any]) -> Self:
+        for inner in self.parameters().values():
+            if isinstance(inner, Filter) and set(inner.takes) <= {"scan", "tuple"}:
+                raise InputError(
+                    f"it needs filters of arrays, and {type(inner).__name__} is none. "
+                    "To apply several errors, list them one after another."
+                )
+        return super().bind(named)
+
+
+class Difference(OnArrays):
+    """What `filter` changes: its result minus the data."""
+
+    filter: Filter
+
+    def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
+        return _wide(self.filter.apply_each(items.copy(), rng)) - _wide(items)
+
+
+class _Combination(OnArrays):
+    """Both filters get the data, and `operation` joins their results."""
+
+    left: Filter
+    right: Filter
+
+    operation: ClassVar[np.ufunc]
+
+    def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
+        first, second = rng.spawn(2)
+        left = self.left.apply_each(items.copy(), first)
+        return self.join(left, self.right.apply_each(items, second))
+
+    def join(self, left: AnyArray, right: AnyArray) -> AnyArray:
+        result = self.operation(_wide(left), _wide(right))
+        is_whole = left.dtype.kind in "iu" and right.dtype.kind in "iu"
+        if is_whole and np.abs(result).max(initial=0, where=np.isfinite(result)) >= 2**53:
+            raise InputError("whole numbers beyond 2⁵³ would be rounded. Rescale the data first.")
+        return result
+
+
+class _Logical(_Combination):
+    def join(self, left: AnyArray, right: AnyArray) -> AnyArray:
+        if left.dtype == right.dtype and left.dtype.kind in "biu":
+            return self.operation(left, right)
+        return self.operation(exactly(left, np.int64), exactly(right, np.int64))
+
+
+def _wide(values: AnyArray) -> AnyArray:
+    return values if values.dtype.kind == "f" else as_float(values).astype(float, copy=False)
+
+
+class Add(_Combination):
+    """The sum of two filters' results: `left + right`."""
+
+    operation = np.add
+
+
+class Subtract(_Combination):
+    """One filter's result minus another's: `left - right`."""
+
+    operation = np.subtract
+
+
+class Multiply(_Combination):
+    """The product of two filters' results: `left * right`."""
+
+    operation = np.multiply
+
+
+class Divide(_Combination):
+    """One filter's result over another's: `left / right`."""
+
+    operation = np.divide
+
+
+class FloorDivide(_Combination):
+    """The whole part of one filter's result over another's: `left // right`."""
+
+    operation = np.floor_divide
+
+
+class Modulo(_Combination):
+    """The remainder of one filter's result over another's: `left % right`."""
+
+    operation = np.mod
+
+
+class Minimum(_Combination):
+    """The smaller of two filters' results."""
+
+    operation = np.minimum
+
+
+class Maximum(_Combination):
+    """The larger of two filters' results."""
+
+    operation = np.maximum
+
+
+class And(_Logical):
+    """Two filters' booleans, or the bits of their whole numbers, joined: `left & right`."""
+
+    operation = np.bitwise_and
+
+
+class Or(_Logical):
+    """Two filters' booleans, or the bits of their whole numbers, joined: `left | right`."""
+
+    operation = np.bitwise_or
+
+
+class Xor(_Logical):
+    """Two filters' booleans, or the bits of their whole numbers, joined: `left ^ right`."""
+
+    operation = np.bitwise_xor

@@ -1,14 +1,13 @@
 """What a filter's parameters may be, and which of them sets its severity."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-import numpy as np
-
+from boldproof import rules
 from boldproof.errors import InputError, suggest
+from boldproof.rules import Rule
 
 
 class LevelExceeded(InputError):
@@ -41,57 +40,39 @@ class Severity:
         return min(levels) < self.neutral
 
 
-@dataclass(frozen=True)
-class Limit:
-    """A condition on a number, for `Annotated`. `wording` completes "must be ..."."""
-
-    holds: Callable[[float], bool]
-    wording: str
-
-
-Probability = Annotated[float, Limit(lambda x: 0 <= x <= 1, "between 0 and 1")]
-NonNegative = Annotated[float, Limit(lambda x: 0 <= x < math.inf, "0 or more")]
-Positive = Annotated[float, Limit(lambda x: 0 < x < math.inf, "above 0")]
-Finite = Annotated[float, Limit(math.isfinite, "finite")]
+Probability = Annotated[float, rules.SHARE]
+NonNegative = Annotated[float, rules.NON_NEGATIVE]
+Positive = Annotated[float, rules.POSITIVE]
+Finite = Annotated[float, rules.FINITE]
 
 REQUIRED: Any = None
 """The default of a parameter that must be given, although one before it need not be."""
 
+_NUMBER = Rule("a number", lambda value: isinstance(value, Real) and not isinstance(value, bool))
+_RULE_OF_TYPE: dict[Any, Rule] = {
+    bool: rules.FLAG,
+    float: _NUMBER,
+    # Levels are floats, so 3.0 counts.
+    int: Rule("a whole number", lambda value: rules.is_number(value) and value == int(value)),
+    Callable: Rule("a function, written with its filter", callable),
+}
 
-def settle(name: str, given: Any, hint: Any, named: Mapping[str, Any]) -> Any:
-    """The checked value of a parameter. Text is looked up in `named`, if it is there."""
-    kind, *limits = get_args(hint) if get_origin(hint) is Annotated else (hint,)
-    value = given
-    if isinstance(given, str):
-        if given in named:
-            value = named[given]
-        elif not _takes_text(kind):
-            known = suggest(given, named) if named else "No parameters were given."
-            raise InputError(f"{name} is to be looked up as '{given}', which is missing. {known}")
 
-    if get_origin(kind) is Literal and value not in get_args(kind):
-        raise InputError(f"{name} is {value!r}. {suggest(value, get_args(kind))}")
-    if get_origin(kind) is Callable and not callable(value):
-        raise InputError(f"{name} is {value!r}, but must be a function, written with its filter.")
-    if kind is bool and not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} is {value!r}, but must be true or false.")
-    if kind in (int, float):
-        value = _number(name, value, kind)
-    for limit in limits:
-        if isinstance(limit, Limit) and not limit.holds(value):
-            raise InputError(f"{name} is {value:g}, but must be {limit.wording}.")
+def checked_value(name: str, given: Any, hint: Any, named: Mapping[str, Any]) -> Any:
+    """The value of a parameter whose type is `hint`. Text is looked up in `named`, if there."""
+    kind, *extras = get_args(hint) if get_origin(hint) is Annotated else (hint,)
+    is_choice = get_origin(kind) is Literal
+    value = named.get(given, given) if isinstance(given, str) else given
+    if isinstance(given, str) and given not in named and not (is_choice or kind in (str, Any)):
+        known = suggest(given, named) if named else "No parameters were given."
+        raise InputError(f"`{name}` is to be looked up as '{given}', which is missing. {known}")
+    if value is None and kind in (int, float):
+        raise InputError(f"`{name}` has no value. Give it one.")
+    rule = rules.OneOf(get_args(kind)) if is_choice else _RULE_OF_TYPE.get(get_origin(kind) or kind)
+    if rule:
+        rules.check_option(name, value, rule)
+    value = kind(value) if kind in (int, float) else value
+    for extra in extras:
+        if isinstance(extra, Rule):
+            rules.check_option(name, value, extra)
     return value
-
-
-def _takes_text(kind: Any) -> bool:
-    return kind in (str, Any) or get_origin(kind) is Literal
-
-
-def _number(name: str, value: Any, kind: type) -> float:
-    if value is None:
-        raise InputError(f"{name} has no value. Give it one.")
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise InputError(f"{name} is {value!r}, but must be a number.")
-    if kind is int and not float(value).is_integer():
-        raise InputError(f"{name} is {value}, but must be a whole number.")
-    return kind(value)

@@ -13,7 +13,7 @@ from boldproof.errors import InputError
 from boldproof.injection.filter import Filter
 from boldproof.types import AnyArray
 
-HOMES = {
+DATA_KINDS = {
     "array": "an Array",
     "labels": "an Array of labels",
     "picture": "pictures in an Array",
@@ -50,7 +50,7 @@ class Node:
         )
         filters = []
         for source in self.filters:
-            with bound.blame(source):
+            with bound.naming(source):
                 filters.append(source.bind(parameters))
         bound.filters = tuple(filters)
         return bound
@@ -74,13 +74,13 @@ class Node:
             yield from part.walk()
 
     @contextmanager
-    def blame(self, source: Filter) -> Iterator[None]:
+    def naming(self, source: Filter) -> Iterator[None]:
         try:
             yield
         except InputError as error:
             raise type(error)(f"{self.path} > {type(source).__name__}: {error}") from None
 
-    def misfit(self, expected: str, data: Any) -> InputError:
+    def mismatch(self, expected: str, data: Any) -> InputError:
         size = f" of length {len(data)}" if isinstance(data, tuple | list) else ""
         size = f" of shape {data.shape}" if isinstance(data, np.ndarray) else size
         return InputError(
@@ -108,8 +108,8 @@ class Leaf(Node):
         if not isinstance(source, Filter):
             raise InputError(f"{node} takes filters, such as Missing(0.1), but got {source!r}.")
         if self.accepts.isdisjoint(source.takes):
-            home = HOMES[source.takes[0]]
-            raise InputError(f"{type(source).__name__} works on {home}, not on this {node}.")
+            kind = DATA_KINDS[source.takes[0]]
+            raise InputError(f"{type(source).__name__} works on {kind}, not on this {node}.")
         self.filters = (*self.filters, source)
         return self
 
@@ -128,11 +128,11 @@ class Array(Leaf):
 
     def corrupt(self, data: Any, rng: Generator) -> Any:
         if isinstance(data, Mapping | Set):
-            raise self.misfit("an array, a list, a number or a text", data)
+            raise self.mismatch("an array, a list, a number or a text", data)
         try:
             array = _as_array(data)
         except ValueError:
-            raise self.misfit("rows of one length (a Series takes others)", data) from None
+            raise self.mismatch("rows of one length (a Series takes others)", data) from None
         result = self.corrupt_each(array[np.newaxis], rng)[0]
         is_plain = not isinstance(data, np.ndarray | np.generic) and isinstance(result, np.generic)
         return result.item() if is_plain else result
@@ -140,7 +140,7 @@ class Array(Leaf):
     def corrupt_each(self, items: AnyArray, rng: Generator) -> AnyArray:
         items = np.array(items, order="C")
         for source, stream in self.streams(rng):
-            with self.blame(source):
+            with self.naming(source):
                 items = source.apply_each(items, stream)
         return items
 
@@ -152,10 +152,10 @@ class Tuple(Leaf):
 
     def corrupt(self, data: Any, rng: Generator) -> tuple[Any, ...]:
         if not isinstance(data, tuple):
-            raise self.misfit("a tuple", data)
+            raise self.mismatch("a tuple", data)
         data = copy.deepcopy(data)
         for source, stream in self.streams(rng):
-            with self.blame(source):
+            with self.naming(source):
                 data = source.checked(source.apply(data, stream))
         return data
 
@@ -176,7 +176,7 @@ class Series(Node):
         if not isinstance(data, list | tuple):
             items = np.asarray(data)
             if items.ndim == 0:
-                raise self.misfit("an array or a list", data)
+                raise self.mismatch("an array or a list", data)
             if child.is_array and not _is_ragged(items):
                 return child.corrupt_each(items, rng)
             return np.fromiter(self._one_by_one(items, rng), object, len(items))
@@ -208,7 +208,7 @@ class TupleSeries(Node):
 
     def corrupt(self, data: Any, rng: Generator) -> tuple[Any, ...]:
         if not isinstance(data, tuple | list) or len(data) != len(self.children):
-            raise self.misfit(f"a tuple of {len(self.children)} members", data)
+            raise self.mismatch(f"a tuple of {len(self.children)} members", data)
         lengths = [
             len(member) if isinstance(member, Sized) and getattr(member, "ndim", 1) > 0 else None
             for child, member in zip(self.children, data, strict=True)

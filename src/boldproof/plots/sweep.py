@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from boldproof.errors import InputError
-from boldproof.plots.sweep_panels import literal
 from boldproof.sweeping.table import (
     error_columns,
     hashable,
@@ -71,6 +70,11 @@ def plot_best_settings(
         ax.set_yticks(range(len(settings)), map(literal, settings))
         ax.set(title=literal(f"{model}: best {score}"), xlabel=literal(error))
     return figure
+
+
+def literal(text: object) -> str:
+    """Text that matplotlib will not read as mathematics."""
+    return str(text).replace("$", r"\$")
 
 
 def _varied(table: pd.DataFrame) -> list[str]:

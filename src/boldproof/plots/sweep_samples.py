@@ -4,9 +4,11 @@ They read the columns `y_true` and `y_pred`, which estimators fill and functions
 `test_data`, which `keep_data` adds. They show the first draw, with its folds together.
 """
 
+import math
 import textwrap
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -16,18 +18,20 @@ from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import ConfusionMatrixDisplay, confusion_matrix
 
-from boldproof.errors import InputError
-from boldproof.plots.sweep_panels import literal, panels
+from boldproof.errors import InputError, suggest
+from boldproof.plots.sweep import literal
 from boldproof.sweeping.samples import is_pair
+from boldproof.sweeping.table import error_columns, require, setting_labels, show
 from boldproof.types import AnyArray, Floats
 
 MARKERS = "os^Dv"
 MOST_NAMED_CLASSES = 20
+PANELS_ACROSS = 4
 
 
 def plot_confusion(table: pd.DataFrame, model: str | None = None) -> Figure:
     """The share of each true class that was given each label."""
-    figure, parts, _ = panels(table, model, ["y_true", "y_pred"])
+    figure, parts, _ = _panels(table, model, ["y_true", "y_pred"])
     classes = np.unique(
         [y for _, rows in parts for name in ("y_true", "y_pred") for y in _all(rows, name)]
     )
@@ -47,7 +51,7 @@ def plot_confusion(table: pd.DataFrame, model: str | None = None) -> Figure:
 
 def plot_predictions(table: pd.DataFrame, model: str | None = None) -> Figure:
     """True and predicted values, in the order of the samples."""
-    figure, parts, _ = panels(table, model, ["y_true", "y_pred"])
+    figure, parts, _ = _panels(table, model, ["y_true", "y_pred"])
     for ax, rows in parts:
         true, predicted, places = _all(rows, "y_true"), _all(rows, "y_pred"), _places(rows)
         order = np.argsort(places, kind="stable")
@@ -66,7 +70,7 @@ def plot_classes(
 
     The places are the corrupted data's principal components, or the column `embedding`.
     """
-    figure, parts, _ = panels(table, model, ["y_true", embedding or "test_data"])
+    figure, parts, _ = _panels(table, model, ["y_true", embedding or "test_data"])
     _scatter(figure, parts, embedding)
     return figure
 
@@ -77,7 +81,7 @@ def explore(table: pd.DataFrame, model: str | None = None, embedding: str | None
     It needs an interactive backend: `plt.show()` in a script, `%matplotlib widget` in a notebook.
     """
     columns = ["y_true", "y_pred", "test_data", *filter(None, [embedding])]
-    figure, parts, (view,) = panels(table, model, columns, spare=1)
+    figure, parts, (view,) = _panels(table, model, columns, spare=1)
     _scatter(figure, parts, embedding)
     view.set(title="Click a point", xticks=[], yticks=[])
 
@@ -147,3 +151,40 @@ def _samples(rows: pd.DataFrame) -> list[Any]:
 
 def _all(rows: pd.DataFrame, column: str) -> AnyArray:
     return np.concatenate(rows[column].tolist())
+
+
+def _panels(
+    table: pd.DataFrame, model: str | None, columns: list[str], spare: int = 0
+) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]], list[Axes]]:
+    """A figure, each panel with its rows (the first draw's folds), and `spare` empty panels."""
+    rows = _one_model(table, model)
+    require(rows, *columns)
+    rows = rows[rows["draw"] == rows["draw"].min()].dropna(subset=columns)
+    if rows.empty:
+        raise InputError(f"No row of this model has {' and '.join(columns)}. See 'failure'.")
+    names = error_columns(table)
+    titles = [", ".join(f"{n}={show(row[n])}" for n in names) for _, row in rows.iterrows()]
+    groups = list(rows.groupby(pd.Series(titles, rows.index), sort=False))
+    count = len(groups) + spare
+    down = math.ceil(count / PANELS_ACROSS)
+    across = math.ceil(count / down)
+    figure = plt.figure(figsize=(3.2 * across + 0.8, 3.1 * down + 0.3), layout="compressed")
+    figure.suptitle(literal(f"{rows['model'].iloc[0]} {setting_labels(rows).iloc[0]}"))
+    axes = [figure.add_subplot(down, across, k + 1) for k in range(count)]
+    for ax, (title, _) in zip(axes, groups, strict=False):
+        ax.set_title(literal(title))
+    filled = [(ax, part) for ax, (_, part) in zip(axes, groups, strict=False)]
+    return figure, filled, axes[len(groups) :]
+
+
+def _one_model(table: pd.DataFrame, model: str | None) -> pd.DataFrame:
+    names = table["model"].unique()
+    if model not in names and (model is not None or len(names) > 1):
+        raise InputError(f"Name one of the table's models. {suggest(model, names)}")
+    rows = table if model is None else table[table["model"] == model]
+    if len(settings := setting_labels(rows).unique()) > 1:
+        raise InputError(
+            f"The model has {len(settings)} settings ({'; '.join(settings[:3])}). Keep the rows "
+            "of one, as in table[table.param_C == 1]."
+        )
+    return rows

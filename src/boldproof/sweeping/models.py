@@ -8,21 +8,20 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.utils import check_array
+from sklearn.utils.multiclass import unique_labels
 
 from boldproof.decoding.generic.leaks import check_inner_splits, fit_without_leaks
 from boldproof.decoding.generic.seeding import seeded_clone
 from boldproof.errors import InputError
+from boldproof.inference.scoring.held_out import HeldOut
+from boldproof.inference.scoring.metrics import METRICS
 from boldproof.sweeping.samples import features_and_labels
 from boldproof.sweeping.table import Row
-from boldproof.types import Ints
+from boldproof.types import AnyArray, Ints
 
 Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
-CLASS_METRICS = {
-    "balanced_accuracy": metrics.balanced_accuracy_score,
-    "accuracy": metrics.accuracy_score,
-}
-VALUE_METRICS = {"r2": metrics.r2_score, "mse": metrics.mean_squared_error}
 CLUSTER_METRICS = {"ari": metrics.adjusted_rand_score, "ami": metrics.adjusted_mutual_info_score}
 
 
@@ -107,17 +106,33 @@ class Model:
         if predicted is None or y is None:
             scores = {"score": estimator.score(X, y)} if hasattr(estimator, "score") else {}
         else:
-            scores = {name: metric(y, predicted) for name, metric in self._metrics.items()}
+            scores = self._scores(y, predicted)
         if self.scoring:
             several = [self.scoring] if isinstance(self.scoring, str) else self.scoring
             scores |= metrics.check_scoring(estimator, several)(estimator, X, y)
         return {**scores, "y_true": y, "y_pred": predicted}
 
-    @property
-    def _metrics(self) -> Mapping[str, Any]:
+    def _scores(self, y: Any, predicted: Any) -> Row:
         if not self.is_supervised:
-            return CLUSTER_METRICS
-        return CLASS_METRICS if self.is_classifier else VALUE_METRICS
+            return {name: metric(y, predicted) for name, metric in CLUSTER_METRICS.items()}
+        # The workflow's metrics take one row per labelling. Here a row is one column of `y`.
+        true, predicted = (np.reshape(np.asarray(v), (len(y), -1)).T for v in (y, predicted))
+        if self.is_classifier:
+            unique_labels(true.ravel(), predicted.ravel())  # Refuses NaN and continuous values.
+            classes, true, predicted = _numbered(true, predicted)
+            names, n_classes = ("balanced_accuracy", "accuracy"), len(classes)
+        else:
+            true, predicted = check_array(true), check_array(predicted)
+            names, n_classes = ("r2", "mse"), 0
+        fold = HeldOut(0, 0, true, predicted, predicted[..., None], None, np.zeros(len(y)))
+        return {name: float(METRICS[name].score(fold, n_classes).mean()) for name in names}
+
+
+def _numbered(true: AnyArray, predicted: AnyArray) -> tuple[AnyArray, Ints, Ints]:
+    """The classes in `true`, and both arrays by their numbers; -1 is any other class."""
+    classes = np.unique(true)
+    numbers = np.where(np.isin(predicted, classes), classes.searchsorted(predicted), -1)
+    return classes, classes.searchsorted(true), numbers
 
 
 def combinations(grid: Grid, what: str) -> list[dict[str, Any]]:

@@ -8,17 +8,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from boldproof.errors import InputError, suggest
+from boldproof.conditions import Condition
+from boldproof.errors import InputError
 from boldproof.injection.tree import Node, Tuple, over_pair
-from boldproof.seeds import derive_seed
+from boldproof.rules import COUNT, OneOf, check_option
+from boldproof.sweeping.fits import Fit, Setup, Training, run_fits
 from boldproof.sweeping.models import Grid, Model, combinations
 from boldproof.sweeping.samples import is_pair, make_folds
-from boldproof.sweeping.schedule import run_trials
 from boldproof.sweeping.table import RESERVED, Row, tidy
-from boldproof.sweeping.trial import Condition, Experiment, Training, Trial
 from boldproof.sweeping.workers import Workers
 
-SIDES = ("train", "test", "both")
 Candidate = tuple[str, Model, Row]
 
 
@@ -69,13 +68,10 @@ def sweep(
         seconds in `time_*`. A row whose model raised an exception has its message in `failure`.
         Where `data` is split, `test_rows` lists each fold's samples.
     """
-    if applies_to not in SIDES:
-        raise InputError(f"applies_to is {applies_to!r}. {suggest(applies_to, SIDES)}")
-    if draws < 1:
-        raise InputError(f"draws is {draws}, but must be 1 or more.")
+    check_option("applies_to", applies_to, OneOf(("train", "test", "both")))
+    check_option("draws", draws, COUNT)
     settings = _error_settings(tree, errors)
     has_labels = is_pair(data) and not isinstance(tree, Tuple)
-    groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
     has_train = any(given is not None for given in (train, cv, groups))
     if applies_to == "train" and not has_train:
         raise InputError("applies_to is 'train', but there is no training data. Give `train`.")
@@ -83,14 +79,17 @@ def sweep(
         raise InputError("`cv` and `groups` take training data from `data`. Leave `train` out.")
     candidates = _candidates(models, has_train, has_labels or preprocessor is not None)
     stratify = any(model.is_classifier for _, model, _ in candidates)
-    folds = make_folds(data, cv, groups, stratify, derive_seed(seed, "folds"))
+    folds = make_folds(data, cv, groups, stratify, seed)
+    if groups is not None:
+        groups = np.unique(np.asarray(groups).astype(str), return_inverse=True)[1]
     tree = over_pair(tree) if has_labels else tree
-    experiment = Experiment(
-        data, train, folds, groups, tree, applies_to, preprocessor, keep_data, name, seed
+    setup = Setup(
+        data, train, folds, groups, tree, settings, applies_to, preprocessor, keep_data, seed
     )
-    conditions = [Condition(error, draw) for error in settings for draw in range(1, draws + 1)]
-    trials = _trials(candidates, len(folds), applies_to)
-    table = tidy(run_trials(experiment, conditions, trials, Workers(n_jobs), progress), settings)
+    levels = range(len(settings))
+    conditions = [Condition(name, level, draw + 1) for level in levels for draw in range(draws)]
+    fits = _fits(candidates, len(folds), applies_to)
+    table = tidy(run_fits(setup, conditions, fits, Workers(n_jobs), progress), settings)
     _warn_of_failures(table)
     return table
 
@@ -124,12 +123,12 @@ def _candidates(models: Mapping[str, Any], has_train: bool, has_labels: bool) ->
     return candidates
 
 
-def _trials(candidates: list[Candidate], n_folds: int, applies_to: str) -> list[Trial]:
-    trials: list[Trial] = []
+def _fits(candidates: list[Candidate], n_folds: int, applies_to: str) -> list[Fit]:
+    fits: list[Fit] = []
     for (name, model, settings), fold in itertools.product(candidates, range(n_folds)):
         trains_on: Training = "clean" if model.clean_train or applies_to == "test" else "corrupted"
-        trials.append(Trial(len(trials), name, model, settings, fold, trains_on))
-    return trials
+        fits.append(Fit(len(fits), name, model, settings, fold, trains_on))
+    return fits
 
 
 def _warn_of_failures(table: pd.DataFrame) -> None:

@@ -5,11 +5,13 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, StratifiedKFold, check_cv
+from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing
 
 from boldproof.errors import InputError
-from boldproof.types import Ints
+from boldproof.inference.folds import RunInfo, plan_folds
+from boldproof.seeds import derive_seed
+from boldproof.types import AnyArray, Ints
 
 
 class Fold(NamedTuple):
@@ -37,46 +39,53 @@ def take(data: Any, rows: Ints | None) -> Any:
     return _safe_indexing(data, rows)
 
 
-def make_folds(data: Any, cv: Any, groups: Ints | None, stratify: bool, seed: int) -> list[Fold]:
+def make_folds(data: Any, cv: Any, groups: Any, stratify: bool, seed: int) -> list[Fold]:
+    """Groups are held out as the workflow holds out runs, unless `cv` is a splitter."""
     if cv is None and groups is None:
         return [Fold()]
     X, y = data if is_pair(data) else (data, None)
+    if groups is not None and len(groups) != len(X):
+        raise InputError(f"There are {len(groups)} `groups` for {len(X)} samples. Give one each.")
     if groups is not None and (cv is None or isinstance(cv, Integral)):
-        if stratify and (classes := _class_of_each_group(y, groups)) is not None:
-            return _folds_with_every_class(classes, groups, cv)
-        cv = LeaveOneGroupOut() if cv is None else GroupKFold(cv)
-    elif hasattr(cv, "random_state") and cv.random_state is None:
+        return _group_folds(np.asarray(groups).astype(str), y if stratify else None, cv, seed)
+    if hasattr(cv, "random_state") and cv.random_state is None:
         cv = copy.copy(cv)
-        cv.random_state = seed
-    splits = check_cv(cv, y, classifier=stratify).split(X, y, groups)
-    folds = [Fold(train, test) for train, test in splits]
+        cv.random_state = derive_seed(seed, "folds")
+    folds = [Fold(*split) for split in check_cv(cv, y, classifier=stratify).split(X, y, groups)]
     if groups is not None:
-        _refuse_split_groups(folds, groups)
+        _refuse_split_groups(folds, np.unique(groups, return_inverse=True)[1])
     return folds
 
 
-def _class_of_each_group(y: Any, groups: Ints) -> Ints | None:
-    """None unless no group has more than one class, as with patients and controls."""
-    if np.shape(y) != groups.shape:
-        return None
-    classes = np.unique(y, return_inverse=True)[1]
-    of_group = classes[np.unique(groups, return_index=True)[1]]
-    return of_group if np.array_equal(of_group[groups], classes) else None
-
-
-def _folds_with_every_class(classes: Ints, groups: Ints, n_folds: Any) -> list[Fold]:
-    """A group held out alone would have no balanced accuracy, and its class would be given away
-    by the shortage of that class in training."""
-    fewest = int(np.bincount(classes).min())
-    needed = n_folds or 2
-    if fewest < needed:
+def _group_folds(groups: AnyArray, classes: Any, n_folds: Any, seed: int) -> list[Fold]:
+    strata = _strata(groups, classes)
+    fewest, needed = min(map(len, strata)), max(n_folds or 2, 2)
+    if fewest < needed and len(strata) > 1:
         raise InputError(
             f"Each group has one class, so each of {needed} folds needs a group of every class, "
             f"but one class has only {fewest}. Use fewer folds, or more groups."
         )
-    splits = StratifiedKFold(n_folds or fewest).split(classes, classes)
-    held_out = (np.isin(groups, test) for _, test in splits)
+    if fewest < needed:
+        raise InputError(f"{needed} folds need {needed} `groups`, but there are only {fewest}.")
+    runs = ([RunInfo("", group) for group in stratum] for stratum in strata)
+    plans = (plan_folds(some, f"{n_folds or fewest}-fold", 1, seed) for some in runs)
+    held_out = (
+        np.isin(groups, [group for plan in fold for group in plan.runs])
+        for fold in zip(*plans, strict=True)
+    )
     return [Fold(np.flatnonzero(~is_test), np.flatnonzero(is_test)) for is_test in held_out]
+
+
+def _strata(groups: AnyArray, classes: Any) -> list[AnyArray]:
+    """The groups of each class if none has two, as with patients and controls; else all together.
+
+    Held out alone, such a group's class would be given away by its shortage in training.
+    """
+    everyone = np.unique(groups)
+    if np.shape(classes) != groups.shape:
+        return [everyone]
+    strata = [np.unique(groups[np.asarray(classes) == name]) for name in np.unique(classes)]
+    return strata if sum(map(len, strata)) == len(everyone) else [everyone]
 
 
 def _refuse_split_groups(folds: list[Fold], groups: Ints) -> None:

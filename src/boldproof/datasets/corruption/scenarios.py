@@ -25,7 +25,7 @@ def corrupt_scan(scan: Scan, scenario: Scenario, seed: int) -> Scan | None:
 
     A run that is already past the level is left as it is: `check_level` judges the subject.
     """
-    with scenario.blame():
+    with scenario.naming():
         return _scan_tree(scenario).generate_error(scan, scenario.values, seed=seed)
 
 
@@ -43,13 +43,13 @@ def corrupt_arrays(
     X: AnyArray, y: AnyArray, scenario: Scenario, seed: int
 ) -> tuple[AnyArray, AnyArray]:
     """Samples and targets at the scenario's one level. Each sample is corrupted on its own."""
-    with scenario.blame():
+    with scenario.naming():
         return arrays_tree(scenario).generate_error((X, y), scenario.values, seed=seed)
 
 
 def check_data_kind(scenario: Scenario, *, has_scans: bool) -> None:
     """Refuse, before any job, errors that are meant for another kind of dataset."""
-    with scenario.blame():
+    with scenario.naming():
         if has_scans:
             _scan_tree(scenario)
         else:
@@ -59,7 +59,7 @@ def check_data_kind(scenario: Scenario, *, has_scans: bool) -> None:
 def check_level(scenario: Scenario, clean: Sequence[Mapping[str, float]]) -> None:
     """Raise `LevelExceeded` if the median clean run cannot be brought to the scenario's level."""
     own = _median_tsnr(clean)
-    with scenario.blame():
+    with scenario.naming():
         for source in scenario.filters:
             if isinstance(source, ThermalNoise):
                 level = source.bind(scenario.values).tsnr
@@ -79,7 +79,7 @@ def check_reached(scenario: Scenario, corrupted: Sequence[Mapping[str, float]]) 
     if isinstance(last, ThermalNoise) and last.looks_up(scenario.parameter):
         level, reached = scenario.levels[0], _median_tsnr(corrupted)
         if reached < (1 - TSNR_TOLERANCE) * level:
-            with scenario.blame():
+            with scenario.naming():
                 raise LevelExceeded(
                     f"a tSNR of {level:g} was asked for, but the errors before the noise already "
                     f"lower it to {reached:.3g}. Choose a lower level, or milder errors."

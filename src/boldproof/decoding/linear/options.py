@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from boldproof.decoding import rules
+from boldproof import rules
 from boldproof.errors import InputError
 
 # Up to this L1 share a fit is a ridge fit with a correction, and is solved and tuned as one.

@@ -12,8 +12,8 @@ from boldproof.decoding.linear.solvers import equal_weights, solve_path, unconve
 from boldproof.decoding.linear.targets import Targets
 from boldproof.decoding.linear.tuning import penalty_grid, reference_penalty
 from boldproof.decoding.patterns import centre
-from boldproof.decoding.rules import check_fields
 from boldproof.errors import InputError
+from boldproof.rules import check_fields
 from boldproof.types import AnyArray, Bools, Floats, Ints
 
 

@@ -20,10 +20,10 @@ from boldproof.decoding.networks import attribution
 from boldproof.decoding.networks.blueprint import Blueprint
 from boldproof.decoding.networks.options import NetworkOptions
 from boldproof.decoding.networks.preparation import Scaling, subsample, validation_split
-from boldproof.decoding.rules import COUNT, check_option
 from boldproof.decoding.splits import Split
 from boldproof.errors import InputError, suggest
 from boldproof.files import atomic
+from boldproof.rules import COUNT, check_option
 from boldproof.types import AnyArray, Floats, Ints
 
 if TYPE_CHECKING:

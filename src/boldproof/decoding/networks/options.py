@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from boldproof.decoding.networks import rules
-from boldproof.decoding.rules import COUNT, FLAG, SEED, WHOLE, check_fields
 from boldproof.errors import InputError
+from boldproof.rules import COUNT, FLAG, NON_NEGATIVE, SEED, WHOLE, check_fields
 from boldproof.types import Bools
 
 # These steer a fit from outside the compiled graph, so fits that differ in them share one.
@@ -33,9 +33,9 @@ class NetworkOptions:
     """The share of each dense hidden layer's units dropped in a training step."""
     batch_norm: Annotated[bool, FLAG] = False
     """Whether to normalise each of the MLP's hidden layers, or each of the CNN's convolutions."""
-    l1: Annotated[float, rules.PENALTY] = 0.0
+    l1: Annotated[float, NON_NEGATIVE] = 0.0
     """The loss gains this times the sum of the absolute weights."""
-    l2: Annotated[float, rules.PENALTY] = 0.0
+    l2: Annotated[float, NON_NEGATIVE] = 0.0
     """The loss gains this times the sum of the squared weights."""
     optimizer: Annotated[Any, rules.OPTIMIZER] = "adam"
     """A Keras optimiser: its name, a mapping such as `{name: sgd, momentum: 0.9}`, or itself."""

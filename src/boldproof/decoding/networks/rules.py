@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.decoding.rules import COUNT, POSITIVE, Rule, is_number, is_whole
 from boldproof.errors import suggest
+from boldproof.rules import COUNT, POSITIVE, Rule, is_number, is_whole
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,6 @@ def _is_mask(value: Any) -> bool:
 
 
 COUNTS = Rule("a list of whole numbers, each 1 or more", _are_counts)
-PENALTY = Rule("a number, 0 or more", lambda value: is_number(value) and value >= 0)
 RATE = Rule("at least 0 and below 1", lambda value: is_number(value) and 0 <= value < 1)
 UP_TO_HALF = Rule("from 0 to 0.5", lambda value: is_number(value) and 0 <= value <= 0.5)
 MASK = Rule("a 3-D array of true and false, with at least one true voxel", _is_mask)

@@ -22,13 +22,13 @@ def add_motion(confounds: Mapping[str, Floats], motion: Floats) -> dict[str, Flo
     return columns
 
 
-def follow_signal(clean: Scan, corrupted: Scan) -> Scan:
+def update_confounds(clean: Scan, corrupted: Scan) -> Scan:
     """`corrupted`, with the confounds that are computed from the signal brought up to date."""
-    return replace(corrupted, confounds=_Followed(clean, corrupted))
+    return replace(corrupted, confounds=_UpdatedConfounds(clean, corrupted))
 
 
 @dataclass(frozen=True, eq=False)
-class _Followed(Mapping[str, Floats]):
+class _UpdatedConfounds(Mapping[str, Floats]):
     """Columns that cost a pass over the signal, and so are computed only if they are read."""
 
     clean: Scan

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from boldproof.affines import voxel_sizes
 from boldproof.injection.fmri.quality import steady
 from boldproof.injection.fmri.scan import Scan
-from boldproof.types import Floats
+from boldproof.types import Bools, Floats
 
 
 def mean_volume(scan: Scan) -> Floats:
@@ -55,7 +55,7 @@ def mix_axes(volume: Floats, matrices: list[Floats]) -> Floats:
     return y @ (x @ volume.reshape(len(x), -1)).reshape(volume.shape) @ z.T
 
 
-def wander(steps: Floats, memory: float) -> Floats:
+def autoregress(steps: Floats, memory: float) -> Floats:
     """Courses, time first, that take `steps` from 0, and keep a share `memory` at each."""
     course = np.zeros_like(steps)
     for t in range(1, len(steps)):
@@ -69,3 +69,8 @@ def add_patterns(scan: Scan, courses: Floats, patterns: Floats) -> Scan:
     for volume, weights in zip(scan.signal, courses.astype(np.float32), strict=True):
         volume += (weights @ flat).reshape(volume.shape)
     return scan
+
+
+def pick_share(count: int, share: float, rng: Generator) -> Bools:
+    """The nearest whole number to a `share` of `count` places. A larger share only adds places."""
+    return rng.permutation(count) < round(share * count)

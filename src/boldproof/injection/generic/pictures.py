@@ -9,13 +9,14 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
+from boldproof.injection.dtypes import as_float
 from boldproof.injection.filter import BatchFilter
-from boldproof.injection.generic.dtypes import as_float
-from boldproof.injection.parameters import Finite, Limit, NonNegative, Severity
+from boldproof.injection.parameters import Finite, NonNegative, Severity
+from boldproof.rules import Rule
 from boldproof.types import AnyArray, Floats
 
 LUMA = (0.299, 0.587, 0.114)
-BLUR_LIMIT = Limit(lambda x: 0 <= x <= 1000, "between 0 and 1000 pixels")
+BLUR_LIMIT = Rule("between 0 and 1000 pixels", lambda x: 0 <= x <= 1000)
 JPEG_BLOCK = 8
 JPEG_MAX_SIDE = 65_000
 
@@ -92,7 +93,7 @@ class GaussianBlur(PictureFilter):
 class Resolution(PictureFilter):
     """A coarser sensor: each square of `factor` × `factor` pixels takes its mean."""
 
-    factor: Annotated[int, Limit(lambda x: x >= 1, "1 or more")]
+    factor: Annotated[int, Rule("1 or more", lambda x: x >= 1)]
 
     severity = Severity("factor", "Pixel size (× original)", (2, 3, 4, 8), neutral=1)
 
@@ -141,7 +142,7 @@ class Rotation(PictureFilter):
 class Brightness(LightFilter):
     """Wrong exposure: pixels move a share `change` of the way to white, or to black if negative."""
 
-    change: Annotated[float, Limit(lambda x: -1 <= x <= 1, "between -1 and 1")]
+    change: Annotated[float, Rule("between -1 and 1", lambda x: -1 <= x <= 1)]
 
     severity = Severity("change", "Share of the way to white", (0.2, 0.4, 0.6, 0.9))
 
@@ -167,7 +168,7 @@ class Saturation(LightFilter):
 class Jpeg(LightFilter):
     """The picture is saved as a JPEG of `quality` 1 to 100, without chroma subsampling."""
 
-    quality: Annotated[int, Limit(lambda x: 1 <= x <= 100, "between 1 and 100")]
+    quality: Annotated[int, Rule("between 1 and 100", lambda x: 1 <= x <= 100)]
 
     severity = Severity("quality", "JPEG quality", (75, 50, 25, 10, 3), neutral=None)
 

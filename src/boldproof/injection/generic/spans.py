@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from boldproof.errors import InputError, suggest
+from boldproof.errors import InputError
+from boldproof.rules import OneOf, check_option
 from boldproof.types import Bools, Floats, Ints
 
-DISTRIBUTIONS = ("fixed", "gaussian", "exponential")
+DISTRIBUTIONS = OneOf(("fixed", "gaussian", "exponential"))
 MOST_SPANS_PER_PLACE = 20
 
 
@@ -26,10 +27,7 @@ def radii(count: int, radius: float, distribution: Any, rng: Generator) -> Float
         if shares.ndim != 1 or (shares < 0).any() or not np.isclose(shares.sum(), 1):
             raise InputError(f"distribution is {distribution}, but must be shares that sum to 1.")
         return rng.choice(len(shares), count, p=shares / shares.sum()).astype(float)
-    if distribution not in DISTRIBUTIONS:
-        raise InputError(
-            f"distribution is '{distribution}'. {suggest(distribution, DISTRIBUTIONS)}"
-        )
+    check_option("distribution", distribution, DISTRIBUTIONS)
     if distribution == "gaussian":
         return rng.normal(radius, radius / 3, count).clip(0)
     return np.full(count, radius) if distribution == "fixed" else rng.exponential(radius, count)

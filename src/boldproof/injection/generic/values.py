@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
+from boldproof.injection.dtypes import as_float, exactly, widened_for
 from boldproof.injection.filter import BatchFilter
-from boldproof.injection.generic.dtypes import as_float, exactly, holding
 from boldproof.injection.parameters import REQUIRED, Finite, NonNegative, Probability, Severity
 from boldproof.types import AnyArray, Floats
 
@@ -23,7 +23,7 @@ class Missing(BatchFilter):
     severity = Severity("p", "Share of values missing", (0.05, 0.1, 0.25, 0.5, 0.9))
 
     def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
-        items = holding(items, self.value)
+        items = widened_for(items, self.value)
         np.putmask(items, rng.random(items.shape) < self.p, self.value)
         return items
 
@@ -42,7 +42,7 @@ class Clip(BatchFilter):
         for limit, is_past in ((self.low, np.less), (self.high, np.greater)):
             if math.isfinite(limit):
                 past = is_past(as_float(items), limit)
-                items = holding(items, limit)
+                items = widened_for(items, limit)
                 np.putmask(items, past, limit)
         return items
 
@@ -79,19 +79,6 @@ class ApplyFunction(BatchFilter):
                 "It must give one value for each; for anything else, subclass Filter."
             )
         return result.reshape(items.shape)
-
-
-class Constant(BatchFilter):
-    """A sensor is stuck: every value becomes `value`."""
-
-    value: Any
-
-    is_random = False
-
-    def apply_each(self, items: AnyArray, rng: Generator) -> AnyArray:
-        items = holding(items, self.value)
-        items[...] = self.value
-        return items
 
 
 class Identity(BatchFilter):

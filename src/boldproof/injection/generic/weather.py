@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from boldproof.injection.generic import spans
 from boldproof.injection.generic.pictures import LightFilter
-from boldproof.injection.parameters import Limit, NonNegative, Probability, Severity
+from boldproof.injection.parameters import NonNegative, Probability, Severity
+from boldproof.rules import Rule
 from boldproof.types import AnyArray, Bools, Floats
 
 REFLECTIONS = 3
@@ -18,7 +19,7 @@ class Rain(LightFilter):
     """With probability `p`, a pixel starts a bright streak that falls `length` pixels."""
 
     p: Probability
-    length: Annotated[int, Limit(lambda x: x >= 0, "0 or more")] = 8
+    length: Annotated[int, Rule("0 or more", lambda x: x >= 0)] = 8
     opacity: Probability = 0.5
 
     severity = Severity("p", "Drops per pixel", (0.002, 0.01, 0.03, 0.1))
@@ -29,7 +30,7 @@ class Rain(LightFilter):
         wet = np.zeros_like(drops)
         for fall in range(min(self.length, drops.shape[1])):
             wet[:, fall:] |= drops[:, : drops.shape[1] - fall]
-        return _veil(pictures, wet, self.opacity, white)
+        return _blend(pictures, wet, self.opacity, white)
 
 
 class Snow(LightFilter):
@@ -49,7 +50,7 @@ class Snow(LightFilter):
     def light(self, pictures: Floats, white: float, rng: Generator) -> Floats:
         flakes = _discs(pictures.shape[:3], self.p, self.radius, "gaussian", rng)
         haze = -math.expm1(-self.haze * self.p * math.pi * self.radius**2)
-        return _veil(pictures + haze * (white - pictures), flakes, self.opacity, white)
+        return _blend(pictures + haze * (white - pictures), flakes, self.opacity, white)
 
 
 class Stains(LightFilter):
@@ -69,7 +70,7 @@ class Stains(LightFilter):
 
     def light(self, pictures: Floats, white: float, rng: Generator) -> Floats:
         stains = _discs(pictures.shape[:3], self.p, self.radius, self.distribution, rng)
-        return _veil(pictures, stains, self.opacity, 0.0)
+        return _blend(pictures, stains, self.opacity, 0.0)
 
 
 class LensFlare(LightFilter):
@@ -98,10 +99,10 @@ class LensFlare(LightFilter):
             )
         profiles[0][:, 1:] *= 0.4
         glow = np.minimum(profiles[0].transpose(0, 2, 1) @ profiles[1], 1)
-        return _veil(pictures, glow, self.strength, white)
+        return _blend(pictures, glow, self.strength, white)
 
 
-def _veil(pictures: Floats, cover: AnyArray, opacity: float, colour: float) -> Floats:
+def _blend(pictures: Floats, cover: AnyArray, opacity: float, colour: float) -> Floats:
     return pictures + (opacity * cover.astype(pictures.dtype))[..., None] * (colour - pictures)
 
 

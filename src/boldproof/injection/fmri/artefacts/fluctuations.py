@@ -72,7 +72,7 @@ class BiasField(ScanFilter):
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         patterns = fields.smooth_fields(scan, 4, 60, rng)
         steps = rng.standard_normal((len(scan.signal), len(patterns)))
-        courses = fields.wander(steps, np.exp(-scan.tr / self.seconds))
+        courses = fields.autoregress(steps, np.exp(-scan.tr / self.seconds))
         courses = _scaled(scan, self.percent, courses, patterns).astype(np.float32)
         for volume, weights in zip(scan.signal, courses, strict=True):
             volume *= np.exp(np.tensordot(weights, patterns, 1))
@@ -82,7 +82,7 @@ class BiasField(ScanFilter):
 def _phase(scan: Scan, per_minute: float, rng: Generator) -> Floats:
     memory = np.exp(-scan.tr / 10)
     steps = rng.normal(0, RATE_VARIABILITY * np.sqrt(1 - memory**2), len(scan.signal))
-    cycles = np.cumsum(per_minute / 60 * scan.tr * (1 + fields.wander(steps, memory)))
+    cycles = np.cumsum(per_minute / 60 * scan.tr * (1 + fields.autoregress(steps, memory)))
     return 2 * np.pi * (cycles + rng.random())
 
 

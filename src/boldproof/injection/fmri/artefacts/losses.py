@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection.draws import pick_share
 from boldproof.injection.fmri import fields
 from boldproof.injection.fmri.quality import steady
 from boldproof.injection.fmri.run import ScanFilter
@@ -76,7 +75,7 @@ class _Lost(ScanFilter):
     def caveat(self) -> str:
         return FILL_CAVEATS[self.fill]
 
-    def stand_in(self, signal: Floats, lost: Bools) -> None:
+    def fill_lost(self, signal: Floats, lost: Bools) -> None:
         """Fill the `lost` entries along the first axis, in place."""
         kept = np.flatnonzero(~lost)
         if self.fill == "interpolate" and kept.size:
@@ -99,7 +98,7 @@ class LostVolumes(_Lost):
     severity = Severity("share", "Share of volumes lost", SHARES)
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
-        self.stand_in(scan.signal, pick_share(len(scan.signal), self.share, rng))
+        self.fill_lost(scan.signal, fields.pick_share(len(scan.signal), self.share, rng))
         return scan
 
 
@@ -113,5 +112,5 @@ class LostSlices(_Lost):
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         for one_slice in np.moveaxis(scan.signal, 3, 0):
-            self.stand_in(one_slice, pick_share(len(one_slice), self.share, rng))
+            self.fill_lost(one_slice, fields.pick_share(len(one_slice), self.share, rng))
         return scan

@@ -15,7 +15,7 @@ from boldproof.injection.parameters import Finite, NonNegative, Probability, Sev
 from boldproof.types import Floats
 
 # Three shifts, then three turns as arcs on the head's surface. Heads mostly nod.
-RESTLESSNESS = np.array([0.5, 1, 1, 1, 0.5, 0.5])
+STEP_SD = np.array([0.5, 1, 1, 1, 0.5, 0.5])
 NOD = np.array([0, 0, 1, 1, 0, 0])
 SETTLING_SECONDS = 20.0
 LARGEST_TURN = np.radians(40)
@@ -53,12 +53,12 @@ class _Motion(ScanFilter):
         """Volumes × 6, in mm and radians along the affine's axes, with a mean FD of `fd`."""
         n_volumes = len(scan.signal)
         # Log-normal sizes make most steps small and a few of them jerks.
-        steps = rng.lognormal(size=(n_volumes, 1)) * rng.normal(0, RESTLESSNESS, (n_volumes, 6))
-        restless = fields.wander(steps, np.exp(-scan.tr / SETTLING_SECONDS))
+        steps = rng.lognormal(size=(n_volumes, 1)) * rng.normal(0, STEP_SD, (n_volumes, 6))
+        random = fields.autoregress(steps, np.exp(-scan.tr / SETTLING_SECONDS))
         nods = np.outer(self._nod_depth(scan), NOD)
         to_radians = np.repeat([1, 1 / HEAD_RADIUS_MM], 3)
-        restless, nods = _unit_fd(restless * to_radians), _unit_fd(nods * to_radians)
-        motion = self.fd * _unit_fd((1 - self.locked) * restless + self.locked * nods)
+        random, nods = _unit_fd(random * to_radians), _unit_fd(nods * to_radians)
+        motion = self.fd * _unit_fd((1 - self.locked) * random + self.locked * nods)
         return motion - motion.mean(axis=0)
 
     def _nod_depth(self, scan: Scan) -> Floats:

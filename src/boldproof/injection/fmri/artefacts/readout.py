@@ -1,16 +1,20 @@
-"""Faults in reading out k-space, computed from their closed forms in the image."""
+"""Faults in reading out k-space, by their closed forms in the image: spikes, ghosts and blur."""
 
+import math
 from typing import Annotated, Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from boldproof.errors import InputError
-from boldproof.injection.draws import pick_share
+from boldproof.injection.fmri import fields
 from boldproof.injection.fmri.run import ScanFilter
 from boldproof.injection.fmri.scan import Scan
-from boldproof.injection.parameters import Limit, NonNegative, Probability, Severity
+from boldproof.injection.parameters import NonNegative, Probability, Severity
+from boldproof.rules import Rule
 from boldproof.types import Floats, Ints
+
+BLUR_CAVEAT = "Blurring averages noise away, so a broad signal may become easier to decode."
 
 
 class Spikes(ScanFilter):
@@ -30,7 +34,7 @@ class Spikes(ScanFilter):
 
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         n_volumes, shape = len(scan.signal), scan.brain.shape
-        hit = pick_share(n_volumes, self.share, rng)
+        hit = fields.pick_share(n_volumes, self.share, rng)
         cycles = rng.integers(1, np.maximum(shape, 2), (n_volumes, 3))
         phases = rng.uniform(0, 2 * np.pi, n_volumes)
         slices = rng.choice(np.flatnonzero(scan.brain.any(axis=(0, 1))), n_volumes)
@@ -51,7 +55,7 @@ class Ghosting(ScanFilter):
 
     percent: NonNegative
     instability: NonNegative = 0.1
-    axis: Annotated[int, Limit(lambda x: 0 <= x <= 2, "0, 1 or 2")] = 1
+    axis: Annotated[int, Rule("0, 1 or 2", lambda x: 0 <= x <= 2)] = 1
 
     severity = Severity("percent", "Ghost-to-signal ratio (%)", (2, 5, 10, 20, 40))
     caveat = "A steady ghost only copies the signal; the harm comes from its changes over time."
@@ -78,3 +82,43 @@ def _stripes(shape: tuple[int, ...], cycles: Ints, weight: complex) -> Floats:
     )
     plane = (weight * np.outer(x, y)).astype(np.complex64).reshape(-1, 1).view(np.float32)
     return (plane @ np.array([z.real, -z.imag], np.float32)).reshape(shape)
+
+
+class Smoothing(ScanFilter):
+    """A wider point spread, from a long readout or from resampling: a Gaussian of `fwhm` mm."""
+
+    fwhm: NonNegative
+
+    severity = Severity("fwhm", "Added smoothing FWHM (mm)", (4, 8, 12, 20, 32))
+    is_random = False
+    caveat = BLUR_CAVEAT
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        return _blur(scan, fields.gaussian_kernels(scan, self.fwhm)) if self.fwhm else scan
+
+
+class LowerResolution(ScanFilter):
+    """Voxels `factor` times as wide, each the mean of the tissue in it. The result stays on the
+    original grid, so that maps can be compared."""
+
+    factor: Annotated[float, Rule("1 or more", lambda x: 1 <= x < math.inf)]
+
+    severity = Severity("factor", "Voxel width (× original)", (1.5, 2, 3, 4, 6), neutral=1)
+    is_random = False
+    caveat = BLUR_CAVEAT
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        return _blur(scan, [self._resampling_matrix(length) for length in scan.brain.shape])
+
+    def _resampling_matrix(self, length: int) -> Floats:
+        fine = np.arange(length)
+        coarse = np.arange(0, length, self.factor)[:, None]
+        overlap = (np.minimum(fine + 1, coarse + self.factor) - np.maximum(fine, coarse)).clip(0)
+        means = overlap / overlap.sum(axis=1, keepdims=True).clip(1e-12)
+        return (overlap.T @ means).astype(np.float32)
+
+
+def _blur(scan: Scan, matrices: list[Floats]) -> Scan:
+    for volume in scan.signal:
+        volume[...] = fields.mix_axes(volume, matrices)
+    return scan

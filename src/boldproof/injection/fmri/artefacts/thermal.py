@@ -11,7 +11,8 @@ from numpy.random import Generator
 from boldproof.injection.fmri.quality import moments
 from boldproof.injection.fmri.run import ScanFilter
 from boldproof.injection.fmri.scan import Scan
-from boldproof.injection.parameters import LevelExceeded, Limit, Severity
+from boldproof.injection.parameters import LevelExceeded, Severity
+from boldproof.rules import Rule
 from boldproof.types import Bools, Floats
 
 SCATTER_SAMPLES = 20_000
@@ -23,7 +24,7 @@ class ThermalNoise(ScanFilter):
     It is Gaussian, equally strong in every voxel, and lowers the brain's median tSNR to `tsnr`.
     """
 
-    tsnr: Annotated[float, Limit(lambda x: x > 0, "above 0")]
+    tsnr: Annotated[float, Rule("above 0", lambda x: x > 0)]
 
     severity = Severity("tsnr", "tSNR", (80, 40, 20, 10, 5), neutral=math.inf, measure="tsnr")
     reach = "voxel"

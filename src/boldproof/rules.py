@@ -1,8 +1,8 @@
-"""What a model's options may hold. An option is a dataclass field, `Annotated[type, rule]`."""
+"""What the options of models and filters may hold. Each is a field, `Annotated[type, rule]`."""
 
 import math
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, get_args
@@ -23,10 +23,10 @@ class Rule:
 
 @dataclass(frozen=True)
 class OneOf:
-    names: tuple[str, ...]
+    names: tuple[Hashable, ...]
 
     def complaint(self, value: Any) -> str | None:
-        known = isinstance(value, str) and value in self.names
+        known = isinstance(value, Hashable) and value in self.names
         return None if known else suggest(value, self.names)
 
 
@@ -56,6 +56,8 @@ FLAG = Rule("true or false", lambda value: isinstance(value, bool | np.bool_))
 WHOLE = Rule("a whole number, 0 or more", is_whole)
 COUNT = Rule("a whole number, 1 or more", lambda value: is_whole(value) and value > 0)
 SEVERAL = Rule("a whole number, 2 or more", lambda value: is_whole(value) and value > 1)
+FINITE = Rule("a finite number", is_number)
+NON_NEGATIVE = Rule("a number, 0 or more", lambda value: is_number(value) and value >= 0)
 POSITIVE = Rule("a number above 0", lambda value: is_number(value) and value > 0)
 SHARE = Rule("a number from 0 to 1", lambda value: is_number(value) and 0 <= value <= 1)
 FRACTION = Rule("a number above 0 and below 1", lambda value: is_number(value) and 0 < value < 1)

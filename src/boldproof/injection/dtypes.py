@@ -29,7 +29,7 @@ def exactly(data: AnyArray, dtype: Any) -> AnyArray:
     return converted
 
 
-def holding(data: AnyArray, value: Any) -> AnyArray:
+def widened_for(data: AnyArray, value: Any) -> AnyArray:
     """`data` in its own type if that can hold `value`, and otherwise in one that can."""
     if isinstance(value, str):
         if data.dtype.kind not in "UO":
