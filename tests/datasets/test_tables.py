@@ -35,6 +35,14 @@ SAVED = {
     "title": "Faces, houses; run 1\t\t\nExported\t2024\n\n" + CLEAN,
     "excel hint": "sep=;\n" + CLEAN.replace("\t", ";"),
     "other blanks": CLEAN.replace("n/a\tn/a", "NaN\tN/A"),
+    "numpy.savetxt": "# " + CLEAN.replace("\t", " "),
+    "numpy.savetxt with commas": "# " + CLEAN.replace("\t", ","),
+    "commented with a tab": "#\t" + CLEAN,
+    "comments all round": "# made by me\n# " + CLEAN.replace("\t", " ") + "# the end\n",
+    "comment above the header": "# made by me\n" + CLEAN.replace("\t", " "),
+    "MATLAB's comment": "% " + CLEAN.replace("\t", " "),
+    "long title over spaces": "The events of the first run\n" + CLEAN.replace("\t", " "),
+    "a column called #": "# " + (HEADER + "".join(f"7 {row}" for row in ROWS)).replace("\t", " "),
     "letter case": CLEAN.replace("house", "House"),
 }
 
@@ -64,6 +72,8 @@ def test_events_are_the_same_however_they_were_saved(tmp_path, form):
         ("onset;duration\n12,5;2\n1.040;2\n", "'1.040' could separate decimals or thousands"),
         ("onset,duration\n1,5,2\n4,5,2\n", "line 2: 3 cells under a header of 2"),
         ("onset\tduration\n\n1\t2\n1_0\t2\n", "line 4: '1_0' in column 'onset' is not a number"),
+        ("trial type onset duration\na 1 2\n", "line 2: 3 cells under a header of 4"),
+        ("rt onset duration\n1 4 2\n  8 2\n", "line 3: 2 cells under a header of 3"),
         ("onset\tonset\n1\t2\n", "2 columns called 'onset'"),
         ("onsets\tduration\n1\t2\n", "no column 'onset'. Did you mean 'onsets'"),
         ('onset\tword\n1\t"so\n2\tb\n3\tc\n', "line 2: a quote is not closed"),
@@ -73,6 +83,11 @@ def test_events_are_the_same_however_they_were_saved(tmp_path, form):
 def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read_table(save(tmp_path, content)).numbers("onset")
+
+
+def test_a_stimulus_that_looks_like_a_comment(tmp_path):
+    table = read_table(save(tmp_path, "word\tonset\n#\t1\ncat\t2\n####\t3\n"))
+    assert table.text("word") == ["#", "cat", "####"]
 
 
 def test_a_single_column_is_a_table(tmp_path):

@@ -401,19 +401,32 @@ $defs:
     description: One 4-D image and its tables.
     properties:
       image:
-        description: A 4-D NIfTI image.
+        description: 'A 4-D image: NIfTI, Analyze or AFNI''s `.HEAD`.'
         format: path
         title: Image
         type:
         - string
         - number
       events:
-        description: A table with `onset` and `duration` in seconds, and the column to decode.
-        format: path
+        anyOf:
+        - format: path
+          type:
+          - string
+          - number
+        - additionalProperties:
+            format: path
+            type:
+            - string
+            - number
+          minProperties: 1
+          type: object
+        description: 'A table with `onset` and `duration` in seconds, and the column to decode. Or one
+          file a
+
+          condition, such as `{face: face.txt, house: house.txt}`, with FSL''s three columns: onset,
+
+          duration and weight.'
         title: Events
-        type:
-        - string
-        - number
       subject:
         default: '01'
         description: Letters and digits that name the subject.
@@ -429,7 +442,10 @@ $defs:
           - number
         - type: 'null'
         default: null
-        description: A table with a header and one row a volume.
+        description: 'A table with one row a volume, or the motion parameters of SPM (`rp_*.txt`), FSL
+          (`*.par`)
+
+          or AFNI (`*.1D`).'
         title: Confounds
       mask:
         anyOf:

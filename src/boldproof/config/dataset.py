@@ -54,19 +54,23 @@ class ListedRun(Settings):
     """One 4-D image and its tables."""
 
     image: UserPath
-    """A 4-D NIfTI image."""
-    events: UserPath
-    """A table with `onset` and `duration` in seconds, and the column to decode."""
+    """A 4-D image: NIfTI, Analyze or AFNI's `.HEAD`."""
+    events: UserPath | Annotated[dict[str, UserPath], Field(min_length=1)]
+    """A table with `onset` and `duration` in seconds, and the column to decode. Or one file a
+    condition, such as `{face: face.txt, house: house.txt}`, with FSL's three columns: onset,
+    duration and weight."""
     subject: str = "01"
     """Letters and digits that name the subject."""
     confounds: UserPath | None = None
-    """A table with a header and one row a volume."""
+    """A table with one row a volume, or the motion parameters of SPM (`rp_*.txt`), FSL (`*.par`)
+    or AFNI (`*.1D`)."""
     mask: UserPath | None = None
     """A brain mask."""
 
     @property
     def files(self) -> list[Path]:
-        return [value for _, value in self if isinstance(value, Path)]
+        conditions = self.events.values() if isinstance(self.events, dict) else ()
+        return [*(value for _, value in self if isinstance(value, Path)), *conditions]
 
 
 class ListedDataset(Settings):

@@ -15,6 +15,9 @@ OWN_SPACES = re.compile(
     "native|fsnative|individual|scanner|orig|T1w|T2w|anat|func|boldref|sbref|run|session"
 )
 
+EventFiles = Path | dict[str, Path]
+"""A table, or each condition's own file."""
+
 
 @dataclass(frozen=True)
 class RunFiles:
@@ -23,7 +26,7 @@ class RunFiles:
     subject: str
     name: str
     image: Path
-    events: Path
+    events: EventFiles
     confounds: Path | None = None
     mask: Path | None = None
     anatomy: Path | None = None
@@ -42,7 +45,7 @@ class Run(BaseModel):
     name: str
     """Unique in the study, and safe in file names."""
     image: Path
-    events: Path
+    events: EventFiles
     confounds: Path | None = None
     mask: Path | None = None
     region: Path | None = None
@@ -62,8 +65,12 @@ class Run(BaseModel):
     """Before any error is injected."""
 
     @property
+    def event_files(self) -> list[Path]:
+        return [self.events] if isinstance(self.events, Path) else sorted(self.events.values())
+
+    @property
     def tables(self) -> list[Path]:
-        return [file for file in (self.events, self.confounds) if file]
+        return [file for file in (*self.event_files, self.confounds) if file]
 
     @property
     def files(self) -> list[Path]:

@@ -56,7 +56,8 @@ def _vacant(out: Path, runs: Sequence[Run]) -> Path:
     out = out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already exists, and nothing is overwritten. Choose a new folder.")
-    for root in {dataset_root(file).resolve() for run in runs for file in (run.image, run.events)}:
+    files = [file for run in runs for file in (run.image, *run.event_files)]
+    for root in {dataset_root(file).resolve() for file in files}:
         if out.is_relative_to(root):
             raise InputError(f"{out} is inside the dataset {root}. Choose a folder outside it.")
     try:

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from boldproof.config.preprocess import Preprocess, Scrub
-from boldproof.datasets.reading.tables import Table, plain, read_table
+from boldproof.datasets.reading.motion import read_confounds_file
+from boldproof.datasets.reading.tables import Table, plain
 from boldproof.errors import InputError
 from boldproof.injection.fmri.quality import MOTION, NOT_STEADY, displacement
 from boldproof.types import Bools, Floats
@@ -17,7 +18,7 @@ Confounds = Mapping[str, Floats]
 
 
 def read_confounds_table(path: Path, n_volumes: int) -> Table:
-    table = read_table(path)
+    table = read_confounds_file(path)
     if len(table) != n_volumes:
         raise InputError(
             f"{path} has {len(table)} rows but its image has {n_volumes} volumes. It needs one row "

@@ -76,7 +76,7 @@ class BidsCopy:
         self.written += 1
 
     def describe(self, error: str) -> None:
-        source = dataset_root(self._runs[0].events) / "dataset_description.json"
+        source = dataset_root(self._runs[0].event_files[0]) / "dataset_description.json"
         original = read_metadata([source] if source.exists() else [])
         name = f"{original.get('Name', 'A study')}, with injected errors ({error})"
         description = {
@@ -99,9 +99,9 @@ class BidsCopy:
         own = self._layout(dataset_root(run.image))
         image = next((file for file in own.of_runs("bold.nii") if file.path == run.image), None)
         if image is None:
-            beside = sidecar_of(run.image if kind == "bold.json" else run.events)
+            beside = sidecar_of(run.image if kind == "bold.json" else run.event_files[0])
             return read_metadata(filter(Path.exists, [beside]))
-        layouts = (self._layout(dataset_root(run.events)), own)
+        layouts = (self._layout(dataset_root(run.event_files[0])), own)
         return read_metadata(f.path for layout in layouts for f in layout.inherited(image, kind))
 
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from boldproof.config.target import Target
-from boldproof.datasets.reading.tables import Table, column_key, read_table
+from boldproof.datasets.reading.events import read_events
+from boldproof.datasets.reading.tables import Table, column_key
 from boldproof.datasets.runs import Run
 from boldproof.datasets.targets.events import DEFAULT_COLUMN, read_trials
 from boldproof.datasets.targets.labels import named_words
@@ -17,7 +18,7 @@ Columns = dict[str, list[Any]]
 
 def event_columns(run: Run, clean: Events, new: Events, target: Target) -> Columns:
     """In order of the new onsets."""
-    table, trials = read_table(run.events), read_trials(run.events, target)
+    table, trials = read_events(run.events), read_trials(run.events, target)
     onset = table.numbers("onset")
     onset[trials.rows] += new.onset - clean.onset
     columns = {"onset": list(onset), "duration": list(table.numbers("duration"))}

@@ -2,7 +2,7 @@
 
 from boldproof.config.dataset import ListedDataset
 from boldproof.datasets.reading.files import sidecar_of
-from boldproof.datasets.runs import RunFiles
+from boldproof.datasets.runs import EventFiles, RunFiles
 from boldproof.names import file_stem
 
 
@@ -18,7 +18,7 @@ def find_listed_runs(dataset: ListedDataset) -> list[RunFiles]:
                 subject=subject,
                 name=file_stem(sub=subject, run=f"{len(own) + 1:02d}"),
                 image=dataset.locate(run.image),
-                events=dataset.locate(run.events),
+                events=_locate_events(dataset, run.events),
                 confounds=run.confounds and dataset.locate(run.confounds),
                 mask=run.mask and dataset.locate(run.mask),
                 space=dataset.space,
@@ -26,3 +26,9 @@ def find_listed_runs(dataset: ListedDataset) -> list[RunFiles]:
             )
         )
     return [files for own in by_subject.values() for files in own]
+
+
+def _locate_events(dataset: ListedDataset, events: EventFiles) -> EventFiles:
+    if isinstance(events, dict):
+        return {condition: dataset.locate(file) for condition, file in events.items()}
+    return dataset.locate(events)

@@ -11,7 +11,8 @@ from boldproof.config.dataset import BidsDataset
 from boldproof.datasets.finding.bids import find_bids_runs
 from boldproof.datasets.finding.selection import Ambiguous
 from boldproof.datasets.proposal.candidates import Candidate, find_candidates
-from boldproof.datasets.reading.tables import plain, read_table
+from boldproof.datasets.reading.events import read_events
+from boldproof.datasets.reading.tables import plain
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import RunFiles, is_template
 from boldproof.errors import InputError, suggest
@@ -64,7 +65,7 @@ def _favour(choice: str) -> list[bool]:
 
 
 def _candidates(sources: Sequence[RunFiles], column: str | None) -> list[Candidate]:
-    tables = [read_table(source.events) for source in sources]
+    tables = [read_events(source.events) for source in sources]
     candidates = find_candidates([table for table in tables if len(table)])
     if not candidates:
         where = f" in files like {sources[0].events}" if sources else ""

@@ -12,8 +12,9 @@ from unicodedata import normalize
 import charset_normalizer
 import numpy as np
 
-from boldproof.datasets.reading.delimited import NUMBER, Cells, parse
+from boldproof.datasets.reading.delimited import NUMBER, Cells, Line, parse
 from boldproof.datasets.reading.files import require_file
+from boldproof.datasets.reading.headerless import parse_headerless
 from boldproof.errors import InputError, suggest
 from boldproof.types import Floats
 
@@ -41,13 +42,11 @@ class Table:
     """Cells as text. Columns are found whatever their letter case and spacing."""
 
     path: Path
-    header: tuple[str, ...]
     cells: Cells
-    separator: str
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(filter(None, self.header))
+        return tuple(filter(None, self.cells.header))
 
     @property
     def lines(self) -> Sequence[int]:
@@ -59,6 +58,16 @@ class Table:
 
     def __contains__(self, name: str) -> bool:
         return column_key(name) in self._places
+
+    def name_of(self, name: str) -> str:
+        """A column's name as the file spells it."""
+        if name not in self:
+            raise InputError(f"{self.path} has no column '{name}'. {suggest(name, self.names)}")
+        return (
+            name
+            if name in self.cells.header
+            else self.cells.header[self._places[column_key(name)][0]]
+        )
 
     def text(self, name: str, keep: Collection[str] = ()) -> list[str | None]:
         """A column's cells, with None for every marker of a gap that is not in `keep`."""
@@ -83,15 +92,13 @@ class Table:
     @cached_property
     def _places(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
-        for place, name in enumerate(self.header):
+        for place, name in enumerate(self.cells.header):
             places.setdefault(column_key(name), []).append(place)
         return places
 
     def _cells(self, name: str) -> list[str]:
-        if name not in self:
-            raise InputError(f"{self.path} has no column '{name}'. {suggest(name, self.names)}")
-        places = self._places[column_key(name)]
-        places = [place for place in places if self.header[place] == name] or places
+        places = self._places[column_key(self.name_of(name))]
+        places = [place for place in places if self.cells.header[place] == name] or places
         first, *others = map(self.cells.column, places)
         if any(other != first for other in others):
             raise InputError(f"{self.path} has {len(places)} columns called '{name}'. Rename one.")
@@ -118,23 +125,36 @@ class Table:
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
-        cells = (cell for place in range(len(self.header)) for cell in self.cells.column(place))
-        return self.separator == ";" or any(
+        cells = (cell.strip() for row in self.cells.rows for cell in row)
+        return self.cells.separator == ";" or any(
             DECIMAL_COMMA.fullmatch(cell) and not THOUSANDS.fullmatch(cell) for cell in cells
         )
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path, *, needs_header: bool = True) -> Table:
     """A delimited text file, less any title, empty rows and unnamed columns such as an index."""
-    numbered = enumerate(_read_text(path).splitlines(), 1)
-    lines = [(number, line) for number, line in numbered if CONTENT.search(line)]
-    if not lines:
+    if not (lines := _read_lines(path)):
         raise InputError(f"{path} is empty. It should be a table with a header row.")
     try:
-        header, cells, separator = parse(lines, path)
+        numbers = None if needs_header else parse_headerless(lines, path)
+        return Table(path, numbers or parse(lines, path))
     except csv.Error as error:
         raise InputError(f"{path} is not a readable table: {error}. Check its quotes.") from error
-    return Table(path, tuple(header), cells, separator)
+
+
+def make_table(path: Path, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
+    """A table of values that were worked out from `path`."""
+    text = [list(map(str, row)) for row in rows]
+    return Table(path, Cells(header, text, range(1, len(rows) + 1)))
+
+
+def is_blank(path: Path) -> bool:
+    return not _read_lines(path)
+
+
+def _read_lines(path: Path) -> list[Line]:
+    numbered = enumerate(_read_text(path).splitlines(), 1)
+    return [(number, line) for number, line in numbered if CONTENT.search(line)]
 
 
 def _read_text(path: Path) -> str:

@@ -1,13 +1,14 @@
 """A run's events table, read as trials with a label each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from boldproof.config.target import Target
-from boldproof.datasets.reading.tables import Table, read_table
+from boldproof.datasets.reading.events import read_events, require_times
+from boldproof.datasets.reading.tables import Table
 from boldproof.datasets.targets.labels import as_number, class_spellings, column_labels, may_be_gap
 from boldproof.errors import InputError
 from boldproof.inference.design import find_blocks
@@ -35,16 +36,13 @@ class Trials:
     """How many rows have no onset."""
 
 
-def read_trials(path: Path, target: Target) -> Trials:
-    table = read_table(path)
+def read_trials(files: Path | Mapping[str, Path], target: Target) -> Trials:
+    table = read_events(files)
+    path = table.path
     if len(table) > MOST_TRIALS:
         raise InputError(f"{path} has {len(table)} rows; a run may have {MOST_TRIALS} events.")
     onset, duration = table.numbers("onset"), table.numbers("duration")
-    if (wrong := np.isinf(onset) | np.isinf(duration) | (duration < 0)).any():
-        raise InputError(
-            f"{path}, line {table.lines[int(wrong.argmax())]}: an onset must be finite, and a "
-            "duration zero or more seconds."
-        )
+    require_times(table, onset, duration)
     rows = np.lexsort((duration, onset))[: np.count_nonzero(~np.isnan(onset))]
     return Trials(
         path=path,
