@@ -3,7 +3,7 @@ channels:
 dependencies:
   - python>=3.11
   - bidsschematools>=1.0
-  - charset-normalizer>=3.4
+  - charset-normalizer>=3.5
   - jinja2>=3.1
   - joblib>=1.4
   - lazy-loader>=0.4
@@ -14,7 +14,7 @@ dependencies:
   - numpy>=2.0.1
   - pandas>=2.2.2
   - pillow>=11
-  - pydantic>=2.11
+  - pydantic>=2.12
   - python-isal>=1.7
   - pyyaml>=6
   - rich>=13

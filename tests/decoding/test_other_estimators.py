@@ -13,6 +13,7 @@ from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import has_fit_parameter
 
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
@@ -82,6 +83,9 @@ def test_inner_splits_become_whole_runs(data, fit_fold, published, estimator, in
     assert not any(set(groups[train]) & set(groups[held]) for train, held in splits)
 
 
+@pytest.mark.skipif(
+    not has_fit_parameter(HistGradientBoostingRegressor, "X_val"), reason="needs scikit-learn 1.7"
+)
 def test_early_stopping_watches_a_whole_run(data, fit_fold, published):
     class Watched(HistGradientBoostingRegressor):
         def fit(self, X, y, X_val=None, y_val=None):
