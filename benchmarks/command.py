@@ -40,3 +40,9 @@ def run_study(settings: dict, folder: Path) -> Usage:
     """The results are in `folder / "results"`."""
     (folder / "study.json").write_text(json.dumps({**settings, "output": "results"}, default=str))
     return measure([BOLDPROOF, "run", "study.json", "--cores", "2"], folder)
+
+
+def run_module(module: str, folder: Path, text: str) -> Usage:
+    """Run one of the benchmarks' own modules in `folder`."""
+    search_path = f"PYTHONPATH={Path(__file__).parents[1]}"
+    return measure(["env", search_path, sys.executable, "-m", module], folder, text)

@@ -15,7 +15,7 @@ PENALTIES = np.logspace(-3, 3, 13)
 
 
 def ridge(problem, train, test):
-    """Ridge on standardised voxels, at the penalty of least squared error on held-out runs."""
+    """Ridge on standardised voxels, tuned by correlation, which scores above squared error."""
     X = problem.X - problem.X[train].mean(axis=0)
     X /= X[train].std(axis=0).clip(1e-9)
     kernel = np.float64(X @ X[train].T) / X.shape[1]
@@ -27,11 +27,12 @@ def ridge(problem, train, test):
         shrunk = (vectors.T @ (Y[rows] - mean)) / np.add.outer(penalties, values)[..., None]
         return kernel[scored][:, fitted] @ vectors @ shrunk + mean
 
-    errors = sum(
-        np.square(outputs(inner, train[held], PENALTIES) - Y[train[held]]).sum(axis=(1, 2))
-        for inner, held in leave_one_run_out(problem.runs[train])
-    )
-    return outputs(np.arange(len(train)), test, PENALTIES[[errors.argmin()]])[0].argmax(axis=1)
+    held_out = np.empty((len(PENALTIES), *Y[train].shape))
+    for inner, held in leave_one_run_out(problem.runs[train]):
+        held_out[:, held] = outputs(inner, train[held], PENALTIES)
+    held_out -= held_out.mean(axis=1, keepdims=True)
+    agreement = (held_out * Y[train]).sum(axis=(1, 2)) / np.linalg.norm(held_out, axis=(1, 2))
+    return outputs(np.arange(len(train)), test, PENALTIES[[agreement.argmax()]])[0].argmax(axis=1)
 
 
 def decoder(problem, train, test):
