@@ -1,9 +1,11 @@
 """Drift and confounds leave in one projection, so that neither puts back what the other removed."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from boldproof.config.preprocess import Preprocess
-from boldproof.types import Floats
+from boldproof.types import Floats, Ints
 
 COLUMNS_AT_ONCE = 2048
 ROUNDING = 4 * np.finfo(np.float32).eps
@@ -32,20 +34,33 @@ def residuals(series: Floats, basis: Floats) -> Floats:
     return series - basis @ (basis.T @ series)
 
 
-def clean_in_place(series: Floats, basis: Floats, standardize: bool) -> None:
-    """Leaves each column's residual; one with nothing but rounding error left becomes zero."""
+def cleaned_blocks(
+    series: Floats, basis: Floats, standardize: bool, rows: Ints | slice = slice(None)
+) -> Iterator[tuple[slice, Floats]]:
+    """Some columns at a time, with their residuals in `rows`, while these are in the CPU's cache.
+
+    A column with nothing but rounding error left becomes zero.
+    """
     basis = basis.astype(series.dtype)
     for start in range(0, series.shape[1], COLUMNS_AT_ONCE):
-        columns = series[:, start : start + COLUMNS_AT_ONCE]
+        columns = slice(start, start + COLUMNS_AT_ONCE)
+        block = series[rows, columns]
         # The baseline goes first, or it would use up the precision of float32.
-        mean = columns.mean(axis=0, dtype=float).astype(series.dtype)
-        centred = columns - mean
-        left = residuals(centred, basis)
-        sd = _sd(left)
-        varies = sd > ROUNDING * (np.abs(mean) + _sd(centred))
-        scale = np.divide(1, sd, out=np.zeros_like(sd), where=varies) if standardize else varies
-        np.multiply(left, scale, out=columns)
+        mean = block.mean(axis=0, dtype=float).astype(series.dtype)
+        block = block - mean
+        loadings = basis.T @ block
+        block -= basis @ loadings
+        sd = _sd(block, len(block))
+        varies = sd > ROUNDING * (np.abs(mean) + np.hypot(sd, _sd(loadings, len(block))))
+        block *= np.divide(1, sd, out=np.zeros_like(sd), where=varies) if standardize else varies
+        yield columns, block
 
 
-def _sd(centred: Floats) -> Floats:
-    return np.sqrt(np.einsum("tv,tv->v", centred, centred) / max(len(centred) - 1, 1))
+def clean_in_place(series: Floats, basis: Floats, standardize: bool) -> None:
+    for columns, block in cleaned_blocks(series, basis, standardize):
+        series[:, columns] = block
+
+
+def _sd(parts: Floats, n_volumes: int) -> Floats:
+    """Of centred time courses, given as volumes or as loadings on an orthonormal basis."""
+    return np.sqrt(np.einsum("tv,tv->v", parts, parts) / max(n_volumes - 1, 1))

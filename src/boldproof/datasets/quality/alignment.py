@@ -56,7 +56,10 @@ def shifted_response(
     basis = orthonormal_basis(timeline.nuisance)
     clean_in_place(voxels, basis, standardize=True)
     models = (_model(timeline.times - shift, run.tr, scan.events, target) for shift in SHIFTS)
-    return np.array([_best_fit(residuals(model, basis), voxels) for model in models])
+    bases = [orthonormal_basis(residuals(model, basis)).T.astype(np.float32) for model in models]
+    loadings = np.concatenate(bases) @ voxels  # One product reads the voxels once.
+    ends = np.cumsum([len(rows) for rows in bases])
+    return np.array([_best_fit(part, len(voxels)) for part in np.split(loadings, ends[:-1])])
 
 
 def combine_alignment(responses: Sequence[Floats]) -> Alignment:
@@ -86,8 +89,7 @@ def _model(times: Floats, tr: float, events: Events, target: Target) -> Floats:
     return trials @ np.column_stack([np.ones(len(value)), value])
 
 
-def _best_fit(model: Floats, voxels: Floats) -> float:
-    loadings = orthonormal_basis(model).T.astype(np.float32) @ voxels
-    explained = np.sort(np.sum(loadings**2, axis=0)) / (len(voxels) - 1)
+def _best_fit(loadings: Floats, n_volumes: int) -> float:
+    explained = np.sort(np.sum(loadings**2, axis=0)) / (n_volumes - 1)
     n_best = max(FEWEST_BEST, int(BEST_SHARE * len(explained)))
     return float(explained[-n_best:].mean() - np.median(explained))

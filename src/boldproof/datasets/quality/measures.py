@@ -63,11 +63,10 @@ def _carpet(features: Floats) -> Floats:
 
 
 def _tsnr(features: Floats, counted: Bools) -> Floats:
-    """It overwrites `features`."""
     n_volumes = max(int(counted.sum()), 1)
     total = features.sum(axis=0, dtype=float, where=counted[:, None])
     mean = (total / n_volumes).astype(np.float32)
-    features -= mean
+    features = features - mean
     features[~counted] = 0
     sd = np.sqrt(np.einsum("tv,tv->v", features, features) / n_volumes)
     return np.divide(mean, sd, out=np.zeros_like(sd), where=sd > 0)

@@ -5,14 +5,14 @@ import numpy as np
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.datasets.cleaning.confounds import regressors
-from boldproof.datasets.cleaning.projection import clean_in_place, orthonormal_basis
+from boldproof.datasets.cleaning.projection import cleaned_blocks, orthonormal_basis
 from boldproof.datasets.masking.brain import Brain
 from boldproof.datasets.masking.extraction import extract
 from boldproof.datasets.runs import Run
 from boldproof.datasets.samples import Samples
 from boldproof.datasets.sampling.recipe import Recipe, make_recipe, make_timeline
 from boldproof.injection.fmri.scan import Scan
-from boldproof.types import Floats, Ints
+from boldproof.types import Floats
 
 
 def make_samples(
@@ -32,16 +32,11 @@ def make_samples(
 
 
 def _sample(series: Floats, recipe: Recipe, nuisance: Floats, standardize: bool) -> Floats:
-    if not len(recipe.pick):
-        return np.empty((0, series.shape[1]), np.float32)
-    series = _keep_rows_in_place(series, recipe.timeline.kept)
-    basis = orthonormal_basis(np.column_stack([nuisance, recipe.shared]))
-    clean_in_place(series, basis, standardize)
-    is_every_volume = recipe.pick.shape == (len(series),)
-    return (series if is_every_volume else recipe.sample(series)).astype(np.float32, copy=False)
-
-
-def _keep_rows_in_place(series: Floats, rows: Ints) -> Floats:
-    for place in np.flatnonzero(rows != np.arange(len(rows))):
-        series[place] = series[rows[place]]
-    return series[: len(rows)]
+    samples = np.empty((len(recipe.pick), series.shape[1]), np.float32)
+    if len(samples):
+        kept = recipe.timeline.kept
+        rows = slice(kept[0], kept[-1] + 1) if np.ptp(kept) < len(kept) else kept  # saves a copy
+        basis = orthonormal_basis(np.column_stack([nuisance, recipe.shared]))
+        for columns, block in cleaned_blocks(series, basis, standardize, rows):
+            samples[:, columns] = recipe.sample(block)
+    return samples

@@ -68,7 +68,8 @@ def brain_values(scan: Scan) -> Iterator[Floats]:
     """The brain's voxels, one volume at a time."""
     voxels = np.flatnonzero(scan.brain)
     for volume in np.asarray(scan.signal):
-        yield volume.take(voxels, mode="clip").astype(np.float32, copy=False)
+        values = volume.ravel() if len(voxels) == volume.size else volume.take(voxels, mode="clip")
+        yield values.astype(np.float32, copy=False)
 
 
 def rms(values: Floats) -> float:
@@ -79,7 +80,8 @@ def rms(values: Floats) -> float:
 
 
 def _is_there(values: Floats) -> bool:
-    return bool(values.any() and 2 * np.count_nonzero(np.isfinite(values)) >= values.size)
+    is_blank = not (values[:1].any() or values.any())
+    return not is_blank and 2 * int(np.count_nonzero(np.isfinite(values))) >= values.size
 
 
 def displacement(motion: Floats) -> Floats:

@@ -72,7 +72,7 @@ class Run(Leaf):
                 result = self._apply(source, scan, stream)
             if result is None:
                 return None
-            scan = result
+            scan = replace(result, memo=None)  # It holds what is true of the clean run.
         return scan
 
     def _apply(self, source: Filter, scan: Scan, rng: Generator) -> Scan | None:

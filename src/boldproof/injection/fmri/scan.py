@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -51,3 +52,5 @@ class Scan:
     """How many first volumes are discarded, besides those that the confounds call unsteady."""
     blank: tuple[int, ...] = ()
     """While an error is applied: the volumes that have no data, and hold a stand-in."""
+    memo: dict[str, Any] | None = None
+    """If given, the first error keeps here what it can use again at this run's next level."""

@@ -1,6 +1,7 @@
 """Thermal noise."""
 
 import math
+from collections.abc import Iterable, Iterator
 from functools import cache
 from statistics import NormalDist
 from typing import Annotated
@@ -32,17 +33,20 @@ class ThermalNoise(ScanFilter):
     def apply(self, scan: Scan, rng: Generator) -> Scan:
         if self.tsnr == math.inf:
             return scan
-        noise = np.float32(self._deviation(scan)) * _normal_quantiles()
+        memo = {} if scan.memo is None else scan.memo
+        if "moments" not in memo:
+            memo["moments"] = moments(scan)
+        sd = np.float32(self._noise_sd(*memo["moments"]))
         # Separate streams give the brain the same noise whether or not the rest is wanted.
         inside, outside = rng.spawn(2)
-        _add_noise(scan.signal, scan.brain, noise, inside)
-        if scan.used is None or (scan.used & ~scan.brain).any():
-            _add_noise(scan.signal, ~scan.brain, noise, outside)
+        _add_noise(scan.signal, scan.brain, sd, _brain_noise(scan, inside))
+        rest = ~scan.brain
+        if (rest if scan.used is None else rest & scan.used).any():
+            _add_noise(scan.signal, rest, sd, _unit_noise(len(scan.signal), rest, outside))
         return scan
 
-    def _deviation(self, scan: Scan) -> float:
+    def _noise_sd(self, mean: Floats, variance: Floats, change: Floats) -> float:
         """Each voxel reaches the target at some SD of noise; the median does at their median."""
-        mean, variance, change = moments(scan)
         mean, variance = mean[variance > 0], variance[variance > 0]
         own = np.median(mean / np.sqrt(variance)) if mean.size else math.nan
         if not self.tsnr < own:
@@ -74,11 +78,27 @@ def _normal_quantiles() -> Floats:
     return np.concatenate([lower, -lower])
 
 
-def _add_noise(signal: Floats, where: Bools, values: Floats, rng: Generator) -> None:
-    voxels = np.flatnonzero(where)
-    n_words = math.ceil(len(voxels) / 4)  # Each 64-bit word picks four of the values.
-    for volume in signal.reshape(len(signal), -1):
-        picks = rng.bit_generator.random_raw(n_words).view(np.uint16)[: len(voxels)]
-        noisy = values.take(picks, mode="clip")
-        noisy += volume.take(voxels, mode="clip")
-        volume[voxels] = noisy
+def _unit_noise(n_volumes: int, where: Bools, rng: Generator) -> Iterator[Floats]:
+    """For each volume, a standard normal value for each voxel in `where`."""
+    n_voxels = np.count_nonzero(where)
+    n_words = math.ceil(n_voxels / 4)  # Each 64-bit word picks four of the values.
+    for _ in range(n_volumes):
+        picks = rng.bit_generator.random_raw(n_words).view(np.uint16)[:n_voxels]
+        yield _normal_quantiles().take(picks, mode="clip")
+
+
+def _brain_noise(scan: Scan, rng: Generator) -> Iterable[Floats]:
+    """A draw's noise is the same at every level, so a memo saves drawing it again."""
+    volumes = _unit_noise(len(scan.signal), scan.brain, rng)
+    if scan.memo is None:
+        return volumes
+    if scan.memo.get("stream") != (stream := rng.bit_generator.state):
+        volume = np.dtype((np.float32, (np.count_nonzero(scan.brain),)))
+        scan.memo.update(noise=np.fromiter(volumes, volume, len(scan.signal)), stream=stream)
+    return scan.memo["noise"]
+
+
+def _add_noise(signal: Floats, where: Bools, sd: np.float32, noise: Iterable[Floats]) -> None:
+    voxels = slice(None) if where.all() else np.flatnonzero(where)
+    for volume, values in zip(signal.reshape(len(signal), -1), noise, strict=True):
+        volume[voxels] += sd * values
