@@ -16,7 +16,7 @@ PAIRS = [(subject, name) for subject in (1, 2, 10) for name in ("face", "house")
 
 @pytest.fixture
 def label(tmp_path):
-    def run(files, columns, target=None, **settings):
+    def run(files, columns, target=None, meanings=(), **settings):
         for file in files:
             if not (path := tmp_path / file).exists():
                 path.parent.mkdir(exist_ok=True)
@@ -24,8 +24,10 @@ def label(tmp_path):
         named = {} if "images" in settings else {"image": files}
         table = pd.DataFrame(named | {"y": ["face", "house"] * 3} | columns)
         table.to_csv(tmp_path / "maps.csv", index=False)
-        dataset = ImagesDataset(kind="images", path=tmp_path, table="maps.csv", **settings)
-        return label_images(dataset, Target(column="y", **target or {}))
+        dataset = ImagesDataset(
+            kind="images", path=tmp_path, table="maps.csv", columns=dict(meanings), **settings
+        )
+        return label_images(dataset, Target(column="y", **target or {}), named=())
 
     return run
 
@@ -72,19 +74,19 @@ def test_a_pattern_whose_order_the_table_contradicts(label, columns):
 def test_a_pattern_whose_order_the_table_allows(label):
     for subjects in ([1, 2, 3, 4, 5, 6], [1, 1, 2, 2, 3, 3], [31, 12, 45, 2, 9, 77]):
         _, files = label(NUMBERED, {"subject": subjects}, images="con_*.nii")
-        assert [file.name for file in files] == NUMBERED
+        assert [file.name for file, _ in files] == NUMBERED
 
 
 def test_paths_typed_on_windows(label, tmp_path):
     files = [f"maps/{name}" for name in NUMBERED]
     _, found = label(files, {"image": [file.replace("/", "\\") for file in files]})
-    assert found == [tmp_path / file for file in files]
+    assert found == [(tmp_path / file, None) for file in files]
 
 
 def test_a_column_is_read_as_that_of_events_is(label):
     labels, files = label(NUMBERED, {"y": ["1", "1.0", "n/a", "2", "02", "2"]})
     assert (labels.classes, labels.values.tolist()) == (["1", "2"], [0, 0, 1, 1, 1])
-    assert files[2].name == "con_4.nii"
+    assert files[2].file.name == "con_4.nii"
     labels, _ = label(NUMBERED, {}, {"classes": ["House", "Face"]})
     assert labels.values.tolist() == [1, 0] * 3
 
@@ -104,7 +106,7 @@ def test_a_doubtful_column(label, y, cause):
 
 
 def test_all_unusable_maps_are_named_before_any_is_read(label, tmp_path):
-    nib.save(nib.Nifti1Image(np.ones((2, 2, 2, 5)), np.eye(4)), tmp_path / "con_2.nii")
+    nib.save(nib.Nifti1Image(np.ones((2, 2, 2, 5, 2)), np.eye(4)), tmp_path / "con_2.nii")
     (tmp_path / "con_5.nii").touch()
     with pytest.raises(InputError, match=r"con_2\.nii has shape.*\n.*con_5\.nii is empty"):
         label(NUMBERED, {})
@@ -115,3 +117,107 @@ def test_a_blank_map_is_no_sample_even_within_a_mask(label, tmp_path):
     dataset = ImagesDataset(kind="images", path=tmp_path, table="maps.csv", mask="con_1.nii")
     with pytest.raises(InputError, match=r"con_2\.nii holds only zeros"):
         read_images(dataset, label(NUMBERED, {})[1])
+
+
+def partition(names):
+    return pd.factorize(names)[0].tolist()
+
+
+@pytest.mark.parametrize("name", ["session", "Sess", "chunks", "session_id", "Run Number"])
+def test_the_usual_names_of_runs(label, name):
+    labels, _ = label(NUMBERED, {name: [1, 1, 2, 2, 3, 3]})
+    assert (set(labels.subjects), partition(labels.runs)) == ({"01"}, [0, 0, 1, 1, 2, 2])
+
+
+@pytest.mark.parametrize("sessions", [[1] * 6, range(6)])
+def test_sessions_that_group_nothing_are_no_runs(label, sessions):
+    assert label(NUMBERED, {"session": sessions})[0].subjects.tolist() == list("123456")
+
+
+def test_a_column_that_groups_the_rows_must_be_explained(label):
+    batches = {"batch": list("aabbcc")}
+    with pytest.raises(InputError, match=r"(?s)columns: {run: batch}.*{ignore: \[batch\]}"):
+        label(NUMBERED, batches)
+    for meanings, subjects, runs in [
+        ({"run": "batch"}, [0] * 6, [0, 0, 1, 1, 2, 2]),
+        ({"subject": "Batch"}, [0, 0, 1, 1, 2, 2], [0, 0, 1, 1, 2, 2]),
+        ({"ignore": "batch"}, [0, 1, 2, 3, 4, 5], [0, 1, 2, 3, 4, 5]),
+    ]:
+        labels, _ = label(NUMBERED, batches, meanings=meanings)
+        assert (partition(labels.subjects), partition(labels.runs)) == (subjects, runs)
+
+
+def test_ordinary_columns_need_no_explanation(label):
+    people = {"sex": list("fmmffm"), "age": [20, 31, 31, 45, 22, 28], "scanner": "prisma"}
+    assert len(set(label(NUMBERED, people)[0].subjects)) == 6
+    assert len(set(label(NUMBERED, {"subject": range(6), "site": list("aabbcc")})[0].subjects)) == 6
+
+
+def test_trials_are_not_taken_for_subjects(label):
+    with pytest.raises(InputError, match="'trial' suggests one person's trials"):
+        label(NUMBERED, {"trial": range(6)})
+
+
+def test_a_named_column_must_exist(label):
+    with pytest.raises(InputError, match="Did you mean 'batch'"):
+        label(NUMBERED, {"batch": list("aabbcc")}, meanings={"run": "bach"})
+
+
+BETAS = np.random.default_rng(0).normal(size=(3, 4, 5, 6)).astype(np.float32)
+RUNS = {"run": [1, 1, 2, 2, 3, 3]}
+
+
+@pytest.fixture
+def decode(label, tmp_path):
+    def run(files, columns, **settings):
+        for name, values in files.items():
+            nib.save(nib.Nifti1Image(values, np.diag([2, 2, 2, 1])), tmp_path / name)
+        _, maps = label([], columns, **settings)
+        return read_images(ImagesDataset(kind="images", path=tmp_path, table="maps.csv"), maps)[0]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("image", "order"),
+    [
+        (["b.nii.gz"] * 6, range(6)),
+        ([f"b.nii.gz,{number}" for number in (3, 1, 2, 6, 5, 4)], [2, 0, 1, 5, 4, 3]),
+        ([f"b.nii.gz[{number}]" for number in (3, 1, 2, 0, 5, 4)], [3, 1, 2, 0, 5, 4]),
+    ],
+)
+@pytest.mark.parametrize("betas", [BETAS, BETAS[:, :, :, None]])
+def test_rows_name_the_volumes_of_one_file(decode, image, order, betas):
+    X = decode({"b.nii.gz": betas}, RUNS | {"image": image})
+    np.testing.assert_array_equal(X, BETAS.reshape(-1, 6).T[list(order)])
+
+
+def test_a_pattern_takes_each_files_volumes_in_turn(decode):
+    files = {"run2.nii": BETAS[..., :4], "run10.nii": BETAS[..., 4:]}
+    X = decode(files, {"run": [2, 2, 2, 2, 10, 10]}, images="run*.nii")
+    np.testing.assert_array_equal(X, BETAS.reshape(-1, 6).T)
+    with pytest.raises(InputError, match=r"line 2: run is '10'.* gets run2\.nii,1"):
+        decode(files, {"run": [10, 10, 2, 2, 2, 2]}, images="run*.nii")
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        (RUNS | {"image": [f"b.nii,{at}" for at in range(6)]}, "line 2: b.nii has no such volume"),
+        (RUNS | {"image": [f"b.nii,{at}" for at in (1, 2, 3, 4, 5, 5)]}, "lists b.nii,5 twice"),
+        (RUNS | {"image": "b.nii", "volume": [1, 2, 4, 3, 5, 6]}, "line 4: volume is '4'"),
+        ({"image": "b.nii"}, "subjects or one person's trials"),
+    ],
+)
+def test_volumes_that_are_in_doubt(decode, columns, cause):
+    with pytest.raises(InputError, match=cause):
+        decode({"b.nii": BETAS}, columns)
+
+
+def test_a_copied_or_partial_map_is_refused(decode):
+    copied, partial = BETAS.copy(), BETAS.copy()
+    copied[..., 4], partial[:, :, 2:, 1] = BETAS[..., 0], np.nan
+    with pytest.raises(InputError, match=r"b\.nii,5 has the same values as .*b\.nii,1"):
+        decode({"b.nii": copied}, RUNS, images="b.nii")
+    with pytest.raises(InputError, match=r"b\.nii,2 lacks 60%"):
+        decode({"b.nii": partial}, RUNS, images="b.nii")

@@ -197,6 +197,52 @@ $defs:
     - path
     title: BidsDataset
     type: object
+  Columns:
+    additionalProperties: false
+    description: What the columns of a table of maps mean, where their names do not say.
+    properties:
+      image:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The column that names each row's map.
+        title: Image
+      subject:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The column that says whose map it is.
+        title: Subject
+      run:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The column that says which of a subject's maps are held out together.
+        title: Run
+      ignore:
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+        default: []
+        description: Columns that are neither subjects nor runs, whatever their names or values suggest.
+        title: Ignore
+    title: Columns
+    type: object
   CrossValidation:
     additionalProperties: false
     description: Which samples are held out together. Runs and subjects are never split at random.
@@ -254,24 +300,33 @@ $defs:
         title: Kind
         type: string
       path:
-        description: The folder of the maps, NIfTI or Analyze.
+        description: The folder of the maps, NIfTI, Analyze or AFNI.
         format: path
         title: Path
         type:
         - string
         - number
       table:
-        description: 'One row per map, relative to `path`. Its `image` column names the files; `subject`
-          and `run`
+        description: 'One row per map, relative to `path`. Its `image` column names the files, or their
+          volumes as
 
-          columns say which maps belong together, or else `sub-` and `run-` in the files'' names do. With
+          in `betas.nii,3`. `subject` and `run` (or `session`) columns say which maps belong together,
+          or
 
-          none of these, each map is a subject.'
+          else `sub-` and `run-` in the files'' names do. With none of these, each map is a subject.'
         format: path
         title: Table
         type:
         - string
         - number
+      columns:
+        $ref: '#/$defs/Columns'
+        default:
+          image: null
+          subject: null
+          run: null
+          ignore: []
+        description: 'The table''s columns, such as `{run: scan, ignore: [batch]}`.'
       images:
         anyOf:
         - type:
@@ -279,10 +334,10 @@ $defs:
           - number
         - type: 'null'
         default: null
-        description: 'For a table with no `image` column: a pattern such as `con_*.nii`, whose files in
-          natural
+        description: 'For a table with no `image` column: a 4-D file, or a pattern such as `con_*.nii`.
+          The files
 
-          order (2 before 10) are the table''s rows.'
+          in natural order (2 before 10), and then their volumes, are the table''s rows.'
         title: Images
       mask:
         anyOf:

@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -12,7 +11,8 @@ from PIL import Image, ImageOps
 from boldproof.datasets.geometry import Geometry
 from boldproof.datasets.masking.regions import read_brain_mask
 from boldproof.datasets.reading.files import require_file
-from boldproof.datasets.reading.nifti import open_image, read_volume, states_sides
+from boldproof.datasets.reading.headers import T_TEST
+from boldproof.datasets.reading.nifti import open_image, read_volume, slopes, states_sides
 from boldproof.errors import InputError
 from boldproof.inference.segmentation.noise import MEDIAN_TO_SD, t_to_z
 from boldproof.types import Bools, Floats
@@ -20,7 +20,6 @@ from boldproof.types import Bools, Floats
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
 MOST_PIXELS = 1_000_000
 """Larger pictures are averaged down by a whole factor."""
-T_TEST_INTENT = 3
 SPM_T_MAP = re.compile(rb"SPM\{T_\[([\d.]+)\]\}")
 # Bounds on the median |z| that any unthresholded z or t map keeps well within. Noise has 0.67.
 PLAUSIBLE_MEDIAN = (0.2, 15.0)
@@ -102,7 +101,7 @@ def _reduce(values: Floats | Bools, factor: int) -> Floats:
 def _largest_zero(path: Path) -> float:
     """A file of scaled integers can hold zero only to within half of its step."""
     image = open_image(path)
-    step = cast(Any, image.dataobj).slope if image.get_data_dtype().kind in "iu" else 0
+    step = slopes(image)[0] if image.get_data_dtype().kind in "iu" else 0
     return max(abs(float(step)) / 2, NEARLY_ZERO)
 
 
@@ -110,7 +109,7 @@ def _stated_df(path: Path) -> float | None:
     header = open_image(path).header
     if found := SPM_T_MAP.match(header["descrip"].item()):
         return float(found[1])
-    if "intent_code" not in header or header["intent_code"] != T_TEST_INTENT:
+    if "intent_code" not in header or header["intent_code"] != T_TEST:
         return None
     if not (df := float(header["intent_p1"])) >= 1:
         raise InputError(f"{path} is a t map without its degrees of freedom. Give --df.")

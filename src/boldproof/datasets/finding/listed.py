@@ -1,7 +1,9 @@
 """The runs of a study that lists them itself."""
 
+import os
+
 from boldproof.config.dataset import ListedDataset
-from boldproof.datasets.reading.files import sidecar_of
+from boldproof.datasets.reading.files import sidecar_of, with_afni_suffix
 from boldproof.datasets.runs import EventFiles, RunFiles
 from boldproof.names import file_stem
 
@@ -12,17 +14,18 @@ def find_listed_runs(dataset: ListedDataset) -> list[RunFiles]:
     for run in dataset.runs:
         subject = run.subject.removeprefix("sub-")
         own = by_subject.setdefault(subject, [])
-        sidecar = sidecar_of(dataset.locate(run.image))
+        image = with_afni_suffix(dataset.locate(run.image))
+        sidecar = sidecar_of(image)
         own.append(
             RunFiles(
                 subject=subject,
                 name=file_stem(sub=subject, run=f"{len(own) + 1:02d}"),
-                image=dataset.locate(run.image),
+                image=image,
                 events=_locate_events(dataset, run.events),
                 confounds=run.confounds and dataset.locate(run.confounds),
-                mask=run.mask and dataset.locate(run.mask),
+                mask=run.mask and with_afni_suffix(dataset.locate(run.mask)),
                 space=dataset.space,
-                sidecars=(sidecar,) if sidecar.exists() else (),
+                sidecars=(sidecar,) if os.path.lexists(sidecar) else (),
             )
         )
     return [files for own in by_subject.values() for files in own]

@@ -12,16 +12,18 @@ from boldproof.datasets.reading.nifti import has_position, open_image, read_volu
 from boldproof.errors import InputError
 from boldproof.types import AnyArray, Bools, Floats
 
+ROUNDING_ERROR = 1e-6
+"""Resampling leaves values this small where there were zeros."""
+
 
 def read_brain_mask(path: Path, shape: Sequence[int], affine: Floats) -> Bools:
-    values, own_affine = _read_placed(path, shape, affine)
-    return _not_empty(_nearest(values > 0, own_affine, shape, affine), path)
+    return read_region(path, Mask(), shape, affine)
 
 
 def read_region(path: Path, settings: Mask, shape: Sequence[int], affine: Floats) -> Bools:
     """Maps are interpolated and then thresholded; masks and atlases take the nearest voxel."""
     values, own_affine = _read_placed(path, shape, affine)
-    values = np.nan_to_num(values, posinf=0, neginf=0)
+    values = np.where(np.isfinite(values) & (np.abs(values) > ROUNDING_ERROR), values, 0)
     if settings.threshold is None:
         chosen = _chosen_labels(values, settings.labels, path)
         return _not_empty(_nearest(chosen, own_affine, shape, affine), path)
@@ -44,6 +46,19 @@ def require_same_space(region: Path, space: str | None) -> None:
         )
 
 
+def require_position(image: Path, mask: Path) -> None:
+    """A mask on another grid is laid over an image by their affines, so neither may be a guess."""
+    data, drawn = open_image(image), open_image(mask)
+    if not has_position(data) and not same_grid(
+        data.shape[:3], data.affine, drawn.shape[:3], drawn.affine
+    ):
+        raise InputError(
+            f"{image} does not say where it lies: its affine is unset or the identity, so "
+            f"{mask.name}, which is on another grid, cannot be laid over it. Restore the image's "
+            "affine, or save the mask on the image's grid."
+        )
+
+
 def _read_placed(path: Path, shape: Sequence[int], affine: Floats) -> tuple[Floats, Floats]:
     values, own_affine = read_volume(path)
     is_aligned = same_grid(values.shape, own_affine, shape, affine)
@@ -60,7 +75,8 @@ def _chosen_labels(values: Floats, labels: Sequence[int], path: Path) -> Bools:
     if len(present) > 1 and not np.allclose(present, present.round(), rtol=0, atol=0.01):
         raise InputError(
             f"{path} holds fractions from {present[0]:.3g} to {present[-1]:.3g}, so it is neither "
-            "a mask nor an atlas. Say where to cut it with preprocess.mask.threshold."
+            "a mask nor an atlas. For a region, say where to cut it with preprocess.mask.threshold."
+            " Save any other mask as zeros and ones, for example with fslmaths -thr 0.5 -bin."
         )
     if absent := sorted(set(labels) - set(present.round())):
         raise InputError(
@@ -69,6 +85,8 @@ def _chosen_labels(values: Floats, labels: Sequence[int], path: Path) -> Bools:
         )
     if labels:
         return np.isin(values.round(), labels)
+    if values.all() and len(present) > 1:
+        return values > 0  # With no zero, the background is the negative value.
     return values != 0 if len(present) == 1 else values.round() != 0
 
 

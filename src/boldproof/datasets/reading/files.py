@@ -29,8 +29,16 @@ def sidecar_of(path: Path) -> Path:
     return path.with_name(path.name.removesuffix(".gz")).with_suffix(".json")
 
 
+def with_afni_suffix(path: Path) -> Path:
+    """AFNI's users name a dataset `run1+tlrc`, or with a final dot."""
+    is_bare = re.search(r"\+(orig|acpc|tlrc)\.?$", path.name)
+    return path.with_name(path.name.removesuffix(".") + ".HEAD") if is_bare else path
+
+
 def parts_of(path: Path) -> list[Path]:
-    """An Analyze image is named by one file, but its header, voxels and position have one each."""
+    """An Analyze or AFNI image is named by one file, but its header and voxels have one each."""
+    if afni := re.fullmatch(r"(.*)\.(HEAD|BRIK|BRIK\.gz)", path.name):
+        return [path.with_name(f"{afni[1]}.{kind}") for kind in ("HEAD", "BRIK", "BRIK.gz")]
     if not (pair := re.fullmatch(r"(.*)\.(hdr|img)(\.gz|)", path.name, re.IGNORECASE)):
         return [path]
     stem, named, packing = pair.groups()

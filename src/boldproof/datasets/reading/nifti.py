@@ -1,4 +1,4 @@
-"""NIfTI and Analyze images, checked against their headers before anything is allocated."""
+"""NIfTI, Analyze and AFNI images, checked against their headers before anything is allocated."""
 
 import math
 import zlib
@@ -24,20 +24,25 @@ MOST_VALUES = 2 * 10**10
 UNPLACED = "The header does not fix a position, so coordinates, and left and right, are a guess."
 BEST_COMPRESSION = 1032
 """What gzip reaches on a file of zeros."""
-SUFFIXES = (".nii", ".gz", ".img", ".hdr")
+SUFFIXES = (".nii", ".gz", ".img", ".hdr", ".brik")
 DAMAGE = (OSError, EOFError, ValueError, OverflowError, zlib.error, isal_zlib.error)
 
 
 def open_image(path: Path) -> "nib.AnalyzeImage":
-    """An image whose header is sound and whose voxels are all there. None of them is read."""
+    """An image whose header is sound and whose voxels are all there. None of them is read.
+
+    Its affine is in millimetres, and a series of volumes lies on its fourth axis.
+    """
     import nibabel as nib  # Jobs that read cached signals never need it.
+
+    from boldproof.datasets.reading.headers import standardised
 
     require_file(path)
     if path.stat().st_size == 0:
         raise InputError(f"{path} is empty (0 bytes). Copy or download it again.")
     with reading(path):
-        image = nib.load(path)
-    if not isinstance(image, nib.AnalyzeImage) or path.suffix.lower() not in SUFFIXES:
+        image = standardised(nib.load(path))
+    if not isinstance(image, nib.AnalyzeImage) or voxel_file(image).suffix.lower() not in SUFFIXES:
         raise InputError(f"{path} is not a NIfTI volume. Convert it to .nii or .nii.gz.")
     if image.get_data_dtype().kind not in "iuf":
         raise InputError(f"{path} holds {image.get_data_dtype()} values. Real numbers are needed.")
@@ -75,8 +80,15 @@ def states_sides(image: "nib.AnalyzeImage") -> bool:
     return parts_of(voxel_file(image))[-1].exists()
 
 
+def slopes(image: "nib.AnalyzeImage") -> Floats:
+    """What each volume's stored numbers are multiplied by. In AFNI's format they differ."""
+    stored: Any = image.dataobj
+    own = getattr(stored, "scaling", None)
+    return np.full(math.prod(image.shape[3:]), float(stored.slope)) if own is None else own
+
+
 def voxel_file(image: "nib.AnalyzeImage") -> Path:
-    """The image's own file, or the .img of a pair."""
+    """The image's own file, or the .img or .BRIK of a pair."""
     return Path(str(image.get_filename()))
 
 
@@ -88,11 +100,15 @@ def open_bytes(path: Path) -> IO[bytes]:
 def reading(path: Path) -> Iterator[None]:
     """Names the file when its content turns out to be damaged."""
     from nibabel.filebasedimages import ImageFileError
-    from nibabel.spatialimages import HeaderDataError
+    from nibabel.spatialimages import HeaderDataError, ImageDataError
 
-    damage: tuple[Any, ...] = (*DAMAGE, ImageFileError, HeaderDataError)
+    damage: tuple[Any, ...] = (*DAMAGE, ImageFileError, HeaderDataError, KeyError)
     try:
         yield
+    except ImageDataError as error:
+        raise InputError(
+            f"{path} cannot be read ({error}). Convert it with 3dAFNItoNIFTI -float."
+        ) from error
     except damage as error:
         raise InputError(
             f"{path} is cut off, damaged or not a NIfTI image ({error}). Copy or download it again."

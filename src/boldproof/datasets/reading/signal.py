@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.datasets.reading.nifti import open_bytes, open_image, reading, voxel_file
+from boldproof.datasets.reading.nifti import open_bytes, open_image, reading, slopes, voxel_file
 from boldproof.files import atomic
 from boldproof.types import Floats
 
@@ -18,27 +18,28 @@ CHUNK_VALUES = 2**20
 
 def cache_signal(image: Path, destination: Path) -> None:
     """Writes an image as a .npy file, holding two volumes at a time."""
-    opened = open_image(image)
-    stored: Any = opened.dataobj
-    shape = (math.prod(map(int, stored.shape[3:])), *map(int, stored.shape[:3]))
+    lengths = [int(length) for length in open_image(image).shape]
+    shape = (math.prod(lengths[3:]), *lengths[:3])
     header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
-    volumes = _stored_volumes(voxel_file(opened), shape, stored.dtype, stored.offset)
     with atomic(destination) as partial, partial.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        for volume in _read_ahead(volumes):
-            if (stored.slope, stored.inter) != (1, 0):
-                volume = volume * float(stored.slope) + float(stored.inter)
+        for volume in _read_ahead(read_volumes(image)):
             file.write(np.ascontiguousarray(volume, np.float32).data)
 
 
-def _stored_volumes(
-    image: Path, shape: tuple[int, ...], dtype: np.dtype, offset: int
-) -> Iterator[Floats]:
-    with reading(image), open_bytes(image) as stream:
-        stream.read(offset)
-        for _ in range(shape[0]):
-            raw = stream.read(math.prod(shape[1:]) * dtype.itemsize)
-            yield np.frombuffer(raw, dtype).reshape(shape[1:], order="F")
+def read_volumes(path: Path) -> Iterator[Floats]:
+    """An image's x × y × z volumes in turn, in one pass through its file."""
+    image = open_image(path)
+    stored: Any = image.dataobj
+    shape = [int(length) for length in (*image.shape, 1, 1)[:3]]
+    with reading(path), open_bytes(voxel_file(image)) as stream:
+        stream.read(stored.offset)
+        for slope in slopes(image).tolist():
+            raw = stream.read(math.prod(shape) * stored.dtype.itemsize)
+            volume = np.frombuffer(raw, stored.dtype).reshape(shape, order="F")
+            yield (
+                volume if (slope, stored.inter) == (1, 0) else volume * slope + float(stored.inter)
+            )
         stream.read(1)  # gzip compares its checksum only on reaching the end.
 
 

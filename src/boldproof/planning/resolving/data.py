@@ -17,7 +17,7 @@ from boldproof.datasets.checking.inventory import take_inventory
 from boldproof.datasets.reading.nifti import UNPLACED, open_image, states_sides
 from boldproof.datasets.remarks import Note
 from boldproof.datasets.rows.arrays import label_arrays
-from boldproof.datasets.rows.images import label_images
+from boldproof.datasets.rows.images import files_of, label_images, mask_of
 from boldproof.datasets.rows.labels import rows_to_samples
 from boldproof.datasets.runs import Run
 from boldproof.errors import InputError
@@ -82,14 +82,16 @@ def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
         labels, shape = label_arrays(dataset.path, study.target)
         files, n_features, has_grid = [dataset.path], math.prod(shape), len(shape) in (2, 3)
     else:
-        labels, maps = label_images(dataset, study.target)
-        images, has_grid = [open_image(file) for file in maps], True
-        n_features = math.ceil(BRAIN_SHARE * math.prod(images[0].shape))
-        files = [*maps, *(dataset.path / name for name in (dataset.table, dataset.mask) if name)]
+        labels, maps = label_images(dataset, study.target, named=())
+        files = files_of(maps)
+        images, has_grid = [open_image(file) for file in files], True
+        n_features = math.ceil(BRAIN_SHARE * math.prod(images[0].shape[:3]))
+        files += filter(None, (dataset.path / dataset.table, mask_of(dataset)))
         if not all(map(states_sides, images)):
             notes.append(Note(UNPLACED, "regions"))
         if dataset.images:
-            text = f"The table's rows were matched to {maps[0].name} … {maps[-1].name}, in order."
+            first, last = (Path(str(maps[row])).name for row in (0, -1))
+            text = f"The table's rows were matched to {first} … {last}, in order."
             notes.append(Note(text, "decoding"))
     if labels.left_out:
         text = f"{labels.left_out} rows have no target, or another class, and were left out."
