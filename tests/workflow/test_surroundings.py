@@ -98,6 +98,7 @@ def test_corrupt_names_the_line_of_a_filter_that_fails(level, cause):
         "check away.json",
         "clean away.json",
         "init ~typo/data",
+        "init . --derivatives ~typo/fmriprep",
         "segment z.nii --out ~typo/out",
         "corrupt study.json --scenario drift --level 1 --out ~typo/out",
     ],

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from boldproof.cli.wording import UserPath
+from boldproof.files import expand_home
 
 
 @click.command()
@@ -16,8 +17,10 @@ def command(folder: Path, derivatives: str | None, task: str | None, column: str
     """Print a commented study file for the BIDS dataset in FOLDER."""
     from boldproof.datasets.proposal.study_file import propose_study
 
-    # A shell completes paths from here, but a study's derivatives start at the dataset.
-    if derivatives and not (folder / derivatives).exists() and Path(derivatives).exists():
-        derivatives = str(Path(derivatives).absolute())
+    if derivatives:
+        path = expand_home(Path(derivatives))
+        # A shell completes paths from here, but a study's derivatives start at the dataset.
+        if path.exists() and not (folder / path).exists():
+            derivatives = str(path.absolute())
     study = propose_study(folder, derivatives=derivatives, task=task, column=column)
     click.echo(study.encode(errors="surrogateescape"), nl=False)  # UTF-8, whatever the terminal's

@@ -55,17 +55,18 @@ def parse_value(text: str) -> Any:
     """One value, typed on a command line as it would be in a file."""
     try:
         return _Loader(text, "the command line").get_single_data()
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{text} is not valid YAML: {error}") from error
 
 
 def read_settings(path: Path) -> dict[str, Any]:
     """The mapping in a YAML or JSON file."""
+    path = expand_home(path)
     try:
-        given = _Loader(expand_home(path).read_bytes(), str(path)).get_single_data()
+        given = _Loader(path.read_bytes(), str(path)).get_single_data()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a study file.") from error
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         hint = "Save it as UTF-8, indent with spaces, and quote text with : or # in it."
         raise InputError(f"{path} is not valid YAML: {error}\n{hint}") from error
     if not isinstance(given, dict):
