@@ -113,6 +113,7 @@ def test_a_z_map_gives_maps_clusters_and_a_figure(tmp_path):
     top = pd.read_table(tmp_path / "out" / "clusters.tsv").iloc[0]
     assert (top.sign, top.peak_value, top.x, top.y, top.z) == ("positive", 12, 15, -12, 8)
     assert top.volume_mm3 == pytest.approx(36 * top.voxels)
+    assert top.p_cluster == pytest.approx(1 / 201)
     assert json.loads((tmp_path / "out" / "segmentation.json").read_text())["converged"]
     assert Image.open(tmp_path / "out" / "segmentation.png").width > 500
 

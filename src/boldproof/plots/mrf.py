@@ -12,11 +12,16 @@ from matplotlib.ticker import MaxNLocator
 
 from boldproof.mrf.result import Result
 from boldproof.plots.outlines import outline
-from boldproof.types import AnyArray, Floats, Ints
+from boldproof.types import AnyArray, Bools, Floats, Ints
 
 MOST_BINS = 64
 MOST_SLICES = 12
-OUTLINES = {1: ("Positive", "#ff7b00"), 2: ("Negative", "#00b7ff")}
+UNSURE = 3
+OUTLINES = {
+    1: ("Positive", "#ff7b00"),
+    2: ("Negative", "#00b7ff"),
+    UNSURE: ("Fails the family-wise test", "#8a63a8"),
+}
 
 
 class Trace:
@@ -85,12 +90,21 @@ def plot_convergence(trace: Trace, state: int = 0) -> Figure:
 
 
 def plot_regions(
-    values: Floats, labels: Ints, affine: Floats, *, picture: bool = False, placed: bool = True
+    values: Floats,
+    labels: Ints,
+    affine: Floats,
+    *,
+    picture: bool = False,
+    placed: bool = True,
+    unsure: Bools | None = None,
 ) -> Figure:
     """The outlines of a segmentation on a picture, or on axial slices with left on the left.
 
-    Unless the volume is `placed`, its affine is a guess, and the legend says so.
+    Unless the volume is `placed`, its affine is a guess, and the legend says so. Regions that are
+    `unsure`, as they fail the family-wise test, get a duller line.
     """
+    if unsure is not None:
+        labels = np.where(unsure & (labels > 0), UNSURE, labels).astype(np.uint8)
     if picture:
         slices, titles, sizes = [0], [""], np.ones(2)
     else:
@@ -112,17 +126,18 @@ def plot_regions(
             x, y = outline(cut == label, shown.get_extent())
             axes.plot(x, y, colour, linewidth=1, scalex=False, scaley=False)
     figure.colorbar(shown, ax=figure.axes, shrink=0.5, label="Value in the image")
-    keys = [Line2D([], [], color=colour, label=name) for name, colour in OUTLINES.values()]
+    listed = (key for label, key in OUTLINES.items() if label != UNSURE or UNSURE in labels)
+    keys = [Line2D([], [], color=colour, label=name) for name, colour in listed]
     sides = "Left is on the left" if placed else "The file does not say which side is left"
     note = None if picture else sides
-    figure.legend(handles=keys, title=note, loc="outside lower center", ncols=2, frameon=False)
+    figure.legend(handles=keys, title=note, loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 
 def _telling_slices(values: Floats, labels: Ints) -> list[int]:
-    """From each slab of the brain, the slice with the most labels."""
+    """From each slab of the brain, the slice with the most labels. Unsure ones break ties."""
     filled = np.flatnonzero(values.any(axis=(0, 1)))
-    counts = np.count_nonzero(labels, axis=(0, 1))
+    counts = np.where(labels == UNSURE, 1 / labels.size, labels > 0).sum(axis=(0, 1))
     slabs = np.array_split(filled, min(len(filled), MOST_SLICES))
     return [int(slab[counts[slab].argmax()]) for slab in slabs]
 

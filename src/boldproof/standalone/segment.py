@@ -39,7 +39,12 @@ def segment_image(
     write_table(table, ["cluster", *(field.name for field in fields(Cluster))], rows)
     with atomic(figure) as partial:
         plot_regions(
-            geometry.background, labels, geometry.affine, picture=picture, placed=read.placed
+            geometry.background,
+            labels,
+            geometry.affine,
+            picture=picture,
+            placed=read.placed,
+            unsure=p_cluster > CLUSTER_ALPHA,
         ).savefig(partial)
 
     lines = [
