@@ -21,10 +21,19 @@ def test_p_matches_enumeration_and_the_interval_is_students():
     assert (result.ci_low, result.ci_high) == pytest.approx(tuple(expected))
 
 
-def test_a_subject_with_no_null_is_no_evidence():
-    result = group_test("accuracy", [subject(1.0), subject(0.5, [0.4, 0.6, 0.7])], seed=0)
-    assert result.mean == 0.75
-    assert result.p_value == pytest.approx(3 / 4, abs=0.015)
+def test_a_cohort_takes_one_labelling_for_all_its_members():
+    scores = np.random.default_rng(1).random((5, 8))
+    subjects = [subject(row[0], row[1:]) for row in scores]
+    together = scores.sum(axis=0)
+    assert group_test("f1", subjects, 0, ["a"] * 5).p_value == np.mean(together >= together[0])
+    parts = scores[[0, 2]].sum(axis=0), scores[[1, 3]].sum(axis=0), scores[4]
+    sums = np.sum(list(itertools.product(*parts)), axis=1)
+    result = group_test("f1", subjects, 0, ["a", "b", "a", "b", None])
+    assert result.p_value == pytest.approx(np.mean(sums >= sums[0]), abs=0.015)
+    assert result.null.std() == pytest.approx(sums.std() / 5, rel=0.03)
+
+
+def test_a_group_without_permutations_has_no_p_value():
     assert np.isnan(group_test("accuracy", [subject(1.0), subject(0.9)], seed=0).p_value)
 
 

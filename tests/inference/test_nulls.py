@@ -144,7 +144,7 @@ OBJECTS = ["bottle", "cat", "chair", "face", "house", "scissors", "scrambledpix"
     ("pattern", "column", "classes", "scheme"),
     [
         ("ds105/sub-1/func/*events.tsv", "trial_type", ["face", "house"], "shuffle"),
-        ("ds105/sub-*/func/*events.tsv", "trial_type", OBJECTS, "exchange"),
+        ("ds105/sub-*/func/*events.tsv", "trial_type", OBJECTS, "shuffle"),
         ("ds005/sub-01/func/*events.tsv", "gain", None, "shuffle"),
         ("ds003/sub-01/func/*events.tsv", "trial_type", ["word", "pseudoword"], None),
         ("ds003/sub-*/func/*events.tsv", "trial_type", ["word", "pseudoword"], "rename"),
@@ -154,6 +154,13 @@ OBJECTS = ["bottle", "cat", "chair", "face", "house", "scissors", "scrambledpix"
 def test_published_designs(published_runs, pattern, column, classes, scheme):
     designs = published_runs(f"bids_events/{pattern}", column, classes)
     assert choose_null(designs, bool(classes)).scheme == scheme
+
+
+def test_haxbys_subjects_saw_the_same_twelve_orders(published_runs):
+    designs = published_runs("bids_events/ds105/sub-*/func/*events.tsv", "trial_type", OBJECTS)
+    shared = choose_null(designs, True).shared
+    pairs = {(shared[design.run].order, design.block_labels.tobytes()) for design in designs}
+    assert len(pairs) == len({order for order, _ in pairs}) == 12
 
 
 def test_relabellings_keep_how_often_a_class_comes_first(make_runs):

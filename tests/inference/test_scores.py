@@ -66,6 +66,16 @@ def one_against_rest(y, guess, decisions, chances):
         ("neg_log_loss", 3, lambda y, g, d, p: -metrics.log_loss(y, p)),
         ("sklearn.metrics.roc_auc_score", 2, lambda y, g, d, p: metrics.roc_auc_score(y, d[:, 0])),
         ("sklearn.metrics.log_loss", 3, lambda y, g, d, p: metrics.log_loss(y, p)),
+        (
+            "sklearn.metrics.d2_log_loss_score",
+            2,
+            lambda y, g, d, p: metrics.d2_log_loss_score(y, p),
+        ),
+        (
+            "sklearn.metrics.d2_log_loss_score",
+            3,
+            lambda y, g, d, p: metrics.d2_log_loss_score(y, p),
+        ),
         ("sklearn.metrics.hinge_loss", 2, lambda y, g, d, p: metrics.hinge_loss(y, d[:, 0])),
         (
             "sklearn.metrics.brier_score_loss",

@@ -105,6 +105,7 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
         values=values,
         true_values=values,
         removed=removed,
+        rows=np.flatnonzero(decoded),
     )
     return Recipe(timeline, shared, pick, design)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from boldproof.types import Floats, Ints
 
 
@@ -36,6 +38,18 @@ class RunDesign:
     removed: Floats | None = None
     """Samples × regressors that were fitted to the whole run, and taken out of features and
     targets alike."""
+    rows: Ints | None = None
+    """Each trial's row among all the logged events, where some of those are not decoded."""
+
+    @property
+    def block_starts(self) -> Ints:
+        """The first trial of each block."""
+        return np.unique(self.blocks, return_index=True)[1]
+
+    @property
+    def block_labels(self) -> Floats:
+        """One true value per block, in order."""
+        return self.true_values[self.block_starts]
 
     def targets(self, values: Floats) -> Floats:
         """The samples' targets, given trial values along the last axis."""

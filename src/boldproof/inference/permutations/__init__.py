@@ -1,6 +1,10 @@
-"""The permutation test: `choose_null` reads how a study was randomised, and `relabel` redoes it."""
+"""The permutation test: `choose_null` reads how a study was randomised, and `relabel` redoes it.
+
+`match_orders` finds the subjects who saw one order of trials, whose relabellings must be alike.
+"""
 
 from boldproof.inference.permutations.nulls import Null, choose_null
 from boldproof.inference.permutations.relabelling import relabel
+from boldproof.inference.permutations.sharing import Place, find_cohorts, match_orders
 
-__all__ = ["Null", "choose_null", "relabel"]
+__all__ = ["Null", "Place", "choose_null", "find_cohorts", "match_orders", "relabel"]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boldproof.inference.permutations.orders import period
+from boldproof.inference.permutations.orders import log_orders, period
 from boldproof.types import AnyArray, Floats
 
 MOST_COUNTED = 10**9
@@ -36,12 +36,6 @@ def count_exchanges(pools: Sequence[Pool], n_classes: int) -> int:
     sequences = [np.unique(list(map(str, pool.values())), return_inverse=True)[1] for pool in pools]
     are_single = all(len(labels) == 1 for pool in pools for labels in pool.values())
     return count_shuffles(sequences, n_classes if are_single else 0)
-
-
-def log_orders(labels: AnyArray) -> float:
-    """The log of the number of different orders that `labels` can be put in."""
-    counts = np.unique(labels, return_counts=True)[1]
-    return math.lgamma(len(labels) + 1) - sum(math.lgamma(count + 1) for count in counts)
 
 
 def _log_swaps(runs: Sequence[AnyArray], n_classes: int) -> float:

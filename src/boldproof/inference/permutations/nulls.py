@@ -1,8 +1,7 @@
 """Which relabellings of a study are as likely as its real labels, if the brain ignores them."""
 
-import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -11,19 +10,18 @@ import numpy as np
 from boldproof.inference.design import RunDesign
 from boldproof.inference.permutations import counting, orders
 from boldproof.inference.permutations.counting import Pool
+from boldproof.inference.permutations.sharing import Place, match_orders
 from boldproof.types import Floats
 
 Scheme = Literal["shuffle", "rotate", "rename", "exchange"]
 
 # With fewer, no result could reach p = 0.05.
 FEWEST_RELABELLINGS = 20
-# A coincidence less likely than this is taken for design.
-COINCIDENCE = 0.01
 
 
 @dataclass(frozen=True)
 class Null:
-    """How to relabel one subject or group. `Null(**asdict(null))` survives a trip through JSON."""
+    """How to relabel one subject or group."""
 
     scheme: Scheme | None
     """None where no permutation test is valid."""
@@ -38,18 +36,24 @@ class Null:
     """Who exchanges labels with whom."""
     by_subject: bool = False
     """Whether `pools` name subjects."""
+    shared: dict[str, Place] = field(default_factory=dict)
+    """Runs whose order other subjects saw too, and which are relabelled as theirs are."""
 
 
-def choose_null(designs: Sequence[RunDesign], is_classes: bool) -> Null:
-    """The null that mirrors how the clean runs of one subject, or of a group, were randomised."""
+def choose_null(
+    designs: Sequence[RunDesign], is_classes: bool, shared: Mapping[str, Place] | None = None
+) -> Null:
+    """The null that mirrors how the clean runs of one subject, or of a group, were randomised.
+
+    For one subject among others, `shared` is what `match_orders` found in all their runs.
+    """
     designs = [design for design in designs if len(design.true_values)]
     n_classes = int(max(d.true_values.max() for d in designs)) + 1 if is_classes else 0
-    varying = {d.run: block_labels(d) for d in designs if np.ptp(d.true_values)}
-    is_timed = not any(np.isnan(design.onsets).any() for design in designs)
-    if varying:
-        null = _within_runs(designs, varying, n_classes, is_timed)
+    if across := match_orders(designs, is_classes):
+        null = _across_subjects(designs, across, n_classes)
     else:
-        null = _between_runs(designs, n_classes, is_timed)
+        own = {d.run: shared[d.run] for d in designs if shared and d.run in shared}
+        null = replace(_choose(designs, n_classes, own), shared=own)
     if null.scheme and null.distinct < FEWEST_RELABELLINGS:
         relabellings = "relabellings" if null.distinct > 1 else "relabelling"
         return Null(
@@ -63,9 +67,39 @@ def choose_null(designs: Sequence[RunDesign], is_classes: bool) -> Null:
     return replace(null, n_classes=n_classes)
 
 
-def block_labels(design: RunDesign) -> Floats:
-    """One true value per block, in order."""
-    return design.true_values[np.unique(design.blocks, return_index=True)[1]]
+def _choose(designs: Sequence[RunDesign], n_classes: int, shared: dict[str, Place]) -> Null:
+    is_timed = not any(np.isnan(design.onsets).any() for design in designs)
+    if varying := _varying(designs):
+        # An order is judged whole, so that those who miss a few trials get the same scheme.
+        for run in varying.keys() & shared.keys():
+            varying[run] = varying[run][shared[run].stand_ins or slice(None)]
+        return _within_runs(designs, varying, n_classes, is_timed)
+    return _between_runs(designs, n_classes, is_timed)
+
+
+def _varying(designs: Sequence[RunDesign]) -> dict[str, Floats]:
+    return {d.run: d.block_labels for d in designs if np.ptp(d.true_values)}
+
+
+def _across_subjects(
+    designs: Sequence[RunDesign], shared: dict[str, Place], n_classes: int
+) -> Null:
+    """One decoder for subjects who share orders. Each order was drawn once, so it counts once."""
+    drawn: dict[object, RunDesign] = {}
+    for design in designs:
+        if place := shared.get(design.run):
+            # To one decoder, AB and BA are two orders: that is what counterbalancing is for.
+            first = "" if place.is_distinctive else f" {design.true_values[0]:g}"
+            place = shared[design.run] = replace(place, turn=place.turn + first)
+        drawn.setdefault((place.order, place.turn) if place else design.run, design)
+    null = _choose(list(drawn.values()), n_classes, shared)
+    if null.scheme is None:
+        return null
+    if null.scheme == "exchange":
+        labels = _varying(designs) or {d.run: d.true_values[:1] for d in designs}
+        null = replace(null, pools=_pools(designs, labels), by_subject=False)
+    alike = "Subjects who saw the same order were relabelled alike."
+    return replace(null, description=f"{null.description} {alike}", shared=shared)
 
 
 def _within_runs(
@@ -87,7 +121,7 @@ def _within_runs(
     if is_fixed:
         return _rotate(runs, {}, units, "followed a fixed order")
     if orders.is_drifting(originals, is_classes):
-        return _exchange_sequences(designs, varying, n_classes, "The target drifts slowly")
+        return _exchange_sequences(designs, n_classes, "The target drifts slowly")
     if orders.is_dependent(originals, is_classes):
         return _rotate(originals, twins, units, "depended on their neighbours")
     return _shuffle(originals, twins, n_classes, units)
@@ -118,7 +152,7 @@ def _one_after_another(
             "That needs runs in balanced orders.",
         )
     if is_timed and orders.is_trending(turns, is_classes=True):
-        return _exchange_sequences(designs, varying, n_classes, "Some classes tend to come early")
+        return _exchange_sequences(designs, n_classes, "Some classes tend to come early")
     twins = _find_twins(dict(zip(varying, turns, strict=True))) if is_timed else {}
     originals = [turn for run, turn in zip(varying, turns, strict=True) if run not in twins]
     if all(len(turn) == len(labels) for turn, labels in zip(turns, runs, strict=True)):
@@ -133,12 +167,11 @@ def _one_after_another(
 
 def _find_twins(runs: dict[str, Floats]) -> dict[str, str]:
     """Runs with the same order as an earlier one, where chance would hardly have repeated it."""
-    surprise = math.log(max(math.comb(len(runs), 2), 1) / COINCIDENCE)
     first: dict[bytes, str] = {}
     twins = {}
     for run, labels in runs.items():
         original = first.setdefault(labels.tobytes(), run)
-        if original != run and counting.log_orders(labels) > surprise:
+        if original != run and orders.is_distinctive(labels, len(runs)):
             twins[run] = original
     return twins
 
@@ -165,12 +198,8 @@ def _rename(runs: list[Floats], twins: dict[str, str]) -> Null:
     return Null("rename", description, counting.count_renamings(runs), twins=twins)
 
 
-def _exchange_sequences(
-    designs: Sequence[RunDesign], varying: dict[str, Floats], n_classes: int, why: str
-) -> Null:
-    pools = _by_subject(designs, {run: labels.tolist() for run, labels in varying.items()})
-    if all(len(pool) == 1 for pool in pools):
-        pools = [{run: labels for pool in pools for run, labels in pool.items()}]
+def _exchange_sequences(designs: Sequence[RunDesign], n_classes: int, why: str) -> Null:
+    pools = _pools(designs, _varying(designs))
     description = (
         f"{why}, which no shuffle within a run preserves, so whole runs exchanged their "
         "sequences of labels."
@@ -203,6 +232,13 @@ def _follows_time(labels: Floats, n_classes: int) -> bool:
     if n_classes:
         return orders.is_one_after_another(labels)
     return bool(np.all(np.diff(labels) >= 0) or np.all(np.diff(labels) <= 0))
+
+
+def _pools(designs: Sequence[RunDesign], labels: dict[str, Floats]) -> list[Pool]:
+    """Each subject's runs or, where no subject has two, all of them."""
+    everyone = {run: own.tolist() for run, own in labels.items()}
+    pools = _by_subject(designs, everyone)
+    return [everyone] if all(len(pool) == 1 for pool in pools) else pools
 
 
 def _by_subject(designs: Sequence[RunDesign], labels: dict[str, list[float]]) -> list[Pool]:

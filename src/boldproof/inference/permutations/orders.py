@@ -3,11 +3,12 @@
 Each function takes one sequence per run, with one label per block.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from boldproof.types import Floats
+from boldproof.types import AnyArray, Floats
 
 # Evidence against a shuffle. A false alarm costs little: the other nulls hold for shuffles too.
 DEPENDENT_Z = 2.5
@@ -15,6 +16,8 @@ DEPENDENT_Z = 2.5
 TRENDING_Z = 3.0
 # Rotation breaks a sequence where its ends meet, which matters if it has few independent parts.
 FEWEST_INDEPENDENT_PARTS = 10
+# A coincidence less likely than this is taken for design.
+COINCIDENCE = 0.01
 
 
 def period(labels: Floats) -> int:
@@ -25,6 +28,23 @@ def period(labels: Floats) -> int:
         shifts = shifts[labels[shifts + place] == labels[place]]
     repeats = (int(k) for k in shifts if np.array_equal(labels[k:], labels[:-k]))
     return next(repeats, len(labels))
+
+
+def log_orders(labels: AnyArray) -> float:
+    """The log of the number of different orders that `labels` can be put in."""
+    counts = np.unique(labels, return_counts=True)[1]
+    return math.lgamma(len(labels) + 1) - sum(math.lgamma(count + 1) for count in counts)
+
+
+def is_distinctive(labels: Floats, n_runs: int) -> bool:
+    """Whether chance would hardly give any two of so many runs the same order of these labels."""
+    return log_orders(labels) > math.log(max(math.comb(n_runs, 2), 1) / COINCIDENCE)
+
+
+def neighbour_likeness(labels: Floats, is_classes: bool) -> float:
+    """The correlation of each label with the next."""
+    x = _centred_columns(labels, is_classes)
+    return float(np.sum(x[1:] * x[:-1]))
 
 
 def is_periodic(runs: Sequence[Floats]) -> bool:

@@ -6,37 +6,62 @@ from typing import NamedTuple
 import numpy as np
 
 from boldproof.inference.design import RunDesign
-from boldproof.inference.permutations.nulls import Null, block_labels
+from boldproof.inference.permutations.alignment import by_appearance
+from boldproof.inference.permutations.nulls import Null
 from boldproof.seeds import derive_seed
 from boldproof.types import Floats, Ints
 
 
-def relabel(null: Null, designs: Sequence[RunDesign], n: int, seed: int) -> Floats:
+def relabel(
+    null: Null, designs: Sequence[RunDesign], n: int, seed: int, *, for_scores: bool = True
+) -> Floats:
     """Labellings × samples: the real targets, then `n` relabellings, or none without a scheme.
 
     A run's k-th relabelling depends only on `seed`, k and the run, so every fold and condition
-    sees the same one.
+    sees the same one. Runs that share an order move their labels alike, in whichever subject.
+    A group's map needs them exactly alike, and no class counts: it turns `for_scores` off.
     """
     if null.scheme is None:
         return np.concatenate([design.targets(design.values) for design in designs])[None]
     donors = _draw_donors(null, n, seed)
     targets = []
     for design in designs:
-        own = block_labels(design)
         if null.scheme == "exchange":
             name = design.subject if null.by_subject else design.run
-            labels = _exchanged(own, n, donors.get(name))
+            labels = _exchanged(design.block_labels, n, donors.get(name))
         else:
-            rng = _generator(seed, null.twins.get(design.run, design.run))
-            labels = WITHIN_RUNS[null.scheme](own, n, rng)
+            labels = _within_run(null, design, n, seed, for_scores)
         values = labels[:, np.unique(design.blocks, return_inverse=True)[1]]
         spoilt = _repeat_errors(values, design, null)
         targets.append(design.targets(np.vstack([design.values, spoilt])))
     return np.concatenate(targets, axis=1)
 
 
-def _generator(seed: int, name: str) -> np.random.Generator:
-    return np.random.default_rng(derive_seed(seed, "relabel", name))
+def _within_run(null: Null, design: RunDesign, n: int, seed: int, for_scores: bool) -> Floats:
+    """A run that lacks some of a shared order is relabelled as if whole, and then cut down."""
+    move, own = WITHIN_RUNS[str(null.scheme)], design.block_labels
+    rng = _generator(seed, _stream(null, null.twins.get(design.run, design.run)))
+    place = null.shared.get(design.run)
+    if place is None or len(place.slots) != len(own):
+        return move(own, n, rng)
+    labels = move(own[place.stand_ins], n, rng)[:, place.slots]
+    if not (for_scores and place.is_selective and null.scheme == "shuffle"):
+        return labels
+    # A commoner class raises some scores, so the fewest changes give the run its own counts back.
+    ties = _generator(seed, design.run, "ties").random(labels.shape)
+    return np.sort(own)[np.lexsort((ties, labels)).argsort(axis=1)]
+
+
+def _stream(null: Null, name: str) -> str:
+    """What a run's random numbers are named after."""
+    if (place := null.shared.get(name)) is None:
+        return name
+    is_one_draw = place.is_distinctive and null.scheme in ("shuffle", "rotate")
+    return place.order if is_one_draw else f"{place.order} {place.turn}"
+
+
+def _generator(seed: int, *names: str) -> np.random.Generator:
+    return np.random.default_rng(derive_seed(seed, "relabel", *names))
 
 
 def _orders(size: int, n: int, rng: np.random.Generator) -> Ints:
@@ -54,8 +79,8 @@ def _rotated(labels: Floats, n: int, rng: np.random.Generator) -> Floats:
 
 
 def _renamed(labels: Floats, n: int, rng: np.random.Generator) -> Floats:
-    names, index = np.unique(labels, return_inverse=True)
-    return _shuffled(names, n, rng)[:, index]
+    index = by_appearance(labels).astype(int)
+    return _shuffled(labels[np.unique(index, return_index=True)[1]], n, rng)[:, index]
 
 
 WITHIN_RUNS = {"shuffle": _shuffled, "rotate": _rotated, "rename": _renamed}
@@ -76,7 +101,11 @@ def _draw_donors(null: Null, n: int, seed: int) -> dict[str, _Donors]:
         labels = np.concatenate([pool[name] for name in names])
         lengths = np.array([len(pool[name]) for name in names])
         starts = np.cumsum(lengths) - lengths
-        orders = _orders(len(names), n, _generator(seed, names[0]))
+        # Takers and givers queue up by numbers of their own, so that pools with the same orders
+        # exchange alike, in whatever sequence their runs came.
+        numbers = [_generator(seed, _stream(null, name)).random((n, 2)) for name in names]
+        takers, givers = np.argsort(numbers, axis=0, kind="stable").T
+        orders = np.take_along_axis(givers, takers.argsort(axis=1), axis=1)
         for name, taken in zip(names, orders.T, strict=True):
             donors[name] = _Donors(labels, starts[taken], lengths[taken])
     return donors

@@ -8,29 +8,31 @@ from boldproof.inference.scoring.evaluation import Evaluation, p_value
 from boldproof.inference.scoring.intervals import Estimate, Interval, unbounded
 from boldproof.inference.scoring.metrics import METRICS
 from boldproof.seeds import derive_seed
+from boldproof.types import Floats
 
 GROUP_RELABELLINGS = 9999
 
 GROUP_METHOD = (
-    "The group's mean score was compared with means of one labelling drawn at random from each "
-    "subject's real and permuted ones. A small p-value shows an effect in at least one subject, "
-    "not in most. The interval is over subjects, and speaks of the population's mean score."
+    "The group's mean score was compared with means of one labelling from each subject, the same "
+    "for subjects who saw the same order of trials. A small p-value shows an effect in at least "
+    "one subject, not in most. The interval is over subjects, and speaks of the population's mean "
+    "score."
 )
 
 
-def group_test(name: str, subjects: Sequence[Evaluation], seed: int) -> Evaluation:
+def group_test(
+    name: str, subjects: Sequence[Evaluation], seed: int, cohorts: Sequence[str | None] = ()
+) -> Evaluation:
     """The subjects' mean on the metric `name`. `per_fold` holds their own means.
 
-    A subject with no score is left out. One with no null counts in the mean, but adds the same
-    to every relabelling, so it is no evidence either way.
+    `cohorts` has a name for each subject: the same for those who share their relabellings, and
+    None for one with an order of their own. A subject with no score is left out.
     """
     means = np.array([subject.mean for subject in subjects])
     scored = [subject for subject in subjects if not np.isnan(subject.mean)]
     if not scored:
         return subjects[0]
-    rng = np.random.default_rng(derive_seed(seed, "group"))
-    n = GROUP_RELABELLINGS if any(len(subject.null) for subject in scored) else 0
-    null = np.mean([rng.choice(np.r_[s.mean, s.null], n) for s in scored], axis=0)
+    null = _null_totals(subjects, cohorts or [None] * len(subjects), seed) / len(scored)
     mean = float(np.nanmean(means))
     low, high = _interval(name, scored)
     greater_is_better = scored[0].greater_is_better
@@ -44,6 +46,21 @@ def group_test(name: str, subjects: Sequence[Evaluation], seed: int) -> Evaluati
         ci_high=high,
         greater_is_better=greater_is_better,
     )
+
+
+def _null_totals(
+    subjects: Sequence[Evaluation], cohorts: Sequence[str | None], seed: int
+) -> Floats:
+    """Sums over subjects, in which each cohort takes one labelling for all its members."""
+    totals: dict[str | int, Floats] = {}
+    for k, (subject, cohort) in enumerate(zip(subjects, cohorts, strict=True)):
+        if not np.isnan(subject.mean):
+            key = k if cohort is None else cohort
+            totals[key] = totals.get(key, 0) + np.r_[subject.mean, subject.null]
+    if len(totals) == 1 or all(len(total) == 1 for total in totals.values()):
+        return next(iter(totals.values()))[1:]
+    rng = np.random.default_rng(derive_seed(seed, "group"))
+    return np.sum([rng.choice(total, GROUP_RELABELLINGS) for total in totals.values()], axis=0)
 
 
 def _interval(name: str, subjects: Sequence[Evaluation]) -> Interval:

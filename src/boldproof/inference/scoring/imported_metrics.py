@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.metrics import get_scorer, get_scorer_names, log_loss, make_scorer
+from sklearn.metrics import d2_log_loss_score, get_scorer, get_scorer_names, log_loss, make_scorer
 from sklearn.utils.metaestimators import available_if
 
 from boldproof.errors import InputError, suggest
@@ -50,7 +50,7 @@ def imported_metric(name: str, built_in: Iterable[str]) -> Metric:
     if sum(parameter.default is parameter.empty for parameter in positional) == 3:
         return Metric(partial(_replay, name, found), None)
     second = positional[1].name if len(positional) > 1 else ""
-    if found is log_loss:  # Older releases call its probabilities `y_pred`.
+    if found in (log_loss, d2_log_loss_score):  # Older releases call their probabilities `y_pred`.
         second = "y_proba"
     scorer = make_scorer(found, response_method=RESPONSES.get(second, "predict"))
     # scikit-learn's own convention for the names of functions that are better when lower.
