@@ -39,6 +39,12 @@ def corrupt_run(
     )
 
 
+def needs_grid(scenario: Scenario) -> bool:
+    """Whether its errors need whole volumes, or do the same to the brain's voxels in a line."""
+    errors = scenario.errors()
+    return not all(type(one) is ThermalNoise or reach_of(one) == "events" for one in errors)
+
+
 def corrupt_arrays(
     X: AnyArray, y: AnyArray, scenario: Scenario, seed: int
 ) -> tuple[AnyArray, AnyArray]:

@@ -12,11 +12,12 @@ from boldproof.errors import InputError
 from boldproof.injection.dtypes import as_float
 from boldproof.injection.filter import BatchFilter
 from boldproof.injection.parameters import Finite, NonNegative, Severity
-from boldproof.rules import Rule
+from boldproof.rules import COUNT, POSITIVE, Rule, check_option
 from boldproof.types import AnyArray, Floats
 
 LUMA = (0.299, 0.587, 0.114)
 BLUR_LIMIT = Rule("between 0 and 1000 pixels", lambda x: 0 <= x <= 1000)
+WHITE = Rule("a number above 0", lambda x: x is None or POSITIVE.accepts(x))
 JPEG_BLOCK = 8
 JPEG_MAX_SIDE = 65_000
 
@@ -48,15 +49,14 @@ class LightFilter(PictureFilter):
     By default white is 255 for uint8, and otherwise the brightest value in the data, or 1.
     """
 
-    white: float | None = field(default=None, kw_only=True)
+    white: Annotated[float | None, WHITE] = field(default=None, kw_only=True)
 
     def develop(self, pictures: AnyArray, rng: Generator) -> Floats:
         values = as_float(pictures)
         white: Any = self.white
         if white is None:
             white = 255 if pictures.dtype == np.uint8 else max(np.nanmax(values[..., :3]), 1)
-        if not isinstance(white, int | float | np.number) or not 0 < white < math.inf:
-            raise InputError(f"white is {white!r}, but must be a number above 0.")
+            check_option("white", white, POSITIVE)
         values[..., :3] = self.light(values[..., :3], float(white), rng)
         return values
 
@@ -93,7 +93,7 @@ class GaussianBlur(PictureFilter):
 class Resolution(PictureFilter):
     """A coarser sensor: each square of `factor` × `factor` pixels takes its mean."""
 
-    factor: Annotated[int, Rule("1 or more", lambda x: x >= 1)]
+    factor: Annotated[int, COUNT]
 
     severity = Severity("factor", "Pixel size (× original)", (2, 3, 4, 8), neutral=1)
 

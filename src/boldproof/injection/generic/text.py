@@ -1,7 +1,7 @@
 """Errors of text. Characters are handled as arrays of code points."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +10,7 @@ from boldproof.errors import InputError
 from boldproof.injection.filter import BatchFilter
 from boldproof.injection.generic import spans
 from boldproof.injection.parameters import NonNegative, Probability, Severity
+from boldproof.rules import Rule
 from boldproof.types import AnyArray, Ints
 
 LOOKALIKES = ("0OoQD", "1lI", "ij", "2Z", "5S", "6Gb", "8B", "9gq", "ceo", "nhm", "uv", "tf", ".,")
@@ -18,6 +19,14 @@ CONFUSIONS = {
     for letter in "".join(LOOKALIKES)
 }
 SHARES = (0.02, 0.05, 0.1, 0.25, 0.5)
+CHARACTER = Rule("one character", lambda x: isinstance(x, str) and len(x) == 1)
+CONFUSION_TABLE = Rule(
+    "single characters mapped to text, as in {'e': 'co'}",
+    lambda x: (
+        isinstance(x or {}, Mapping)
+        and all(CHARACTER.accepts(key) and isinstance(x[key], str) for key in x or ())
+    ),
+)
 
 
 class _TextFilter(BatchFilter):
@@ -45,17 +54,12 @@ class OcrErrors(_TextFilter):
     """
 
     p: Probability
-    confusions: Mapping[str, str] | None = None
+    confusions: Annotated[Mapping[str, str] | None, CONFUSION_TABLE] = None
 
     severity = Severity("p", "Chance of a misreading", SHARES)
 
     def rewrite(self, codes: Ints, rng: Generator) -> None:
-        table = CONFUSIONS if self.confusions is None else self.confusions
-        if not isinstance(table, Mapping) or not all(
-            isinstance(key, str) and len(key) == 1 and isinstance(value, str)
-            for key, value in table.items()
-        ):
-            raise InputError("confusions must map single characters to text, as in {'e': 'co'}.")
+        table = CONFUSIONS if self.confusions is None else dict(self.confusions)
         _substitute(codes, self.p, lambda letter: table.get(letter, ""), rng)
 
 
@@ -79,13 +83,11 @@ class MissingAreas(_TextFilter):
     p: Probability
     radius: NonNegative = 1.0
     distribution: Any = "fixed"
-    value: str = " "
+    value: Annotated[str, CHARACTER] = " "
 
     severity = Severity("p", "Holes per character", (0.002, 0.01, 0.03, 0.1))
 
     def rewrite(self, codes: Ints, rng: Generator) -> None:
-        if not isinstance(self.value, str) or len(self.value) != 1:
-            raise InputError(f"value is {self.value!r}, but must be one character.")
         flat, width = codes.ravel(), codes.shape[1]
         is_print = (flat != 0) & (flat != ord("\n")) & (flat != ord("\r"))
         starts_line = np.append(True, flat == ord("\n"))

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from boldproof.injection.generic import spans
 from boldproof.injection.generic.pictures import LightFilter
 from boldproof.injection.parameters import NonNegative, Probability, Severity
-from boldproof.rules import Rule
+from boldproof.rules import WHOLE
 from boldproof.types import AnyArray, Bools, Floats
 
 REFLECTIONS = 3
@@ -19,7 +19,7 @@ class Rain(LightFilter):
     """With probability `p`, a pixel starts a bright streak that falls `length` pixels."""
 
     p: Probability
-    length: Annotated[int, Rule("0 or more", lambda x: x >= 0)] = 8
+    length: Annotated[int, WHOLE] = 8
     opacity: Probability = 0.5
 
     severity = Severity("p", "Drops per pixel", (0.002, 0.01, 0.03, 0.1))

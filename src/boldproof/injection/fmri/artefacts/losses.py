@@ -1,20 +1,24 @@
 """Signal and data that a scan loses."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.random import Generator
 
-from boldproof.errors import InputError
 from boldproof.injection.fmri import fields
 from boldproof.injection.fmri.quality import steady
 from boldproof.injection.fmri.run import ScanFilter
 from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import NonNegative, Probability, Severity
+from boldproof.rules import Rule, is_number
 from boldproof.types import Bools, Floats
 
 SHARES = (0.05, 0.1, 0.25, 0.5, 0.75)
+POINT = Rule(
+    "[x, y, z] in mm",
+    lambda x: x is None or (np.asarray(x, object).shape == (3,) and all(map(is_number, x))),
+)
 
 Fill = Literal["zero", "interpolate", "mean"]
 FILL_CAVEATS = {
@@ -37,7 +41,7 @@ class SignalDropout(ScanFilter):
 
     radius: NonNegative
     loss: Probability = 1.0
-    centre: tuple[float, float, float] | None = None
+    centre: Annotated[tuple[float, float, float] | None, POINT] = None
 
     severity = Severity("radius", "Dropout radius (mm)", (15, 30, 60, 90, 150))
     caveat = "Dropout does no harm until it reaches the regions that carry the signal."
@@ -60,10 +64,8 @@ class SignalDropout(ScanFilter):
         if self.centre is None:
             x, y, z = places[scan.brain].T
             centre = places[scan.brain][np.argmax(y - z - abs(x))]
-        elif np.shape(self.centre) == (3,) and np.asarray(self.centre).dtype.kind in "iuf":
-            centre = self.centre - fields.brain_centre(scan)
         else:
-            raise InputError(f"centre is {self.centre!r}, but must be [x, y, z] in mm.")
+            centre = self.centre - fields.brain_centre(scan)
         return np.linalg.norm(places - centre, axis=-1).astype(np.float32)
 
 
