@@ -1,0 +1,102 @@
+"""The quick ways to a subject's samples, against corrupting and sampling each whole run."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from boldproof.config.scenarios import Scenario
+from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.study import parse_study
+from boldproof.datasets.corruption.scenarios import corrupt_run, needs_grid
+from boldproof.datasets.masking.brain import make_brain
+from boldproof.datasets.reading.signal import cache_signal
+from boldproof.datasets.sampling import subject as sampling
+from boldproof.datasets.sampling.pipeline import make_samples
+from boldproof.datasets.sampling.subject import Subject, sharing_work
+from boldproof.datasets.simulation import simulate
+from boldproof.injection import measure
+from boldproof.injection.fmri.artefacts import thermal
+from boldproof.planning.resolving.data import find_data
+
+NOISE = Scenario.model_validate("thermal_noise")
+TWO_NOISES = Scenario(name="two", error=[{"thermal_noise": {"tsnr": 30}}, "thermal_noise"])
+CONDITIONS = [
+    (NOISE.at(20), 1),
+    (NOISE.at(10), 1),
+    (NOISE.at(10), 2),
+    (TWO_NOISES.at(10), 1),
+    (Scenario.model_validate("spikes").at(0.2), 1),
+    (Scenario.model_validate("fewer_runs").at(0.3), 1),
+    (NOISE.at(20), 1),
+]
+
+
+@pytest.fixture(scope="module")
+def subject(tmp_path_factory):
+    """Its second run has a blank volume and a missing value."""
+    folder = tmp_path_factory.mktemp("subject")
+    simulate(SimulatedDataset(runs=3, volumes=60, shape=(8, 9, 10)), 0, folder / "bids")
+    data = find_data(parse_study({"dataset": {"path": folder / "bids"}}))
+    signals = [folder / f"{run.name}.npy" for run in data.runs]
+    for run, signal in zip(data.runs, signals, strict=True):
+        cache_signal(run.image, signal)
+    first, settings = data.runs[0], data.preprocess.mask
+    brain = make_brain(
+        signals, reference=first.image, masks=[first.mask], region=None, settings=settings
+    )
+    values = np.load(signals[1])
+    values[20], values[30, 4, 4, 4] = 0, np.nan
+    np.save(signals[1], values)
+    return Subject(data.runs, signals, brain, data.preprocess, data.target)
+
+
+def corrupting(subject, scenario, draw):
+    names = [run.name for run in subject.runs]
+    return lambda run, scan: corrupt_run(scan, scenario, 0, draw, run.name, names)
+
+
+@pytest.mark.parametrize("room", [0, 200_000, 10**9])
+@pytest.mark.parametrize("in_region", [False, True])
+def test_sharing_changes_no_number(subject, monkeypatch, room, in_region):
+    monkeypatch.setattr(sampling, "SHARED_BYTES", room)
+    if in_region:
+        geometry = subject.brain.geometry
+        half = replace(geometry, mask=geometry.mask & (np.arange(10) > 4))
+        subject = replace(subject, brain=replace(subject.brain, geometry=half))
+    settings = subject.brain, subject.preprocess, subject.target
+    with sharing_work():
+        for scenario, draw in CONDITIONS:
+            corrupt = corrupting(subject, scenario, draw)
+            made = subject.sample(corrupt, needs_grid(scenario))
+            scans = [(corrupt(run, scan), run) for run, scan in subject.whole_scans()]
+            scans = [(scan, run) for scan, run in scans if scan]
+            parts = [make_samples(scan, run, *settings) for scan, run in scans]
+            for name in ("X", "controls"):
+                expected = np.concatenate([getattr(part, name) for part in parts])
+                np.testing.assert_array_equal(getattr(made.samples, name), expected)
+            np.testing.assert_equal(made.measures, [measure(scan) for scan, _ in scans])
+            np.testing.assert_array_equal(made.preview, np.nan_to_num(scans[0][0].signal[30]))
+
+
+@pytest.mark.parametrize("runs_kept", [0, 1, 3])
+def test_noise_is_drawn_once_for_the_runs_that_fit(subject, monkeypatch, runs_kept):
+    def counted(*arguments):
+        drawn.append(True)
+        yield from unit_noise(*arguments)
+
+    drawn, unit_noise = [], thermal._unit_noise
+    monkeypatch.setattr(thermal, "_unit_noise", counted)
+    monkeypatch.setattr(sampling, "SHARED_BYTES", runs_kept * 8 * 60 * subject.brain.voxels.sum())
+    with sharing_work():
+        for level in (20, 10, 5):
+            subject.sample(corrupting(subject, NOISE.at(level), 1))
+    assert len(drawn) == runs_kept + 3 * (3 - runs_kept)
+
+
+def test_another_subject_gets_their_own_runs(subject):
+    other = replace(subject, signals=subject.signals[::-1])
+    alone = other.sample().samples.X
+    with sharing_work():
+        subject.sample()
+        np.testing.assert_array_equal(other.sample().samples.X, alone)
