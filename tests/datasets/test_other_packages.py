@@ -75,6 +75,13 @@ def test_columns_of_unknown_meaning_are_not_called_motion(tmp_path, name, width)
     np.testing.assert_array_equal(table.numbers("column_2"), Y)
 
 
+def test_a_spreadsheets_gap_starts_no_comment(tmp_path):
+    (tmp_path / "a.tsv").write_text("csf\tdvars\tfd\n#N/A\t1\t2\n3\t4\t5\n")
+    np.testing.assert_array_equal(
+        read_confounds_file(tmp_path / "a.tsv").numbers("csf"), [np.nan, 3]
+    )
+
+
 def test_degrees_under_spms_name_are_refused(tmp_path):
     np.savetxt(tmp_path / "rp_1.txt", np.column_stack([X, Y, Z, *np.degrees([PITCH, ROLL, YAW])]))
     with pytest.raises(InputError, match="SPM's motion parameters, but then the head turns"):
@@ -116,6 +123,8 @@ def test_weights_can_be_the_target(tmp_path):
     [
         ("10 40 70 100\n", "has 4 columns"),
         ("0,1,2\n9,2,1\n", "line 1: these could be values"),
+        ("10 40 70\n20 50 90\n", "looks like AFNI's timing"),
+        ("1 2 1\n#REF! 2 1\n", "line 2: '#REF!'"),
         ("1 2 1\n5 2\n", "line 2: 2 numbers in a file of 3"),
         ("l0 2 1\n20 2 1\n", "line 1: 'l0'"),
         ("1 2 1\n5 -2 1\n", "line 2: an onset must be finite"),

@@ -85,9 +85,10 @@ def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, content, cause):
         read_table(save(tmp_path, content)).numbers("onset")
 
 
-def test_a_stimulus_that_looks_like_a_comment(tmp_path):
-    table = read_table(save(tmp_path, "word\tonset\n#\t1\ncat\t2\n####\t3\n"))
-    assert table.text("word") == ["#", "cat", "####"]
+@pytest.mark.parametrize("words", [["#", "cat", "####"], ["7", "#", "9"], ["#1", "#2", "#3"]])
+def test_a_stimulus_that_looks_like_a_comment(tmp_path, words):
+    table = read_table(save(tmp_path, "word\tonset\n" + "".join(f"{w}\t1\n" for w in words)))
+    assert table.text("word") == words
 
 
 def test_a_single_column_is_a_table(tmp_path):

@@ -14,7 +14,8 @@ SEPARATORS = ("\t", ";", ",", "|", " ")
 HEADER_WITHIN_LINES = 50
 HEADER_WITHIN_CHARACTERS = 20_000
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
-COMMENT = re.compile(r"\s*(#+|%+|//)\s*")
+COMMENT = re.compile(r"\s*(#+(?![A-Z/0]+[!?]|N/?[A-Z]\b)|%+|//)\s*")
+"""The mark that starts one. A spreadsheet's #N/A and #VALUE! are cells."""
 
 Line = tuple[int, str]
 """A line's number in the file, and its text."""
@@ -83,7 +84,7 @@ def count_filled(cells: Sequence[str]) -> int:
 
 def is_data(cell: str) -> bool:
     cell = cell.strip().replace("−", "-")
-    return cell.casefold() in ("n/a", "nan") or bool(NUMBER.fullmatch(cell))
+    return cell.casefold() in ("n/a", "#n/a", "nan") or bool(NUMBER.fullmatch(cell))
 
 
 def without_mark(line: str) -> str:
@@ -107,7 +108,7 @@ def _find_header(lines: Sequence[Line], path: Path) -> tuple[str, int]:
         below = rows[start + 1 :]
         if filled[start] > 1 and 2 * sum(len(row) > 1 for row in below) >= len(below):
             return separator, start
-    if any(map(is_data, re.split(r"[\s;,|]+", top[0]))):
+    if _has_data(top[0]):
         raise InputError(f"{path} has no header row. Add a first line that names the columns.")
     return "\t", 0
 
@@ -120,11 +121,14 @@ def _yields_to_next(top: Sequence[str], filled: Sequence[int]) -> bool:
 
 
 def _uncommented(body: Sequence[Line]) -> Sequence[Line]:
-    """Where rows start with numbers, a `#` starts a comment. Elsewhere it may be a stimulus."""
-    kept = [(number, line) for number, line in body if not re.match(r"\s*#(?!N/A)", line)]
-    if len(kept) == len(body):
-        return body
-    return kept if all(NUMBER.match(line.lstrip(' "')) for _, line in kept) else body
+    """Less any line of words that starts with `#`, if the others all start with numbers."""
+    kept = [(at, line) for at, line in body if not COMMENT.match(line) or _has_data(line)]
+    is_plain = len(kept) < len(body) and all(NUMBER.match(line.lstrip(' "')) for _, line in kept)
+    return kept if kept and is_plain else body
+
+
+def _has_data(line: str) -> bool:
+    return any(map(is_data, re.split(r"[\s;,|]+", line)))
 
 
 def _names(header: list[str], rows: Sequence[Row]) -> list[str]:

@@ -47,5 +47,10 @@ def _three_columns(path: Path) -> Floats:
     events = np.column_stack([table.numbers(name) for name in names])
     onset, duration, weight = events.T
     require_times(table, onset, duration)
+    if len(events) > 1 and (onset < duration).all() and (duration < weight).all():
+        raise InputError(
+            f"{path} looks like AFNI's timing, with a row of onsets for each run. Give each run "
+            "three columns: onset, duration and weight. timing_tool.py can list the events."
+        )
     is_on_or_off = np.isin(weight, (0, 1)).all()
     return events[weight != 0 if is_on_or_off else events.any(axis=1)]
