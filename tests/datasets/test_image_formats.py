@@ -126,3 +126,10 @@ def test_a_mask_is_not_laid_over_an_image_that_has_no_position(tmp_path):
     nib.save(nib.Nifti1Image(VALUES[..., 0], AFFINE), tmp_path / "roi.nii")
     with pytest.raises(InputError, match=r"run\.nii does not say where it lies"):
         require_position(tmp_path / "run.nii", tmp_path / "roi.nii")
+
+
+@pytest.mark.parametrize("name", ["tstat1.nii.gz", "spmT_0001.nii", "sub-1_stat-t_statmap.nii"])
+def test_a_t_map_is_not_taken_for_a_z_map(tmp_path, name):
+    nib.save(nib.Nifti1Image(VALUES[..., 0] / 1000, AFFINE), tmp_path / name)
+    with pytest.raises(InputError, match="Give --df"):
+        read_statistic_map(tmp_path / name, None, None)

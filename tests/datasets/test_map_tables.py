@@ -37,6 +37,7 @@ def label(tmp_path):
     [
         (NUMBERED, {"Subj": list("aabbcc")}),
         (NUMBERED, {"Subject Number": [1, 1, 2, 2, 3, 3], "subjective_value": range(6)}),
+        (NUMBERED, {"id": range(6), "person": list("aabbcc")}),
         (NUMBERED, {"ID": [1, 1, 2, 2, 3, 3]}),
         (NUMBERED, {"participant_id": ["sub-01", "1.0", "S2", "s02", "Sub-3", "03"]}),
         ([f"sub-{subject}_{name}.nii" for subject, name in PAIRS], {"id": range(6)}),
@@ -147,10 +148,25 @@ def test_a_column_that_groups_the_rows_must_be_explained(label):
         assert (partition(labels.subjects), partition(labels.runs)) == (subjects, runs)
 
 
+def test_a_group_that_is_named_in_its_first_row_only(label):
+    with pytest.raises(InputError, match="the column 'batch' cuts"):
+        label(NUMBERED, {"batch": ["a", "", "b", "", "c", ""]})
+
+
+def test_runs_in_the_names_of_numbered_files(label):
+    labels, _ = label([f"Sess{row // 2}/beta_{row}.nii" for row in range(6)], {})
+    assert (set(labels.subjects), partition(labels.runs)) == ({"01"}, [0, 0, 1, 1, 2, 2])
+
+
 def test_ordinary_columns_need_no_explanation(label):
     people = {"sex": list("fmmffm"), "age": [20, 31, 31, 45, 22, 28], "scanner": "prisma"}
     assert len(set(label(NUMBERED, people)[0].subjects)) == 6
     assert len(set(label(NUMBERED, {"subject": range(6), "site": list("aabbcc")})[0].subjects)) == 6
+
+
+def test_subjects_with_one_map_each_need_no_session(label):
+    columns = {"subject": range(6), "session": [1, 1, None, 2, 2, 2]}
+    assert len(set(label(NUMBERED, columns)[0].subjects)) == 6
 
 
 def test_trials_are_not_taken_for_subjects(label):

@@ -21,6 +21,9 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
 MOST_PIXELS = 1_000_000
 """Larger pictures are averaged down by a whole factor."""
 SPM_T_MAP = re.compile(rb"SPM\{T_\[([\d.]+)\]\}")
+T_MAP_NAME = re.compile(r"^spmT_\d+\.|(^|_)tstat\d*\.|_stat-t_")
+"""As SPM, FSL and BIDS name one. Read as z, its heavier tails would pass for signal."""
+Z_SCORE = 5
 # Bounds on the median |z| that any unthresholded z or t map keeps well within. Noise has 0.67.
 PLAUSIBLE_MEDIAN = (0.2, 15.0)
 # Resampling leaves values this small outside the brain. As voxels, they would shrink the noise.
@@ -109,11 +112,12 @@ def _stated_df(path: Path) -> float | None:
     header = open_image(path).header
     if found := SPM_T_MAP.match(header["descrip"].item()):
         return float(found[1])
-    if "intent_code" not in header or header["intent_code"] != T_TEST:
-        return None
-    if not (df := float(header["intent_p1"])) >= 1:
+    is_stated = header.get("intent_code") == T_TEST
+    if is_stated and (df := float(header["intent_p1"])) >= 1:
+        return df
+    if is_stated or (T_MAP_NAME.search(path.name) and header.get("intent_code") != Z_SCORE):
         raise InputError(f"{path} is a t map without its degrees of freedom. Give --df.")
-    return df
+    return None
 
 
 def _check_statistic(path: Path, values: Floats) -> None:

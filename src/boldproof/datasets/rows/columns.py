@@ -8,7 +8,7 @@ from boldproof.errors import InputError
 NUMBERED = "s?_?(id|idx|index|number|num|no|nr|code|name)?"
 USUAL_NAMES = {
     "subject": f"(sub|sbj|subj|subject|participant|ppt?){NUMBERED}|patient_?id",
-    "id": "[ps]?id",
+    "id": f"[ps]?id|(person|volunteer){NUMBERED}",
     "run": f"run{NUMBERED}",
     # SPM calls a run a session, and PyMVPA a chunk.
     "session": f"(session|sess?|chunk){NUMBERED}",

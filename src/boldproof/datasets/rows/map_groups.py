@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from boldproof.config.rows import Columns
 from boldproof.datasets.reading.files import natural_order
@@ -12,6 +12,8 @@ from boldproof.datasets.rows.columns import filled, usual_columns
 from boldproof.datasets.rows.labels import ONLY_SUBJECT, RowLabels
 from boldproof.datasets.rows.map_files import Map, Parts, varying_parts
 from boldproof.errors import InputError
+
+LABEL = r"([^\W_]+)"
 
 
 @dataclass(frozen=True)
@@ -24,33 +26,36 @@ class Groups:
 
 def find_groups(table: Table, maps: Sequence[Map], columns: Columns, target: str) -> Groups:
     """The study's word comes first, then a column's usual name, then the files' names."""
-    taken = {
-        table.name_of(name) for name in (columns.subject, columns.run, *columns.ignore) if name
-    }
+    named = (columns.subject, columns.run, *columns.ignore)
+    taken = {table.name_of(name) for name in named if name}
 
-    def read(named: str | None, meaning: str) -> list[str] | None:
+    def read(own: str | None, meaning: str) -> list[str] | None:
         usual = (name for name in usual_columns(table, meaning) if name not in taken)
-        column = named or next(usual, None)
+        column = own or next(usual, None)
         return _spelt_alike(filled(table, column)) if column else None
 
-    subjects = read(columns.subject, "subject") or _in_names(maps, "sub")
-    runs = read(columns.run, "run") or _in_names(maps, "run")
-    if not runs:
-        ids = None if subjects else read(None, "id")
-        subjects = ids if ids and len(set(ids)) < len(ids) else subjects
-        taken.add(table.name_of(target))
-        sessions = [
-            table.text(name) for name in usual_columns(table, "session") if name not in taken
-        ]
-        if sessions and _are_runs(sessions[0], subjects):
-            runs = read(None, "session")
-        elif (in_names := _in_names(maps, "ses")) and _are_runs(in_names, subjects):
-            runs = in_names
-        elif not subjects:
-            _require_a_map_each(table, maps, has_ids=bool(ids))
-            numbers = [str(row + 1).zfill(len(str(len(maps)))) for row in range(len(maps))]
-            return Groups(numbers, ["1"] * len(maps), is_assumed=True)
-    return Groups(subjects or [ONLY_SUBJECT] * len(maps), runs or ["1"] * len(maps))
+    subjects = read(columns.subject, "subject") or _in_names(maps, f"sub-{LABEL}")
+    runs = read(columns.run, "run") or _in_names(maps, f"run-{LABEL}")
+    if runs:
+        return Groups(subjects or [ONLY_SUBJECT] * len(maps), runs)
+    taken.add(table.name_of(target))
+    ids = [] if subjects else [name for name in usual_columns(table, "id") if name not in taken]
+    repeated = (name for name in ids if len(set(table.text(name))) < len(table))
+    if column := next(repeated, None):
+        subjects = read(column, "id")
+    if subjects and len(set(subjects)) == len(maps):
+        return Groups(subjects, ["1"] * len(maps))
+    people = subjects or [ONLY_SUBJECT] * len(maps)
+    for sessions in (read(None, "session"), _in_names(maps, f"ses-{LABEL}")):
+        if sessions and _are_runs(sessions, people):
+            return Groups(people, sessions)
+    if subjects:
+        return Groups(subjects, ["1"] * len(maps))
+    _require_a_map_each(table, maps, has_ids=bool(ids))
+    if (runs := _in_names(maps, r"(?i:run|sess?|session)[-_]?(\d+)")) and _are_runs(runs, people):
+        return Groups(people, runs)
+    numbers = [str(row + 1).zfill(len(str(len(maps)))) for row in range(len(maps))]
+    return Groups(numbers, ["1"] * len(maps), is_assumed=True)
 
 
 def refuse_unexplained_columns(table: Table, labels: RowLabels, named: Collection[str]) -> None:
@@ -75,14 +80,17 @@ def refuse_unexplained_columns(table: Table, labels: RowLabels, named: Collectio
 
 
 def _cuts_into_groups(cells: Sequence[str | None], labels: RowLabels) -> bool:
+    """A gap continues the group above it, as in a spreadsheet's merged cells."""
+    if cells[0] is None:
+        return False
+    cells = list(accumulate(cells, lambda above, cell: cell or above))
     pairs = zip((cells[row] for row in labels.rows), labels.values, strict=True)
     groups = [{value for _, value in own} for _, own in groupby(pairs, key=lambda pair: pair[0])]
     return len(groups) > 1 and all(len(values) > 1 for values in groups)
 
 
-def _are_runs(sessions: Sequence[str | None], subjects: Sequence[str] | None) -> bool:
+def _are_runs(sessions: Sequence[str], subjects: Sequence[str]) -> bool:
     """Sessions are runs if a subject has several of them, and a session several maps."""
-    subjects = subjects or [ONLY_SUBJECT] * len(sessions)
     n_sessions = len(set(zip(subjects, sessions, strict=True)))
     return len(set(subjects)) < n_sessions <= len(sessions) / 2
 
@@ -105,9 +113,9 @@ def _require_a_map_each(table: Table, maps: Sequence[Map], has_ids: bool) -> Non
         )
 
 
-def _in_names(maps: Sequence[Map], key: str) -> list[str] | None:
-    """The labels of a BIDS entity, if every file's path has it."""
-    found = [re.findall(rf"(?<![^\W_]){key}-([^\W_]+)", str(file)) for file, _ in maps]
+def _in_names(maps: Sequence[Map], pattern: str) -> list[str] | None:
+    """What the pattern's group matches, if every file's path has it."""
+    found = [re.findall(rf"(?<![^\W_]){pattern}", str(file)) for file, _ in maps]
     return _spelt_alike(labels[-1] for labels in found) if all(found) else None
 
 
