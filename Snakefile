@@ -5,13 +5,17 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
+report: "workflow/report/workflow.rst"
+
+
 include: "workflow/rules/common.smk"
 
 
 rule all:
     default_target: True
     input:
-        STUDY.targets(),
+        f"{RESULTS}/work/report/results.json",
+        f"{RESULTS}/report.html",
 
 
 include: "workflow/rules/load.smk"

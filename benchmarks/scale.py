@@ -13,13 +13,15 @@ import numpy as np
 
 from benchmarks.command import Usage, measure
 from boldproof.config.study import parse_study
+from boldproof.planning.cache.code import PACKAGE
 from boldproof.planning.plan import plan_study
+from boldproof.planning.schedule import Schedule
 
-SCRIPTS = Path(__file__).parents[1] / "scripts"
+SCRIPT = Path(__file__).parents[1] / "scripts" / "run_job.py"
 DATASET = {"kind": "simulated", "runs": 4, "volumes": 150, "shape": (23, 28, 22)}
 NOISE = {"name": "thermal", "error": "thermal_noise", "sweep": {"tsnr": [20]}}
 BASE = {"dataset": DATASET, "scenarios": [NOISE], "draws": 1, "inference": {"permutations": 200}}
-RULES = ("load", "survey", "inject", "fit", "segment", "summarise", "report")
+RULES = ("load", "prepare", "inject", "fit", "segment", "summarise", "report")
 
 
 def with_dataset(**changes):
@@ -59,9 +61,9 @@ def run_jobs(study, folder: Path) -> dict[str, list[Usage]]:
     plan = plan_study(parse_study({**study(folder), "output": folder / "results"}))
     usages = defaultdict(list)
     with plan.started():
-        for step in plan.pending():
-            command = [sys.executable, str(SCRIPTS / f"{step.rule}.py")]
-            usages[step.rule].append(measure(command, folder, step.job()))
+        for listing in Schedule.of(plan, write_jobs=True).pending():
+            command = [sys.executable, SCRIPT, PACKAGE, folder, plan.folder, plan.folder / listing]
+            usages[Path(listing).parent.name].append(measure([*map(str, command)], folder))
     return usages
 
 

@@ -14,6 +14,7 @@ dependencies:
   - numpy>=2.0.1
   - pandas>=2.2.2
   - pillow>=11
+  - psutil>=5.9
   - pydantic>=2.12
   - python-isal>=1.7
   - pyyaml>=6

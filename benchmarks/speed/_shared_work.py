@@ -4,7 +4,6 @@ The study comes as JSON on standard input. Its steps run in this process on one 
 time includes imports and planning.
 """
 
-import importlib
 import json
 import sys
 import time
@@ -13,16 +12,18 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from boldproof.config.study import parse_study
-from boldproof.jobs.running import run_job
+from boldproof.jobs.worker import Call, Worker
 from boldproof.names import CONTROL
 from boldproof.planning.plan import plan_study
+from boldproof.planning.steps import describe
 
-SHARED = ("load", "mask", "survey", "split", "inject", "fit")
+SHARED = ("load", "prepare", "inject", "fit")
 
 if __name__ == "__main__":
     plan = plan_study(parse_study(json.load(sys.stdin)))
     with plan.started(), threadpool_limits(1):
+        worker = Worker(plan.folder)
         for step in plan.pending():
-            if step.rule in SHARED and f"model-{CONTROL}" not in step.name:
-                run_job(importlib.import_module(f"boldproof.stages.{step.rule}").run, step.job())
+            if step.job.rule in SHARED and f"model-{CONTROL}" not in step.label:
+                worker.run(Call(**describe(step, plan.folder, plan.resolved.stamps)))
     Path("seconds.txt").write_text(str(time.process_time()))

@@ -21,10 +21,11 @@ from boldproof.config.target import Target
 from boldproof.datasets.checking.inventory import take_inventory
 from boldproof.datasets.cleaning.presets import PRESETS
 from boldproof.datasets.cleaning.projection import drift_regressors
-from boldproof.datasets.masking.brain import Brain, make_brain
+from boldproof.datasets.masking.brain import make_brain
 from boldproof.datasets.reading.signal import cache_signal
 from boldproof.datasets.sampling.pipeline import make_samples
 from boldproof.datasets.sampling.scans import open_scan
+from boldproof.stages.load import Masked
 
 MNI_2MM = (91, 109, 91)
 AFFINE = np.diag([2.0, 2.0, 2.0, 1.0])
@@ -58,15 +59,16 @@ def cleaning_rows(root, n_volumes):
 def ours(root):
     image, mask = (root / "sub-01" / "func" / f"{STEM}_{name}" for name in (BOLD, MASK))
     cache_signal(image, root / "signal.npy")
-    make_brain(
+    brain = make_brain(
         [root / "signal.npy"], reference=image, masks=[mask], region=None, settings=PREPROCESS.mask
-    ).save(root / "brain.npz")
+    )
+    Masked(brain).save(root / "brain.npz")
     return ours_from_cache(root)
 
 
 def ours_from_cache(root):
     inventory = take_inventory(BidsDataset(path=root), PREPROCESS, Target(lag=0))
-    (run,), brain = inventory.runs, Brain.load(root / "brain.npz")
+    (run,), brain = inventory.runs, Masked.at(root / "brain.npz").brain
     scan = open_scan(run, root / "signal.npy", brain, inventory.target)
     return make_samples(scan, run, brain, inventory.preprocess, inventory.target).X
 

@@ -1,7 +1,6 @@
 # boldproof run study.yaml --workflow-profile slurm
 executor: slurm
 jobs: 100 # in the queue at once
-cores: 4 # at most, for a group of short steps
 retries: 2 # each with twice the memory and three times the time
 keep-going: true
 latency-wait: 60
@@ -11,8 +10,6 @@ shared-fs-usage: [persistence, input-output, software-deployment, software-deplo
 # boldproof locks the results folder and writes whole files, so a crash needs no clearing up.
 nolock: true
 ignore-incomplete: true
-# An output's name says all that it was made from.
-drop-metadata: true
-# Jobs start in the plan's order, which keeps few matrices on disk.
+# Jobs start in the plan's order, which keeps few samples on disk.
 scheduler: greedy
 show-failed-logs: true

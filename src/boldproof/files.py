@@ -1,6 +1,7 @@
 """Files that appear whole or not at all, and locks that end with their process."""
 
 import fcntl
+import hashlib
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,8 @@ from pathlib import Path
 from boldproof.errors import InputError
 
 PARTIAL_PREFIX = ".partial-"
+
+Signature = tuple[int, int, int]
 
 before_writing: ContextVar[Callable[[Path], object]] = ContextVar("before_writing")
 """If set, it is told of each file that `atomic` is about to write."""
@@ -27,6 +30,20 @@ def expand_home(path: Path) -> Path:
             f"{path}: '{path.parts[0]}' is nobody's home folder. Write ~/ for your own, or give "
             "the whole path."
         ) from None
+
+
+def signature(path: str | os.PathLike[str]) -> Signature | None:
+    """Size, date, and the time of the last change, which unlike the date nobody can set."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from boldproof.errors import InputError
+from boldproof.reads import watching
 
 _named_packages: set[str] = set()
 
@@ -19,6 +20,10 @@ def is_import_path(name: str) -> bool:
     return "." in name or ":" in name
 
 
+def top_package(path: str) -> str:
+    return re.split(r"[.:]", path)[0]
+
+
 def import_object(path: str) -> Any:
     """What `package.module.name` or `package.module:name` names.
 
@@ -26,9 +31,10 @@ def import_object(path: str) -> Any:
     """
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
-    _named_packages.add(re.split(r"[.:]", path)[0])
+    _named_packages.add(top_package(path))
     try:
-        return pkgutil.resolve_name(path)
+        with watching({top_package(path)} - {__package__}):
+            return pkgutil.resolve_name(path)
     except SystemExit as error:
         raise InputError(
             f"Cannot import '{path}': {_describe_exit(error)} Put the lines that make it a script "

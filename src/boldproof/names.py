@@ -8,8 +8,15 @@ CLEAN = "clean"
 """The scenario with no error."""
 CONTROL = "control"
 """The model that sees only the confounds."""
+MAIN = "main"
+"""The one analysis of a study that lists none."""
 GROUP = "group"
 """The subject that stands for all of them."""
+
+
+def digest(content: str | bytes) -> str:
+    data = content.encode() if isinstance(content, str) else content
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def mapped_classes(classes: Sequence[str]) -> list[str | None]:
@@ -22,7 +29,7 @@ def file_label(name: str) -> str:
     if re.fullmatch(r"[A-Za-z0-9_+.-]{1,40}", name):
         return name
     plain = re.sub(r"[^A-Za-z0-9]", "", name)[:30]
-    return plain + hashlib.sha256(name.encode()).hexdigest()[:6]
+    return plain + digest(name)[:6]
 
 
 def file_stem(**entities: object) -> str:

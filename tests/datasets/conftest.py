@@ -102,7 +102,7 @@ class Folder:
         signals = [self.cache / f"{run.name}.npy" for run in runs]
         for run, signal in zip(runs, signals, strict=True):
             cache_signal(run.image, signal)
-        make_brain(
+        brain = make_brain(
             signals,
             reference=runs[0].image,
             masks=[run.mask for run in runs if run.mask],
@@ -110,8 +110,7 @@ class Folder:
             settings=preprocess.mask,
             voxel_size=preprocess.voxel_size,
             space=runs[0].space,
-        ).save(self.cache / "brain.npz")
-        brain = Brain.load(self.cache / "brain.npz")
+        )
         pairs = zip(runs, signals, strict=True)
         return Loaded(
             inventory, brain, [open_scan(*pair, brain, inventory.target) for pair in pairs]

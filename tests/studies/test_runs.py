@@ -8,7 +8,7 @@ from boldproof.config.study import parse_study
 from boldproof.datasets.simulation import truth
 from boldproof.errors import InputError
 from boldproof.planning.plan import plan_study
-from boldproof.stages.outputs.fitted import Fitted
+from boldproof.stages.fit import Fitted
 
 
 def test_positive_is_the_class_listed_first(study, tiny):
@@ -149,10 +149,15 @@ def test_a_shift_of_the_test_side_keeps_the_gap_in_a_single_run(study, tiny, tmp
         models=[{"name": "watcher", "kind": "watcher.Watcher", "permutations": 0}],
         scenarios=[shift],
     )
-    (path,) = folder.path.glob("work/fit/*model-watcher*level-16*")
+    fits = map(Fitted.at, folder.path.glob("work/fit/Fit-*"))
+    (shifted,) = (
+        fitted
+        for fitted in fits
+        if "trained_on" in fitted.details[0].diagnostics and fitted.details[0].times[0] > 20
+    )
     gaps = [
         np.abs(fold.times[:, None] - fold.diagnostics["trained_on"]).min()
-        for fold in Fitted.open(path).details
+        for fold in shifted.details
     ]
     assert min(gaps) == 30
 

@@ -56,7 +56,7 @@ def test_a_killed_run_resumes(project, study, seed):
 
 def test_a_publication_that_was_cut_short_leaves_only_the_users_files(project):
     cut_short = (
-        "import os, pathlib; from boldproof.jobs.bookkeeping import publishing, write_json\n"
+        "import os, pathlib; from boldproof.ledger import publishing, write_json\n"
         "with publishing(pathlib.Path('out'), 'publish', ['report', 'publish']):\n"
         "    write_json(pathlib.Path('out/details/sub-01_model-gone.npz'), {}); os._exit(0)"
     )

@@ -6,10 +6,10 @@ from graphlib import TopologicalSorter
 from importlib.util import find_spec
 
 import pytest
-
-from boldproof.errors import InputError
 from boldproof.planning.scheduling.groups import group_steps
 from boldproof.planning.steps.costs import Costs, refuse_oversize
+
+from boldproof.errors import InputError
 
 SWEEP = {"error": "thermal_noise", "sweep": {"tsnr": [40, 20]}}
 

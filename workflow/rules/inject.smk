@@ -1,21 +1,20 @@
 rule inject:
-    """Corrupt the data, then mask and clean it."""
+    """Corrupt the data at each level of a scenario, then mask and clean it."""
     input:
         STUDY.inputs("inject"),
     output:
-        temp(STUDY.output("inject")),
+        f"{RESULTS}/work/inject/{SCENARIO}.json",
+        temp(directory(f"{RESULTS}/work/inject/{SCENARIO}.tmp")),
     log:
-        STUDY.log("inject"),
+        f"{RESULTS}/logs/inject/{SCENARIO}.log",
+    wildcard_constraints:
+        **NAMES,
     priority: STUDY.priority("inject")
-    group:
-        STUDY.group("inject")
     conda:
         "../../envs/base.yaml"
     resources:
-        mem_mb=STUDY.memory("inject"),
-        runtime=STUDY.runtime("inject"),
+        **STUDY.resources("inject"),
     params:
-        command=STUDY.command("inject"),
-        job=STUDY.job("inject"),
+        command=STUDY.command,
     shell:
         RUN

@@ -1,67 +1,41 @@
 rule load:
-    """Read each run once, into a form that is quick to read again."""
+    """Read a subject's files once, and fix the voxels that a decoder sees."""
     input:
         STUDY.inputs("load"),
     output:
-        STUDY.output("load"),
+        f"{RESULTS}/work/load/{SUBJECT}.json",
     log:
-        STUDY.log("load"),
+        f"{RESULTS}/logs/load/{SUBJECT}.log",
+    wildcard_constraints:
+        **NAMES,
     priority: STUDY.priority("load")
-    group:
-        STUDY.group("load")
     conda:
         "../../envs/base.yaml"
     resources:
-        mem_mb=STUDY.memory("load"),
-        runtime=STUDY.runtime("load"),
+        **STUDY.resources("load"),
     params:
-        command=STUDY.command("load"),
-        job=STUDY.job("load"),
+        command=STUDY.command,
     shell:
         RUN
 
 
-rule mask:
-    """Fix the voxels that a decoder sees."""
+rule prepare:
+    """Make the clean samples, describe them, and fix the folds and the null."""
     input:
-        STUDY.inputs("mask"),
+        STUDY.inputs("prepare"),
     output:
-        STUDY.output("mask"),
+        f"{RESULTS}/work/prepare/{SUBJECT}.json",
+        temp(directory(f"{RESULTS}/work/prepare/{SUBJECT}.tmp")),
     log:
-        STUDY.log("mask"),
-    priority: STUDY.priority("mask")
-    group:
-        STUDY.group("mask")
+        f"{RESULTS}/logs/prepare/{SUBJECT}.log",
+    wildcard_constraints:
+        **NAMES,
+    priority: STUDY.priority("prepare")
     conda:
         "../../envs/base.yaml"
     resources:
-        mem_mb=STUDY.memory("mask"),
-        runtime=STUDY.runtime("mask"),
+        **STUDY.resources("prepare"),
     params:
-        command=STUDY.command("mask"),
-        job=STUDY.job("mask"),
-    shell:
-        RUN
-
-
-rule survey:
-    """Describe the clean data."""
-    input:
-        STUDY.inputs("survey"),
-    output:
-        STUDY.output("survey"),
-    log:
-        STUDY.log("survey"),
-    priority: STUDY.priority("survey")
-    group:
-        STUDY.group("survey")
-    conda:
-        "../../envs/base.yaml"
-    resources:
-        mem_mb=STUDY.memory("survey"),
-        runtime=STUDY.runtime("survey"),
-    params:
-        command=STUDY.command("survey"),
-        job=STUDY.job("survey"),
+        command=STUDY.command,
     shell:
         RUN

@@ -1,24 +1,40 @@
 rule summarise:
-    """Score one model on one subject."""
+    """Score each model on one subject, or on the group."""
     input:
         STUDY.inputs("summarise"),
     output:
-        STUDY.output("summarise"),
+        f"{RESULTS}/work/summarise/{ANALYSIS}.json",
     log:
-        STUDY.log("summarise"),
+        f"{RESULTS}/logs/summarise/{ANALYSIS}.log",
+    wildcard_constraints:
+        **NAMES,
     priority: STUDY.priority("summarise")
-    group:
-        STUDY.group("summarise")
     conda:
         "../../envs/base.yaml"
     resources:
-        mem_mb=STUDY.memory("summarise"),
-        runtime=STUDY.runtime("summarise"),
+        **STUDY.resources("summarise"),
     params:
-        command=STUDY.command("summarise"),
-        job=STUDY.job("summarise"),
+        command=STUDY.command,
     shell:
         RUN
+
+
+rule map:
+    """Write one map, for a user who asks for it by its path."""
+    input:
+        STUDY.map_inputs,
+    output:
+        f"{RESULTS}/maps/sub-{{subject}}_{{map}}",
+    log:
+        f"{RESULTS}/logs/map/sub-{{subject}}_{{map}}.log",
+    wildcard_constraints:
+        **NAMES,
+    conda:
+        "../../envs/base.yaml"
+    params:
+        command=STUDY.command,
+    shell:
+        START + " --of {input:q} > {log:q} 2>&1"
 
 
 rule publish:
@@ -26,20 +42,32 @@ rule publish:
     input:
         STUDY.inputs("publish"),
     output:
-        STUDY.products("publish"),
+        f"{RESULTS}/work/publish/results.json",
+        report(
+            f"{RESULTS}/summary.tsv",
+            category="Tables",
+            caption="../report/summary.rst",
+        ),
+        report(
+            f"{RESULTS}/breakpoints.tsv",
+            category="Tables",
+            caption="../report/breakpoints.rst",
+        ),
+        report(
+            f"{RESULTS}/clusters.tsv",
+            category="Tables",
+            caption="../report/clusters.rst",
+        ),
+        f"{RESULTS}/provenance.json",
     log:
-        STUDY.log("publish"),
+        f"{RESULTS}/logs/publish/results.log",
     priority: STUDY.priority("publish")
-    group:
-        STUDY.group("publish")
     conda:
         "../../envs/base.yaml"
     resources:
-        mem_mb=STUDY.memory("publish"),
-        runtime=STUDY.runtime("publish"),
+        **STUDY.resources("publish"),
     params:
-        command=STUDY.command("publish"),
-        job=STUDY.job("publish"),
+        command=STUDY.command,
     shell:
         RUN
 
@@ -49,19 +77,18 @@ rule report:
     input:
         STUDY.inputs("report"),
     output:
-        STUDY.products("report"),
+        f"{RESULTS}/work/report/results.json",
+        report(
+            f"{RESULTS}/report.html", category="Report", caption="../report/page.rst"
+        ),
     log:
-        STUDY.log("report"),
+        f"{RESULTS}/logs/report/results.log",
     priority: STUDY.priority("report")
-    group:
-        STUDY.group("report")
     conda:
         "../../envs/base.yaml"
     resources:
-        mem_mb=STUDY.memory("report"),
-        runtime=STUDY.runtime("report"),
+        **STUDY.resources("report"),
     params:
-        command=STUDY.command("report"),
-        job=STUDY.job("report"),
+        command=STUDY.command,
     shell:
         RUN

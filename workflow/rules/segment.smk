@@ -1,21 +1,19 @@
 rule segment:
-    """Find a map's regions against its null maps."""
+    """Find the regions of a model's maps."""
     input:
         STUDY.inputs("segment"),
     output:
-        STUDY.output("segment"),
+        f"{RESULTS}/work/segment/{DECODER}.json",
     log:
-        STUDY.log("segment"),
+        f"{RESULTS}/logs/segment/{DECODER}.log",
+    wildcard_constraints:
+        **NAMES,
     priority: STUDY.priority("segment")
-    group:
-        STUDY.group("segment")
     conda:
         "../../envs/base.yaml"
     resources:
-        mem_mb=STUDY.memory("segment"),
-        runtime=STUDY.runtime("segment"),
+        **STUDY.resources("segment"),
     params:
-        command=STUDY.command("segment"),
-        job=STUDY.job("segment"),
+        command=STUDY.command,
     shell:
         RUN

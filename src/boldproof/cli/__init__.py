@@ -38,7 +38,7 @@ class _Commands(click.Group):
 def main(context: click.Context) -> None:
     """Is the fMRI decoding real, where is the signal, and how bad can the data get?"""
     if context.invoked_subcommand != "run":  # which keeps its caches with the results
-        from boldproof.jobs.surroundings import passing_caches
+        from boldproof.jobs.process import passing_caches
 
         context.with_resource(passing_caches())
 

@@ -15,19 +15,19 @@ def command(study: Path | None, stale: bool) -> None:
 
     A later change to the study then runs from the start, unless you give --stale.
     """
-    from boldproof.jobs.bookkeeping import RECORDS
+    from boldproof.ledger import RECORDS
     from boldproof.planning import guard
     from boldproof.planning.cache import tidy
     from boldproof.planning.layers import read_layers
     from boldproof.planning.plan import plan_study
 
-    settings = read_layers([study] if study else [], ())
+    settings, origin = read_layers([study] if study else [])
     folder = guard.absolute(settings.output)
     if not (folder / RECORDS).is_dir():
         click.echo(f"{shown(folder)} holds no cache.")
         return
     with guard.exclusive(folder):
-        paths = plan_study(settings, study).stale() if stale else tidy.cached(folder)
+        paths = plan_study(settings, origin).stale() if stale else tidy.cached(folder)
         freed = tidy.size_of(paths)
         tidy.remove(paths)
     click.echo(f"Freed {size(freed)} in {shown(folder)}.")

@@ -1,1 +1,1 @@
-"""What surrounds a stage: its process, and its traces in the results folder."""
+"""What runs a job's steps, and the process that it does so in."""

@@ -11,7 +11,7 @@ from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.finding.folders import derivative_roots, raw_root
 from boldproof.errors import InputError
 from boldproof.files import expand_home, locked
-from boldproof.jobs.bookkeeping import RECORDS
+from boldproof.ledger import RECORDS, plan_path, read_record
 from boldproof.planning.cache.record import Record, input_files
 from boldproof.planning.resolving.resolved import Resolved
 
@@ -78,24 +78,49 @@ def _is_place_for_results(output: Path, root: Path, resolved: Resolved) -> bool:
     return Path.cwd().is_relative_to(root)
 
 
-def refuse_other_study(record: Record, last: Record | None) -> None:
-    """A study may change in any way. A second file that decodes something else may not move in."""
-    if not (last and last.origin and record.origin and last.origin.exists()):
-        return
+def refuse_other_study(record: Record) -> None:
+    """A study may change in any way. Another that decodes something else may not move in."""
     folder = record.resolved.study.output
-    is_other = not last.origin.samefile(record.origin) and _topic(last) != _topic(record)
-    if is_other and (folder / "provenance.json").exists():
-        raise InputError(
-            f"output: {folder} holds the results of {last.origin}, which has another dataset or "
-            f"target. Give {record.origin.name} an `output` of its own, or delete that folder."
-        )
+    last = read_record(plan_path(folder))
+    if not last or not (folder / "provenance.json").exists():
+        return
+    own = record.model_dump(mode="json")
+    if _is_one_study(own, last) or _has_one_topic(own, last):
+        return
+    owner = last["origin"] or "a study run from Python"
+    raise InputError(
+        f"output: {folder} holds the results of {owner}, which had another dataset or target. "
+        "Give this study an `output` of its own, or delete that folder."
+    )
 
 
-def _topic(record: Record) -> list[Any]:
-    study = record.resolved.study
-    path = getattr(study.dataset, "path", None)
-    place = path and (record.root / path).resolve()
-    return [study.dataset.kind, place, getattr(study.dataset, "task", None), study.target]
+def _is_one_study(own: dict[str, Any], last: dict[str, Any]) -> bool:
+    """Whether both come from one file, which may have moved along with its results."""
+    if not (own["origin"] and last["origin"]):
+        return own["origin"] == last["origin"]
+    first, second = (_spellings(plan["origin"], plan) for plan in (own, last))
+    return own["overrides"] == last.get("overrides", []) and not first.isdisjoint(second)
+
+
+def _has_one_topic(own: dict[str, Any], last: dict[str, Any]) -> bool:
+    (dataset, target), (last_dataset, last_target) = (
+        (dict(plan["resolved"]["study"]["dataset"]), plan["resolved"]["study"]["target"])
+        for plan in (own, last)
+    )
+    places = [
+        _spellings(settings.pop("path", ""), plan)
+        for settings, plan in ((dataset, own), (last_dataset, last))
+    ]
+    # Keys that only one of them has came with a later release.
+    pairs = ((dataset, last_dataset), (target, last_target))
+    is_alike = all(a[key] == b[key] for a, b in pairs for key in a.keys() & b.keys())
+    return is_alike and not places[0].isdisjoint(places[1])
+
+
+def _spellings(path: str, plan: dict[str, Any]) -> set[str]:
+    """Where a path leads, and the way there from the results."""
+    place = Path(plan["root"], path)
+    return {str(place.resolve()), os.path.relpath(place, plan["resolved"]["study"]["output"])}
 
 
 @contextmanager

@@ -1,9 +1,8 @@
 """A study from Snakemake's `--configfile` and `--config`, read as `boldproof check` reads it."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from boldproof.config.reading import parse_value, read_settings
 from boldproof.config.study import Study, parse_study
@@ -14,24 +13,26 @@ from boldproof.planning.cache.code import PACKAGE
 WORKFLOW = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
 DEMO = WORKFLOW / "config.yaml"
 
-_LOOKING = re.compile(
-    r"-[pqkrfF]*[nlSD][pqkrfF]*|--(dry-?run|(d3)?dag|rulegraph|filegraph|lint|(detailed-)?summary"
-    r"|list[\w-]*|print-compilation|containerize)(=.*)?"
-)
+TOPIC = ("dataset", "target")
+"""The keys that say what a study is about."""
 
 
-def only_looks(options: Iterable[str]) -> bool:
-    """Whether Snakemake, given these options, describes the workflow and runs nothing."""
-    return any(map(_LOOKING.fullmatch, options))
+class Origin(NamedTuple):
+    """Where a study came from, which tells an edited study from a second one."""
+
+    file: Path | None = None
+    overrides: Sequence[Any] = ()
 
 
-def read_layers(files: Sequence[Path], assignments: Iterable[str]) -> Study:
+def read_layers(files: Sequence[Path], assignments: Iterable[str] = ()) -> tuple[Study, Origin]:
     """Each file, then each `key=value`, on top of the last. Without a file, on top of the demo."""
     files = files or [DEMO]
-    given: dict[str, Any] = {}
-    for layer in (*map(read_settings, files), *map(_assigned, assignments)):
+    given, *layers = (*map(read_settings, files), *map(_assigned, assignments))
+    for layer in layers:
         given = _merge(given, layer)
-    return parse_study(given, " + ".join(map(str, files)))
+    overrides = [{key: layer[key]} for layer in layers for key in TOPIC if key in layer]
+    study = parse_study(given, " + ".join(map(str, files)))
+    return study, Origin(files[0].absolute(), overrides)
 
 
 def _assigned(assignment: str) -> dict[str, Any]:

@@ -1,61 +1,84 @@
 """What is left to do, for Snakemake or for one process."""
 
-import importlib
-import os
-from collections.abc import Iterator
+import gzip
+import json
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 
+from boldproof import ledger
 from boldproof.config.study import Study
 from boldproof.files import atomic
-from boldproof.jobs import bookkeeping
-from boldproof.jobs.surroundings import find_caches_a_home
+from boldproof.jobs.process import find_caches_a_home
+from boldproof.jobs.worker import LIBRARIES, Call, Worker, job_file
+from boldproof.names import digest
 from boldproof.planning import guard
 from boldproof.planning.cache import tidy
 from boldproof.planning.cache.record import Record, input_files, resolve_once
-from boldproof.planning.resolving.resolved import RULES
-from boldproof.planning.steps.costs import refuse_oversize
-from boldproof.planning.steps.graph import Graph
-from boldproof.planning.steps.step import Step
-from boldproof.results.tables import COLUMNS
+from boldproof.planning.layers import WORKFLOW, Origin
+from boldproof.planning.steps import Job, Step, Steps, describe
 
 
 class Plan:
-    """A study's steps, each after its inputs."""
+    """A study's steps, each after its inputs, and the jobs that run them."""
 
     def __init__(self, record: Record) -> None:
         self.record, self.resolved = record, record.resolved
         self.folder = self.resolved.study.output
         self.report = self.folder / "report.html"
+        self._forced: set[Step] = set()
+
+    @cached_property
+    def _graph(self) -> Steps:
+        from boldproof.planning.graph import Graph
+
+        return Graph(self.resolved).steps
 
     @cached_property
     def steps(self) -> list[Step]:
-        return Graph(self.resolved).steps
+        return list(self._graph.steps.values())
 
-    def products(self, step: Step) -> list[str]:
-        """The step's output, then the files with fixed names that it writes for users."""
-        names = [f"work/{step.rule}/{step.file_name}"]
-        if step.rule == "publish":
-            return [*names, *(f"{table}.tsv" for table in COLUMNS), "provenance.json"]
-        return [*names, self.report.name] if step.rule == "report" else names
+    @property
+    def jobs(self) -> list[Job]:
+        return self._graph.jobs
 
-    def log(self, step: Step) -> Path:
-        return self.folder / "logs" / step.rule / f"{step.file_name}.log"
+    def force(self, is_forced: Callable[[Job], bool]) -> None:
+        """Have these jobs run again, and all that rests on them."""
+        for step in self.steps:
+            if is_forced(step.job) or not self._forced.isdisjoint(step.inputs):
+                self._forced.add(step)
+
+    def use_conda(self) -> None:
+        """Force the jobs whose environment has been edited since they last ran in it."""
+        now = {path.stem: digest(path.read_bytes()) for path in WORKFLOW.glob("envs/*.yaml")}
+        edited = {name for name, was in self.record.environments.items() if now.get(name) != was}
+        self.force(lambda job: ("networks" if job.needs_tensorflow else "base") in edited)
+        self.record.environments = now
 
     def done(self) -> set[Step]:
-        """The steps whose outputs exist. The page counts only while all that it shows does."""
-        present = {rule: _names_in(self.folder / "work" / rule) for rule in RULES}
-        done = {step for step in self.steps if step.file_name in present[step.rule]}
+        """The steps whose outputs are kept. The page counts only while all that it shows does."""
+        present = tidy.kept_outputs(self.folder, {job.rule for job in self.jobs})
+        done = {step for step in self.steps if step.output in present} - self._forced
         publish, report = self.steps[-2:]
-        if publish not in done or bookkeeping.lacks_any(self.folder, "publish"):
+        if publish not in done or not ledger.is_intact(self.folder, "publish"):
             return done - {publish, report}
-        return done - {report} if bookkeeping.lacks_any(self.folder, "report") else done
+        return done if ledger.is_intact(self.folder, "report") else done - {report}
 
     def pending(self) -> list[Step]:
         """The steps that must run for the results to be complete, each after its inputs."""
-        done, needed, pending = self.done(), {self.steps[-1]}, []
+        return self._needed_for(self.steps[-1:])
+
+    def due(self) -> dict[Job, list[Step]]:
+        """What each job would have to run if it were asked for. A finished job is left out."""
+        due: dict[Job, list[Step]] = {}
+        for step in self._needed_for(s for s in self.steps if not s.stage.is_temporary):
+            due.setdefault(step.job, []).append(step)
+        return due
+
+    def _needed_for(self, wanted: Iterable[Step]) -> list[Step]:
+        done, needed, pending = self.done(), set(wanted), []
         for step in reversed(self.steps):
             if step in needed and step not in done:
                 pending.append(step)
@@ -64,49 +87,82 @@ class Plan:
 
     def stale(self) -> list[Path]:
         """What earlier settings, data or code left in the cache, and this plan will never read."""
-        return list(tidy.stale(self.folder, self.steps, input_files(self.resolved)[0]))
+        return list(tidy.stale(self.folder, self.jobs, input_files(self.resolved)[0]))
+
+    def other_versions(self) -> dict[str, str]:
+        """The libraries of which other versions than the installed ones have filled the cache."""
+        noted, changed = ledger.noted_versions(self.folder), {}
+        for name in noted.keys() & LIBRARIES.values():
+            installed = next(iter(metadata.distributions(name=name)), None)
+            if installed and noted[name] != installed.version:
+                changed[name] = noted[name]
+        return changed
 
     @contextmanager
     def started(self) -> Iterator[None]:
         """Keep the results folder to this plan, and clear up after any run that was cut short."""
         with guard.exclusive(self.folder):
+            if self._forced:  # Else older outputs would come back with earlier settings.
+                tidy.remove([*self.stale(), *(self.folder / step.output for step in self._forced)])
+                if len(self._forced) == len(self.steps):
+                    tidy.remove([self.folder / "work" / "versions"])
+                self._forced.clear()
             tidy.before_run(self.folder, self.steps, self.pending())
-            with atomic(bookkeeping.plan_path(self.folder)) as partial:
+            with atomic(ledger.plan_path(self.folder)) as partial:
                 partial.write_text(self.record.model_dump_json(), "utf-8")
             tools = ("boldproof", "snakemake")
-            bookkeeping.note_versions(self.folder, {name: metadata.version(name) for name in tools})
+            ledger.note_versions(self.folder, {name: metadata.version(name) for name in tools})
             yield
 
+    def write_jobs(self, due: dict[Job, list[Step]]) -> None:
+        """Tell each job that is due its steps, and bring the others' listings up to date."""
+        for job in self.jobs:
+            kept = (step for step in job.steps if not step.stage.is_temporary)
+            listing = {step.label: step.output for step in kept}
+            if job not in due:
+                path = self.folder / job.listing
+                if not path.exists() or ledger.read_record(path) != listing:
+                    ledger.write_json(path, listing)
+                continue
+            tidy.remove([self.folder / job.listing, self.folder / job.log])
+            content = {
+                "steps": [describe(step, self.folder, self.resolved.stamps) for step in due[job]],
+                "temporary": job.temporary if len(listing) < len(job.steps) else None,
+                "listing": listing,
+            }
+            with atomic(job_file(self.folder, job.rule, job.name)) as partial:
+                partial.write_bytes(gzip.compress(json.dumps(content).encode(), compresslevel=1))
 
-def _names_in(folder: Path) -> set[str]:
-    return set(os.listdir(folder)) if folder.is_dir() else set()  # noqa: PTH208
 
-
-def plan_study(study: Study, origin: Path | None = None, *, hurry: bool = False) -> Plan:
-    """The plan of the study in the file `origin`. Nothing is written but a simulated dataset."""
+def plan_study(study: Study, origin: Origin | None = None, *, hurry: bool = False) -> Plan:
+    """The study's plan. Nothing is written but a simulated dataset."""
     folder = guard.absolute(study.output)
     guard.refuse_foreign_folder(folder)
     last = Record.last_in(folder)
     record = resolve_once(study.model_copy(update={"output": folder}), last, hurry=hurry)
-    record = record.model_copy(update={"origin": origin and guard.absolute(origin)})
-    refuse_oversize(record.resolved)
+    file, overrides = origin or Origin()
+    environments = last.environments if last else {}
+    record = record.model_copy(
+        update={"origin": file, "overrides": list(overrides), "environments": environments}
+    )
     guard.refuse_folder_among_inputs(record.resolved)
-    guard.refuse_other_study(record, last)
+    guard.refuse_other_study(record)
     return Plan(record)
 
 
 def run_in_process(study: Study, *, report: bool = True) -> Plan:
     """Run a study's steps one after another without Snakemake: quicker, for a small study."""
-    from boldproof.jobs.running import run_job
-
     plan = plan_study(study)
+    last = plan.steps[-1]
     find_caches_a_home(plan.folder)
     with plan.started():
-        pending = [step for step in plan.pending() if report or step.rule != "report"]
+        worker = Worker(plan.folder)
+        pending = [step for step in plan.pending() if report or step is not last]
         last_reader = {source: step for step in pending for source in step.inputs}
         for step in pending:
-            run_job(importlib.import_module(f"boldproof.stages.{step.rule}").run, step.job())
+            worker.run(Call(**describe(step, plan.folder, plan.resolved.stamps)))
             for source in step.inputs:
-                if source.rule == "inject" and last_reader[source] is step:
-                    source.output.unlink()
+                if source.stage.is_temporary and last_reader[source] is step:
+                    (plan.folder / source.output).unlink()
+        tidy.remove(plan.folder.glob(tidy.TEMPORARY))
     return plan

@@ -1,1 +1,5 @@
-"""What each rule of the workflow does, from its input files to its output file."""
+"""The workflow's computations, one stage a file: its arguments, its output, its cost and `run`.
+
+The planner imports every stage, and a job imports those whose outputs it reads. So a stage imports
+slow libraries and engines inside `run`.
+"""

@@ -1,12 +1,12 @@
 """`fit`: some folds of one model in one condition, on the real labels and the permuted ones."""
 
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel
 
 from boldproof.decoding.fold import Fold, FoldFit, n_outputs
 from boldproof.decoding.models import Model
@@ -18,14 +18,58 @@ from boldproof.inference.folds.stretches import is_near, isolate
 from boldproof.inference.permutations import relabel
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.seeds import derive_seed
-from boldproof.stages.outputs.fitted import Fitted, FoldDetails, add_patterns
-from boldproof.stages.outputs.injected import Injected
-from boldproof.stages.outputs.saved import skip, why_skipped
-from boldproof.stages.outputs.splits import Splits
+from boldproof.stages.samples import Samples
+from boldproof.stages.split import Splits
+from boldproof.stages.stage import FLOAT, Cost, Output, Size, Skipped, Stage, skip_after
 from boldproof.types import AnyArray, Floats, Ints
 
+N_CONTROLS = 30
+COPIES_OF_MATRIX = 4
+# Sums of integers, unlike sums of floats, do not depend on how the folds were shared among jobs.
+# Correlations keep five decimal places, and 32,767 folds fit in 32 bits.
+_STEPS = 2**16
 
-class Fitting(BaseModel):
+
+@dataclass(frozen=True)
+class FoldDetails:
+    times: Floats
+    """Of the held-out samples."""
+    diagnostics: dict[str, AnyArray]
+    keras: AnyArray | None
+    """The bytes of the network's file, if the study saves it."""
+
+
+class Fitted(Output):
+    """Some folds of one model in one condition. The first three fields have an entry for each."""
+
+    held_out: list[HeldOut]
+    details: list[FoldDetails]
+    maps: list[dict[str, Floats]]
+    """The real labels' pattern, and weights or attributions, each outputs × features."""
+    pattern_sums: Ints
+    """Labellings × outputs × features, in fixed point."""
+    warnings: list[str]
+    map_warnings: list[str]
+    """Those of the warnings that undermine only the maps."""
+    measures: list[dict[str, float]]
+    preview: Floats | None
+    """These two come from `inject`, whose output is deleted."""
+
+
+def add_patterns(sums: Ints, patterns: Floats) -> None:
+    """One labelling at a time, since those of a whole brain are as large as its samples."""
+    for total, correlations in zip(sums, patterns, strict=True):
+        total += np.rint(correlations * np.float32(_STEPS)).astype(np.int32)
+
+
+def mean_patterns(fits: Iterable[Fitted], n_folds: int) -> Floats:
+    """Labellings × outputs × features, the real labelling first."""
+    total = sum(Fitted.at(fitted.path).pattern_sums for fitted in fits)
+    return np.divide(total, _STEPS * n_folds, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Fitting:
     """What is fitted, and how many times."""
 
     name: str
@@ -36,6 +80,10 @@ class Fitting(BaseModel):
     null_maps: int
     save: bool
     seed: int
+    is_cheap: bool
+    """Whether hundreds of labellings cost little more than the real one."""
+    needs_tensorflow: bool
+    code: list[str]
 
 
 @dataclass(frozen=True)
@@ -49,40 +97,67 @@ class Side:
     times: Floats
 
 
-def run(
-    output: Path,
-    fitting: Fitting,
-    splits: Path,
-    folds: list[int],
-    train: list[Path],
-    test: list[Path],
-    corrupted: list[Path],
-) -> None:
-    """`train` and `test` are the samples of each side. `corrupted` are those with an error.
+class Fit(Stage[Fitted]):
+    rule = "fit"
 
-    An error may leave data that cannot be fitted. That is a finding, so it is saved as one.
-    """
-    if reason := why_skipped(*corrupted):
-        skip(output, reason)
-        return
-    try:
-        fitter = Fitter(fitting, Splits.open(splits), train, test)
-        fitter.fit(folds, [Injected.open(path) for path in corrupted or train]).save(output)
-    except InputError as error:
-        if not corrupted:
-            raise InputError(f"Model '{fitting.name}': {error}") from error
-        skip(output, str(error))
+    fitting: Fitting
+    splits: Splits
+    folds: list[int]
+    train: list[Samples]
+    test: list[Samples]
+    """The samples of each side, a subject each."""
+    corrupted: list[Samples]
+    """Those with an error, whichever side they are on."""
+
+    def run(self) -> Fitted:
+        skip_after(self.corrupted)
+        try:
+            fitter = Fitter(self.fitting, self.splits, self.train, self.test)
+            return fitter.fit(self.folds, self.corrupted or self.train)
+        except InputError as error:
+            if self.corrupted:
+                raise Skipped(error) from error
+            raise InputError(f"Model '{self.fitting.name}': {error}") from error
+
+    def cost(self, size: Size) -> Cost:
+        fitting = self.fitting
+        if fitting.features == "controls":
+            size = size._replace(features=N_CONTROLS)
+        columns = size.outputs * (1 + fitting.permutations)
+        maps = size.maps * (1 + fitting.null_maps)
+        if fitting.is_cheap:
+            side = min(size.samples, size.features)
+            seconds = 4e-12 * size.matrix * (side + 10 * columns) + 2e-10 * side**3
+            memory = COPIES_OF_MATRIX * size.matrix + FLOAT * (
+                6 * side**2 + columns * (size.features + size.samples)
+            )
+        else:
+            seconds = (0.1 + 1e-7 * size.matrix) * (1 + fitting.permutations)
+            memory = 6 * size.matrix
+        each_fold = 20e3 + 3 * size.maps + 0.6 * FLOAT * size.samples * columns
+        disk = maps + len(self.folds) * each_fold + 4 * FLOAT * size.features
+        return Cost(len(self.folds) * seconds, memory + 3 * maps, disk)
+
+    @property
+    def code(self) -> list[str]:
+        return self.fitting.code
+
+    @property
+    def needs_tensorflow(self) -> bool:
+        return self.fitting.needs_tensorflow
 
 
 class Fitter:
     """One model, with the samples and labellings that its folds share."""
 
     def __init__(
-        self, fitting: Fitting, splits: Splits, train: list[Path], test: list[Path]
+        self, fitting: Fitting, splits: Splits, train: list[Samples], test: list[Samples]
     ) -> None:
         self.fitting, self.splits = fitting, splits
         self.training = training = _read_side(train, fitting, splits)
-        self.testing = training if test == train else _read_side(test, fitting, splits)
+        self.testing = (
+            training if _paths(test) == _paths(train) else _read_side(test, fitting, splits)
+        )
         mask = splits.geometry.mask if splits.geometry else None
         self.model = Model(fitting.kind, fitting.options, splits.n_classes, mask)
         self.n_mapped = min(1 + fitting.null_maps, len(training.targets))
@@ -90,7 +165,7 @@ class Fitter:
             splits.folds, training.designs, training.targets, splits.n_classes
         )
 
-    def fit(self, numbers: list[int], samples: list[Injected]) -> Fitted:
+    def fit(self, numbers: list[int], samples: list[Samples]) -> Fitted:
         shape = (self.n_mapped, n_outputs(self.splits.n_classes), self.training.X.shape[1])
         fitted = Fitted(
             held_out=[],
@@ -149,10 +224,13 @@ class Fitter:
         return self.model.fit(X, fold, self.n_mapped), truth
 
 
-def _read_side(paths: list[Path], fitting: Fitting, splits: Splits) -> Side:
-    parts = [Injected.open(path) for path in paths]
+def _paths(parts: list[Samples]) -> list[Path]:
+    return [part.path for part in parts]
+
+
+def _read_side(parts: list[Samples], fitting: Fitting, splits: Splits) -> Side:
     designs = [design for part in parts for design in part.designs]
-    matrices = [getattr(part, fitting.features) for part in parts]
+    matrices = [getattr(Samples.at(part.path), fitting.features) for part in parts]  # not kept
     targets = relabel(splits.null, designs, fitting.permutations, fitting.seed)
     return Side(
         X=matrices[0] if len(matrices) == 1 else np.concatenate(matrices),

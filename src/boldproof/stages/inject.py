@@ -1,33 +1,41 @@
 """`inject`: corrupt the data, then mask and clean it as if nothing had happened."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 from boldproof.datasets.corruption.scenarios import check_level, check_reached
 from boldproof.injection.parameters import LevelExceeded
-from boldproof.stages.outputs.saved import skip
-from boldproof.stages.outputs.survey import Survey
+from boldproof.stages.prepare import Surveyed
+from boldproof.stages.samples import Samples
 from boldproof.stages.sources import Error, Source
+from boldproof.stages.stage import Cost, Size, Skipped, Stage
 
 
-def run(
-    output: Path,
-    source: Source,
-    error: Error | None = None,
-    surveys: Sequence[Path] = (),
-    may_skip: bool = False,
-) -> None:
-    """With `may_skip`, a level that the runs, which `surveys` describe, cannot take is left out."""
-    clean = [measures for path in surveys for measures in Survey.open(path).measures]
-    try:
-        if error:
-            check_level(error.scenario, clean)
-        drawn = source.draw(error)
-        if error:
-            check_reached(error.scenario, drawn.measures)
-    except LevelExceeded as exceeded:
-        if not may_skip:
+class Inject(Stage[Samples]):
+    rule = "inject"
+    is_temporary = True
+
+    source: Source
+    error: Error
+    filters: list[str]
+    """The import paths of the error's code."""
+    surveys: list[Surveyed]
+    """Of all the subjects that are decoded together."""
+    may_skip: bool
+    """Whether a level that their runs cannot take is left out, and does not stop the study."""
+
+    def run(self) -> Samples:
+        clean = [measures for survey in self.surveys for measures in survey.measures]
+        try:
+            check_level(self.error.scenario, clean)
+            samples = self.source.draw(self.error)
+            check_reached(self.error.scenario, samples.measures)
+        except LevelExceeded as exceeded:
+            if self.may_skip:
+                raise Skipped(exceeded) from exceeded
             raise
-        skip(output, str(exceeded))
-        return
-    drawn.save(output)
+        return samples
+
+    def cost(self, size: Size) -> Cost:
+        return self.source.cost(size)
+
+    @property
+    def code(self) -> list[str]:
+        return [*self.source.code, *self.filters]

@@ -1,27 +1,102 @@
-"""`load`: read a user's file once, into a form that is quick to read again."""
+"""`load`: read a user's files once, and fix the voxels that a decoder sees."""
 
 from pathlib import Path
 
+from boldproof.config.preprocess import Mask
 from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
+from boldproof.datasets.geometry import Geometry
+from boldproof.datasets.masking.brain import Brain, make_brain
 from boldproof.datasets.reading.signal import cache_signal
 from boldproof.datasets.rows.arrays import label_arrays, read_arrays
 from boldproof.datasets.rows.images import label_images, read_images
-from boldproof.stages.outputs.rows import Rows
+from boldproof.datasets.rows.labels import RowLabels
+from boldproof.stages.stage import Cost, Output, Size, Stage
+from boldproof.types import AnyArray
 
 
-def run(
-    output: Path, source: Path | ArraysDataset | ImagesDataset, target: Target | None = None
-) -> None:
-    """`source` is a run's image, or a whole dataset of finished samples with its `target`."""
-    if isinstance(source, Path):
-        cache_signal(source, output)
-        return
-    assert target is not None
-    if isinstance(source, ArraysDataset):
-        labels, _ = label_arrays(source.path, target)
-        X, geometry = read_arrays(source.path, labels)
-    else:
-        labels, files = label_images(source, target)
-        X, geometry = read_images(source, files)
-    Rows(X, labels, geometry).save(output)
+class Signal(Output):
+    """A run's voxels, in a file that is quick to map into memory."""
+
+    suffix = ".npy"
+
+    image: Path
+
+    def save(self, path: Path) -> None:
+        cache_signal(self.image, path)
+
+
+class LoadRun(Stage[Signal]):
+    rule = "load"
+
+    image: Path
+
+    def run(self) -> Signal:
+        return Signal(self.image)
+
+    def cost(self, size: Size) -> Cost:
+        (signal,) = size.signals
+        return Cost(2.5e-9 * signal, 0, signal)
+
+
+class Masked(Output):
+    brain: Brain
+
+
+class MakeMask(Stage[Masked]):
+    """The voxels that one decoder sees in every run and condition."""
+
+    rule = "load"
+
+    signals: list[Signal]
+    reference: Path
+    masks: list[Path]
+    region: Path | None
+    settings: Mask
+    voxel_size: float | None
+    space: str | None
+
+    def run(self) -> Masked:
+        return Masked(
+            make_brain(
+                [signal.path for signal in self.signals],
+                reference=self.reference,
+                masks=self.masks,
+                region=self.region,
+                settings=self.settings,
+                voxel_size=self.voxel_size,
+                space=self.space,
+            )
+        )
+
+    def cost(self, size: Size) -> Cost:
+        return Cost(5e-10 * sum(size.signals), max(size.signals), 20 * size.features)
+
+
+class Rows(Output):
+    """A dataset of finished samples."""
+
+    X: AnyArray
+    labels: RowLabels
+    geometry: Geometry | None
+
+
+class LoadRows(Stage[Rows]):
+    rule = "load"
+
+    dataset: ArraysDataset | ImagesDataset
+    target: Target
+    files: list[Path]
+    """Those that `dataset` leads to."""
+
+    def run(self) -> Rows:
+        if isinstance(self.dataset, ArraysDataset):
+            labels, _ = label_arrays(self.dataset.path, self.target)
+            X, geometry = read_arrays(self.dataset.path, labels)
+        else:
+            labels, files = label_images(self.dataset, self.target)
+            X, geometry = read_images(self.dataset, files)
+        return Rows(X, labels, geometry)
+
+    def cost(self, size: Size) -> Cost:
+        return Cost(2e-8 * size.matrix, 4 * size.matrix, size.matrix)

@@ -5,61 +5,68 @@ from typing import Any
 
 from boldproof import store
 from boldproof.files import atomic
-from boldproof.jobs.bookkeeping import noted_versions, publishing, write_json
+from boldproof.ledger import noted_versions, publishing, write_json
 from boldproof.names import file_stem
+from boldproof.reads import files_read
 from boldproof.results.tables import COLUMNS, FORMAT_VERSION, Row, write_table
-from boldproof.stages.outputs.splits import Splits
-from boldproof.stages.outputs.summary import Summary
-from boldproof.stages.outputs.survey import Survey
+from boldproof.stages.prepare import Surveyed
+from boldproof.stages.split import Splits
+from boldproof.stages.stage import Cost, Output, Size, Stage
+from boldproof.stages.summarise.summary import Summary
 
 LABELS = [{"index": 1, "name": "positive"}, {"index": 2, "name": "negative"}]
 
 
-def run(
-    output: Path,
-    folder: Path,
-    summaries: list[Path],
-    surveys: dict[str, Path],
-    splits: dict[str, Path],
-    about: dict[str, Any],
-) -> None:
-    """`about` is the resolved study. `output` marks that `folder` holds this study's results."""
-    with publishing(folder, "publish", replaces=["report", "publish"]):
-        for marker in (*folder.glob("work/report/*"), *folder.glob("work/publish/*")):
-            marker.unlink()
-        _write_results(folder, summaries, surveys, splits, about)
-    # Snakemake does not delete the matrices that were made before an interruption.
-    for matrix in folder.glob("work/inject/*"):
-        matrix.unlink(missing_ok=True)
-    write_json(output, {})
+class Published(Output):
+    """Marks that the results folder holds this study's results."""
 
 
-def _write_results(
-    folder: Path,
-    summaries: list[Path],
-    surveys: dict[str, Path],
-    splits: dict[str, Path],
-    about: dict[str, Any],
-) -> None:
+class Publish(Stage[Published]):
+    rule = "publish"
+
+    folder: Path
+    summaries: list[Summary]
+    surveys: dict[str, Surveyed]
+    files: dict[str, list[str]]
+    """Those of which each subject's survey has checksums."""
+    code_stamps: list[str]
+    """Under which the files that users' code read are noted."""
+    splits: dict[str, Splits]
+    about: dict[str, Any]
+    """The resolved study."""
+
+    def run(self) -> Published:
+        with publishing(self.folder, "publish", replaces=["report", "publish", "map"]):
+            _write_results(self)
+        return Published()
+
+    def cost(self, size: Size) -> Cost:
+        disk = 2 * size.maps * len(self.summaries)
+        return Cost(0.05 * len(self.summaries) + 1e-8 * disk, 3e6 * len(self.summaries), disk)
+
+
+def _write_results(study: Publish) -> None:
+    folder = study.folder
     tables: dict[str, list[Row]] = {name: [] for name in COLUMNS}
-    for path in summaries:
-        _publish_summary(Summary.open(path), folder, tables)
+    for summary in study.summaries:
+        _publish_summary(Summary.at(summary.path), folder, tables)
     for name, rows in tables.items():
         write_table(folder / f"{name}.tsv", COLUMNS[name], rows)
     write_table(folder / "maps" / "dseg.tsv", LABELS[0], LABELS)
 
     checksums: dict[str, str] = {}
-    for subject, path in surveys.items():
-        survey = Survey.open(path)
-        checksums |= survey.checksums
-        _publish_survey(survey, folder / "details" / f"{file_stem(sub=subject)}_data.npz")
+    for subject, survey in study.surveys.items():
+        checksums |= zip(study.files[subject], survey.checksums, strict=True)
+        _publish_survey(
+            Surveyed.at(survey.path), folder / "details" / f"{file_stem(sub=subject)}_data.npz"
+        )
     versions = noted_versions(folder)
     provenance = {
         "format_version": FORMAT_VERSION,
         "versions": versions,
-        **about,
-        "nulls": {subject: _describe_null(Splits.open(path)) for subject, path in splits.items()},
-        "sha256": checksums,
+        **study.about,
+        "nulls": {subject: _describe_null(splits) for subject, splits in study.splits.items()},
+        "sha256": checksums | files_read(folder, study.code_stamps),
     }
     write_json(folder / "provenance.json", provenance)
     write_json(folder / "dataset_description.json", _description(versions["boldproof"]))
@@ -76,7 +83,7 @@ def _publish_summary(summary: Summary, folder: Path, tables: dict[str, list[Row]
     store.save(folder / "details" / f"{stem}.npz", summary.details, compress=True)
 
 
-def _publish_survey(survey: Survey, path: Path) -> None:
+def _publish_survey(survey: Surveyed, path: Path) -> None:
     shown = {"measures": survey.measures, "n_features": survey.n_features}
     store.save(path, {**shown, "quality": survey.quality}, compress=True)
 

@@ -2,14 +2,23 @@
 
 from pathlib import Path
 
-from boldproof.jobs.bookkeeping import publishing, write_json
-from boldproof.report import write_report
+from boldproof import report
+from boldproof.ledger import publishing
+from boldproof.stages.publish import Published
+from boldproof.stages.stage import Cost, Size, Stage
 
 
-def run(output: Path, folder: Path, published: Path) -> None:
-    """`output` marks that the page shows the results that `published` marks."""
-    with publishing(folder, "report", replaces=["report"]):
-        for marker in output.parent.glob("*"):
-            marker.unlink()
-        write_report(folder)
-    write_json(output, {"shows": published.name})
+class Report(Stage[Published]):
+    rule = "report"
+
+    folder: Path
+    results: Published
+    n_summaries: int
+
+    def run(self) -> Published:
+        with publishing(self.folder, "report", replaces=["report"]):
+            report.write_report(self.folder)
+        return Published()
+
+    def cost(self, size: Size) -> Cost:
+        return Cost(7 + 0.5 * self.n_summaries, 600e6 + 10e6 * self.n_summaries, 20e6)

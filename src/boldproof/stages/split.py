@@ -1,24 +1,45 @@
 """`split`: fix the folds and the null that every model and condition of a decoder shares."""
 
-from pathlib import Path
-
 import numpy as np
 
-from boldproof.inference.folds import RunInfo, plan_folds, tuning_groups
-from boldproof.inference.permutations import choose_null
-from boldproof.stages.outputs.splits import Splits
-from boldproof.stages.outputs.survey import Survey
+from boldproof.datasets.geometry import Geometry
+from boldproof.inference.folds import FoldPlan, RunInfo, plan_folds, tuning_groups
+from boldproof.inference.permutations import Null, choose_null
+from boldproof.stages.samples import Samples
+from boldproof.stages.stage import Cost, Output, Size, Stage
 
 
-def run(
-    output: Path, surveys: list[Path], n_classes: int, method: str, repeats: int, seed: int
-) -> None:
-    designs = [design for path in surveys for design in Survey.open(path).designs]
-    runs = np.repeat([design.run for design in designs], [len(design.times) for design in designs])
-    Splits(
-        n_classes=n_classes,
-        folds=plan_folds([RunInfo(d.subject, d.run) for d in designs], method, repeats, seed),
-        null=choose_null(designs, n_classes > 0),
-        units=dict(zip(runs.tolist(), tuning_groups(designs).tolist(), strict=True)),
-        geometry=Survey.open(surveys[0]).geometry,
-    ).save(output)
+class Splits(Output):
+    """How one subject, or the group, is decoded in every condition and by every model."""
+
+    n_classes: int
+    folds: list[FoldPlan]
+    null: Null
+    units: dict[str, int]
+    """For each run, the number of the run or subject that it is held out with."""
+    geometry: Geometry | None
+
+
+class Split(Stage[Splits]):
+    rule = "prepare"
+
+    clean: list[Samples]
+    n_classes: int
+    method: str
+    repeats: int
+    seed: int
+
+    def run(self) -> Splits:
+        designs = [design for samples in self.clean for design in samples.designs]
+        runs = [RunInfo(design.subject, design.run) for design in designs]
+        names = np.repeat([design.run for design in designs], [len(d.times) for d in designs])
+        return Splits(
+            n_classes=self.n_classes,
+            folds=plan_folds(runs, self.method, self.repeats, self.seed),
+            null=choose_null(designs, self.n_classes > 0),
+            units=dict(zip(names.tolist(), tuning_groups(designs).tolist(), strict=True)),
+            geometry=self.clean[0].geometry,
+        )
+
+    def cost(self, size: Size) -> Cost:
+        return Cost(0, 0, 20 * size.features)

@@ -16,19 +16,19 @@ from boldproof.planning.cache import tidy
 from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.resolving.data import simulated_folder
-from boldproof.planning.resolving.resolved import RULES, Resolved
-from boldproof.planning.steps.costs import Costs
+from boldproof.planning.resolving.resolved import Resolved
+from boldproof.planning.schedule import Schedule
 
 
 def check_study(file: Path | None) -> str:
-    study = read_layers([file] if file else [], ())
+    study, origin = read_layers([file] if file else [])
     folder = guard.absolute(study.output)
     guard.refuse_foreign_folder(folder)
     with tempfile.TemporaryDirectory() as scratch:
         dataset = study.dataset
         if isinstance(dataset, SimulatedDataset) and not simulated_folder(dataset, study).exists():
             study = study.model_copy(update={"output": Path(scratch)})
-        plan = plan_study(study, file, hurry=True)
+        plan = plan_study(study, origin, hurry=True)
         sections = {
             "Data": _data(plan.resolved),
             "Left out": (f"{name}: {why}" for name, why in plan.resolved.dropped),
@@ -117,21 +117,25 @@ def _errors(resolved: Resolved) -> Iterator[str]:
 
 
 def _needs(plan: Plan, folder: Path) -> dict[str, Iterable[str]]:
-    pending, costs = plan.pending(), Costs(plan.resolved, plan.steps)
+    due, pending = plan.due(), set(Schedule.of(plan, write_jobs=False).pending())
+    costs = {job: job.cost(steps) for job, steps in due.items() if job.listing in pending}
     stale = tidy.size_of(plan.stale())
     advice = [f"`boldproof clean --stale` would free {size(stale)}"] if stale > 1e6 else []
     if not pending:
         return {"Jobs": ["none: the results are up to date"], "Disk": advice}
-    jobs, cores = Counter(step.rule for step in pending), os.cpu_count() or 1
-    by_rule = ", ".join(f"{jobs[rule]:,} {rule}" for rule in RULES if jobs[rule])
-    largest = max(pending, key=lambda step: costs[step].memory)
-    peak = costs.peak_disk(pending, cores)
+    jobs, cores = Counter(job.rule for job in costs), os.cpu_count() or 1
+    by_rule = ", ".join(f"{n:,} {rule}" for rule, n in jobs.items())
+    largest = max(costs, key=lambda job: costs[job].memory)
+    # Each running job has a batch of samples on disk, besides the clean ones.
+    batches = sorted(sum(s.cost.disk for s in due[job] if s.stage.is_temporary) for job in costs)
+    at_once = (cores + 1) * max(len(unit.subjects) for unit in plan.resolved.units)
+    peak = sum(cost.disk for cost in costs.values()) - sum(batches[:-at_once])
     free = shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
     disk = f"about {size(peak)} at the peak, with {count(cores, 'job')} at once"
     disk += f"; {'ONLY ' if peak > free else ''}{size(free)} is free for {shown(folder)}"
     return {
         "Jobs": [f"{len(pending):,} to run: {by_rule}"],
-        "Time": [f"roughly {duration(sum(costs[s].seconds for s in pending))} on one core"],
+        "Time": [f"roughly {duration(sum(cost.seconds for cost in costs.values()))} on one core"],
         "Memory": [f"about {size(costs[largest].memory)} for the largest job ({largest.rule})"],
         "Disk": [disk, *advice],
     }

@@ -1,14 +1,27 @@
-"""The few Snakemake options that decide which study runs. The rest are passed on."""
+"""The options of `boldproof run`: those that decide which study runs, and Snakemake's own."""
 
 import argparse
+import io
 import re
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+
+from boldproof.errors import InputError
+from boldproof.planning.layers import WORKFLOW
 
 _STUDY_SUFFIXES = (".yaml", ".yml", ".json")
 _TAKES_A_FILE = re.compile(r"--(workflow-)?profile|--slurm-.*|--report")
-_CORES = re.compile(r"-[cj](\d+|all)?|--(cores|jobs)(=.*)?")
+# Given any of these, Snakemake describes or tidies the workflow, and runs no job.
+_INSTEAD_OF_RUNNING = (
+    *("dag", "rulegraph", "filegraph", "d3dag", "lint", "print_compilation", "containerize"),
+    *("summary", "detailed_summary", "list_rules", "list_target_rules", "list_changes"),
+    *("list_input_changes", "list_params_changes", "list_untracked", "list_conda_envs"),
+    *("conda_create_envs_only", "conda_cleanup_envs", "cleanup_metadata", "unlock", "archive"),
+    *("delete_all_output", "delete_temp_output", "generate_unit_tests"),
+)
 
 
 @dataclass(frozen=True)
@@ -19,16 +32,49 @@ class Options:
     others: list[str]
 
     @property
-    def set_cores(self) -> bool:
-        return any(_CORES.fullmatch(o) or o.startswith("--workflow-profile") for o in self.others)
+    def for_snakemake(self) -> list[str]:
+        # The last two are in the shipped profiles, which one of the user's own may replace.
+        start = ["--snakefile", str(WORKFLOW / "Snakefile"), "--nolock", "--ignore-incomplete"]
+        return [*start, *self.others]
 
-    @property
-    def is_dry_run(self) -> bool:
-        return not {"-n", "--dry-run", "--dryrun"}.isdisjoint(self.others)
+    @cached_property
+    def parsed(self) -> argparse.Namespace:
+        """As Snakemake will understand them, profiles included."""
+        from snakemake.cli import parse_args
+
+        with redirect_stderr(io.StringIO()) as said:
+            try:
+                parsed: argparse.Namespace = parse_args(self.for_snakemake)[1]
+            except SystemExit:
+                raise InputError(said.getvalue().strip().rpartition("\n")[2]) from None
+            except Exception as error:  # Each kind of bad profile raises another.
+                raise InputError(str(error)) from error
+        return parsed
 
     @property
     def ask_only_for_results(self) -> bool:
-        return all(_CORES.fullmatch(o) or o.isdigit() or o == "all" for o in self.others)
+        """Told without Snakemake, whose import would be most of a run with nothing to do."""
+        return not self.others or (len(self.others) == 2 and self.others[0] in ("-c", "--cores"))
+
+    @property
+    def is_dry_run(self) -> bool:
+        return self.parsed.executor == "dryrun"
+
+    @property
+    def executes(self) -> bool:
+        is_report = (
+            self.parsed.report or self.parsed.reporter
+        ) and not self.parsed.report_after_run
+        describes = any(getattr(self.parsed, name) for name in _INSTEAD_OF_RUNNING)
+        return not (self.is_dry_run or is_report or describes)
+
+    @property
+    def set_cores(self) -> bool:
+        return self.parsed.cores is not None or self.parsed.jobs is not None
+
+    @property
+    def use_conda(self) -> bool:
+        return self.parsed.use_conda or "conda" in map(str, self.parsed.software_deployment_method)
 
 
 def parse_options(arguments: Sequence[str]) -> Options:

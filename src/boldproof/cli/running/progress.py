@@ -2,24 +2,22 @@
 
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
 from boldproof.cli.wording import duration
-from boldproof.planning.plan import Plan
-from boldproof.planning.steps.costs import Costs
-from boldproof.planning.steps.step import Step
+from boldproof.planning.schedule import Schedule
 
 SECONDS_BETWEEN_LINES = 10
 
 
-def follow(process: subprocess.Popen[bytes], plan: Plan, steps: Sequence[Step]) -> None:
+def follow(process: subprocess.Popen[bytes], schedule: Schedule) -> None:
     """Show a bar until `process` ends or, where there is no terminal, a line now and then."""
     console = Console(stderr=True, markup=False, highlight=False)
-    updates = _updates(process, plan, steps)
+    updates = _updates(process, schedule)
     if not console.is_terminal:
         next_line, start = 0.0, time.monotonic()
         for share, text in updates:
@@ -38,18 +36,16 @@ def follow(process: subprocess.Popen[bytes], plan: Plan, steps: Sequence[Step]) 
             bar.update(task, completed=share, description=text)
 
 
-def _updates(
-    process: subprocess.Popen[bytes], plan: Plan, steps: Sequence[Step]
-) -> Iterator[tuple[float, str]]:
-    costs, start, left = Costs(plan.resolved, plan.steps), time.monotonic(), set(steps)
-    total = sum(costs[step].seconds for step in steps)
+def _updates(process: subprocess.Popen[bytes], schedule: Schedule) -> Iterator[tuple[float, str]]:
+    jobs = pending = schedule.pending()
+    start, total = time.monotonic(), sum(schedule.jobs[job].seconds for job in jobs)
     while process.poll() is None:
         looked = time.monotonic()
-        pending = [step for step in plan.pending() if step in left]
-        left = set(pending)
-        share = 1 - sum(costs[step].seconds for step in pending) / total
-        parts = [f"{len(steps) - len(left)} of {len(steps)} jobs", *(s.rule for s in pending[:1])]
-        if pending and (share > 0.05 or len(steps) - len(left) > 50):
+        pending = [job for job in pending if not (schedule.folder / job).exists()]
+        share = 1 - sum(schedule.jobs[job].seconds for job in pending) / total
+        done = len(jobs) - len(pending)
+        parts = [f"{done} of {len(jobs)} jobs", *(job.split("/")[1] for job in pending[:1])]
+        if pending and (share > 0.05 or done > 50):
             parts.append(f"about {duration((looked - start) * (1 - share) / share)} left")
         yield share, ", ".join(parts)
         with suppress(subprocess.TimeoutExpired):

@@ -16,12 +16,12 @@ import click
 from boldproof.cli.running.failures import explain_failure
 from boldproof.cli.running.options import Options, parse_options
 from boldproof.cli.wording import shown
-from boldproof.jobs.bookkeeping import plan_path
-from boldproof.jobs.surroundings import PARENT_VARIABLE, find_caches_a_home, passing_caches
+from boldproof.jobs.process import PARENT_VARIABLE, find_caches_a_home, passing_caches
 from boldproof.planning.guard import dataset_folders
-from boldproof.planning.layers import DEMO, WORKFLOW, only_looks, read_layers
+from boldproof.planning.invocation import apply_flags
+from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
-from boldproof.planning.scheduling.handover import PLAN_VARIABLE
+from boldproof.planning.schedule import SCHEDULE_VARIABLE, Schedule, schedule_path
 
 INTERRUPTED = 130
 # Beyond this, a dry run prints the table of jobs without the text of each.
@@ -30,14 +30,16 @@ MOST_SUBJECTS_LISTED = 5
 
 def run(arguments: tuple[str, ...], verbose: bool) -> int:
     options = parse_options(arguments)
-    study = read_layers(options.files, options.assignments)
-    origin = (options.files or [DEMO])[0].absolute()
+    study, origin = read_layers(options.files, options.assignments)
     if options.directory:
         options.directory.mkdir(parents=True, exist_ok=True)
         os.chdir(options.directory)
     plan = plan_study(study, origin)
-    if only_looks(options.others):
-        return _look(plan, options, verbose)
+    if not options.ask_only_for_results:
+        with passing_caches():
+            apply_flags(plan, options.parsed, options.use_conda)
+        if not options.executes:
+            return _look(plan, options, verbose)
     _say_notes(plan)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with plan.started():
@@ -54,18 +56,17 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
 def _look(plan: Plan, options: Options, verbose: bool) -> int:
     """The results folder may belong to a run that is going on, so the plan is handed over aside."""
     is_large = len(plan.resolved.units) > MOST_SUBJECTS_LISTED
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file, passing_caches():
-        file.write(plan.record.model_dump_json())
-        file.flush()
+    with tempfile.TemporaryDirectory() as folder, passing_caches():
+        Schedule.of(plan, write_jobs=False).write(path := Path(folder, "schedule.json"))
         if is_large and options.is_dry_run and not verbose:
-            return _show_only_the_table(plan, Path(file.name), options)
-        with _snakemake(plan, Path(file.name), options) as process:
+            return _show_only_the_table(plan, path, options)
+        with _snakemake(plan, path, options) as process:
             return process.wait()
 
 
-def _show_only_the_table(plan: Plan, record: Path, options: Options) -> int:
+def _show_only_the_table(plan: Plan, schedule: Path, options: Options) -> int:
     """After its table, Snakemake takes half as long again to describe each job."""
-    with _snakemake(plan, record, options, stdout=subprocess.PIPE) as process:
+    with _snakemake(plan, schedule, options, stdout=subprocess.PIPE) as process:
         for line in process.stdout or ():
             click.echo(line, nl=False)
             if re.fullmatch(rb"total +\d+\n", line):
@@ -82,32 +83,33 @@ def _execute(plan: Plan, options: Options, verbose: bool) -> int:
     if not pending and options.ask_only_for_results:
         click.echo("Nothing to be done: the results are up to date.", err=True)
         return 0
+    schedule = Schedule.of(plan, write_jobs=True)
+    schedule.write(path := schedule_path(plan.folder))
     if verbose or not pending:
-        with _snakemake(plan, plan_path(plan.folder), options) as process:
+        with _snakemake(plan, path, options) as process:
             return process.wait()
     from boldproof.cli.running.progress import follow
 
     log = plan.folder / "logs" / "snakemake.log"
     with (
         log.open("wb") as file,
-        _snakemake(plan, plan_path(plan.folder), options, stdout=file, stderr=file) as process,
+        _snakemake(plan, path, options, stdout=file, stderr=file) as process,
     ):
-        follow(process, plan, pending)
+        follow(process, schedule)
     if process.returncode:
-        click.echo(explain_failure(plan, log), err=True)
+        click.echo(explain_failure(schedule, log), err=True)
     return 1 if process.returncode else 0
 
 
 @contextmanager
 def _snakemake(
-    plan: Plan, record: Path, options: Options, **streams: Any
+    plan: Plan, schedule: Path, options: Options, **streams: Any
 ) -> Iterator[subprocess.Popen[bytes]]:
     command = [sys.executable, "-P", "-m", "snakemake"]
-    command += [] if options.set_cores else ["--cores", "all"]
-    # The last two are in the shipped profiles, which one of the user's own may replace.
-    command += ["--snakefile", str(WORKFLOW / "Snakefile"), "--nolock", "--ignore-incomplete"]
-    command += options.others
-    handed = {PLAN_VARIABLE: str(record), PARENT_VARIABLE: str(os.getpid())}
+    if not (options.others and (options.ask_only_for_results or options.set_cores)):
+        command += ["--cores", "all"]
+    command += options.for_snakemake
+    handed = {SCHEDULE_VARIABLE: str(schedule), PARENT_VARIABLE: str(os.getpid())}
     with _scratch_directory(plan) as directory:
         process = subprocess.Popen(command, cwd=directory, env=os.environ | handed, **streams)
         try:
@@ -146,6 +148,13 @@ def _say_notes(plan: Plan) -> None:
         click.echo(f"Left out {name}: {why}", err=True)
     for note in plan.resolved.notes:
         click.echo(f"Note: {note}", err=True)
+    if others := plan.other_versions():
+        listed = "; ".join(f"{name} {versions}" for name, versions in sorted(others.items()))
+        click.echo(
+            f"Note: The cache was filled by other versions than those installed here ({listed}). "
+            "`--forceall` computes everything again.",
+            err=True,
+        )
 
 
 def _say_answers(plan: Plan) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from boldproof.datasets.masking.regions import read_brain_mask, read_region
 from boldproof.datasets.reading.nifti import open_image
 from boldproof.datasets.reading.signal import chunks, load_signal
 from boldproof.errors import InputError
-from boldproof.files import atomic
 from boldproof.types import Bools, Floats
 
 BRIGHT_SHARE = 0.2
@@ -29,25 +27,6 @@ class Brain:
     """The whole brain on the images' own grid, whatever region is decoded."""
     affine: Floats
     """Of the images' own grid."""
-
-    def save(self, path: Path) -> None:
-        with atomic(path) as partial, partial.open("wb") as file:
-            np.savez(
-                file,
-                mask=self.geometry.mask,
-                mask_affine=self.geometry.affine,
-                background=self.geometry.background,
-                space=self.geometry.space or "",
-                voxels=self.voxels,
-                affine=self.affine,
-            )
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as saved:
-            space = str(saved["space"]) or None
-            geometry = Geometry(saved["mask"], saved["mask_affine"], saved["background"], space)
-            return cls(geometry, saved["voxels"], saved["affine"])
 
 
 def make_brain(

@@ -11,7 +11,7 @@ from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.simulation.anatomy import Anatomy, make_anatomy
 from boldproof.datasets.simulation.confounds import make_confounds
 from boldproof.datasets.simulation.signal import draw_bold, draw_networks
-from boldproof.datasets.simulation.task import Trials, draw_trials, evoked
+from boldproof.datasets.simulation.task import CLASSES, Trials, draw_trials, evoked
 from boldproof.datasets.writing import write_gzipped, write_json
 from boldproof.seeds import derive_seed
 from boldproof.types import AnyArray, Floats
@@ -72,7 +72,7 @@ def _write_events(path: Path, trials: Trials) -> None:
     columns = {
         "onset": trials.onset,
         "duration": trials.duration,
-        "trial_type": np.where(trials.is_face, "face", "house"),
+        "trial_type": np.where(trials.is_face, *CLASSES),
         "value": trials.value,
     }
     _write_table(path, pd.DataFrame(columns))

@@ -8,6 +8,7 @@ from scipy.special import gammainc
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.types import Bools, Floats
 
+CLASSES = ("face", "house")
 FIRST_ONSET, LAST_REST = 8.0, 8.0
 BLOCK_SECONDS, REST_SECONDS = 12.0, 6.0
 EVENT_SECONDS, EVENT_SPACING, EVENT_JITTER = 2.0, 6.0, 1.5

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from boldproof.names import digest
 from boldproof.planning.cache.stamps import Seen, Stamper
-from boldproof.planning.steps.step import digest
 
 PACKAGE = Path(__file__).parents[2]
 # The package looks filters up here by name, so the plan says which ones a scenario uses.

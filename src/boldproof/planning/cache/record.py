@@ -3,21 +3,25 @@
 Indexing a dataset and importing its models at every start would take longer than many of the jobs.
 """
 
+import pkgutil
 import sysconfig
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
+from boldproof import reads
 from boldproof.config.study import Study
 from boldproof.datasets.inputs import files_read, watched_paths
-from boldproof.imports import is_import_path
-from boldproof.jobs.bookkeeping import plan_path, signature
-from boldproof.jobs.surroundings import passing_caches
+from boldproof.files import signature
+from boldproof.imports import is_import_path, top_package
+from boldproof.jobs.process import passing_caches
+from boldproof.ledger import plan_path
+from boldproof.names import digest
 from boldproof.planning.cache.code import PACKAGE, CodeIndex
 from boldproof.planning.cache.stamps import Seen, Stamper, stamp_listing
-from boldproof.planning.resolving.resolved import RULES, Resolved
-from boldproof.planning.steps.step import digest
+from boldproof.planning.resolving.resolved import Resolved
 
 
 class Record(BaseModel):
@@ -28,6 +32,10 @@ class Record(BaseModel):
     """The working directory."""
     origin: Path | None = None
     """The study file."""
+    overrides: list[Any] = []
+    """What further files and `--config` said of the dataset and the target."""
+    environments: dict[str, str] = {}
+    """A digest of each file in `envs/`, when jobs last ran under conda."""
     listing: str
     """Taken before the study was resolved, so that a change made meanwhile is not missed."""
     seen: dict[str, Seen]
@@ -42,10 +50,13 @@ class Record(BaseModel):
 
     def is_current(self, listing: str) -> bool:
         is_untouched = (seen.signature == signature(name) for name, seen in self.seen.items())
-        return listing == self.listing and all(is_untouched)
+        folder, stamps = self.resolved.study.output, users_code_stamps(self.resolved).values()
+        reads_the_same = (reads.current_stamp(folder, stamp) == stamp for stamp in stamps)
+        return listing == self.listing and all(is_untouched) and all(reads_the_same)
 
 
 def resolve_once(study: Study, last: Record | None, *, hurry: bool = False) -> Record:
+    reads.forget_edited_code()
     listing = _list_inputs(study)
     if last and last.is_current(listing):
         return last
@@ -62,14 +73,44 @@ def resolve_once(study: Study, last: Record | None, *, hurry: bool = False) -> R
 
 def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
     code, study = CodeIndex(stamper), resolved.study
+    stages = (module.name for module in pkgutil.iter_modules([str(PACKAGE / "stages")]))
+    # A file counts by its content and its name in the dataset, wherever the dataset lies.
+    root = Path(getattr(study.dataset, "path", study.output)).absolute()
+    files = [*input_files(resolved), *filter(Path.is_file, _named_paths(study))]
+    return {
+        **{name: code.stamp(name) for name in (f"boldproof.stages.{stage}" for stage in stages)},
+        **{path: reads.current_stamp(study.output, code.stamp(path)) for path in _code(resolved)},
+        **dict.fromkeys(map(str, _named_paths(study)), ""),
+        **{str(file): f"{_name_in(root, file)} {stamper.stamp(file)}" for file in files},
+    }
+
+
+def _name_in(root: Path, file: Path) -> str:
+    file = file.absolute()
+    return str(file.relative_to(root)) if root in file.parents else file.name
+
+
+def _named_paths(settings: Any) -> Iterator[Path]:
+    if isinstance(settings, Path):
+        yield settings
+    elif isinstance(settings, BaseModel | dict):
+        yield from _named_paths(list(dict(settings).values()))
+    elif isinstance(settings, list | tuple):
+        yield from (path for item in settings for path in _named_paths(item))
+
+
+def _code(resolved: Resolved) -> list[str]:
+    """The import paths of all that the study's steps load by name."""
+    study = resolved.study
     named = [path for model in resolved.models for path in model.code]
     named += [path for sweep in resolved.scenarios for path in sweep.code]
-    named += [metric for metric in study.metrics or () if is_import_path(metric)]
-    return {
-        **{rule: code.stamp(f"boldproof.stages.{rule}") for rule in RULES},
-        **{path: code.stamp(path) for path in (*named, study.target.function) if path},
-        **{str(file): stamper.stamp(file) for file in input_files(resolved)},
-    }
+    named += filter(is_import_path, study.metrics or ())
+    return [*named, study.target.function] if study.target.function else named
+
+
+def users_code_stamps(resolved: Resolved) -> dict[str, str]:
+    named = (path for path in _code(resolved) if top_package(path) != PACKAGE.name)
+    return {path: resolved.stamps[path] for path in named}
 
 
 def input_files(resolved: Resolved) -> list[Path]:

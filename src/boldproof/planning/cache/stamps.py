@@ -1,14 +1,13 @@
 """Short strings that change when a file's content does, and at no other time."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from boldproof.datasets.reading.files import parts_of
-from boldproof.jobs.bookkeeping import Signature, signature
-from boldproof.planning.steps.step import digest
+from boldproof.files import Signature, checksum, signature
+from boldproof.names import digest
 
 # Tables and masks are below this size. Runs are above it.
 _SMALL = 4 << 20
@@ -51,8 +50,7 @@ class Stamper:
             return stamp
         if size > _SMALL and self._hurry:
             return "unread"
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return checksum(path)[:16]
 
 
 def _gzip_checksum(path: Path, size: int) -> str | None:

@@ -1,16 +1,34 @@
 """Deleting from a results folder what can be made again."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from boldproof.files import PARTIAL_PREFIX
-from boldproof.jobs.bookkeeping import RECORDS
-from boldproof.planning.resolving.resolved import RULES
-from boldproof.planning.steps.step import Step
+from boldproof.ledger import RECORDS
+from boldproof.planning.steps import Job, Step
 
-# These mark the results as finished, so a cleared folder still has nothing to do.
-_MARKERS = ("publish", "report")
+TEMPORARY = "work/*/*.tmp"
+# What these rules leave marks the results as finished, so a cleared folder has nothing to do.
+_LAST_RULES = ("publish", "report")
+# By name, since `work` may link to a scratch folder that holds other things. Earlier releases
+# cached `mask`, `survey` and `split` apart.
+_CACHED = (
+    *("load", "prepare", "inject", "fit", "segment", "summarise", "map", "jobs"),
+    *("mask", "survey", "split"),
+)
+
+
+def kept_outputs(folder: Path, rules: Iterable[str]) -> set[str]:
+    """An empty one is what a power cut leaves, and counts as missing."""
+    places = [f"work/{rule}" for rule in rules if (folder / "work" / rule).is_dir()]
+    return {
+        f"{place}/{entry.name}"
+        for place in places
+        for entry in os.scandir(folder / place)
+        if entry.stat().st_size
+    }
 
 
 def before_run(folder: Path, steps: Sequence[Step], pending: Sequence[Step]) -> None:
@@ -18,31 +36,27 @@ def before_run(folder: Path, steps: Sequence[Step], pending: Sequence[Step]) -> 
 
     Fits of earlier settings stay, so that going back to those settings costs nothing.
     """
-    wanted = {source.file_name for step in pending for source in step.inputs}
-    wanted |= {step.file_name for step in steps if step.rule == "load"}
-    bulky = [*folder.glob("work/inject/*"), *folder.glob("work/load/*")]
-    remove(path for path in bulky if path.name not in wanted)
-    for place in ("", f"{RECORDS}/", "work/*/"):
+    outputs = {folder / step.output for step in steps if step.job.rule == "load"}
+    remove(path for path in folder.glob("work/load/*.np?") if path not in outputs)
+    remove([*folder.glob(TEMPORARY), *(folder / step.output for step in pending)])
+    for place in ("", f"{RECORDS}/", "work/*/", "work/jobs/*/"):
         remove(folder.glob(f"{place}{PARTIAL_PREFIX}*"))
-    for step in pending:
-        (folder / "logs" / step.rule / f"{step.file_name}.log").unlink(missing_ok=True)
-        if step.rule in _MARKERS:
-            step.output.unlink(missing_ok=True)
 
 
 def cached(folder: Path) -> list[Path]:
-    """All that the results can do without. By name, since `work` may link to a user's scratch."""
-    work = [name for name in (*RULES, "simulated", "versions", "caches") if name not in _MARKERS]
-    logs = (*RULES, "snakemake.log", ".snakemake")
+    """All that the results can do without."""
+    work = (*_CACHED, "simulated", "versions", "caches")
+    logs = (*_CACHED, *_LAST_RULES, "snakemake.log", ".snakemake")
     paths = [folder / "work" / name for name in work] + [folder / "logs" / name for name in logs]
     return [path for path in paths if path.exists()]
 
 
-def stale(folder: Path, steps: Sequence[Step], an_input: Path) -> Iterator[Path]:
-    names = {step.file_name for step in steps}
-    for rule in {step.rule for step in steps}.difference(_MARKERS):
-        for path in (*folder.glob(f"work/{rule}/*"), *folder.glob(f"logs/{rule}/*")):
-            if path.name.removesuffix(".log") not in names:
+def stale(folder: Path, jobs: Sequence[Job], an_input: Path) -> Iterator[Path]:
+    used = {step.output for job in jobs for step in job.steps}
+    used.update(name for job in jobs for name in (job.listing, job.temporary, job.log))
+    for name in _CACHED:
+        for path in (*folder.glob(f"work/{name}/*"), *folder.glob(f"logs/{name}/*")):
+            if str(path.relative_to(folder)) not in used:
                 yield path
     yield from (path for path in folder.glob("work/simulated/*") if path not in an_input.parents)
 

@@ -23,9 +23,9 @@ from boldproof.datasets.runs import Run
 from boldproof.errors import InputError
 from boldproof.files import partial_of
 from boldproof.inference.design import RunDesign
+from boldproof.names import digest
 from boldproof.planning.cache.code import CodeIndex
 from boldproof.planning.guard import absolute, claim
-from boldproof.planning.steps.step import digest
 
 # The brain's usual share of an image, for estimates made before there is a mask.
 BRAIN_SHARE = 0.3

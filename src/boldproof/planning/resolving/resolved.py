@@ -10,11 +10,6 @@ from boldproof.config.study import Study
 from boldproof.datasets.remarks import Note
 from boldproof.datasets.runs import Run
 
-RULES = (
-    *("load", "mask", "survey", "split", "inject"),
-    *("fit", "segment", "summarise", "publish", "report"),
-)
-
 
 class Unit(BaseModel):
     """The data that one decoder is fitted to: a subject's, or all subjects'."""
@@ -72,7 +67,7 @@ class Resolved(BaseModel):
     """The control decoder is last, if there is one."""
     scenarios: list[ResolvedScenario]
     stamps: dict[str, str] = {}
-    """For each rule, user's file and import path: a string that changes when it does."""
+    """For each stage's module, user's file and import path: a string that changes when it does."""
 
     @property
     def classes(self) -> list[str]:

@@ -1,82 +1,104 @@
 """`summarise`: everything that is published about one model on one subject, or on the group."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from boldproof.imports import is_import_path
 from boldproof.names import file_stem
 from boldproof.results.tables import Row
-from boldproof.stages.outputs.fitted import Fitted
-from boldproof.stages.outputs.summary import Summary
-from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Condition
+from boldproof.stages.fit import Fitted
+from boldproof.stages.stage import Cost, Size, Stage
+from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Outcome
 from boldproof.stages.summarise.map_files import MapFiles
 from boldproof.stages.summarise.maps import Truth
 from boldproof.stages.summarise.predictions import combine_subjects, describe_predictions
 from boldproof.stages.summarise.robustness import Stability, breakpoints, follow_maps
 from boldproof.stages.summarise.scoring import Scores, score_folds, score_group
+from boldproof.stages.summarise.summary import Summary
 
 
-def run(
-    output: Path,
-    subject: str,
-    model: str,
-    classes: list[str],
-    metrics: list[str],
-    conditions: list[Condition],
-    axes: list[Axis],
-    truth: Truth | None,
-    members: list[Path],
-    seed: int,
-) -> None:
-    """The first of `conditions` is the clean one. A group's scores come from its `members`."""
-    scores = (
-        score_group(members, seed) if members else score_folds(conditions, metrics, len(classes))
-    )
-    files, stability = MapFiles(subject, model, classes), Stability()
-    if clean := conditions[0].open_maps():
-        planted = truth.labels(clean.geometry) if truth and clean.geometry else None
-        stability = follow_maps(conditions, clean, planted, files)
-        if clean.geometry:
-            files.add_grid(clean.geometry)
-    folds = list(_clean_folds(conditions[0], files))
-    tables = {
-        "scores": scores.folds + stability.draws,
-        "summary": [*_summary(scores), *stability.summary()],
-        "breakpoints": [
-            row for axis in axes for row in breakpoints(axis, metrics[0], scores, stability)
-        ],
-        "clusters": list(files.clusters(clean)) if clean else [],
-        "conditions": scores.conditions,
-    }
-    if members:
-        predictions = combine_subjects(members)
-    else:
-        predictions = describe_predictions([fold["held_out"] for fold in folds], len(classes))
-    details = {
-        "scores": {name: score.overall for name, score in scores.levels[CLEAN_LEVEL].items()},
-        "folds": folds,
-        "predictions": predictions,
-        "warnings": _warnings(conditions, lambda fitted: fitted.warnings),
-        "map_warnings": list(_warnings(conditions, lambda fitted: fitted.map_warnings)),
-        "regions": [
-            {"converged": regions.converged, "history": regions.history, **regions.details}
-            for regions in (clean and clean.regions) or []
-        ],
-        "why_no_regions": clean.why_not if clean else "",
-        "unconverged_maps": stability.unconverged,
-        "slices": stability.slices,
-    }
-    Summary(
-        subject=subject,
-        model=model,
-        tables=tables,
-        details=details,
-        files={name: np.frombuffer(data, np.uint8) for name, data in files.contents.items()},
-        levels=list(scores.levels.items()),
-        predictions=predictions,
-    ).save(output)
+class Summarise(Stage[Summary]):
+    rule = "summarise"
+
+    subject: str
+    model: str
+    classes: list[str]
+    metrics: list[str]
+    conditions: list[Outcome]
+    """The clean one is first."""
+    axes: list[Axis]
+    truth: Truth | None
+    members: list[Summary]
+    """For the group, the subjects from whom its scores come."""
+    seed: int
+
+    def run(self) -> Summary:
+        scores = (
+            score_group(self.members, self.seed)
+            if self.members
+            else score_folds(self.conditions, self.metrics, len(self.classes))
+        )
+        files, stability = MapFiles(self.subject, self.model, self.classes), Stability()
+        if clean := self.conditions[0].open_maps():
+            planted = (
+                self.truth.labels(clean.geometry, self.classes)
+                if self.truth and clean.geometry
+                else None
+            )
+            stability = follow_maps(self.conditions, clean, planted, files)
+            if clean.geometry:
+                files.add_grid(clean.geometry)
+        folds = list(_clean_folds(self.conditions[0], files))
+        tables = {
+            "scores": scores.folds + stability.draws,
+            "summary": [*_summary(scores), *stability.summary()],
+            "breakpoints": [
+                row
+                for axis in self.axes
+                for row in breakpoints(axis, self.metrics[0], scores, stability)
+            ],
+            "clusters": list(files.clusters(clean)) if clean else [],
+            "conditions": scores.conditions,
+        }
+        if self.members:
+            predictions = combine_subjects(self.members)
+        else:
+            predictions = describe_predictions(
+                [fold["held_out"] for fold in folds], len(self.classes)
+            )
+        details = {
+            "scores": {name: score.overall for name, score in scores.levels[CLEAN_LEVEL].items()},
+            "folds": folds,
+            "predictions": predictions,
+            "warnings": _warnings(self.conditions, lambda fitted: fitted.warnings),
+            "map_warnings": list(_warnings(self.conditions, lambda fitted: fitted.map_warnings)),
+            "regions": [
+                {"converged": regions.converged, "history": regions.history, **regions.details}
+                for regions in (clean and clean.regions) or []
+            ],
+            "why_no_regions": clean.why_not if clean else "",
+            "unconverged_maps": stability.unconverged,
+            "slices": stability.slices,
+        }
+        return Summary(
+            subject=self.subject,
+            model=self.model,
+            tables=tables,
+            details=details,
+            files={name: np.frombuffer(data, np.uint8) for name, data in files.contents.items()},
+            levels=list(scores.levels.items()),
+            predictions=predictions,
+        )
+
+    def cost(self, size: Size) -> Cost:
+        maps = 4 * size.maps * len(self.conditions)
+        return Cost(0.1 * len(self.conditions) + 3e-8 * maps, 10 * maps, maps / 2)
+
+    @property
+    def code(self) -> list[str]:
+        return [metric for metric in self.metrics if is_import_path(metric)]
 
 
 def _summary(scores: Scores) -> Iterator[Row]:
@@ -87,7 +109,7 @@ def _summary(scores: Scores) -> Iterator[Row]:
             yield {"scenario": scenario, "level": level, "metric": metric, **found}
 
 
-def _clean_folds(clean: Condition, files: MapFiles) -> Iterator[dict[str, Any]]:
+def _clean_folds(clean: Outcome, files: MapFiles) -> Iterator[dict[str, Any]]:
     """Each fold's predictions and diagnostics. Its saved network, if any, goes into `files`."""
     for fitted in clean.open_fits():
         for fold, details in zip(fitted.held_out, fitted.details, strict=True):
@@ -102,13 +124,11 @@ def _clean_folds(clean: Condition, files: MapFiles) -> Iterator[dict[str, Any]]:
             }
 
 
-def _warnings(
-    conditions: list[Condition], of: Callable[[Fitted], list[str]]
-) -> dict[str, list[str]]:
+def _warnings(conditions: list[Outcome], of: Callable[[Fitted], list[str]]) -> dict[str, list[str]]:
     """Each warning from a fit, with the scenarios in which it arose."""
     found: dict[str, dict[str, None]] = {}
-    for condition in conditions:
-        for fitted in condition.open_fits():
+    for outcome in conditions:
+        for fitted in outcome.open_fits():
             for warning in of(fitted):
-                found.setdefault(warning, {})[condition.scenario] = None
+                found.setdefault(warning, {})[outcome.condition.scenario] = None
     return {warning: list(scenarios) for warning, scenarios in found.items()}

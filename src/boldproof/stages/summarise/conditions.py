@@ -1,35 +1,34 @@
 """The conditions of a study, and the axes of severity along which they lie."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from boldproof.conditions import Condition
 from boldproof.names import CLEAN
-from boldproof.stages.outputs.fitted import Fitted
-from boldproof.stages.outputs.saved import why_skipped
-from boldproof.stages.outputs.segmented import Segmented
-from boldproof.stages.outputs.summary import Level
+from boldproof.stages.fit import Fitted
+from boldproof.stages.segment import Segmented
+from boldproof.stages.stage import why_skipped
+from boldproof.stages.summarise.summary import Level
 
 CLEAN_LEVEL: Level = (CLEAN, None)
 
 
-class Condition(BaseModel):
-    scenario: str
-    level: float | None
-    draw: int | None
-    fits: list[Path]
-    maps: Path | None
+@dataclass(frozen=True)
+class Outcome:
+    """One model's results in one condition."""
 
-    def columns(self) -> dict[str, object]:
-        return {"scenario": self.scenario, "level": self.level, "draw": self.draw}
+    condition: Condition
+    fits: list[Fitted]
+    maps: Segmented | None
 
     def open_fits(self) -> list[Fitted]:
         """None if any was skipped, so that results do not depend on how folds share jobs."""
-        return [] if why_skipped(*self.fits) else [Fitted.open(path) for path in self.fits]
+        return [] if why_skipped(self.fits) else [Fitted.at(fit.path) for fit in self.fits]
 
     def open_maps(self) -> Segmented | None:
-        return Segmented.open(self.maps) if self.maps and not why_skipped(self.maps) else None
+        return Segmented.at(self.maps.path) if self.maps and not self.maps.skipped else None
 
 
 class Axis(BaseModel):
@@ -46,8 +45,8 @@ class Axis(BaseModel):
     caveat: str
 
 
-def by_level(conditions: Sequence[Condition]) -> dict[Level, list[Condition]]:
-    levels: dict[Level, list[Condition]] = {}
-    for condition in conditions:
-        levels.setdefault((condition.scenario, condition.level), []).append(condition)
+def by_level(outcomes: Sequence[Outcome]) -> dict[Level, list[Outcome]]:
+    levels: dict[Level, list[Outcome]] = {}
+    for outcome in outcomes:
+        levels.setdefault((outcome.condition.scenario, outcome.condition.level), []).append(outcome)
     return levels

@@ -10,8 +10,8 @@ from boldproof.inference.segmentation import find_clusters
 from boldproof.names import CLEAN, map_stem, mapped_classes
 from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import Row
-from boldproof.stages.outputs.segmented import Segmented
-from boldproof.stages.summarise.conditions import Condition
+from boldproof.stages.segment import Segmented
+from boldproof.stages.summarise.conditions import Outcome
 from boldproof.types import AnyArray
 
 
@@ -28,16 +28,16 @@ class MapFiles:
     def outputs(self) -> Sequence[str | None]:
         return mapped_classes(self.classes)
 
-    def add_condition(self, condition: Condition, maps: Segmented) -> None:
+    def add_condition(self, outcome: Outcome, maps: Segmented) -> None:
         """Everything for clean data; the pattern and its regions for the other conditions."""
         kinds: dict[str, AnyArray | None] = {"pattern": maps.maps["pattern"], "dseg": maps.labels}
-        if condition.scenario == CLEAN:
+        if outcome.condition.scenario == CLEAN:
             kinds |= maps.maps
             if maps.regions:
                 kinds["probseg"] = np.array([regions.probability for regions in maps.regions])
         for kind, values in kinds.items():
             if values is not None:
-                self.add(kind, values, maps.geometry, **condition.columns())
+                self.add(kind, values, maps.geometry, **outcome.condition.entities)
 
     def add(self, kind: str, values: AnyArray, geometry: Geometry | None, **place: object) -> None:
         for name, row in zip(self.outputs, values, strict=True):

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.geometry import Geometry
 from boldproof.inference.robustness.agreement import dice, map_r
-from boldproof.stages.outputs.segmented import Segmented
+from boldproof.stages.segment import Segmented
 from boldproof.types import Ints
 
 
@@ -14,14 +14,13 @@ class Truth(BaseModel):
     """The regions that were planted in a simulated study."""
 
     dataset: SimulatedDataset
-    is_reversed: bool
-    """Whether the study lists the classes the other way round."""
 
-    def labels(self, geometry: Geometry) -> Ints:
+    def labels(self, geometry: Geometry, classes: list[str]) -> Ints:
         from boldproof.datasets.simulation import truth
+        from boldproof.datasets.simulation.task import CLASSES
 
         planted = truth(self.dataset)[geometry.mask][None]
-        return np.array([0, 2, 1])[planted] if self.is_reversed else planted
+        return np.array([0, 2, 1])[planted] if classes[:1] == [CLASSES[1]] else planted
 
 
 def agreements(maps: Segmented, clean: Segmented, truth: Ints | None) -> dict[str, float]:

@@ -1,12 +1,11 @@
 """What a model made of the clean held-out samples: its confusions and ROC curves, or its values."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from boldproof.inference.scoring.held_out import HeldOut, pool
-from boldproof.stages.outputs.summary import Summary
+from boldproof.stages.summarise.summary import Summary
 from boldproof.types import AnyArray, Bools, Floats
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
@@ -27,8 +26,8 @@ def describe_predictions(folds: Sequence[HeldOut], n_classes: int) -> dict[str, 
     return {"confusion": confusion, "roc": np.mean(curves, axis=0)}
 
 
-def combine_subjects(summaries: Sequence[Path]) -> dict[str, AnyArray]:
-    subjects = [Summary.open(path).predictions for path in summaries]
+def combine_subjects(summaries: Sequence[Summary]) -> dict[str, AnyArray]:
+    subjects = [summary.predictions for summary in summaries]
     parts = {name: [subject[name] for subject in subjects] for name in subjects[0]}
     if "confusion" not in parts:
         return {name: np.concatenate(values) for name, values in parts.items()}

@@ -13,12 +13,12 @@ from boldproof.inference.robustness.breakpoints import (
 )
 from boldproof.inference.scoring.intervals import mean_interval
 from boldproof.results.tables import Row
-from boldproof.stages.outputs.segmented import Segmented
-from boldproof.stages.outputs.summary import Level
-from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Condition
+from boldproof.stages.segment import Segmented
+from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Outcome
 from boldproof.stages.summarise.map_files import MapFiles
 from boldproof.stages.summarise.maps import agreements
 from boldproof.stages.summarise.scoring import Scores
+from boldproof.stages.summarise.summary import Level
 from boldproof.types import AnyArray, Ints
 
 
@@ -43,31 +43,33 @@ class Stability:
 
 
 def follow_maps(
-    conditions: Sequence[Condition], clean: Segmented, truth: Ints | None, files: MapFiles
+    conditions: Sequence[Outcome], clean: Segmented, truth: Ints | None, files: MapFiles
 ) -> Stability:
     """Compare each condition's maps with the clean ones, and add them to `files`."""
     stability = Stability()
     kept: dict[str, list[AnyArray]] = {}
-    for condition in conditions:
-        if (maps := condition.open_maps()) is None:
+    for outcome in conditions:
+        if (maps := outcome.open_maps()) is None:
             continue
-        files.add_condition(condition, maps)
-        level = stability.levels.setdefault((condition.scenario, condition.level), {})
+        files.add_condition(outcome, maps)
+        level = stability.levels.setdefault(
+            (outcome.condition.scenario, outcome.condition.level), {}
+        )
         for metric, value in agreements(maps, clean, truth).items():
             level.setdefault(metric, []).append(value)
-            stability.draws.append({**condition.columns(), "metric": metric, "value": value})
+            stability.draws.append({**outcome.condition.entities, "metric": metric, "value": value})
         stability.unconverged += sum(not regions.converged for regions in maps.regions or [])
-        if condition.draw in (None, 1) and maps.geometry:
-            stability.slices.append(_slice(condition, maps, clean))
-        if condition.draw and maps.labels is not None and clean.labels is not None:
+        if outcome.condition.draw in (None, 1) and maps.geometry:
+            stability.slices.append(_slice(outcome, maps, clean))
+        if outcome.condition.draw and maps.labels is not None and clean.labels is not None:
             survives = (maps.labels == clean.labels) & (clean.labels > 0)
-            kept.setdefault(condition.scenario, []).append(survives)
+            kept.setdefault(outcome.condition.scenario, []).append(survives)
     for scenario, survivals in kept.items():
         files.add("survival", np.mean(survivals, axis=0), clean.geometry, scenario=scenario)
     return stability
 
 
-def _slice(condition: Condition, maps: Segmented, clean: Segmented) -> dict[str, Any]:
+def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> dict[str, Any]:
     assert maps.geometry
     pattern = clean.maps["pattern"]
     if clean.labels is not None and clean.labels.any():
@@ -80,10 +82,16 @@ def _slice(condition: Condition, maps: Segmented, clean: Segmented) -> dict[str,
     volumes = {
         "pattern": maps.geometry.unmask(maps.maps["pattern"][output]),
         "labels": None if maps.labels is None else maps.geometry.unmask(maps.labels[output]),
-        "image": condition.open_fits()[0].preview if condition.fits else None,
+        "image": outcome.open_fits()[0].preview if outcome.fits else None,
     }
     cut = {k: None if v is None else v.take(peak[axis], axis) for k, v in volumes.items()}
-    return {**condition.columns(), "output": output, "axis": axis, "index": peak[axis], **cut}
+    return {
+        **outcome.condition.entities,
+        "output": output,
+        "axis": axis,
+        "index": peak[axis],
+        **cut,
+    }
 
 
 def breakpoints(axis: Axis, metric: str, scores: Scores, stability: Stability) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from boldproof.inference.scoring.evaluation import Evaluation
 from boldproof.results.tables import Row
-from boldproof.stages.outputs.saved import Saved
+from boldproof.stages.stage import Output
 from boldproof.types import AnyArray
 
 Level = tuple[str, float | None]
@@ -20,8 +20,7 @@ class Score:
     draws: list[float]
 
 
-@dataclass(frozen=True)
-class Summary(Saved):
+class Summary(Output):
     """One model on one subject, or on the group."""
 
     subject: str

@@ -1,20 +1,19 @@
-"""What `inject` makes."""
+"""What decoders are fitted to."""
 
-from dataclasses import dataclass
-
+from boldproof.datasets.geometry import Geometry
 from boldproof.inference.design import RunDesign
-from boldproof.stages.outputs.saved import Saved
+from boldproof.stages.stage import Output
 from boldproof.types import Floats
 
 
-@dataclass(frozen=True)
-class Injected(Saved):
+class Samples(Output):
     """One subject's cleaned samples in one condition."""
 
     X: Floats
     controls: Floats
     """Samples × confounds, for the control decoder."""
     designs: list[RunDesign]
+    geometry: Geometry | None
     measures: list[dict[str, float]]
     """The tSNR, FD and DVARS that each run ended up with."""
     preview: Floats | None

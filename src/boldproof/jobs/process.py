@@ -5,8 +5,9 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 PARENT_VARIABLE = "BOLDPROOF_PARENT"
 
@@ -15,17 +16,22 @@ def exit_with_parent() -> None:
     """End as soon as the process that started this one has, so that a killed run stops whole."""
     parent = int(os.environ.pop(PARENT_VARIABLE, os.getppid()))
 
-    def check() -> None:
-        if os.getppid() != parent:
-            os._exit(1)
-
     def watch() -> None:
-        while True:
+        while os.getppid() == parent:
             time.sleep(0.1)
-            check()
+        end_with_children()
 
-    check()
     threading.Thread(target=watch, daemon=True).start()
+
+
+def end_with_children(*_: object) -> NoReturn:
+    """An estimator's worker processes would go on by themselves."""
+    import psutil
+
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
+    os._exit(1)
 
 
 def find_caches_a_home(results: Path) -> None:

@@ -1,6 +1,0 @@
-"""Draw the page."""
-
-from boldproof.jobs.running import main
-from boldproof.stages import report
-
-main(report.run)

@@ -1,0 +1,118 @@
+"""What a results folder records about itself. A folder that has these records is boldproof's."""
+
+import json
+import math
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from boldproof.files import PARTIAL_PREFIX, atomic, before_writing, checksum, locked
+from boldproof.names import digest
+
+RECORDS = ".boldproof"
+
+
+def plan_path(folder: Path) -> Path:
+    return folder / RECORDS / "plan.json"
+
+
+def write_json(path: Path, content: Any) -> None:
+    with atomic(path) as partial:
+        partial.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """Empty if it is missing, or if a power cut has damaged it."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def note_versions(folder: Path, versions: dict[str, str]) -> None:
+    """Each job notes its own, since jobs may run in different environments, months apart."""
+    if not (path := folder / "work" / "versions" / f"{digest(repr(versions))}.json").exists():
+        write_json(path, versions)
+
+
+def noted_versions(folder: Path) -> dict[str, str]:
+    """Where the cache was filled by several versions of a library, they are all listed."""
+    found: dict[str, set[str]] = {}
+    for path in folder.glob("work/versions/[!.]*"):
+        for name, version in read_record(path).items():
+            found.setdefault(name, set()).add(version)
+    return {name: ", ".join(sorted(found[name])) for name in sorted(found)}
+
+
+@contextmanager
+def publishing(folder: Path, rule: str, replaces: Iterable[str] = ()) -> Iterator[None]:
+    """Delete what the rules in `replaces` published, and note what the block publishes.
+
+    Files that users have put beside them stay.
+    """
+    journal = folder / RECORDS / "writing.txt"
+    with locked(folder / RECORDS / "publishing.lock", math.inf):
+        # A journal is left only by a job that failed or was killed.
+        _delete(folder, _written(folder, journal))
+        ledger = read_record(_ledger_path(folder))
+        for replaced in replaces:
+            _delete(folder, folder.glob(f"work/{replaced}/*.npz"))
+            _delete(folder, ledger.pop(replaced, ()))
+        write_json(_ledger_path(folder), ledger)
+        with journal.open("w", buffering=1) as lines:
+            token = before_writing.set(lambda path: print(_entry(folder, path), file=lines))
+            try:
+                yield
+            finally:
+                before_writing.reset(token)
+        written = {name: _fingerprint(folder / name) for name in _written(folder, journal)}
+        write_json(_ledger_path(folder), {**ledger, rule: {**ledger.get(rule, {}), **written}})
+        journal.unlink()
+
+
+def is_intact(folder: Path, rule: str) -> bool:
+    """Whether every file that `rule` published is as it left it."""
+    published = read_record(_ledger_path(folder)).get(rule)
+    return isinstance(published, dict) and all(
+        _matches(folder / name, *fingerprint) for name, fingerprint in published.items()
+    )
+
+
+def _ledger_path(folder: Path) -> Path:
+    return folder / RECORDS / "published.json"
+
+
+def _entry(folder: Path, path: Path) -> str:
+    root = folder if path.is_relative_to(folder) else folder.resolve()
+    return json.dumps(os.path.relpath(path, root))
+
+
+def _written(folder: Path, journal: Path) -> list[str]:
+    """The files that `journal` names, and any beside them that were never finished."""
+    lines = journal.read_text().split("\n")[:-1] if journal.exists() else []
+    files = {folder / json.loads(line) for line in lines}
+    for place in {file.parent for file in files}:
+        files.update(place.glob(f"{PARTIAL_PREFIX}*"))
+    names = (str(file.relative_to(folder)) for file in files if file.is_file())
+    return sorted(name for name in names if not name.startswith(".."))
+
+
+def _fingerprint(path: Path) -> tuple[int, int, str]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, checksum(path)
+
+
+def _matches(path: Path, size: int, date: int, content: str) -> bool:
+    """A copy of the folder has new dates, so then the content decides."""
+    try:
+        status = path.stat()
+    except OSError:
+        return False
+    return status.st_size == size and (status.st_mtime_ns == date or checksum(path) == content)
+
+
+def _delete(folder: Path, names: Iterable[str | Path]) -> None:
+    for name in list(names):
+        (folder / name).unlink(missing_ok=True)

@@ -1,0 +1,88 @@
+"""All that Snakemake is told of a plan: its jobs' files and needs, and not their steps."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from pydantic import BaseModel
+
+from boldproof.files import atomic
+from boldproof.ledger import RECORDS
+
+if TYPE_CHECKING:
+    from boldproof.planning.plan import Plan
+
+SCHEDULE_VARIABLE = "BOLDPROOF_SCHEDULE"
+"""The file in which `boldproof run` hands its schedule to Snakemake."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One job."""
+
+    order: int
+    is_due: bool
+    inputs: list[str]
+    """What jobs that are due make for it."""
+    upstream: list[str]
+    """The listings of all the jobs that it rests on."""
+    seconds: float
+    memory: float
+    needs_tensorflow: bool
+
+
+class Schedule(BaseModel):
+    folder: Path
+    root: Path
+    """The working directory."""
+    jobs: dict[str, Entry]
+    """By their listings, in the order that keeps the fewest samples on disk."""
+    nonce: str
+    """Snakemake ignores the date of an input whose content it has seen before."""
+
+    @classmethod
+    def of(cls, plan: "Plan", *, write_jobs: bool) -> Self:
+        due, jobs = plan.due(), {}
+        if write_jobs:
+            plan.write_jobs(due)
+        waiting = {step for steps in due.values() for step in steps}
+        for order, job in enumerate(plan.jobs):
+            steps = due.get(job, [])
+            sources = [s for step in steps for s in step.inputs if s in waiting and s.job != job]
+            inputs = [source.job.listing for source in sources]
+            inputs += [source.job.temporary for source in sources if source.stage.is_temporary]
+            upstream = {s.job.listing for step in job.steps for s in step.inputs if s.job != job}
+            seconds, memory, _ = job.cost(steps)
+            jobs[job.listing] = Entry(
+                order=order,
+                is_due=bool(steps),
+                inputs=list(dict.fromkeys(inputs)),
+                upstream=sorted(upstream),
+                seconds=seconds,
+                memory=memory,
+                needs_tensorflow=job.needs_tensorflow,
+            )
+        return cls(folder=plan.folder, root=plan.record.root, jobs=jobs, nonce=os.urandom(8).hex())
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.model_validate_json(path.read_bytes())
+
+    def write(self, path: Path) -> None:
+        with atomic(path) as partial:
+            partial.write_text(self.model_dump_json(), "utf-8")
+
+    def pending(self) -> list[str]:
+        """The jobs that run for the report, in their order."""
+        needed = {next(reversed(self.jobs))}
+        waiting = list(needed)
+        while waiting:
+            new = (self.jobs.keys() & self.jobs[waiting.pop()].inputs) - needed
+            needed |= new
+            waiting += new
+        return [name for name, job in self.jobs.items() if name in needed and job.is_due]
+
+
+def schedule_path(folder: Path) -> Path:
+    return folder / RECORDS / "schedule.json"

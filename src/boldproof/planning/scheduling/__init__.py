@@ -1,1 +1,0 @@
-"""Handing a plan to Snakemake, whose objects are passed in and never imported."""

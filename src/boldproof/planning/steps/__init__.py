@@ -1,1 +1,0 @@
-"""From a resolved study to its steps, and what each should cost."""

@@ -1,0 +1,173 @@
+"""What all stages have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+from types import GenericAlias
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Generic,
+    NamedTuple,
+    Self,
+    TypeVar,
+    dataclass_transform,
+    get_type_hints,
+)
+
+from pydantic import ConfigDict, TypeAdapter
+from pydantic_core import CoreSchema, core_schema
+
+from boldproof import store
+
+FLOAT = 4
+"""The bytes of one sample of one feature."""
+_SKIPPED = "skipped"
+
+
+@dataclass_transform(frozen_default=True)
+class Output:
+    """What a stage leaves for later ones. Subclasses are dataclasses, without defaults.
+
+    `Output.at(path)` stands for a saved one, or one that is still to be made. It reads each field
+    when that is first used, since most readers want only a part.
+    """
+
+    suffix: ClassVar[str] = ".npz"
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, frozen=True, eq=False, repr=False)
+
+    @classmethod
+    def at(cls, path: Path | str) -> Self:
+        saved = object.__new__(cls)
+        vars(saved)["_path"] = str(path)
+        return saved
+
+    @property
+    def location(self) -> str:
+        """The path as text, which is quicker to compare and to write."""
+        return str(vars(self)["_path"])
+
+    @property
+    def path(self) -> Path:
+        return Path(self.location)
+
+    @property
+    def skipped(self) -> str | None:
+        """Why the stage made nothing, if it raised `Skipped`."""
+        return store.load(self.path, _SKIPPED).get(_SKIPPED)
+
+    def save(self, path: Path) -> None:
+        store.save(path, vars(self))
+
+    if not TYPE_CHECKING:  # Else mypy would accept any name.
+
+        def __getattr__(self, name: str) -> Any:
+            reader = _field_reader(type(self), name)
+            vars(self)[name] = reader.validate_python(store.load(self.path, name))[name]
+            return vars(self)[name]
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: Any) -> CoreSchema:
+        """Among a stage's arguments, an output is written as its path."""
+        return core_schema.no_info_after_validator_function(cls.at, core_schema.str_schema())
+
+
+@cache
+def _field_reader(output: type, name: str) -> TypeAdapter[Any]:
+    """Turns `{name: value}` from the store back into the field's type."""
+    if name not in {field.name for field in fields(output)}:
+        raise AttributeError(f"{output.__name__} has no field '{name}'")
+    mapping: Any = GenericAlias(dict, (str, get_type_hints(output)[name]))
+    return TypeAdapter(mapping, config=ConfigDict(arbitrary_types_allowed=True))
+
+
+class Skipped(Exception):
+    """An injected error left nothing to work on. That is a finding, so it is saved as one."""
+
+    def save(self, path: Path) -> None:
+        store.save(path, {_SKIPPED: str(self)})
+
+
+def why_skipped(outputs: Iterable[Output]) -> str | None:
+    return next(filter(None, (output.skipped for output in outputs)), None)
+
+
+def skip_after(outputs: Iterable[Output]) -> None:
+    """Raise `Skipped` if any of a stage's inputs was."""
+    if reason := why_skipped(outputs):
+        raise Skipped(reason)
+
+
+class Size(NamedTuple):
+    """How much data a step works on, as far as the planner can tell."""
+
+    samples: int
+    features: int
+    outputs: int
+    """The maps that each decoder has."""
+    signals: tuple[int, ...] = ()
+    """The bytes of each run's voxels."""
+
+    @property
+    def matrix(self) -> int:
+        return FLOAT * self.samples * self.features
+
+    @property
+    def maps(self) -> int:
+        return FLOAT * self.outputs * self.features
+
+
+class Cost(NamedTuple):
+    """What a step should take on one core, without starting a process. Memory errs high."""
+
+    seconds: float
+    memory: float
+    disk: float
+    """In bytes, like `memory`."""
+
+
+Made = TypeVar("Made", bound=Output)
+
+
+@dataclass_transform(frozen_default=True)
+class Stage(ABC, Generic[Made]):
+    """A computation. Subclasses are dataclasses of its arguments, which pydantic can read.
+
+    An argument that is an `Output` is an earlier step's. A `Path` is a user's file, and counts by
+    its content. The output is named after the arguments and the code, so it may rest on no more.
+    """
+
+    rule: ClassVar[str]
+    """The Snakemake rule whose jobs run it."""
+    is_temporary: ClassVar[bool] = False
+    """Whether its output is deleted once it has been used."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        dataclass(cls, frozen=True, eq=False)
+
+    @abstractmethod
+    def run(self) -> Made: ...
+
+    @abstractmethod
+    def cost(self, size: Size) -> Cost: ...
+
+    @property
+    def code(self) -> list[str]:
+        """The import paths of what it loads by name, such as a model or a user's function."""
+        return []
+
+    @property
+    def needs_tensorflow(self) -> bool:
+        return False
+
+    @classmethod
+    @cache
+    def output_type(cls) -> type[Made]:
+        made: type[Made] = get_type_hints(cls.run)["return"]
+        return made
