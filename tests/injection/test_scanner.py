@@ -10,8 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.speed._specimens import make_scan
 from boldproof import injection as inj
+from boldproof.conditions import Condition
 from boldproof.errors import InputError
-from boldproof.injection.draws import run_ranks
 from boldproof.injection.fmri.artefacts.motion import rigid
 from boldproof.injection.fmri.quality import MOTION
 from boldproof.injection.fmri.resampling import resample
@@ -300,7 +300,7 @@ def test_onsets_shift_and_jitter(many_trials):
 
 def test_a_larger_share_drops_more_of_the_same_runs(scan):
     def dropped(share, draw):
-        ranks = run_ranks(0, "runs", draw, list("abcdefghij"))
+        ranks = Condition("runs", 0.5, draw).run_ranks(0, list("abcdefghij"))
         return {
             r for r in ranks if apply(replace(scan, rank=ranks[r]), inj.FewerRuns(share)) is None
         }

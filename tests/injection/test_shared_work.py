@@ -13,7 +13,7 @@ from boldproof.datasets.masking.brain import make_brain
 from boldproof.datasets.reading.signal import cache_signal
 from boldproof.datasets.sampling import subject as sampling
 from boldproof.datasets.sampling.pipeline import make_samples
-from boldproof.datasets.sampling.subject import Subject, sharing_work
+from boldproof.datasets.sampling.subject import SubjectRuns
 from boldproof.datasets.simulation import simulate
 from boldproof.injection import measure
 from boldproof.injection.fmri.artefacts import thermal
@@ -48,7 +48,12 @@ def subject(tmp_path_factory):
     values = np.load(signals[1])
     values[20], values[30, 4, 4, 4] = 0, np.nan
     np.save(signals[1], values)
-    return Subject(data.runs, signals, brain, data.preprocess, data.target)
+    return SubjectRuns(data.runs, signals, brain, data.preprocess, data.target)
+
+
+def counted(drawn, volumes):
+    drawn.append(True)
+    yield from volumes
 
 
 def corrupting(subject, scenario, draw):
@@ -65,38 +70,46 @@ def test_sharing_changes_no_number(subject, monkeypatch, room, in_region):
         half = replace(geometry, mask=geometry.mask & (np.arange(10) > 4))
         subject = replace(subject, brain=replace(subject.brain, geometry=half))
     settings = subject.brain, subject.preprocess, subject.target
-    with sharing_work():
-        for scenario, draw in CONDITIONS:
-            corrupt = corrupting(subject, scenario, draw)
-            made = subject.sample(corrupt, needs_grid(scenario))
-            scans = [(corrupt(run, scan), run) for run, scan in subject.whole_scans()]
-            scans = [(scan, run) for scan, run in scans if scan]
-            parts = [make_samples(scan, run, *settings) for scan, run in scans]
-            for name in ("X", "controls"):
-                expected = np.concatenate([getattr(part, name) for part in parts])
-                np.testing.assert_array_equal(getattr(made.samples, name), expected)
-            np.testing.assert_equal(made.measures, [measure(scan) for scan, _ in scans])
-            np.testing.assert_array_equal(made.preview, np.nan_to_num(scans[0][0].signal[30]))
+    subject = replace(subject, memo={})
+    for scenario, draw in CONDITIONS:
+        corrupt = corrupting(subject, scenario, draw)
+        made = subject.sample(corrupt, needs_grid(scenario))
+        scans = [(corrupt(run, scan), run) for run, scan in subject.whole_scans()]
+        scans = [(scan, run) for scan, run in scans if scan]
+        parts = [make_samples(scan, run, *settings) for scan, run in scans]
+        for name in ("X", "controls"):
+            expected = np.concatenate([getattr(part, name) for part in parts])
+            np.testing.assert_array_equal(getattr(made.samples, name), expected)
+        np.testing.assert_equal(made.measures, [measure(scan) for scan, _ in scans])
+        np.testing.assert_array_equal(made.preview, np.nan_to_num(scans[0][0].signal[30]))
 
 
 @pytest.mark.parametrize("runs_kept", [0, 1, 3])
 def test_noise_is_drawn_once_for_the_runs_that_fit(subject, monkeypatch, runs_kept):
-    def counted(*arguments):
-        drawn.append(True)
-        yield from unit_noise(*arguments)
-
     drawn, unit_noise = [], thermal._unit_noise
-    monkeypatch.setattr(thermal, "_unit_noise", counted)
+    monkeypatch.setattr(thermal, "_unit_noise", lambda *given: counted(drawn, unit_noise(*given)))
     monkeypatch.setattr(sampling, "SHARED_BYTES", runs_kept * 8 * 60 * subject.brain.voxels.sum())
-    with sharing_work():
-        for level in (20, 10, 5):
-            subject.sample(corrupting(subject, NOISE.at(level), 1))
+    subject = replace(subject, memo={})
+    for level in (20, 10, 5):
+        subject.sample(corrupting(subject, NOISE.at(level), 1))
     assert len(drawn) == runs_kept + 3 * (3 - runs_kept)
 
 
 def test_another_subject_gets_their_own_runs(subject):
     other = replace(subject, signals=subject.signals[::-1])
     alone = other.sample().samples.X
-    with sharing_work():
-        subject.sample()
-        np.testing.assert_array_equal(other.sample().samples.X, alone)
+    subject = replace(subject, memo={})
+    subject.sample()
+    np.testing.assert_array_equal(replace(other, memo=subject.memo).sample().samples.X, alone)
+
+
+def test_a_studys_levels_share_their_noise(subject, monkeypatch, run_study):
+    drawn, unit_noise = [], thermal._unit_noise
+    monkeypatch.setattr(thermal, "_unit_noise", lambda *given: counted(drawn, unit_noise(*given)))
+    run_study(
+        dataset={"path": subject.signals[0].parent / "bids"},
+        scenarios=[{"error": "thermal_noise", "sweep": {"tsnr": [40, 20, 10]}}],
+        draws=2,
+        inference={"permutations": 0, "null_maps": 19},
+    )
+    assert len(drawn) == 2 * len(subject.runs)

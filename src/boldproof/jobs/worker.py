@@ -10,6 +10,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -22,7 +23,7 @@ from boldproof.errors import InputError, suggest
 from boldproof.files import atomic, signature
 from boldproof.imports import refusing_exit, top_package
 from boldproof.ledger import note_versions, plan_path, publishing, read_record, write_json
-from boldproof.stages.stage import Skipped, Stage
+from boldproof.stages.stage import Skipped, Stage, memo
 
 STARTED, FAILED = "Step: ", "The job failed: "
 """In a log, a step's label follows the first, and the cause of a failure the second."""
@@ -55,13 +56,16 @@ class Worker:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._seen = read_record(plan_path(folder))["seen"]
+        self._memo: dict[str, Any] = {}
 
     @refusing_exit()
     def run(self, call: Call) -> None:
         with reads.watching([*map(top_package, call.code)]):
             stage = _reader(call.stage).validate_python(call.arguments)
+            context = copy_context()
+            context.run(memo.set, self._memo)
             try:
-                output = stage.run()
+                output = context.run(stage.run)
             except Skipped as skipped:
                 output = skipped
         if call.code:

@@ -76,13 +76,14 @@ class Survey(Stage[Surveyed]):
 
 def _quality(source: RunSource, anatomy: Path | None) -> dict[str, Any]:
     runs, tsnr, responses = {}, [], []
-    for run, scan in source.scans():
-        quality = describe_run(scan, run, source.brain, source.preprocess)
+    subject = source.opened
+    for run, scan in subject.clean_scans():
+        quality = describe_run(scan, run, subject.voxels, source.preprocess)
         carpet = quality.carpet.astype(np.float16)
         runs[run.name] = {**vars(quality), "carpet": carpet}
         tsnr.append(runs[run.name].pop("tsnr"))
         responses.append(
-            shifted_response(scan, run, source.brain, source.preprocess, source.target)
+            shifted_response(scan, run, subject.voxels, source.preprocess, source.target)
         )
     return {
         "runs": runs,

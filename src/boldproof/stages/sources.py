@@ -1,29 +1,25 @@
 """The two sources of samples, fMRI runs and finished rows, behind one interface."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from boldproof.conditions import Condition
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.scenarios import Scenario
 from boldproof.config.target import Target
 from boldproof.datasets import samples as cleaned
-from boldproof.datasets.corruption.scenarios import corrupt_arrays, corrupt_run
+from boldproof.datasets.corruption.scenarios import corrupt_arrays, corrupt_run, needs_grid
 from boldproof.datasets.geometry import Geometry
 from boldproof.datasets.masking.brain import Brain
-from boldproof.datasets.masking.grids import coarsened
 from boldproof.datasets.rows.labels import rows_to_samples
 from boldproof.datasets.runs import Run
-from boldproof.datasets.sampling.pipeline import make_samples
-from boldproof.datasets.sampling.scans import open_scan
-from boldproof.injection.draws import draw_seed
-from boldproof.injection.fmri.quality import measure
+from boldproof.datasets.sampling.subject import SHARED_BYTES, SubjectRuns
 from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.stages.load import Masked, Rows, Signal
 from boldproof.stages.samples import Samples
-from boldproof.stages.stage import Cost, Size
+from boldproof.stages.stage import Cost, Size, memo
 from boldproof.types import Floats
 
 
@@ -58,47 +54,32 @@ class RunSource:
     def code(self) -> list[str]:
         return [self.target.function] if self.target.function else []
 
+    @property
+    def opened(self) -> SubjectRuns:
+        signals = [signal.path for signal in self.signals]
+        return SubjectRuns(self.runs, signals, self.brain, self.preprocess, self.target, memo.get())
+
     def cost(self, size: Size) -> Cost:
         """Of one `draw`."""
-        return Cost(3e-9 * sum(size.signals), 3 * max(size.signals) + 2 * size.matrix, size.matrix)
-
-    def scans(self) -> Iterator[tuple[Run, Scan]]:
-        is_voxelwise = not self.preprocess.smoothing and not self.preprocess.voxel_size
-        used = self.brain.voxels if is_voxelwise else None
-        for run, signal in zip(self.runs, self.signals, strict=True):
-            scan = open_scan(run, signal.path, self.brain, self.target)
-            yield run, replace(scan, used=used, dummy_volumes=self.preprocess.dummy_volumes)
+        shared = min(SHARED_BYTES, 2 * sum(size.signals))
+        memory = 3 * max(size.signals) + 1.25 * size.matrix + shared
+        return Cost(1.5e-9 * sum(size.signals), memory, size.matrix)
 
     def draw(self, error: Error | None) -> Samples:
-        parts, measures, preview = [], [], None
-        for run, clean in self.scans():
-            scan = self._corrupt(run, clean, error) if error else clean
-            if scan is not None:
-                samples = make_samples(scan, run, self.brain, self.preprocess, self.target)
-                parts.append(_with_true_values(samples, clean))
-                measures.append(measure(scan))
-                preview = self._preview(scan) if preview is None else preview
-            del scan  # or two corrupted runs would be in memory at once
-        if error and not parts:
+        if error is None:
+            return _output(self.geometry, *self.opened.sample())
+        names = [run.name for run in self.runs]
+
+        def corrupt(run: Run, scan: Scan) -> Scan | None:
+            return corrupt_run(scan, error.scenario, error.seed, error.draw, run.name, names)
+
+        sampled = self.opened.sample(corrupt, needs_grid(error.scenario))
+        if not sampled.measures:
             raise LevelExceeded(
                 f"Scenario '{error.scenario.name}' leaves subject {self.runs[0].subject} no run. "
                 "Choose a lower level."
             )
-        return _output(cleaned.join(parts), self.geometry, measures, preview)
-
-    def _corrupt(self, run: Run, scan: Scan, error: Error) -> Scan | None:
-        names = [other.name for other in self.runs]
-        return corrupt_run(scan, error.scenario, error.seed, error.draw, run.name, names)
-
-    def _preview(self, scan: Scan) -> Floats:
-        volume = np.nan_to_num(scan.signal[len(scan.signal) // 2])
-        return coarsened(volume[None], scan.affine, self.geometry.affine)[0].astype(np.float32)
-
-
-def _with_true_values(samples: cleaned.Samples, clean: Scan) -> cleaned.Samples:
-    (design,) = samples.runs
-    true_values = clean.events.value[~np.isnan(clean.events.value)]
-    return replace(samples, runs=(replace(design, true_values=true_values),))
+        return _output(self.geometry, *sampled)
 
 
 @dataclass(frozen=True)
@@ -124,7 +105,7 @@ class RowSource:
         X, labels = self.rows.X, self.rows.labels
         values = labels.values
         if error:
-            seed = draw_seed(error.seed, error.scenario.name, error.draw)
+            seed = Condition(error.scenario.name, draw=error.draw).seed(error.seed)
             X, values = corrupt_arrays(
                 X, values.astype(int) if labels.classes else values, error.scenario, seed
             )
@@ -133,12 +114,12 @@ class RowSource:
             order = order[labels.subjects[order] == self.subject]
         samples = rows_to_samples(np.asarray(X), values, labels, order)
         preview = self.geometry.unmask(samples.X[0]) if self.geometry else None
-        return _output(samples, self.geometry, [], preview)
+        return _output(self.geometry, samples, [], preview)
 
 
 def _output(
-    samples: cleaned.Samples,
     geometry: Geometry | None,
+    samples: cleaned.Samples,
     measures: list[dict[str, float]],
     preview: Floats | None,
 ) -> Samples:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,9 @@ from boldproof import store
 FLOAT = 4
 """The bytes of one sample of one feature."""
 _SKIPPED = "skipped"
+
+memo: ContextVar[dict[str, Any] | None] = ContextVar("memo", default=None)
+"""If set, a step may leave work here for the next ones in its process. No result depends on it."""
 
 
 @dataclass_transform(frozen_default=True)

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import median
 
+from boldproof.conditions import Condition
 from boldproof.config.scenarios import Scenario
 from boldproof.errors import InputError
-from boldproof.injection.draws import draw_seed, run_ranks
 from boldproof.injection.fmri.artefacts.thermal import ThermalNoise, too_noisy
 from boldproof.injection.fmri.run import Run, reach_of
 from boldproof.injection.fmri.scan import Scan
@@ -33,10 +33,9 @@ def corrupt_run(
     scan: Scan, scenario: Scenario, seed: int, draw: int, run: str, runs: Sequence[str]
 ) -> Scan | None:
     """`corrupt_scan` with a study's random numbers for `run`, one of its subject's `runs`."""
-    rank = run_ranks(seed, scenario.name, draw, runs)[run]
-    return corrupt_scan(
-        replace(scan, rank=rank), scenario, draw_seed(seed, scenario.name, draw, run)
-    )
+    condition = Condition(scenario.name, scenario.levels[0], draw)
+    scan = replace(scan, rank=condition.run_ranks(seed, runs)[run])
+    return corrupt_scan(scan, scenario, condition.seed(seed, run))
 
 
 def needs_grid(scenario: Scenario) -> bool:

@@ -1,9 +1,7 @@
 """One subject's samples in any condition, and the work that conditions share."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,33 +23,9 @@ from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Floats
 
 SHARED_BYTES = 600_000_000
-"""The most that `sharing_work` holds. Runs beyond it are worked out anew for each condition."""
+"""The most that a memo holds. Runs beyond it are worked out anew for each condition."""
 
 Corrupt = Callable[[Run, Scan], Scan | None]
-
-
-@dataclass
-class _Shared:
-    """The first runs of the subject who was last worked on."""
-
-    subject: Any = None
-    scans: list[Scan] = field(default_factory=list)
-
-
-_shared: ContextVar[_Shared | None] = ContextVar("shared", default=None)
-
-
-@contextmanager
-def sharing_work() -> Iterator[None]:
-    """Within it, a subject's successive conditions share their runs, and levels their noise.
-
-    No result depends on it. The files must not change meanwhile.
-    """
-    token = _shared.set(_Shared())
-    try:
-        yield
-    finally:
-        _shared.reset(token)
 
 
 class Sampled(NamedTuple):
@@ -63,7 +37,7 @@ class Sampled(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Subject:
+class SubjectRuns:
     """A subject's runs, with their cached `signals`, and how they become samples."""
 
     runs: Sequence[Run]
@@ -71,6 +45,11 @@ class Subject:
     brain: Brain
     preprocess: Preprocess
     target: Target
+    memo: dict[str, Any] | None = None
+    """If given, the last subject's runs and noise are kept here for their next condition.
+
+    No result depends on it. The files must not change meanwhile.
+    """
 
     @property
     def is_voxelwise(self) -> bool:
@@ -84,19 +63,16 @@ class Subject:
 
     def clean_scans(self) -> Iterator[tuple[Run, Scan]]:
         """Each run, cut down to the voxels that its features rest on."""
-        shared = _shared.get() if self.is_voxelwise else None
-        subject = (self.runs, self.signals, self.preprocess, self.target, self._brain_bits)
-        if shared and shared.subject != subject:
-            shared.subject, shared.scans = subject, []
+        kept = self._kept_scans()
         room = SHARED_BYTES
         for place, run in enumerate(self.runs):
             room -= 2 * 4 * run.n_volumes * self.voxels.voxels.size  # Signal and noise, in float32.
-            if not shared or room < 0:
+            if kept is None or room < 0:
                 yield run, self._cut_down(self._whole_scan(place))
                 continue
-            if place == len(shared.scans):
-                shared.scans.append(replace(self._cut_down(self._whole_scan(place)), memo={}))
-            yield run, shared.scans[place]
+            if place == len(kept):
+                kept.append(replace(self._cut_down(self._whole_scan(place)), memo={}))
+            yield run, kept[place]
 
     def sample(self, corrupt: Corrupt | None = None, needs_grid: bool = False) -> Sampled:
         """The runs that `corrupt` leaves. With `needs_grid`, it is given whole volumes."""
@@ -119,9 +95,13 @@ class Subject:
     def whole_scans(self) -> Iterator[tuple[Run, Scan]]:
         return ((run, self._whole_scan(place)) for place, run in enumerate(self.runs))
 
-    @property
-    def _brain_bits(self) -> bytes:
-        return np.packbits(self.brain.voxels).tobytes()
+    def _kept_scans(self) -> list[Scan] | None:
+        if self.memo is None or not self.is_voxelwise:
+            return None
+        subject = self.runs, self.signals, self.preprocess, self.target, self.brain.voxels.tobytes()
+        if self.memo.get("subject") != subject:
+            self.memo.update(subject=subject, scans=[])
+        return self.memo["scans"]
 
     def _whole_scan(self, place: int) -> Scan:
         scan = open_scan(self.runs[place], self.signals[place], self.brain, self.target)
