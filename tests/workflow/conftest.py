@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,11 @@ class Project:
 
     def plan(self):
         return plan_study(parse_study(self.settings))
+
+    def pending(self):
+        """How many steps of each stage are left, but for the page."""
+        stages = (type(step.stage).__name__ for step in self.plan().pending())
+        return Counter(stage for stage in stages if stage != "Report")
 
     def run_here(self, **changes):
         return run_in_process(parse_study(self.settings | changes), report=False).folder

@@ -45,7 +45,7 @@ def test_a_job_keeps_to_the_plan_that_submitted_it(project):
     study.write_text(study.read_text().replace('"permutations": 19', '"permutations": 5'))
     log = run.communicate()[1]
     assert run.returncode == 0, log
-    assert len(submitted()) - before == 3
+    assert len(submitted()) - before == len(project.plan().jobs)
     assert project.results() == project.results(project.run_here(output="local"))
 
 
@@ -54,7 +54,7 @@ def test_the_demo_gives_the_local_numbers(demo, project):
     on_cluster = demo(*CLUSTER)
     jobs = submitted()
     assert jobs.count("COMPLETED") == len(jobs)
-    assert 0 < len(jobs) - before < len(list(on_cluster.glob("logs/*/*"))) / 2
+    assert len(jobs) - before == len(list(on_cluster.glob("logs/*/*.log")))
     local = demo("--config", "output=local")
     assert project.results(on_cluster) == project.results(local)
     assert any("model-mlp" in name for name in project.results(local))

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from boldproof.cli import main
 from boldproof.cli.running.options import parse_options
-from boldproof.planning.layers import only_looks, read_layers
+from boldproof.planning.layers import read_layers
 
 ODD = "ré sults {name} 'a' \"b\" $HOME <logs>"
 BROKEN = """
@@ -41,7 +41,7 @@ def test_a_study_from_its_first_run_to_a_new_model(project):
     first = project.boldproof("run", "study.yaml")
     assert first.stdout.splitlines()[-1] == f"{ODD}/report.html"
     assert "Real? [b]Yes[/b]." in first.stdout
-    assert "0 of 9 jobs" in first.stderr
+    assert "0 of 7 jobs" in first.stderr
     assert "rule fit:" not in first.stdout + first.stderr
     assert "rule fit:" in (project.out / "logs/snakemake.log").read_text()
     assert not list(project.out.glob("work/inject/*"))
@@ -53,12 +53,12 @@ def test_a_study_from_its_first_run_to_a_new_model(project):
     assert "Nothing to be done" in again.stderr
     assert again.stdout == first.stdout
     assert "Nothing to be done" in project.snakemake().stderr
-    assert 'label = "inject"' in project.snakemake("--rulegraph").stdout
-    assert job_table(project.boldproof("run", "study.yaml", "-nF").stdout)["total"] == 10
+    assert 'label = "prepare"' in project.snakemake("--rulegraph").stdout
+    assert job_table(project.boldproof("run", "study.yaml", "-nF").stdout)["total"] == 8
 
-    fitted = project.dates(project.out / "work/fit")
+    fitted = {path: path.stat().st_ctime_ns for path in project.out.glob("work/fit/*")}
     project.settings["models"].append({"name": "new", "n_lambdas": 3})
-    rerun = dict.fromkeys(["inject", "fit", "segment", "summarise", "publish", "report", "all"], 1)
+    rerun = dict.fromkeys(["prepare", "fit", "segment", "summarise", "publish", "report", "all"], 1)
     assert job_table(project.boldproof("run", "-n", "study.yaml").stdout) == rerun | {"total": 7}
     project.snakemake()
     assert fitted.items() < project.dates(project.out / "work/fit").items()
@@ -74,14 +74,15 @@ def test_a_study_from_its_first_run_to_a_new_model(project):
     ],
 )
 def test_a_failed_job_gives_its_cause_and_its_log(project, line, cause):
-    project.run_here()
+    fits = set(project.run_here().glob("work/fit/*.npz"))
     (project.path / "own.py").write_text(BROKEN.format(line))
     project.settings["models"] = [{"kind": "own.Broken", "permutations": 0}]
     run = project.boldproof("run", "study.yaml", status=1)
     assert cause in run.stderr
     assert len(run.stderr.splitlines()) < 15
     assert Path(re.search(r"Log: (.*/fit/.*)", run.stderr)[1]).exists()
-    assert not list(project.out.glob("work/fit/*Broken*"))
+    assert set(project.out.glob("work/fit/*.npz")) == fits
+    assert "fit failed for sub-01_analysis-main_model-Broken_scenario-clean" in run.stderr
 
 
 def test_a_dry_run_of_many_subjects_prints_the_table_alone(project):
@@ -92,7 +93,7 @@ def test_a_dry_run_of_many_subjects_prints_the_table_alone(project):
     np.savez("six.npz", **rows, subjects=np.repeat(range(6), 48))
     project.settings["dataset"] = {"kind": "arrays", "path": "six.npz"}
     text = project.boldproof("run", "study.yaml", "--dry-run").stdout
-    assert job_table(text)["total"] == len(project.plan().pending()) + 1
+    assert job_table(text)["total"] == len(project.plan().jobs) + 1
     assert "rule fit:" not in text
     assert not project.out.exists()
 
@@ -102,8 +103,9 @@ def test_an_unknown_option_is_explained(project):
 
 
 def test_touch_passes_nothing_off_as_finished(project):
+    before = project.pending()
     project.snakemake("--touch")
-    assert len(project.plan().pending()) == 9
+    assert project.pending() == before
 
 
 def test_the_workflow_is_a_module(project):
@@ -124,7 +126,7 @@ def test_check_lists_the_study_and_writes_nothing(project, scans):
     assert "2 subjects, 5 runs" in text
     assert re.search(r"Left out sub-02\S*run-03\S*: .*exclude", text)
     assert "3 folds within 1 subject" in text
-    assert f"{len(project.plan().pending())} to run: 5 load" in text
+    assert f"{len(project.plan().jobs)} to run: 2 load" in text
     assert re.search(r"Memory about \d+ MB .* Disk about \d+ MB", text)
 
 
@@ -146,12 +148,12 @@ def test_clean_keeps_the_results_and_leaves_nothing_to_do(project):
     invoke(project, "clean")
     assert [path.name for path in project.out.glob("work/*")] == ["publish"]
     assert project.results() == results
-    assert [step.rule for step in project.plan().pending()] == ["report"]
+    assert not project.pending()
 
 
 def test_settings_on_the_command_line_are_read_as_in_a_file(tmp_path):
     (file := tmp_path / "a.yaml").write_text("dataset: {path: data, task: x}\nscenarios: []")
-    study = read_layers([file], ["dataset={subject: 010}", "models=[{tol: 1e-3}]", "output=1_0"])
+    study, _ = read_layers([file], ["dataset={subject: 010}", "models=[{tol: 1e-3}]", "output=1_0"])
     assert (study.dataset.subject, study.dataset.task) == (("010",), ("x",))
     assert (study.models[0].options, study.output) == ({"tol": 0.001}, Path("1_0"))
     assert study.inference.permutations == 1000  # not the demo's
@@ -172,9 +174,79 @@ def test_the_study_is_found_among_the_options(typed, files, others):
     assert ([*map(str, options.files)], options.others) == (files.split(), others.split())
 
 
-def test_only_options_that_run_nothing_go_without_the_lock():
-    assert all(only_looks([option]) for option in ("-n", "-np", "--dry-run", "--dag", "--lint"))
-    assert not only_looks(["-call", "-Rsegment", "-F", "--touch", "--notemp", "--sdm", "conda"])
+@pytest.mark.parametrize(
+    "typed", ["-n", "-nc1", "--executor dryrun", "--dry", "--dag", "--lint", "--report r.html"]
+)
+def test_options_that_run_nothing_are_known_however_they_are_spelt(typed):
+    assert not parse_options(typed.split()).executes
+
+
+@pytest.mark.parametrize("typed", ["-call", "-Rsegment", "-F", "--notemp", "--sdm conda"])
+def test_other_options_run(typed):
+    assert parse_options(typed.split()).executes
+
+
+@pytest.mark.parametrize("front", ["boldproof", "snakemake"])
+def test_a_dry_run_deletes_nothing(project, scans, front):
+    project.settings |= {"dataset": {"path": str(scans), "subject": "01"}, "scenarios": []}
+    project.run_here()
+    project.settings["dataset"]["subject"] = "02"
+    before = project.dates(project.out)
+    if front == "boldproof":
+        assert "load" in job_table(project.boldproof("run", "study.yaml", "-nc1").stdout)
+    else:
+        assert "load" in job_table(project.snakemake("--executor", "dryrun", "-F").stdout)
+    assert project.dates(project.out) == before
+
+
+def test_a_profiles_cores_are_not_overruled(project):
+    (project.path / "site").mkdir()
+    (project.path / "site/config.yaml").write_text("cores: 1\n")
+    project.boldproof("run", "study.yaml", "--profile", "site", "--until", "load")
+    assert "Provided cores: 1 " in (project.out / "logs/snakemake.log").read_text()
+
+
+@pytest.mark.parametrize("edit", ["", "config['seed'] = 7"])
+def test_a_snakefile_that_includes_the_workflow_runs_its_own_study(project, edit):
+    (project.path / "Snakefile").write_text(
+        f"configfile: 'study.yaml'\n{edit}\ninclude: {str(project.checkout / 'Snakefile')!r}\n"
+    )
+    project.python("-m", "snakemake", "--cores", 1, "--until", "load")
+    assert not (project.path / "results").exists()
+    study = json.loads((project.out / ".boldproof/plan.json").read_text())["resolved"]["study"]
+    assert (study["dataset"]["kind"], study["seed"]) == ("arrays", 7 if edit else 0)
+
+
+def test_one_subjects_fits_and_one_map_can_be_asked_for_by_path(project, scans):
+    project.settings |= {"dataset": {"path": str(scans)}, "scenarios": []}
+    fits = "out/work/fit/sub-02_analysis-main_model-enet_scenario-clean.json"
+    assert job_table(project.snakemake(fits).stderr) == {
+        **dict.fromkeys(["load", "prepare", "fit"], 1),
+        "total": 3,
+    }
+    (output,) = json.loads((project.path / fits).read_text()).values()
+    assert (project.out / output).exists()
+
+    name = "maps/sub-02_model-enet_scenario-clean_pattern.nii.gz"
+    project.boldproof("run", "study.yaml", f"out/{name}")
+    assert not list(project.out.glob("work/*/sub-01*.json"))
+    assert (project.out / name).read_bytes() == (project.run_here(output="a") / name).read_bytes()
+
+
+def test_a_map_of_new_settings_never_lies_among_old_results(project):
+    old = project.results(project.run_here())
+    project.settings["models"] = [{"name": "enet", "kind": "sklearn.svm.LinearSVC"}]
+    project.snakemake("out/maps/sub-01_model-enet_scenario-clean_pattern.tsv")
+    assert old != project.results() == project.results(project.run_here(output="scratch"))
+
+
+def test_snakemake_describes_a_finished_study(project):
+    project.snakemake()
+    graph = project.snakemake("--dag").stdout
+    assert "model: enet" in graph
+    assert graph.count("dashed") == len(project.plan().jobs) + 1
+    assert "Missing metadata" not in project.snakemake("--report", "r.html").stderr
+    assert "summary.tsv" in (project.path / "r.html").read_text()
 
 
 def test_help_imports_no_numerical_library():

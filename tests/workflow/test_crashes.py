@@ -37,7 +37,7 @@ def test_a_killed_run_resumes(project, study, seed):
     project.settings |= study
     dataset = project.path / study["dataset"]["path"]
     before, rng = project.dates(dataset), random.Random(seed)
-    jobs_started = rng.randrange(len(project.plan().pending()))
+    jobs_started = rng.randrange(len(project.plan().jobs))
     send, number = WAYS[seed % len(WAYS)]
 
     run = project.start("-m", "boldproof", "run", "study.yaml", "-c2", start_new_session=True)
@@ -50,7 +50,7 @@ def test_a_killed_run_resumes(project, study, seed):
 
     project.boldproof("run", "study.yaml", "-c2")
     assert project.results() == project.results(project.run_here(output="uninterrupted"))
-    assert not [*project.out.rglob(".partial-*"), *project.out.glob("work/inject/*")]
+    assert not [*project.out.rglob(".partial-*"), *project.out.glob("work/*/*.tmp/*")]
     assert project.dates(dataset) == before
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from boldproof.config.study import parse_study
 from boldproof.errors import InputError
+from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import plan_study
 
 
@@ -56,7 +57,7 @@ def test_a_folder_among_the_inputs_is_refused_untouched(bids, output):
 def test_a_derivative_of_its_own_is_allowed_and_is_not_taken_for_input(bids):
     bids.settings["output"] = "bids/derivatives/boldproof"
     bids.run_here()
-    assert [step.rule for step in bids.plan().pending()] == ["report"]
+    assert not bids.pending()
 
 
 def test_a_study_may_not_read_a_map_that_it_would_replace(bids):
@@ -69,7 +70,7 @@ def test_snakemake_leaves_nothing_in_a_dataset_that_it_is_started_from(bids):
     bids.settings |= {"output": str(bids.out), "dataset": {"path": ".", "subject": "01"}}
     before = bids.dates(bids.path / "bids")
     run = bids.boldproof("run", "../study.yaml", "--until", "load", cwd=bids.path / "bids")
-    assert len(list(bids.out.glob("work/load/*"))) == 3, run.stderr
+    assert len(list(bids.out.glob("work/load/*.npy"))) == 3, run.stderr
     assert bids.dates(bids.path / "bids") == before
 
 
@@ -94,18 +95,46 @@ def test_cleaning_spares_what_a_user_keeps_beside_the_cache(project):
     assert {path.name for path in scratch.iterdir()} == {"fmriprep", "publish"}
 
 
-def test_a_second_study_may_not_replace_the_first(project):
-    first, second = project.path / "first.yaml", project.path / "second.yaml"
-    first.touch(), second.touch()
-    project.run_here()
-    with plan_study(parse_study(project.settings), first).started():
-        pass
-    other_data = shutil.copy(project.settings["dataset"]["path"], "other.npz")
-    other = project.settings | {"dataset": {"kind": "arrays", "path": other_data}}
+def plan_file(path, settings, *assignments):
+    path.write_text(json.dumps(settings))
+    return plan_study(*read_layers([path], assignments))
+
+
+@pytest.fixture
+def first(bids):
+    """The file of a study whose results are in the folder."""
+    bids.run_here()
+    with plan_file(bids.path / "first.yaml", bids.settings).started():
+        return bids.path / "first.yaml"
+
+
+@pytest.mark.parametrize("change", [{"subject": "02"}, {"run": [1, 2]}, {"path": "copy"}])
+def test_a_second_study_may_not_replace_the_first(bids, first, change):
+    shutil.copytree("bids", "copy")
+    second = bids.path / "second.yaml"
+    other = bids.settings | {"dataset": bids.settings["dataset"] | change}
     with pytest.raises(InputError, match=r"holds the results of .*first\.yaml"):
-        plan_study(parse_study(other), second)
-    assert plan_study(parse_study(other), first).pending()
-    assert plan_study(parse_study(project.settings | {"seed": 1}), second).pending()
+        plan_file(second, other)
+    with pytest.raises(InputError, match=r"holds the results of .*first\.yaml"):
+        plan_study(parse_study(other))
+    assert plan_file(first, other).pending()
+    assert plan_file(second, bids.settings | {"seed": 1}).pending()
+
+
+def test_another_target_on_the_command_line_is_a_second_study(bids, first):
+    with pytest.raises(InputError, match="another dataset or target"):
+        plan_file(first, bids.settings, "target={classes: [house, face]}")
+    assert plan_file(first, bids.settings, "seed=1").pending()
+
+
+def test_a_project_that_has_moved_keeps_its_fits_and_its_guard(bids, first, monkeypatch):
+    bids.path = bids.path.rename(bids.path.with_name(f"{bids.path.name}-moved"))
+    monkeypatch.chdir(bids.path)
+    other = bids.settings | {"dataset": {"path": "bids", "subject": "02"}}
+    with pytest.raises(InputError, match="another dataset or target"):
+        plan_file(bids.path / "second.yaml", other)
+    assert plan_file(bids.path / "first.yaml", other).pending()
+    assert bids.pending() == {"Publish": 1}
 
 
 def test_two_studies_in_one_directory_keep_apart(project):

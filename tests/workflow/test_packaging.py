@@ -33,7 +33,7 @@ def test_the_conda_environments_follow_pyproject(name, extra):
 
 def test_the_snakefile_asks_for_the_snakemake_of_pyproject():
     (version,) = re.findall(r'min_version\("(.*)"\)', (WORKFLOW / "Snakefile").read_text())
-    assert f"snakemake>={version}" in PROJECT["dependencies"]
+    assert f"snakemake>={version},<10" in PROJECT["dependencies"]
 
 
 def test_the_cluster_profile_includes_the_default_one():

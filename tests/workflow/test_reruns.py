@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections import Counter
 from contextlib import chdir
+from pathlib import Path
 
 import pytest
 
@@ -32,14 +33,8 @@ SETTINGS = {
 }
 # Two subjects, three conditions, and two models besides the control. The group has maps too.
 EVERYTHING = {
-    "load": 6,
-    "mask": 2,
-    "survey": 2,
-    "split": 2,
-    "inject": 6,
-    "fit": 18,
-    "segment": 18,
-    "summarise": 9,
+    **{"LoadRun": 6, "MakeMask": 2, "Prepare": 2, "Survey": 2, "Split": 2, "Inject": 4},
+    **{"Fit": 18, "Segment": 12, "SegmentGroup": 6, "Summarise": 9},
 }
 RUN = """
 import json
@@ -48,7 +43,7 @@ from boldproof.config.study import read_study
 from boldproof.planning.plan import plan_study, run_in_process
 
 study = read_study(Path("study.yaml"))
-print(json.dumps([step.rule for step in plan_study(study).pending()]))
+print(json.dumps([type(step.stage).__name__ for step in plan_study(study).pending()]))
 run_in_process(study, report=False)
 """
 
@@ -125,50 +120,50 @@ def remove_a_subject(project):
         shutil.rmtree(folder)
 
 
-ONE_CONDITION = {"inject": 2, "fit": 6, "segment": 6, "summarise": 9}
-ONE_MODEL = {"inject": 6, "fit": 6, "segment": 9, "summarise": 3}
+def move_the_dataset(project):
+    (project.path / "bids").rename(project.path / "elsewhere")
+    project.settings["dataset"]["path"] = str(project.path / "elsewhere")
+
+
+SAMPLES = {"Prepare": 2, "Inject": 4}
+MAPS = {"Segment": 12, "SegmentGroup": 6}
+ONE_CONDITION = {"Inject": 2, "Fit": 6, "Segment": 4, "SegmentGroup": 2, "Summarise": 9}
+ONE_MODEL = SAMPLES | {"Fit": 6, "Segment": 6, "SegmentGroup": 3, "Summarise": 3}
 CHANGES = {
     nothing: None,
     touch_every_input: None,
     comment_on_the_filter: None,
-    change_fdr: {"segment": 18, "summarise": 6},
+    change_fdr: SAMPLES | MAPS | {"Summarise": 6},
     add_a_level: ONE_CONDITION,
     add_a_model: ONE_MODEL,
     change_an_option: ONE_MODEL,
-    swap_two_options: {"inject": 6, "fit": 12, "segment": 18, "summarise": 6},
+    swap_two_options: SAMPLES | MAPS | {"Fit": 12, "Summarise": 6},
     replace_events_by_an_older_file: {
-        "survey": 1,
-        "split": 1,
-        "inject": 3,
-        "fit": 9,
-        "segment": 12,
-        "summarise": 6,
+        **{"Prepare": 1, "Survey": 1, "Split": 1, "Inject": 2},
+        **{"Fit": 9, "Segment": 6, "SegmentGroup": 6, "Summarise": 6},
     },
     edit_the_filter: ONE_CONDITION,
     edit_what_the_filter_imports: ONE_CONDITION,
     remove_a_model: {},
-    remove_a_scenario: {"summarise": 9},
+    remove_a_scenario: {"Summarise": 9},
     remove_a_subject: {},
+    move_the_dataset: {},
 }
 EDITS = [
-    ("decoding/linear/solvers.py", '# A comment.\n"""And a docstring."""\n', None),
+    ("decoding/kinds/elasticnet.py", '# A comment.\n"""And a docstring."""\n', None),
     ("decoding/networks/graph/training.py", "EDITED = True\n", None),
     ("injection/generic/weather.py", "EDITED = True\n", None),
-    (
-        "decoding/linear/solvers.py",
-        "EDITED = True\n",
-        {"inject": 6, "fit": 18, "segment": 18, "summarise": 9},
-    ),
-    ("mrf/lattice.py", "EDITED = True\n", {"segment": 18, "summarise": 6}),
+    ("decoding/kinds/elasticnet.py", "EDITED = 1\n", SAMPLES | MAPS | {"Fit": 18, "Summarise": 9}),
+    ("mrf/lattice.py", "EDITED = True\n", SAMPLES | MAPS | {"Summarise": 9}),
 ]
 
 
-def count(rules):
-    return Counter(rule for rule in rules if rule != "report")
+def count(stages):
+    return Counter(stage for stage in stages if stage != "Report")
 
 
-def expected(jobs):
-    return Counter() if jobs is None else Counter(publish=1, **jobs)
+def expected(steps):
+    return Counter() if steps is None else Counter(Publish=1, **steps)
 
 
 def forget_own_modules():
@@ -184,7 +179,7 @@ def saved(tmp_path_factory, new_project, scans):
     (project.path / "own_filter.py").write_text(FILTER)
     (project.path / "own_helper.py").write_text("GAIN = 1\n")
     with chdir(project.path):
-        assert count(step.rule for step in project.plan().pending()) == expected(EVERYTHING)
+        assert project.pending() == expected(EVERYTHING)
         project.run_here()
     project.path.rename(project.path.with_name("saved"))
     return project
@@ -204,13 +199,13 @@ def finished(saved):
 def test_a_change_to_the_study(finished, change):
     before = finished.results()
     change(finished)
-    assert count(step.rule for step in finished.plan().pending()) == expected(CHANGES[change])
+    assert finished.pending() == expected(CHANGES[change])
     finished.run_here()
     if CHANGES[change] is None:
         assert finished.results() == before
     else:
         assert finished.results() == finished.results(finished.run_here(output="scratch"))
-        assert finished.results() != before or change is change_fdr
+        assert finished.results() != before or change in (change_fdr, move_the_dataset)
 
 
 @pytest.mark.parametrize(("module", "addition", "jobs"), EDITS)
@@ -228,12 +223,34 @@ def test_an_edit_to_the_package(finished, module, addition, jobs):
 def test_going_back_to_earlier_settings_fits_nothing(finished):
     before = finished.results()
     finished.run_here(models=[{"name": "c", "n_lambdas": 2}])
-    assert count(step.rule for step in finished.plan().pending()) == expected({})
+    assert finished.pending() == expected({})
     assert finished.results(finished.run_here()) == before
 
 
-def test_a_deleted_map_is_published_again(finished):
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("maps/*_dseg.nii.gz", Path.unlink),
+        ("summary.tsv", lambda path: path.write_text("")),
+        ("summary.tsv", lambda path: path.write_text(path.read_text().replace("5", "9"))),
+        (".boldproof/published.json", lambda path: path.write_text("")),
+        ("work/publish/*.npz", lambda path: path.write_text("")),
+    ],
+)
+def test_damaged_results_are_published_again(finished, name, damage):
     before = finished.results()
-    next(finished.out.glob("maps/*_dseg.nii.gz")).unlink()
-    assert count(step.rule for step in finished.plan().pending()) == expected({})
+    damage(next(finished.out.glob(name)))
+    assert finished.pending() == expected({})
     assert finished.results(finished.run_here()) == before
+
+
+def test_an_edited_environment_reruns_the_jobs_that_use_it(finished):
+    def pending_after(edited):
+        plan = finished.plan()
+        plan.use_conda()
+        plan.record.environments[edited] = "before the edit"
+        plan.use_conda()
+        return count(type(step.stage).__name__ for step in plan.pending())
+
+    assert pending_after("networks") == expected(None)
+    assert pending_after("base") == expected(EVERYTHING)

@@ -6,20 +6,33 @@ from graphlib import TopologicalSorter
 from importlib.util import find_spec
 
 import pytest
-from boldproof.planning.scheduling.groups import group_steps
-from boldproof.planning.steps.costs import Costs, refuse_oversize
 
 from boldproof.errors import InputError
+from boldproof.planning import graph
+from boldproof.planning.graph import refuse_oversize
 
 SWEEP = {"error": "thermal_noise", "sweep": {"tsnr": [40, 20]}}
 
 
-def test_matrices_do_not_pile_up(project):
+def test_samples_do_not_pile_up(project):
     noise = {"error": "gaussian_noise", "sweep": {"std": [1, 2]}}
-    project.settings |= {"scenarios": [noise], "draws": 1}
+    project.settings |= {"scenarios": [noise | {"name": name} for name in "ab"], "draws": 1}
     log = project.snakemake("--until", "fit").stderr
-    assert re.findall(r"rule (inject|fit):", log) == ["inject", "fit"] * 3
+    assert re.findall(r"rule (inject|fit):", log) == ["fit", *["inject", "fit"] * 2]
     assert log.count("Removing temporary output") == 3
+
+
+def test_a_batch_of_samples_is_bounded_and_changes_no_number(project, monkeypatch):
+    project.settings |= {"scenarios": [{"error": "gaussian_noise", "sweep": {"std": [1, 2]}}]}
+    whole = project.results(project.run_here(output="whole"))
+    monkeypatch.setattr(graph, "LARGEST_BATCH", 4 * 48 * 5 * 2.5)
+    assert [len(job.steps) for job in project.plan().jobs if job.rule == "inject"] == [2, 2, 2]
+    assert project.results(project.run_here()) == whole
+
+
+def test_a_subject_has_few_jobs_under_the_standard_battery(project, scans):
+    project.settings |= {"dataset": {"path": str(scans)}, "scenarios": "standard"}
+    assert sum(job.name.startswith("sub-01") for job in project.plan().jobs) < 15_000 / 201
 
 
 PROBE = """
@@ -44,7 +57,7 @@ def test_a_job_keeps_to_one_thread_however_many_cores_there_are(project, monkeyp
     project.settings |= {"scenarios": [{"error": "own.Probe", "sweep": {"size": 1}}], "draws": 1}
     project.snakemake("--cores", 2, "--until", "inject")
     (log,) = project.out.glob("logs/inject/*Probe*")
-    assert set(log.read_text().splitlines()) == {"threads {1}"}
+    assert set(re.findall("threads.*", log.read_text())) == {"threads {1}"}
 
 
 def test_a_study_past_the_limits_is_refused(project):
@@ -53,7 +66,7 @@ def test_a_study_past_the_limits_is_refused(project):
         refuse_oversize(resolved.model_copy(update={"n_features": 2 * 10**9}))
     noise = {"error": "gaussian_noise", "sweep": {"std": list(range(1, 201))}}
     models = [{"name": str(k)} for k in range(100)]
-    with pytest.raises(InputError, match="20,001 conditions make 2,020,101 jobs"):
+    with pytest.raises(InputError, match="20,001 conditions make 4,020,201 steps"):
         project.run_here(scenarios=[noise], draws=100, models=models)
     assert not project.out.exists()
 
@@ -71,26 +84,40 @@ def test_the_predicted_disk_is_near_what_a_study_takes(project, scans):
     project.settings |= {"dataset": {"path": str(scans)}, "scenarios": [SWEEP], "draws": 1}
     plan = project.plan()
     project.run_here()
-    costs = Costs(plan.resolved, plan.steps)
     for rule in ("load", "fit"):
-        steps = [step for step in plan.steps if step.rule == rule]
-        taken = sum(step.output.stat().st_size for step in steps)
-        assert 0.5 < sum(costs[step].disk for step in steps) / taken < 2
+        steps = [step for step in plan.steps if step.job.rule == rule]
+        taken = sum((plan.folder / step.output).stat().st_size for step in steps)
+        assert 0.5 < sum(step.cost.disk for step in steps) / taken < 2
 
 
 @pytest.mark.parametrize("subjects", ["within", "across"])
 @pytest.mark.parametrize("applies_to", ["both", "test"])
-def test_no_group_waits_for_itself(project, scans, subjects, applies_to):
-
+def test_no_job_waits_for_itself(project, scans, subjects, applies_to):
     project.settings |= {"dataset": {"path": str(scans)}, "cv": {"subjects": subjects}}
     project.settings["scenarios"] = [SWEEP | {"applies_to": applies_to}]
-    plan = project.plan()
-    groups = group_steps(plan.steps, Costs(plan.resolved, plan.steps))
-    jobs = TopologicalSorter()
+    plan, jobs = project.plan(), TopologicalSorter()
     for step in plan.steps:
-        job = groups.get(step, step)
-        jobs.add(job, *{groups.get(source, source) for source in step.inputs} - {job})
-    assert len(list(jobs.static_order())) < len(plan.steps) / (3 if subjects == "within" else 1)
+        jobs.add(step.job, *{source.job for source in step.inputs} - {step.job})
+    assert len(list(jobs.static_order())) < len(plan.steps) / 2
+
+
+def test_a_site_that_asks_for_memory_per_cpu_gets_the_estimate(project):
+    def memory(*options):
+        site = ("--default-resources", "mem_mb_per_cpu=7", "--set-threads", "fit=2", "-c2")
+        text = project.boldproof("run", "study.yaml", "-n", *options, *site).stdout
+        found = re.search(r"rule fit:.*?resources: (.*?)\n", text, re.S)[1]
+        return {name: int(value) for name, value in re.findall(r"(mem_mb\w*)=(\d+)", found)}
+
+    for needs in (memory(), memory("--attempt", "2")):
+        assert needs["mem_mb_per_cpu"] == math.ceil(needs["mem_mb"] / 2) > 100
+
+
+@pytest.mark.skipif(not find_spec("tensorflow"), reason="TensorFlow is not installed")
+def test_a_gpu_that_is_granted_but_not_found_stops_the_run(project, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    project.settings["models"] = ["mlp"]
+    run = project.boldproof("run", "study.yaml", "--resources", "gpu=1", status=1)
+    assert "TensorFlow finds none" in run.stderr
 
 
 @pytest.mark.skipif(not find_spec("tensorflow"), reason="TensorFlow is not installed")
@@ -100,7 +127,7 @@ def test_only_networks_get_a_gpu_and_retries_get_more(project):
 
     def needs(*options):
         text = project.boldproof("run", "study.yaml", "-n", *options).stdout
-        jobs = re.findall(r"rule fit:.*?name=\S*model-(\w+?)_.*?resources: (.*?)\n", text, re.S)
+        jobs = re.findall(r"rule fit:.*?wildcards: .*?model=(\w+).*?resources: (.*?)\n", text, re.S)
         return {model: dict(re.findall(r"(\w+)=(\d+)", found)) for model, found in jobs}
 
     first, second = needs(), needs("--resources", "gpu=2", "--attempt", "2")

@@ -9,6 +9,7 @@ import pytest
 
 from boldproof.planning.cache.code import PACKAGE, CodeIndex
 from boldproof.planning.cache.stamps import Stamper
+from boldproof.planning.steps import describe
 
 CONTENT = np.random.default_rng(0).bytes(5 << 20)
 CHANGED = CONTENT[: 2 << 20] + b"changed" + CONTENT[(2 << 20) + 7 :]
@@ -42,8 +43,8 @@ def one_subject(project, scans):
 def rules_affected(project, change):
     with (before := project.plan()).started():
         change()
-    names = {step.name for step in before.steps}
-    return {step.rule for step in project.plan().steps if step.name not in names}
+    outputs = {step.output for step in before.steps}
+    return {type(s.stage).__name__ for s in project.plan().steps if s.output not in outputs}
 
 
 @pytest.mark.parametrize(("named", "edited"), [("hdr", "img"), ("img", "hdr"), ("img", "mat")])
@@ -57,7 +58,7 @@ def test_every_file_of_an_analyze_region_counts(one_subject, named, edited):
     other.to_filename("other.img")
     one_subject.settings["preprocess"] = {"mask": {"region": f"roi.{named}"}}
     affected = rules_affected(one_subject, lambda: shutil.copy(f"other.{edited}", f"roi.{edited}"))
-    assert {"mask", "fit"} <= affected
+    assert {"MakeMask", "Fit"} <= affected
 
 
 def test_a_new_anatomy_is_drawn(one_subject):
@@ -67,8 +68,7 @@ def test_a_new_anatomy_is_drawn(one_subject):
     shutil.copy(run.mask, path)
     other = nib.Nifti1Image(np.ones(run.shape, np.float32), np.array(run.affine))
     affected = rules_affected(one_subject, lambda: other.to_filename(path))
-    assert "survey" in affected
-    assert "load" not in affected
+    assert affected == {"Survey", "Publish", "Report"}
 
 
 @pytest.mark.parametrize(
@@ -107,24 +107,25 @@ def test_the_report_rests_on_its_templates():
 
 
 LOADED = """
-import importlib, json, sys
-from boldproof.jobs.running import run_job
+import json, pathlib, sys
+from boldproof.jobs.worker import Call, Worker
 before = set(sys.modules)
-run_job(importlib.import_module("boldproof.stages." + sys.argv[1]).run, sys.argv[2])
+Worker(pathlib.Path("out").absolute()).run(Call(**json.loads(sys.argv[1])))
 new = [name for name in set(sys.modules) - before if name.startswith("boldproof")]
 print(json.dumps([sys.modules[name].__file__ for name in new]))
 """
 
 
-def test_no_job_loads_code_that_its_name_does_not_rest_on(project, scans):
+def test_no_step_loads_code_that_its_name_does_not_rest_on(project, scans):
     dataset = {"path": str(scans), "subject": "01"}
     project.settings |= {"dataset": dataset, "draws": 1}
     project.settings["scenarios"] = [{"error": "residual_motion", "sweep": {"fd": [0.2]}}]
     project.run_here()
-    index, steps = CodeIndex(), project.plan().steps
-    last = {step.rule: step for step in steps[:-1] if "control" not in step.name}
-    for rule, step in last.items():
-        loaded = json.loads(project.python("-c", LOADED, rule, step.job()).stdout)
-        names = [f"boldproof.stages.{rule}", *(n for n in step.reads if n.startswith("boldproof"))]
+    index, plan = CodeIndex(), project.plan()
+    first = {type(s.stage): s for s in plan.steps[-2::-1] if "control" not in s.label}
+    for kind, step in sorted(first.items(), key=lambda item: plan.steps.index(item[1])):
+        call = json.dumps(describe(step, plan.folder, plan.resolved.stamps))
+        loaded = json.loads(project.python("-c", LOADED, call).stdout)
+        names = [kind.__module__, *step.stage.code]
         reach = {str(file.relative_to(PACKAGE)) for name in names for file in index.reach(name)}
-        assert {file.partition("/src/boldproof/")[2] for file in loaded} <= reach, rule
+        assert {file.partition("/src/boldproof/")[2] for file in loaded} <= reach, kind

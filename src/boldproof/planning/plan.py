@@ -66,6 +66,12 @@ class Plan:
             return done - {publish, report}
         return done if ledger.is_intact(self.folder, "report") else done - {report}
 
+    def is_up_to_date(self) -> bool:
+        """Told without building the steps, which takes long for a large study."""
+        outputs = [self.folder / output for output in self.record.last_outputs]
+        is_intact = (ledger.is_intact(self.folder, rule) for rule in ("publish", "report"))
+        return bool(outputs) and all(map(Path.exists, outputs)) and all(is_intact)
+
     def pending(self) -> list[Step]:
         """The steps that must run for the results to be complete, each after its inputs."""
         return self._needed_for(self.steps[-1:])
@@ -108,6 +114,7 @@ class Plan:
                     tidy.remove([self.folder / "work" / "versions"])
                 self._forced.clear()
             tidy.before_run(self.folder, self.steps, self.pending())
+            self.record.last_outputs = [step.output for step in self.steps[-2:]]
             with atomic(ledger.plan_path(self.folder)) as partial:
                 partial.write_text(self.record.model_dump_json(), "utf-8")
             tools = ("boldproof", "snakemake")

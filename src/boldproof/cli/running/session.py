@@ -17,12 +17,13 @@ from boldproof.cli.running.failures import explain_failure
 from boldproof.cli.running.options import Options, parse_options
 from boldproof.cli.wording import shown
 from boldproof.jobs.process import PARENT_VARIABLE, find_caches_a_home, passing_caches
-from boldproof.planning.guard import dataset_folders
+from boldproof.planning.guard import dataset_folders, exclusive
 from boldproof.planning.invocation import apply_flags
 from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.schedule import SCHEDULE_VARIABLE, Schedule, schedule_path
 
+UP_TO_DATE = "Nothing to be done: the results are up to date."
 INTERRUPTED = 130
 # Beyond this, a dry run prints the table of jobs without the text of each.
 MOST_SUBJECTS_LISTED = 5
@@ -41,6 +42,11 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
         if not options.executes:
             return _look(plan, options, verbose)
     _say_notes(plan)
+    if options.ask_only_for_results and plan.is_up_to_date():
+        with exclusive(plan.folder):
+            click.echo(UP_TO_DATE, err=True)
+            _say_answers(plan)
+        return 0
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with plan.started():
         try:
@@ -48,7 +54,7 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
         except KeyboardInterrupt:
             click.echo("\nStopped. The same command goes on from here.", err=True)
             return INTERRUPTED
-        if status == 0 and not plan.pending():
+        if status == 0 and plan.is_up_to_date():
             _say_answers(plan)
     return status
 
@@ -79,13 +85,12 @@ def _show_only_the_table(plan: Plan, schedule: Path, options: Options) -> int:
 def _execute(plan: Plan, options: Options, verbose: bool) -> int:
     (plan.folder / "logs").mkdir(exist_ok=True)
     find_caches_a_home(plan.folder)
-    pending = plan.pending()
-    if not pending and options.ask_only_for_results:
-        click.echo("Nothing to be done: the results are up to date.", err=True)
+    if options.ask_only_for_results and plan.is_up_to_date():  # Files were only touched.
+        click.echo(UP_TO_DATE, err=True)
         return 0
     schedule = Schedule.of(plan, write_jobs=True)
     schedule.write(path := schedule_path(plan.folder))
-    if verbose or not pending:
+    if verbose or not schedule.pending():
         with _snakemake(plan, path, options) as process:
             return process.wait()
     from boldproof.cli.running.progress import follow

@@ -36,6 +36,8 @@ class Record(BaseModel):
     """What further files and `--config` said of the dataset and the target."""
     environments: dict[str, str] = {}
     """A digest of each file in `envs/`, when jobs last ran under conda."""
+    last_outputs: list[str] = []
+    """Those of the steps that publish the results and draw the report, once a run has started."""
     listing: str
     """Taken before the study was resolved, so that a change made meanwhile is not missed."""
     seen: dict[str, Seen]
