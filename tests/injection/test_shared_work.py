@@ -1,5 +1,7 @@
 """The quick ways to a subject's samples, against corrupting and sampling each whole run."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +20,7 @@ from boldproof.datasets.simulation import simulate
 from boldproof.injection import measure
 from boldproof.injection.fmri.artefacts import thermal
 from boldproof.planning.resolving.data import find_data
+from boldproof.stages.sources import RunSource
 
 NOISE = Scenario.model_validate("thermal_noise")
 TWO_NOISES = Scenario(name="two", error=[{"thermal_noise": {"tsnr": 30}}, "thermal_noise"])
@@ -113,3 +116,27 @@ def test_a_studys_levels_share_their_noise(subject, monkeypatch, run_study):
         inference={"permutations": 0, "null_maps": 19},
     )
     assert len(drawn) == 2 * len(subject.runs)
+
+
+def test_a_steps_samples_are_freed_as_it_ends(subject, monkeypatch, run_study):
+    """Without waiting for the collector: a job's conditions would pile up in memory."""
+    made, alive, draw = [], [], RunSource.draw
+
+    def watched(source, error):
+        alive.append(sum(matrix() is not None for matrix in made))
+        samples = draw(source, error)
+        made.append(weakref.ref(samples.X))
+        return samples
+
+    monkeypatch.setattr(RunSource, "draw", watched)
+    gc.disable()
+    try:
+        run_study(
+            dataset={"path": subject.signals[0].parent / "bids"},
+            scenarios=[{"error": "thermal_noise", "sweep": {"tsnr": [40, 20]}}],
+            draws=1,
+            inference={"permutations": 0, "null_maps": 19},
+        )
+    finally:
+        gc.enable()
+    assert alive == [0, 0, 0]

@@ -10,7 +10,6 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -62,12 +61,13 @@ class Worker:
     def run(self, call: Call) -> None:
         with reads.watching([*map(top_package, call.code)]):
             stage = _reader(call.stage).validate_python(call.arguments)
-            context = copy_context()
-            context.run(memo.set, self._memo)
+            token = memo.set(self._memo)
             try:
-                output = context.run(stage.run)
+                output = stage.run()
             except Skipped as skipped:
                 output = skipped
+            finally:
+                memo.reset(token)
         if call.code:
             reads.note_reads(self._folder, call.code.values(), self._seen)
         with atomic(Path(call.output)) as partial:

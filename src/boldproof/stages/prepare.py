@@ -56,8 +56,9 @@ class Survey(Stage[Surveyed]):
     """The user's files behind `source`."""
 
     def run(self) -> Surveyed:
+        geometry = self.clean.geometry  # It is quicker to read than the samples.
         return Surveyed(
-            n_features=self.clean.X.shape[1],
+            n_features=int(geometry.mask.sum()) if geometry else self.clean.X.shape[1],
             measures=self.clean.measures,
             quality=_quality(self.source, self.anatomy)
             if isinstance(self.source, RunSource)
