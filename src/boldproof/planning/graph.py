@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 from boldproof.conditions import Condition
@@ -24,7 +25,7 @@ from boldproof.stages.publish import Publish
 from boldproof.stages.report import Report
 from boldproof.stages.samples import Samples
 from boldproof.stages.segment import Segment, Segmented
-from boldproof.stages.segment_group import SegmentGroup
+from boldproof.stages.segment_group import SegmentGroup, SegmentShared, SharedRegions
 from boldproof.stages.sources import Error, RowSource, RunSource, Source
 from boldproof.stages.split import Split, Splits
 from boldproof.stages.stage import FLOAT, Size
@@ -93,7 +94,11 @@ class Graph:
         }
         self.summaries: dict[str, list[Summary]] = {model.name: [] for model in resolved.models}
 
+        self.members = [unit for unit in resolved.units if unit.in_group]
+        self.subjects: dict[str, Subject] = {}
+
         for unit, subjects in self._load():
+            self.subjects |= {subject.name: subject for subject in subjects}
             self._decode(unit, subjects)
         if len(resolved.units) > 1:
             for model in resolved.models:
@@ -187,7 +192,12 @@ class Graph:
     def _decode(self, unit: Unit, subjects: list[Subject]) -> None:
         clean = [subject.clean for subject in subjects]
         splitting = Split(
-            clean, len(self.resolved.classes), unit.method, self.study.cv.repeats, self.study.seed
+            clean,
+            len(self.resolved.classes),
+            unit.method,
+            self.study.cv.repeats,
+            self.study.seed,
+            unit.shared,
         )
         size = self._size(unit.n_samples)
         self.splits[unit.name] = self.add(splitting, size, Batch({"sub": unit.name}))
@@ -270,20 +280,48 @@ class Graph:
     def _combine(self, model: ResolvedModel) -> None:
         """The group's results, from subjects that were decoded one by one."""
         inference, outcomes = self.study.inference, {}
+        in_group = [unit.in_group for unit in self.resolved.units]
+        subjects = list(compress(self.outcomes[model.name], in_group))
         for batch in self.batches:
             for condition in batch.errors:
                 maps: Segmented | None = None
-                own = [subject[condition].maps for subject in self.outcomes[model.name]]
+                own = [subject[condition].maps for subject in subjects]
                 if self.resolved.has_group_maps and model.name != CONTROL:
-                    segmenting = SegmentGroup(
-                        list(filter(None, own)), inference.null_maps, inference.fdr, self.study.seed
-                    )
                     job = batch.of(GROUP, model.name)
+                    segmenting = SegmentGroup(
+                        subjects=list(filter(None, own)),
+                        is_testable=self.members[0].is_testable,
+                        shared=self._segment_shared(batch, condition, job),
+                        flips=inference.null_maps,
+                        fdr=inference.fdr,
+                        seed=self.study.seed,
+                    )
                     maps = self.add(segmenting, self._size(), job, **condition.entities)
                 outcomes[condition] = Outcome(condition, [], maps)
-        members = self.summaries[model.name]
-        group = self._summarise(GROUP, model.name, outcomes, members)
-        self.summaries[model.name] = [group, *members]
+        everyone = self.summaries[model.name]
+        group = self._summarise(GROUP, model.name, outcomes, list(compress(everyone, in_group)))
+        self.summaries[model.name] = [group, *everyone]
+
+    def _segment_shared(
+        self, batch: ConditionBatch, condition: Condition, job: Batch
+    ) -> SharedRegions | None:
+        if not any(unit.cohort and unit.is_testable for unit in self.members):
+            return None
+        error, inference = batch.errors[condition], self.study.inference
+        if error and error.scenario.applies_to == "test":
+            error = None
+        subjects = [self.subjects[unit.name] for unit in self.members]
+        segmenting = SegmentShared(
+            sources=[subject.source for subject in subjects],
+            splits=[self.splits[unit.name] for unit in self.members],
+            error=error,
+            filters=batch.scenario.code if error and batch.scenario else [],
+            null_maps=inference.null_maps,
+            fdr=inference.fdr,
+            seed=self.study.seed,
+        )
+        largest = max(subject.size for subject in subjects)
+        return self.add(segmenting, largest, job, **condition.entities)
 
     def _summarise(
         self, subject: str, model: str, outcomes: dict[Condition, Outcome], members: list[Summary]
@@ -304,6 +342,7 @@ class Graph:
             axes=self.axes,
             truth=self._truth(),
             members=members,
+            cohorts=[unit.cohort for unit in self.members if members],
             seed=self.study.seed,
         )
         batch = Batch({"sub": subject, "analysis": MAIN})
@@ -326,7 +365,9 @@ class Graph:
             files=self.files,
             code_stamps=list(users_code_stamps(self.resolved).values()),
             splits=self.splits,
-            about=self.resolved.model_dump(mode="json", exclude={"stamps"}),
+            about=self.resolved.model_dump(
+                mode="json", exclude={"stamps": True, "units": {"__all__": {"shared"}}}
+            ),
         )
         results = self.add(publishing, self._size(), Batch({}))
         self.add(Report(folder, results, len(summaries)), self._size(), Batch({}))

@@ -1,12 +1,73 @@
 """`segment` for subjects who were decoded one by one: their mean map, and its regions."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from boldproof.datasets.geometry import Geometry
 from boldproof.errors import InputError
 from boldproof.inference import segmentation
+from boldproof.inference.permutations import relabel
+from boldproof.inference.segmentation import Segmentation
+from boldproof.injection.parameters import LevelExceeded
 from boldproof.stages.segment import Segmented, segment_on, segmenting_cost
-from boldproof.stages.stage import Cost, Size, Skipped, Stage, skip_after
+from boldproof.stages.sources import Error, Source
+from boldproof.stages.split import Splits
+from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after
+from boldproof.types import Bools, Floats
+
+
+class SharedRegions(Output):
+    """Where the group follows its target better than it follows the shared relabellings."""
+
+    regions: list[Segmentation]
+    """One per output."""
+
+
+class SegmentShared(Stage[SharedRegions]):
+    """The second test of a group's map, where subjects share orders. It serves every model.
+
+    It draws each subject's samples anew, so that those of a whole group never wait on disk.
+    """
+
+    rule = "segment"
+
+    sources: list[Source]
+    splits: list[Splits]
+    error: Error | None
+    """That of the training side."""
+    filters: list[str]
+    """The import paths of the error's code."""
+    null_maps: int
+    fdr: float
+    seed: int
+
+    def run(self) -> SharedRegions:
+        geometry = _in_common([source.geometry for source in self.sources])
+        pairs = zip(self.sources, self.splits, strict=True)
+        try:
+            stacks = segmentation.relabelled_t_maps(self._maps(*p, geometry.mask) for p in pairs)
+            return SharedRegions([segment_on(geometry, t, nulls, self.fdr) for t, nulls in stacks])
+        except (LevelExceeded, InputError) as error:
+            raise Skipped(error) from error
+
+    def _maps(self, source: Source, splits: Splits, voxels: Bools) -> Iterator[Floats]:
+        samples = source.draw(self.error)
+        assert samples.geometry
+        targets = relabel(splits.null, samples.designs, self.null_maps, self.seed, for_scores=False)
+        for maps in segmentation.target_maps([samples.X], targets, splits.n_classes):
+            yield maps[:, voxels[samples.geometry.mask]]
+
+    def cost(self, size: Size) -> Cost:
+        """`size` is that of the largest subject."""
+        drawing, segmenting = self.sources[0].cost(size), segmenting_cost(size, self.null_maps, 1)
+        each = drawing.seconds + 2e-11 * size.matrix * size.outputs * self.null_maps
+        seconds = len(self.sources) * each + segmenting.seconds
+        return Cost(seconds, drawing.memory + segmenting.memory, segmenting.disk)
+
+    @property
+    def code(self) -> list[str]:
+        return [*self.sources[0].code, *self.filters]
 
 
 class SegmentGroup(Stage[Segmented]):
@@ -15,6 +76,10 @@ class SegmentGroup(Stage[Segmented]):
     rule = "segment"
 
     subjects: list[Segmented]
+    is_testable: bool
+    """Whether the subjects have valid nulls."""
+    shared: SharedRegions | None
+    """What the regions must pass too, where subjects share orders of trials."""
     flips: int
     fdr: float
     seed: int
@@ -22,28 +87,40 @@ class SegmentGroup(Stage[Segmented]):
     def run(self) -> Segmented:
         skip_after(self.subjects)
         grids = [subject.geometry for subject in self.subjects if subject.geometry]
-        shared = np.logical_and.reduce([grid.mask for grid in grids])
-        if not shared.any():
-            raise Skipped("There is no voxel that all subjects share.")
-        background = np.mean(
-            [grid.background / (grid.background.max() or 1) for grid in grids], axis=0
-        )
-        geometry = Geometry(shared, grids[0].affine, background, grids[0].space)
+        geometry = _in_common(grids)
         pairs = list(zip(self.subjects, grids, strict=True))
         stacks = {
-            name: np.array([own.maps[name][:, shared[grid.mask]] for own, grid in pairs])
+            name: np.array([own.maps[name][:, geometry.mask[grid.mask]] for own, grid in pairs])
             for name in self.subjects[0].maps
         }
         maps = {name: stack.mean(axis=0) for name, stack in stacks.items()}
         try:
-            flipped = (
-                segmentation.sign_flip_maps(patterns, self.flips, self.seed, self.fdr)
-                for patterns in stacks["pattern"].swapaxes(0, 1)
-            )
-            regions = [segment_on(geometry, t, nulls, self.fdr) for t, nulls in flipped]
+            return Segmented(maps, geometry, self._regions(stacks["pattern"], geometry), why_not="")
         except InputError as error:
             return Segmented(maps, geometry, regions=None, why_not=str(error))
-        return Segmented(maps, geometry, regions, why_not="")
+
+    def _regions(self, patterns: Floats, geometry: Geometry) -> list[Segmentation]:
+        if not self.is_testable:
+            raise InputError("No subject's design allows a permutation test.")
+        flipped = (
+            segmentation.sign_flip_maps(maps, self.flips, self.seed, self.fdr)
+            for maps in patterns.swapaxes(0, 1)
+        )
+        regions = [segment_on(geometry, t, nulls, self.fdr) for t, nulls in flipped]
+        if self.shared is None:
+            return regions
+        if reason := self.shared.skipped:
+            raise InputError(reason)
+        return list(map(segmentation.passing_both, regions, self.shared.regions))
 
     def cost(self, size: Size) -> Cost:
         return segmenting_cost(size, self.flips, len(self.subjects))
+
+
+def _in_common(geometries: Sequence[Geometry | None]) -> Geometry:
+    grids = [grid for grid in geometries if grid]
+    mask = np.logical_and.reduce([grid.mask for grid in grids])
+    if not mask.any():
+        raise Skipped("There is no voxel that all subjects share.")
+    background = np.mean([grid.background / (grid.background.max() or 1) for grid in grids], axis=0)
+    return Geometry(mask, grids[0].affine, background, grids[0].space)

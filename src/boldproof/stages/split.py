@@ -4,7 +4,7 @@ import numpy as np
 
 from boldproof.datasets.geometry import Geometry
 from boldproof.inference.folds import FoldPlan, RunInfo, plan_folds, tuning_groups
-from boldproof.inference.permutations import Null, choose_null
+from boldproof.inference.permutations import Null, Place, choose_null
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Cost, Output, Size, Stage
 
@@ -28,6 +28,8 @@ class Split(Stage[Splits]):
     method: str
     repeats: int
     seed: int
+    shared: dict[str, Place]
+    """Those of a subject's runs whose order other subjects saw too."""
 
     def run(self) -> Splits:
         designs = [design for samples in self.clean for design in samples.designs]
@@ -36,7 +38,7 @@ class Split(Stage[Splits]):
         return Splits(
             n_classes=self.n_classes,
             folds=plan_folds(runs, self.method, self.repeats, self.seed),
-            null=choose_null(designs, self.n_classes > 0),
+            null=choose_null(designs, self.n_classes > 0, self.shared),
             units=dict(zip(names.tolist(), tuning_groups(designs).tolist(), strict=True)),
             geometry=self.clean[0].geometry,
         )

@@ -9,6 +9,7 @@ from boldproof.config.scenarios import Scenario
 from boldproof.config.study import Study
 from boldproof.datasets.remarks import Note
 from boldproof.datasets.runs import Run
+from boldproof.inference.permutations import Place
 
 
 class Unit(BaseModel):
@@ -21,6 +22,14 @@ class Unit(BaseModel):
     n_samples: int
     null: str
     """What will be permuted, or why nothing can be."""
+    is_testable: bool
+    """Whether it has a valid null."""
+    in_group: bool = True
+    """False for an untestable subject among testable ones."""
+    cohort: str | None = None
+    """The same for subjects who are linked by shared orders of trials, and None for the others."""
+    shared: dict[str, Place] = {}
+    """The runs that have such an order."""
 
 
 class ResolvedModel(BaseModel):

@@ -9,7 +9,8 @@ from boldproof.datasets.runs import Run, is_template, require_one_grid
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
 from boldproof.inference.folds import LEAVE_ONE_RUN_OUT, RunInfo, parse_method, plan_folds
-from boldproof.inference.permutations import choose_null
+from boldproof.inference.permutations import Place, choose_null, find_cohorts, match_orders
+from boldproof.inference.permutations.sharing import by_subject
 from boldproof.names import GROUP
 from boldproof.planning.resolving.data import Data
 from boldproof.planning.resolving.resolved import Unit
@@ -18,13 +19,11 @@ MOST_LEFT_OUT_SINGLY = 16
 
 
 def plan_units(study: Study, data: Data) -> list[Unit]:
-    subjects: dict[str, list[RunDesign]] = {}
-    for design in data.designs:
-        subjects.setdefault(design.subject, []).append(design)
+    subjects = by_subject(data.designs)
     if len(subjects) > 1 and GROUP in subjects:
         raise InputError(f"A subject is called '{GROUP}', which stands for all of them. Rename it.")
     if not _is_across(study, data):
-        return [_plan_unit(name, designs, study, data) for name, designs in subjects.items()]
+        return _plan_subjects(subjects, study, data)
     if len(subjects) < 2:
         raise InputError(
             "Decoding across subjects needs two or more, but there is one. "
@@ -36,7 +35,7 @@ def plan_units(study: Study, data: Data) -> list[Unit]:
         raise InputError(
             "One decoder across subjects needs one region. Remove {subject} from preprocess.mask."
         )
-    return [_plan_unit(GROUP, data.designs, study, data)]
+    return [_plan_unit(GROUP, data.designs, {}, study, data)]
 
 
 def shares_a_space(runs: Sequence[Run]) -> bool:
@@ -63,7 +62,20 @@ def _is_across(study: Study, data: Data) -> bool:
     return leaves_subjects_out or (len(values) > 1 and (is_between_subjects or is_paired))
 
 
-def _plan_unit(name: str, designs: list[RunDesign], study: Study, data: Data) -> Unit:
+def _plan_subjects(subjects: dict[str, list[RunDesign]], study: Study, data: Data) -> list[Unit]:
+    """Without a null, a score may come from drift alone, so it stays out of the group's."""
+    shared = match_orders(data.designs, data.target.kind == "classes")
+    cohorts = find_cohorts(data.designs, shared)
+    units = [_plan_unit(name, designs, shared, study, data) for name, designs in subjects.items()]
+    can_test = any(unit.is_testable for unit in units)
+    for unit in units:
+        unit.cohort, unit.in_group = cohorts.get(unit.name), unit.is_testable or not can_test
+    return units
+
+
+def _plan_unit(
+    name: str, designs: list[RunDesign], shared: dict[str, Place], study: Study, data: Data
+) -> Unit:
     subjects = list(dict.fromkeys(design.subject for design in designs))
     method = study.cv.method or _default_method(designs)
     runs = [RunInfo(design.subject, design.run) for design in designs]
@@ -76,13 +88,16 @@ def _plan_unit(name: str, designs: list[RunDesign], study: Study, data: Data) ->
                 "that all have the same target. Each class needs two runs, subjects or stretches "
                 "of a run at least: add data, or choose other classes or another cv.method."
             )
+    null = choose_null(designs, data.target.kind == "classes", shared)
     return Unit(
         name=name,
         subjects=subjects,
         method=method,
         n_folds=len(folds),
         n_samples=len(targets),
-        null=choose_null(designs, data.target.kind == "classes").description,
+        null=null.description,
+        is_testable=null.scheme is not None,
+        shared={design.run: shared[design.run] for design in designs if design.run in shared},
     )
 
 

@@ -116,7 +116,8 @@ def _unscored(findings: Findings, score: Evaluation) -> Iterator[str]:
     """The subjects that a group's mean lacks."""
     if not findings.members or np.isnan(score.mean):
         return
-    means = zip(findings.members, score.per_fold, strict=True)
+    members = [unit["name"] for unit in findings.units if unit.get("in_group", True)]
+    means = zip(members, score.per_fold, strict=True)
     if lacking := [subject for subject, mean in means if np.isnan(mean)]:
         yield (
             f"The {wording.metric(findings.metric)} is undefined for "
@@ -163,7 +164,7 @@ def _null(findings: Findings, score: Evaluation) -> Iterator[str]:
     if 0 < len(untested) < len(nulls):
         yield (
             f"{count(len(untested), 'subject')} ({listing(untested)}) had no valid permutation "
-            "test. They count in the mean score, but not as evidence."
+            "test. They were left out of the group’s results."
         )
     if not is_tested(score):
         return

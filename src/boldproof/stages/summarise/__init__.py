@@ -32,11 +32,13 @@ class Summarise(Stage[Summary]):
     truth: Truth | None
     members: list[Summary]
     """For the group, the subjects from whom its scores come."""
+    cohorts: list[str | None]
+    """The same for members who share their relabellings, and None for the others."""
     seed: int
 
     def run(self) -> Summary:
         scores = (
-            score_group(self.members, self.seed)
+            score_group(self.members, self.cohorts, self.seed)
             if self.members
             else score_folds(self.conditions, self.metrics, len(self.classes))
         )

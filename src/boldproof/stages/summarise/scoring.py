@@ -77,14 +77,14 @@ def _score(
     return Score(overall, means)
 
 
-def score_group(summaries: Sequence[Summary], seed: int) -> Scores:
+def score_group(summaries: Sequence[Summary], cohorts: Sequence[str | None], seed: int) -> Scores:
     """A level that any subject lacks is left out, so that a curve is of the same subjects."""
     subjects = [dict(summary.levels) for summary in summaries]
     scores = Scores()
     for level, metrics in subjects[0].items():
         if all(level in subject for subject in subjects):
             scores.levels[level] = {
-                metric: _group_score(metric, [s[level][metric] for s in subjects], seed)
+                metric: _group_score(metric, [s[level][metric] for s in subjects], cohorts, seed)
                 for metric in metrics
             }
     for rows in zip(*(summary.tables["conditions"] for summary in summaries), strict=True):
@@ -96,6 +96,8 @@ def score_group(summaries: Sequence[Summary], seed: int) -> Scores:
     return scores
 
 
-def _group_score(metric: str, subjects: list[Score], seed: int) -> Score:
-    overall = group_test(metric, [subject.overall for subject in subjects], seed)
+def _group_score(
+    metric: str, subjects: list[Score], cohorts: Sequence[str | None], seed: int
+) -> Score:
+    overall = group_test(metric, [subject.overall for subject in subjects], seed, cohorts)
     return Score(overall, np.mean([subject.draws for subject in subjects], axis=0).tolist())
