@@ -26,6 +26,7 @@ from boldproof.inference.segmentation import (
     sign_flip_maps,
     target_maps,
 )
+from boldproof.inference.segmentation.flipping import fewest_subjects
 from boldproof.seeds import derive_seed
 from boldproof.types import Floats
 
@@ -124,6 +125,8 @@ def judge_group(subjects: list[Subject], seed: int) -> list[list[float]]:
     cohorts = find_cohorts(designs, shared)
     nulls = [choose_null(subject.designs, True, shared) for subject in subjects]
     tested = [(subject, null) for subject, null in zip(subjects, nulls, strict=True) if null.scheme]
+    if len(tested) < fewest_subjects(ALPHA):  # By chance, the order follows time too closely.
+        return [[0, 0, 0]] * 2
     apart = [decode(subject, replace(null, shared={}), seed) for subject, null in tested]
     scores, maps = zip(*apart, strict=True)
     flipped = regions_of(*sign_flip_maps(np.array(maps)[:, 0], PERMUTATIONS, seed))
