@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import chdtrc, gammaln
+import scipy  # It loads `special` on first use, which most jobs never make.
 
 from boldproof.inference.design import RunDesign
 from boldproof.inference.permutations import orders
@@ -91,7 +91,7 @@ class Lineup:
             x, y = (v - (total(v) / np.maximum(n, 1))[run] for v in (theirs, own))
             strength = total(x * y) ** 2 / np.maximum(total(x * x) * total(y * y), 1e-300)
             most = freedom = np.ones(len(n))
-        p = chdtrc(np.maximum(freedom, 1), np.maximum(n * strength, 0) / redundancy)
+        p = scipy.special.chdtrc(np.maximum(freedom, 1), np.maximum(n * strength, 0) / redundancy)
         return p, np.isclose(strength, most)
 
     def _embed(self, labels: Floats) -> tuple[Floats, Floats]:
@@ -103,7 +103,7 @@ class Lineup:
             positions[waiting[fits]] = place
             found += fits
         n = len(labels)
-        log_ways = gammaln(n + 1) - gammaln(found + 1) - gammaln(n - found + 1)
+        log_ways = -np.log(n + 1) - scipy.special.betaln(found + 1, n - found + 1)  # n choose found
         log_names = math.lgamma(labels.max() + 2) if self.is_classes else 0
         log_chance = np.minimum(log_ways + log_names - self.log_orders, 0)
         return positions, np.where(found == self.lengths, log_chance, 0)

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import bdtrc, chdtrc
+import scipy  # It loads `special` on first use, which most jobs never make.
 
 from boldproof.inference.design import RunDesign
 from boldproof.inference.permutations import orders
@@ -125,7 +125,10 @@ def _signature(labels: Floats) -> tuple[bytes, float]:
 
 def _is_beyond_chance(copies: int, among: int, log_chance: float) -> bool:
     """Whether any one of `among` draws would hardly have come up so many times."""
-    return among * bdtrc(copies - 2, among - 1, math.exp(log_chance)) < orders.COINCIDENCE
+    return (
+        among * scipy.special.bdtrc(copies - 2, among - 1, math.exp(log_chance))
+        < orders.COINCIDENCE
+    )
 
 
 def _gather(runs: list[RunDesign], is_classes: bool) -> tuple[list[Followers], bool]:
@@ -231,4 +234,4 @@ def _lack_is_selective(runs: list[RunDesign], places: dict[str, Place]) -> bool:
             np.add.at(lacking, np.delete(whole, place.slots), 1)
             np.add.at(expected, whole, 1 - len(place.slots) / len(whole))
     excess = (lacking - expected)[expected > 0] ** 2 / expected[expected > 0]
-    return bool(chdtrc(max(len(excess) - 1, 1), excess.sum()) < orders.COINCIDENCE)
+    return bool(scipy.special.chdtrc(max(len(excess) - 1, 1), excess.sum()) < orders.COINCIDENCE)
