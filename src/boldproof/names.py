@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 CLEAN = "clean"
 """The scenario with no error."""
@@ -12,6 +13,30 @@ MAIN = "main"
 """The one analysis of a study that lists none."""
 GROUP = "group"
 """The subject that stands for all of them."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """One analysis, ROI and lag of a study, as its tables and files name it."""
+
+    analysis: str | None = None
+    """None if the study lists no analyses."""
+    roi: str | None = None
+    lag: float | None = None
+
+    @property
+    def columns(self) -> dict[str, object]:
+        return {"analysis": self.analysis or MAIN, "roi": self.roi, "lag": self.lag}
+
+    def entities(self, subject: str) -> dict[str, object]:
+        """Those that start the name of each of a subject's files."""
+        return {"sub": subject, "analysis": self.analysis, "roi": self.roi, "lag": self.lag}
+
+    def details_file(self, subject: str, model: str) -> str:
+        return f"details/{file_stem(**self.entities(subject), model=model)}.npz"
+
+    def data_file(self, subject: str) -> str:
+        return f"details/{file_stem(sub=subject, analysis=self.analysis)}_data.npz"
 
 
 def digest(content: str | bytes) -> str:

@@ -2,10 +2,13 @@
 
 import dataclasses
 import json
+from functools import cache
 from pathlib import Path
-from typing import Any
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, dataclass_transform, get_type_hints
 
 import numpy as np
+from pydantic import ConfigDict, TypeAdapter
 
 from boldproof.files import atomic
 from boldproof.types import AnyArray
@@ -14,6 +17,11 @@ _ARRAY = "$array"
 
 
 def save(path: Path, content: dict[str, Any], *, compress: bool = False) -> None:
+    with atomic(path) as partial, partial.open("wb") as file:
+        write(file, content, compress=compress)
+
+
+def write(file: BinaryIO, content: dict[str, Any], *, compress: bool = False) -> None:
     """Write `content`. Dataclasses come back as dictionaries, and tuples as lists."""
     arrays: dict[str, Any] = {}
 
@@ -27,8 +35,7 @@ def save(path: Path, content: dict[str, Any], *, compress: bool = False) -> None
 
     for key, value in content.items():
         arrays[f"{key}.json"] = np.frombuffer(json.dumps(value, default=encode).encode(), np.uint8)
-    with atomic(path) as partial, partial.open("wb") as file:
-        (np.savez_compressed if compress else np.savez)(file, allow_pickle=False, **arrays)
+    (np.savez_compressed if compress else np.savez)(file, allow_pickle=False, **arrays)
 
 
 def load(path: Path, *keys: str) -> dict[str, Any]:
@@ -44,3 +51,50 @@ def load(path: Path, *keys: str) -> dict[str, Any]:
             for key in saved
             if key in keys or not keys
         }
+
+
+@dataclass_transform(frozen_default=True)
+class Saved:
+    """The content of one such file. Subclasses are dataclasses, whose defaults are factories.
+
+    `Saved.at(path)` stands for the file. It reads each field when that is first used, since most
+    readers want only a part.
+    """
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(cls, frozen=True, eq=False, repr=False)
+
+    @classmethod
+    def at(cls, path: Path | str) -> Self:
+        saved = object.__new__(cls)
+        vars(saved)["_path"] = str(path)
+        return saved
+
+    @property
+    def location(self) -> str:
+        """The path as text, which is quicker to compare and to write."""
+        return str(vars(self)["_path"])
+
+    @property
+    def path(self) -> Path:
+        return Path(self.location)
+
+    def save(self, path: Path) -> None:
+        save(path, vars(self))
+
+    if not TYPE_CHECKING:  # Else mypy would accept any name.
+
+        def __getattr__(self, name: str) -> Any:
+            found = _field_reader(type(self), name).validate_python(load(self.path, name))
+            default = self.__dataclass_fields__[name].default_factory
+            vars(self)[name] = found[name] if found or not callable(default) else default()
+            return vars(self)[name]
+
+
+@cache
+def _field_reader(saved: type, name: str) -> TypeAdapter[Any]:
+    """Turns `{name: value}` from a file back into the field's type."""
+    if name not in {field.name for field in dataclasses.fields(saved)}:
+        raise AttributeError(f"{saved.__name__} has no field '{name}'")
+    mapping: Any = GenericAlias(dict, (str, get_type_hints(saved)[name]))
+    return TypeAdapter(mapping, config=ConfigDict(arbitrary_types_allowed=True))

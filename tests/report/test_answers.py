@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from boldproof import open_results, store
-from boldproof.decoding.linear.decoder import ElasticNetDecoder
 from boldproof.report import answers, wording
 from boldproof.report.blocks import Slider
 from boldproof.report.findings import Findings
@@ -18,7 +17,9 @@ from boldproof.report.sections import robustness
 from boldproof.report.sweeps import find_sweeps
 from boldproof.report.verdicts import give_answers
 from boldproof.report.verdicts.decoding import is_it_real
-from boldproof.report.widgets.viewer import make_viewer
+from boldproof.report.viewer import make_viewer
+from boldproof.results.methods import describe_tuning
+from boldproof.results.provenance import Note
 
 TINY = {"runs": 3, "shape": [10, 10, 10]}
 
@@ -30,9 +31,9 @@ def read(folder):
 def scoring(folder, control=None, **changes):
     """The findings, had the leading model or the control scored otherwise."""
     findings = read(folder)
-    scores = {"": replace(findings.evaluation(), **changes)}
-    scores["control"] = replace(findings.evaluation("control"), **control or {"p_value": 0.5})
-    findings.evaluation = lambda model="", subject="": scores[model]
+    scores = {"": replace(findings.score(), **changes)}
+    scores["control"] = replace(findings.score("control"), **control or {"p_value": 0.5})
+    findings.score = lambda model="", subject="": scores[model]
     return findings
 
 
@@ -104,10 +105,11 @@ def test_the_verdict_follows_the_test(planted, changes, verdict, words):
 def test_what_undermines_the_score_stands_beside_it(planted):
     assert "control" not in str(is_it_real(scoring(planted)))
     findings = scoring(planted, control={"mean": 0.84, "p_value": 0.025})
-    findings.provenance["dropped"] = [["sub-01_run-9", "it has no events"]]
-    findings.data["01"]["quality"]["alignment"] |= {"is_suspect": True, "best_shift": -6.0}
-    findings.clean_warnings = lambda about_maps: ["It did not converge."]
-    findings.provenance["nulls"]["01"]["distinct"] = 64
+    findings.analysis.dropped = [("sub-01_run-9", "it has no events")]
+    timing = findings.quality["01"].alignment
+    timing.is_suspect, timing.best_shift = True, -6.0
+    findings.details().warnings["It did not converge."] = ["clean"]
+    findings.decoders[0].null.distinct = 64
     cautions = " ".join(is_it_real(findings).cautions)
     assert "only 64 distinct relabellings" in cautions
     for words in ("control decoder", "0.840", "sub-01_run-9", "6 s earlier", "did not converge"):
@@ -128,16 +130,12 @@ def test_a_control_that_scores_is_a_caution_without_a_test_too(planted):
     assert "control" not in str(is_it_real(scoring(planted, control | {"ci_low": 0.4}, **untested)))
 
 
-def test_a_warning_stands_beside_the_answer_that_it_undermines(simulate, monkeypatch):
-    of_fit, of_maps = "Some atlas regions are empty.", "The null maps are unlike the real one."
-    warned = {"warnings": (of_fit,), "map_warnings": (of_maps,)}
-    fit = ElasticNetDecoder.fit
-    monkeypatch.setattr(ElasticNetDecoder, "fit", lambda *given: replace(fit(*given), **warned))
-    findings = read(simulate(TINY | {"runs": 4, "effect": 8}))
-    real, where, _ = give_answers(findings)
-    assert {of_fit, of_maps} & set(real.cautions) == {of_fit}
-    assert {of_fit, of_maps} & set(where.cautions) == {of_maps}
-    assert list(findings.warnings()) == [of_fit, of_maps]
+def test_a_note_stands_under_the_answer_that_it_bears_on(planted):
+    findings = read(planted)
+    topics = ["decoding", "regions", "robustness"]
+    findings.analysis.notes = [Note(text=f"On {topic}.", answer=topic) for topic in [*topics, None]]
+    for topic, answer in zip(topics, give_answers(findings), strict=True):
+        assert [text for text in answer.cautions if text.startswith("On ")] == [f"On {topic}."]
 
 
 def test_the_maps_of_several_classes_are_said_to_be_uncorrected(oddly_named):
@@ -190,8 +188,8 @@ def test_the_methods_of_a_single_run_say_how_it_was_cut(simulate):
 
 def test_the_methods_name_what_was_dropped_and_mixed(planted):
     findings = read(planted)
-    findings.provenance["dropped"] = [[f"run-{k}", "it has no events file"] for k in (7, 8)]
-    findings.study["scenarios"][0]["error"] = [{"spikes": {"share": 0.1}}, "thermal_noise"]
+    findings.analysis.dropped = [[f"run-{k}", "it has no events file"] for k in (7, 8)]
+    findings.analysis.scenarios[0].error = [{"spikes": {"share": 0.1}}, "thermal_noise"]
     text = " ".join(describe_study(findings))
     assert "left out run-7 and run-8 (it has no events file)." in text
     assert "“thermal” (spikes with share = 0.1, then thermal noise; tSNR 40" in text
@@ -208,7 +206,8 @@ def test_the_methods_name_what_was_dropped_and_mixed(planted):
 )
 def test_the_methods_say_how_the_penalty_was_chosen(planted, options, words, has_ridge):
     findings = read(planted)
-    findings.settings["enet"]["all_options"] |= options
+    (model := findings.all_models["enet"]).options |= options
+    model.tuning = describe_tuning(model.kind, model.options)
     text = " ".join(describe_study(findings))
     assert words in text
     assert ("ridge fits" in text) == has_ridge
@@ -233,7 +232,7 @@ def test_a_group_of_decoders_and_a_decoder_of_a_group(simulate, table):
     assert "at least 6 subjects" in where.cautions[0]
     assert "uncorrected" in where.text
     results = open_results(folder)
-    bare = Findings(replace(results, clusters=results.clusters[:0]))
+    bare = Findings(replace(results, tables=results.tables | {"clusters": results.clusters[:0]}))
     assert give_answers(bare)[1].verdict == "No region was found."
 
     across = read(simulate(dataset | {"runs": 2}, cv={"method": "1-lnso"}))
@@ -280,8 +279,9 @@ def test_errors_are_ranked_by_how_soon_they_break_the_score(simulate, table):
 
 def test_only_a_level_that_failed_is_a_caution(planted):
     (sweep,) = find_sweeps(read(planted))
-    assert replace(sweep, axis=sweep.axis | {"levels": [160, 40, 10, 2.5]}).failed_levels == []
-    assert replace(sweep, axis=sweep.axis | {"levels": [40, 10, 2.5, 1]}).failed_levels == [1]
+    for levels, failed in (([160, 40, 10, 2.5], []), ([40, 10, 2.5, 1], [1])):
+        sweep.scenario.levels = levels
+        assert sweep.failed_levels == failed
 
 
 def test_the_methods_describe_what_ran(planted, simulate):

@@ -104,7 +104,7 @@ def test_the_field_that_is_described_is_that_of_the_largest_region(oddly_named):
     results.clusters.loc[smaller, "voxels"] = 1
     text = list(maps.blocks(findings))[-1].blocks[0].text
     assert f"for “{findings.classes[3]}”" in text
-    assert f"weight of {findings.details('regions')[3]['weight']:.3g}" in text
+    assert f"weight of {findings.details().regions[3].weight:.3g}" in text
 
 
 def test_a_new_section_is_one_file(planted, tmp_path, monkeypatch):

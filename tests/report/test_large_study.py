@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 
 from boldproof import open_results, store
-from boldproof.report import write_report
+from boldproof.report import viewer, write_report
 from boldproof.report.findings import Findings
-from boldproof.report.widgets import viewer
 
 SUBJECTS = [f"{number:02}" for number in range(1, 51)]
 SCENARIOS = ["thermal", *(f"thermal{number}" for number in range(2, 11))]
@@ -41,11 +40,10 @@ def replicate(source, folder):
 
     about = json.loads((source / "provenance.json").read_bytes())
     about["runs"] = [run | {"subject": name} for name in SUBJECTS for run in about["runs"]]
-    about["units"] = [about["units"][0] | {"name": name, "subjects": [name]} for name in SUBJECTS]
-    about["nulls"] = dict.fromkeys(SUBJECTS, about["nulls"]["01"])
-    (sweep,), (scenario,) = about["scenarios"], about["study"]["scenarios"]
-    about["scenarios"] = [sweep | {"axis": sweep["axis"] | {"scenario": n}} for n in SCENARIOS]
-    about["study"]["scenarios"] = [scenario | {"name": name} for name in SCENARIOS]
+    (analysis,) = about["analyses"]
+    (decoder,), (scenario,) = analysis["decoders"], analysis["scenarios"]
+    analysis["decoders"] = [decoder | {"name": name, "subjects": [name]} for name in SUBJECTS]
+    analysis["scenarios"] = [scenario | {"name": name} for name in SCENARIOS]
     (folder / "provenance.json").write_text(json.dumps(about))
     return folder
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from boldproof.report import answers, write_report
-from boldproof.report.privacy import folder_hider
+from boldproof.report.page import folder_hider
 
 CENTRE_OF_COLOUR = """source => {
     const canvas = new OffscreenCanvas(

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 from boldproof import open_results
 from boldproof.errors import InputError
 from boldproof.inference.scoring.held_out import HeldOut
-from boldproof.results.tables import COLUMNS, write_table
+from boldproof.results.tables import COLUMNS, SummaryRow, write_table
 from boldproof.stages.summarise.predictions import FALSE_POSITIVE_RATES, describe_predictions
 
 
@@ -34,6 +36,37 @@ def test_tables_and_images_open_in_one_call(planted, table):
         results.map(scenario="thermal")
 
 
+def test_a_view_has_the_rows_and_files_of_one_analysis_roi_and_lag(planted, copied):
+    provenance = json.loads((copied / "provenance.json").read_bytes())
+    first = provenance["analyses"][0] | {"name": "faces", "is_listed": True}
+    visual = first | {"name": "visual", "rois": ["ffa", "ppa"], "lags": [0, 2.5]}
+    (copied / "provenance.json").write_text(json.dumps(provenance | {"analyses": [first, visual]}))
+    places = [("faces", None, None), *(("visual", r, t) for r in ("ffa", "ppa") for t in (0, 2.5))]
+    rows = [{"analysis": a, "roi": r, "lag": t, "mean": k} for k, (a, r, t) in enumerate(places)]
+    write_table(copied / "summary.tsv", COLUMNS["summary"], rows)
+    (copied / "maps").mkdir()
+    name = "sub-01_analysis-visual_roi-ppa_lag-2.5_model-enet_scenario-clean_pattern.nii.gz"
+    shutil.copy(open_results(planted).find_map(), copied / "maps" / name)
+
+    results = open_results(copied)
+    for k, place in enumerate(places):
+        assert [row.mean for row in results.view(*place).rows(SummaryRow)] == [k]
+    assert results.view().rows(SummaryRow)[0].roi is None
+    assert results.view("visual").rows(SummaryRow)[0].mean == 1
+    assert results.map(analysis="visual", roi="ppa", lag=2.5).get_filename().endswith(name)
+    assert results.view("visual", "ppa", 2.5).find_map("pattern").name == name
+    assert results.view("visual", "ffa", 2.5).find_map("pattern") is None
+    with pytest.raises(InputError, match=r"no ROI 'v1'\. They have: ffa, ppa"):
+        results.view("visual", "v1")
+
+
+def test_the_folder_is_a_valid_bids_derivative(planted):
+    if not (validator := shutil.which("bids-validator-deno", path=Path(sys.executable).parent)):
+        pytest.skip("bids-validator-deno is not installed")
+    result = subprocess.run([validator, planted, "--ignoreWarnings"], capture_output=True)
+    assert result.returncode == 0, result.stdout.decode()
+
+
 def test_features_on_no_grid_open_as_a_series(run_study, tmp_path):
     y, X = np.arange(40) % 2, np.random.default_rng(0).normal(size=(40, 5))
     X[y == 1, 3] += 4  # Of 0 and 1, the positive class is 1.
@@ -52,7 +85,7 @@ def test_names_come_back_as_they_were_given(copied):
     assert clusters.subject.tolist() == clusters["class"].tolist() == names
     assert clusters.model.isna().all()
     assert (clusters.x == -1.5).all()
-    assert "\n'=1+1\t" in (copied / "clusters.tsv").read_text("utf-8")
+    assert "\t'=1+1\t" in (copied / "clusters.tsv").read_text("utf-8")
 
 
 def test_a_class_s_map_is_found_by_its_name(oddly_named, odd_names):
@@ -67,8 +100,8 @@ def test_what_is_not_a_results_folder_is_refused(copied):
     pd.read_csv(copied / "summary.tsv", sep="\t").to_csv(copied / "summary.tsv", sep=";")
     with pytest.raises(InputError, match=r"summary\.tsv is not as boldproof wrote it"):
         open_results(copied)
-    (copied / "provenance.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(InputError, match="is in format 2"):
+    (copied / "provenance.json").write_text(json.dumps({"format_version": 3}))
+    with pytest.raises(InputError, match="is in format 3"):
         open_results(copied)
 
 
@@ -84,8 +117,8 @@ def test_confusions_and_roc_curves_agree_with_scikit_learn(n_classes):
         )
     found, first = describe_predictions(folds, n_classes), folds[:3]
     expected = sum(confusion_matrix(fold.targets[0], fold.predictions[0]) for fold in first)
-    np.testing.assert_array_equal(found["confusion"], expected)
-    for k, curve in enumerate(found["roc"]):
+    np.testing.assert_array_equal(found.confusion, expected)
+    for k, curve in enumerate(found.roc):
         member = k if outputs > 1 else 1
         areas = [roc_auc_score(f.targets[0] == member, f.decisions[0, :, k]) for f in first]
         assert np.trapezoid(curve, FALSE_POSITIVE_RATES) == pytest.approx(np.mean(areas), abs=2e-3)

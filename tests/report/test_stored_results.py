@@ -8,11 +8,13 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from boldproof import open_results, store
 from boldproof.report import answers, write_report
 from boldproof.report.findings import Findings
+from boldproof.report.methods import describe_study
 from boldproof.report.verdicts import give_answers
 
 
@@ -33,6 +35,34 @@ def test_format_1_opens(stored):
     assert len(results.data("01")["measures"]) == 4
 
 
+def test_format_1_keeps_every_cell_and_gains_the_new_columns(stored, planted):
+    before = {path: path.read_bytes() for path in stored.rglob("*.*")}
+    old, new = open_results(stored), open_results(planted)
+    for path in stored.glob("*.tsv"):
+        written = pd.read_csv(path, sep="\t", dtype={"subject": str})
+        table = old.tables[path.stem]
+        same = table[written.columns]
+        pd.testing.assert_frame_equal(same, written.astype(same.dtypes))
+        assert set(table.analysis) == {"main"}
+        assert table.drop(columns=[*written.columns, "analysis"]).isna().all(axis=None)
+    for name, table in new.tables.items():
+        pd.testing.assert_series_equal(old.tables[name].dtypes, table.dtypes)
+    assert old.provenance.keys() == new.provenance.keys()
+    assert old.analysis().decoders[0].null.distinct == 80_000
+    assert before == {path: path.read_bytes() for path in stored.rglob("*.*")}
+
+
+def test_format_1_is_described_as_it_was_analysed(stored):
+    text = " ".join(describe_study(Findings(open_results(stored))))
+    for words in (
+        "an elastic net (Zou and Hastie, 2005; squared loss, L1 share 0.001)",
+        "with ridge fits standing in for elastic nets, took the penalty nearest a light reference",
+        "The 39 null maps for “enet” were the patterns of relabelled data.",
+        "false discovery rate of 0.05 over voxels. All maps were read both as they stood",
+    ):
+        assert words in text
+
+
 def test_format_1_gives_the_report_that_it_gave(stored):
     write_report(stored)
     real, where, breaks = answers(stored)
@@ -44,10 +74,12 @@ def test_format_1_gives_the_report_that_it_gave(stored):
         assert f'id="{part}"' in page
 
 
-def test_a_warning_about_the_maps_is_known_in_a_folder_that_does_not_mark_it(stored):
+def test_a_warning_about_the_maps_stands_under_their_answer(stored):
     warning = "The real labels chose a far heavier penalty than the permuted ones."
     path = stored / "details" / "sub-01_model-enet.npz"
-    store.save(path, store.load(path) | {"warnings": {warning: ["clean"]}})
+    store.save(
+        path, store.load(path) | {"warnings": {warning: ["clean"]}, "map_warnings": [warning]}
+    )
     real, where, _ = give_answers(Findings(open_results(stored)))
     assert warning in where.cautions
     assert warning not in real.cautions

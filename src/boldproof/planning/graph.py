@@ -15,6 +15,7 @@ from boldproof.decoding.fold import n_outputs
 from boldproof.errors import InputError
 from boldproof.names import CONTROL, GROUP, MAIN
 from boldproof.planning.cache.record import users_code_stamps
+from boldproof.planning.provenance import describe_study
 from boldproof.planning.resolving.resolved import Resolved, ResolvedModel, ResolvedScenario, Unit
 from boldproof.planning.steps import Batch, Steps
 from boldproof.stages.fit import COPIES_OF_MATRIX, Fit, Fitted, Fitting
@@ -361,13 +362,11 @@ class Graph:
         publishing = Publish(
             folder=folder,
             summaries=summaries,
-            surveys=self.surveys,
+            surveys={MAIN: self.surveys},
             files=self.files,
             code_stamps=list(users_code_stamps(self.resolved).values()),
-            splits=self.splits,
-            about=self.resolved.model_dump(
-                mode="json", exclude={"stamps": True, "units": {"__all__": {"shared"}}}
-            ),
+            splits={MAIN: self.splits},
+            provenance=describe_study(self.resolved),
         )
         results = self.add(publishing, self._size(), Batch({}))
         self.add(Report(folder, results, len(summaries)), self._size(), Batch({}))

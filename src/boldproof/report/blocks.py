@@ -111,3 +111,19 @@ class Slider(Block):
     frames: Sequence[Frame]
     aspect: float
     sides: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One of the three that open the report."""
+
+    question: str
+    verdict: str
+    """A few words."""
+    text: str
+    cautions: Sequence[str] = ()
+    """Whatever undermines it."""
+
+    def __str__(self) -> str:
+        cautions = (f"Caution: {caution}" for caution in self.cautions)
+        return "\n".join([f"{self.question} {self.verdict} {self.text}", *cautions])

@@ -6,11 +6,11 @@ from typing import Any
 
 import nibabel as nib
 import numpy as np
-import pandas as pd
 from nibabel import orientations
 
 from boldproof.report import wording
-from boldproof.report.findings import Findings, select
+from boldproof.report.findings import Findings
+from boldproof.results.tables import ClusterRow
 from boldproof.results.underlay import fill_grid, grey_window, to_bytes
 from boldproof.types import AnyArray, Floats
 
@@ -30,7 +30,7 @@ class Brain:
 
     @classmethod
     def of(cls, findings: Findings, subject: str) -> "Brain | None":
-        path = findings.results.find_map("mask", subject=subject)
+        path = findings.find_map("mask", subject=subject)
         return cls(findings, subject, nib.Nifti1Image.from_filename(path)) if path else None
 
     @classmethod
@@ -68,7 +68,7 @@ class Brain:
         return max(np.flatnonzero(np.array(self.mask.shape) == 1).tolist(), default=2)
 
     def volume(self, kind: str, **which: Any) -> AnyArray | None:
-        path = self.findings.results.find_map(kind, subject=self.subject, **which)
+        path = self.findings.find_map(kind, subject=self.subject, **which)
         return self.turn(np.asarray(nib.Nifti1Image.from_filename(path).dataobj)) if path else None
 
     def pattern(self, **which: Any) -> Floats:
@@ -89,20 +89,21 @@ class Brain:
     def voxel(self, *world: float) -> list[int]:
         return np.rint(np.linalg.solve(self.affine, [*world, 1])[:3]).astype(int).tolist()
 
-    def clusters(self, model: str, class_name: str | None = None) -> pd.DataFrame:
-        """One map's regions, the largest first, or every class's."""
-        rows = select(self.findings.results.clusters, subject=self.subject, model=model)
-        return select(rows, **{"class": class_name}) if class_name else rows
+    def clusters(self, model: str, class_name: str | None = None) -> list[ClusterRow]:
+        """One map's regions, in the table's order, or every class's."""
+        rows = self.findings.rows(ClusterRow, subject=self.subject, model=model)
+        return [row for row in rows if class_name in (None, row.class_)]
 
     def peak_slices(self, model: str, class_name: str | None) -> list[int]:
-        peaks = self.clusters(model, class_name)[["x", "y", "z"]].to_numpy()
-        return [self.voxel(*peak)[self.cut_axis] for peak in peaks]
+        peaks = (self.voxel(row.x, row.y, row.z) for row in self.clusters(model, class_name))
+        return [peak[self.cut_axis] for peak in peaks]
 
     @cached_property
     def outputs(self) -> list[str | None]:
         """The classes that have their own maps, the one with the largest region first."""
-        sizes = self.clusters(self.findings.model).groupby("class").voxels.max().to_dict()
-        return sorted(self.findings.outputs, key=lambda name: -sizes.get(name, 0))
+        by_size = sorted(self.clusters(self.findings.model), key=lambda row: row.voxels)
+        largest = {row.class_: row.voxels for row in by_size}
+        return sorted(self.findings.outputs, key=lambda name: -largest.get(name, 0))
 
     def sides(self, axis: int) -> tuple[str, str]:
         """What lies on the left and on the right of a slice across `axis`."""
@@ -126,9 +127,9 @@ class Brain:
     @cached_property
     def underlay(self) -> tuple[AnyArray, str]:
         """The best backdrop that there is, on the same field of view, and its name."""
-        quality = self.findings.data.get(self.subject, {}).get("quality")
-        if quality and quality["anatomy"] is not None:
-            return self.turn(quality["anatomy"]), "the subject’s T1-weighted image"
+        quality = self.findings.quality.get(self.subject)
+        if quality and quality.anatomy is not None:
+            return self.turn(quality.anatomy), "the subject’s T1-weighted image"
         if self.findings.is_mni:
             grid = self.mask.shape, tuple(self.affine.flat)
             return _template_on(*grid), "the ICBM152 2009a template"

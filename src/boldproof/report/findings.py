@@ -1,89 +1,70 @@
-"""A results folder as the report sees it: which subject, model and metric lead."""
+"""One analysis, ROI and lag as the report speaks of it."""
 
 from collections import Counter
 from functools import cached_property
-from typing import Any
+from string import Template
 
-import pandas as pd
-
-from boldproof.inference.scoring.evaluation import Evaluation
 from boldproof.names import CLEAN, CONTROL, GROUP, mapped_classes
 from boldproof.report import wording
-from boldproof.results.folder import Results
+from boldproof.results.details import CleanData, Quality, Score
+from boldproof.results.folder import Results, View
+from boldproof.results.provenance import Topic
+from boldproof.results.tables import ConditionRow, SummaryRow
 
 
-def select(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
-    for column, value in wanted.items():
-        table = table[table[column] == value]
-    return table
-
-
-class Findings:
+class Findings(View):
     """The first model and the first metric lead, because they were chosen before any score."""
 
-    def __init__(self, results: Results) -> None:
-        self.results, self.provenance = results, results.provenance
-        self.study: dict[str, Any] = self.provenance["study"]
-        self.subject, self.model = results.subject, results.model
-        self.metric: str = self.study["metrics"][0]
-        self.classes: list[str] = self.study["target"]["classes"] or []
-        self.fdr: float = self.study["inference"]["fdr"]
-        self.runs: list[dict[str, Any]] = self.provenance["runs"]
-        self.units: list[dict[str, Any]] = self.provenance["units"]
-        self.subjects: list[str] = [name for unit in self.units for name in unit["subjects"]]
-        self.members: list[str] = [unit["name"] for unit in self.units if len(self.units) > 1]
-        """The subjects of a group that were decoded one by one."""
-        self.example: str = self.units[0]["name"]
-        """Whose folds are shown, where a summary of subjects has none."""
-        self.settings = {model["name"]: model for model in self.provenance["models"]}
-        self.models = [name for name in self.settings if name != CONTROL]
-        self.has_control = CONTROL in self.settings
-        self.is_brain = self.study["dataset"]["kind"] != "arrays"
-        self._clean = select(results.summary, scenario=CLEAN).set_index(
-            ["subject", "model", "metric"]
-        )
-
-    @property
-    def outputs(self) -> list[str | None]:
+    def __init__(
+        self,
+        results: Results,
+        analysis: str | None = None,
+        roi: str | None = None,
+        lag: float | None = None,
+    ) -> None:
+        super().__init__(results, analysis, roi, lag)
+        self.settings, self.decoders = self.analysis.settings, self.analysis.decoders
+        self.runs, self.space = self.provenance.runs, self.provenance.space
+        self.method = self.provenance.method
+        self.metric, self.fdr = self.settings.metrics[0], self.settings.inference.fdr
+        self.classes = self.settings.target.classes or []
+        self.outputs = mapped_classes(self.classes)
         """The classes that have a map of their own."""
-        return mapped_classes(self.classes)
-
-    @property
-    def space(self) -> str | None:
-        return self.runs[0]["space"] if self.runs else self.study["dataset"].get("space")
+        self.subjects = [name for decoder in self.decoders for name in decoder.subjects]
+        self.members = [decoder.name for decoder in self.decoders if len(self.decoders) > 1]
+        """The subjects of a group that were decoded one by one."""
+        self.example = self.decoders[0].name
+        """Whose folds are shown, where a summary of subjects has none."""
+        self.all_models = {model.name: model for model in self.analysis.models}
+        self.models = [name for name in self.all_models if name != CONTROL]
+        self.has_control = CONTROL in self.all_models
+        self.is_brain = self.provenance.dataset != "arrays"
+        self.feature = "voxel" if self.is_brain else "feature"
+        self.target = self.settings.target.column or self.settings.target.function or "y"
 
     @property
     def is_mni(self) -> bool:
         return (self.space or "").upper().startswith("MNI152") or self.space == "MNI"
 
     @property
-    def feature(self) -> str:
-        return "voxel" if self.is_brain else "feature"
-
-    @property
-    def target(self) -> str:
-        return self.study["target"]["column"] or self.study["target"]["function"] or "y"
-
-    @property
     def control_inputs(self) -> str:
-        has_motion = any(run["controls"] for run in self.runs)
+        has_motion = any(run.controls for run in self.runs)
         return "head motion and the global signal" if has_motion else "the global signal"
 
     @property
     def permutations(self) -> dict[str, int]:
         """Of the clean data, by model."""
-        return {name: model["permutations"] for name, model in self.settings.items()}
+        return {name: model.permutations for name, model in self.all_models.items()}
 
     @property
     def has_pattern(self) -> bool:
-        which = {"subject": self.example, "class_name": self.outputs[0]}
-        return self.results.find_map("pattern", **which) is not None
+        return bool(self.find_map("pattern", subject=self.example, class_name=self.outputs[0]))
 
     @property
     def has_lone_runs(self) -> bool:
         """Whether some decoder had only one fMRI run, which its folds then cut into stretches."""
-        runs = Counter(run["subject"] for run in self.runs)
-        return any(sum(runs[name] for name in unit["subjects"]) == 1 for unit in self.units)
+        runs = Counter(run.subject for run in self.runs)
+        return any(sum(runs[name] for name in decoder.subjects) == 1 for decoder in self.decoders)
 
     def meanings(self, class_name: str | None = None) -> tuple[str, str]:
         """What higher signal goes with, in positive and in negative regions."""
@@ -93,17 +74,18 @@ class Findings:
             return self.classes[0], self.classes[1]
         return f"high {self.target}", f"low {self.target}"
 
-    def clean(self, subject: str = "", model: str = "", metric: str = "") -> pd.Series | None:
+    def clean(self, subject: str = "", model: str = "", metric: str = "") -> SummaryRow | None:
         """A row of the summary on clean data, by default the leading one."""
         key = (subject or self.subject, model or self.model, metric or self.metric)
-        return self._clean.loc[key] if key in self._clean.index else None
+        return self._clean_rows.get(key)
 
-    def evaluation(self, model: str = "", subject: str = "") -> Evaluation:
-        scores = self.details("scores", subject, model)
-        return Evaluation(**scores[self.metric])
+    @cached_property
+    def _clean_rows(self) -> dict[tuple[str, str, str], SummaryRow]:
+        rows = self.rows(SummaryRow, scenario=CLEAN)
+        return {(row.subject, row.model, row.metric): row for row in rows}
 
-    def details(self, key: str, subject: str = "", model: str = "") -> Any:
-        return self.results.details(subject or self.subject, model or self.model, key)[key]
+    def score(self, model: str = "", subject: str = "") -> Score:
+        return self.details(subject, model).scores[self.metric]
 
     def whose(self, subject: str) -> str:
         return "the group" if subject == GROUP else f"subject {subject}"
@@ -112,25 +94,29 @@ class Findings:
         """`lead` and whose a figure is, or nothing where the study has only one decoder."""
         return lead + self.whose(subject) if self.members else ""
 
-    @cached_property
-    def data(self) -> dict[str, dict[str, Any]]:
-        """What the survey of the clean data saved, by subject."""
-        names = self.subjects if self.runs else [unit["name"] for unit in self.units]
-        return {name: self.results.data(name) for name in names}
+    def fill_in(self, stored: str, **words: str) -> str:
+        """One of the sentences in `method`, for this study."""
+        return Template(stored).safe_substitute(words, feature=self.feature, held_out=self.held_out)
 
     @cached_property
-    def predictions(self) -> dict[str, Any]:
-        return self.details("predictions")
+    def data(self) -> dict[str, CleanData]:
+        names = self.subjects if self.runs else [decoder.name for decoder in self.decoders]
+        return {name: self.clean_data(name) for name in names}
+
+    @cached_property
+    def quality(self) -> dict[str, Quality]:
+        """Of each subject that has fMRI runs."""
+        return {name: data.quality for name, data in self.data.items() if data.quality}
 
     @property
     def n_samples(self) -> int:
-        found = self.predictions
-        return int(found["confusion"].sum()) if self.classes else len(found["true"])
+        found = self.details().predictions
+        return int(found.confusion.sum()) if self.classes else len(found.true)
 
     @property
     def n_features(self) -> str:
         """A range, where subjects differ."""
-        return wording.extremes((data["n_features"] for data in self.data.values()), "{:,}".format)
+        return wording.extremes((data.n_features for data in self.data.values()), "{:,}".format)
 
     @property
     def held_out(self) -> str:
@@ -138,25 +124,17 @@ class Findings:
         return "subjects" if len(self.subjects) > 1 else "held-out runs"
 
     @cached_property
-    def quality(self) -> pd.Series:
-        """The clean data's `tsnr`, `fd` and `dvars`."""
-        wanted = {"subject": self.subject, "model": self.model, "scenario": CLEAN}
-        return select(self.results.conditions, **wanted).iloc[0]
+    def clean_condition(self) -> ConditionRow:
+        return self.rows(ConditionRow, subject=self.subject, model=self.model, scenario=CLEAN)[0]
+
+    def notes(self, answer: Topic | None) -> list[str]:
+        """Those that bear on this answer or, given None, on none."""
+        return [note.text for note in self.analysis.notes if note.answer == answer]
 
     def warnings(self, model: str = "") -> dict[str, list[tuple[str, str]]]:
         """Each warning from a model's fits, with its subjects and scenarios."""
         found: dict[str, list[tuple[str, str]]] = {}
-        for unit in self.units:
-            for text, scenarios in self.details("warnings", unit["name"], model).items():
-                found.setdefault(text, []).extend((unit["name"], name) for name in scenarios)
+        for decoder in self.decoders:
+            for text, scenarios in self.details(decoder.name, model).warnings.items():
+                found.setdefault(text, []).extend((decoder.name, name) for name in scenarios)
         return found
-
-    def clean_warnings(self, *, about_maps: bool) -> list[str]:
-        """The leading model's, from clean data: those about its maps alone, or the rest."""
-        found: dict[str, None] = {}
-        for unit in self.units:
-            of_maps = self.results.map_warnings(unit["name"], self.model)
-            for text, scenarios in self.details("warnings", unit["name"]).items():
-                if CLEAN in scenarios and (text in of_maps) == about_maps:
-                    found[text] = None
-        return list(found)

@@ -28,8 +28,8 @@ def facts(findings: Findings) -> dict[str, str]:
         "Runs": f"{len(findings.runs):,}" if findings.runs else wording.UNKNOWN,
         "Samples": f"{findings.n_samples:,}",
         f"{findings.feature.title()}s": findings.n_features,
-        "Median tSNR": wording.number(findings.quality.tsnr),
-        "Mean FD (mm)": wording.number(findings.quality.fd, 2),
+        "Median tSNR": wording.number(findings.clean_condition.tsnr),
+        "Mean FD (mm)": wording.number(findings.clean_condition.fd, 2),
     }
     return {name: value for name, value in found.items() if value != wording.UNKNOWN}
 
@@ -40,14 +40,14 @@ def overview(findings: Findings) -> Chart | None:
         return None
     headings, captions, panels = zip(*parts, strict=True)
     caption = f"From left to right: {'; '.join(captions)}."
-    if np.isfinite(findings.evaluation().ci_low):
+    if np.isfinite(findings.score().ci_low):
         caption += " Bands are 95% intervals."
     alt = "The answers above, as charts."
     return Chart("overview", "At a glance.", caption, alt, panels, WIDE, 2.6, headings)
 
 
 def _panels(findings: Findings) -> Iterator[tuple[str, str, Panel]]:
-    if np.isfinite((score := findings.evaluation()).mean):
+    if np.isfinite((score := findings.score()).mean):
         about = "the held-out score"
         if len(score.null):
             about += " among those of relabelled data"
@@ -57,7 +57,7 @@ def _panels(findings: Findings) -> Iterator[tuple[str, str, Panel]]:
         positive, negative = findings.meanings()
         whose = findings.naming(brain.subject, " of ")
         about = f"the pattern{whose}, orange for {positive} and blue for {negative}"
-        is_bare = brain.clusters(findings.model).empty
+        is_bare = not brain.clusters(findings.model)
         about += ", which has no regions" if is_bare else ", with its regions outlined"
         panel = partial(slices.draw_mosaic, mosaic=mosaic, width_over_height=1.3)
         yield regions.QUESTION, about, panel

@@ -1,6 +1,8 @@
-"""The page: one file that needs nothing else."""
+"""The page: one file that needs nothing else, and can be passed on."""
 
 import base64
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import jinja2
@@ -8,13 +10,13 @@ import jinja2
 from boldproof.files import atomic
 from boldproof.report import opening
 from boldproof.report.blocks import WIDE, Chart
-from boldproof.report.charts.files import save_chart
+from boldproof.report.charts.drawing import save_chart
 from boldproof.report.findings import Findings
-from boldproof.report.privacy import folder_hider
 from boldproof.report.saved_answers import save_answers
 from boldproof.report.sections import make_sections
 from boldproof.report.verdicts import give_answers
 from boldproof.results.folder import open_results
+from boldproof.results.provenance import Provenance
 
 ASSETS = Path(__file__).parent / "assets"
 
@@ -45,14 +47,39 @@ def write_report(folder: Path) -> None:
     answers = give_answers(findings)
     page = templates.get_template("page.html.j2").render(
         title=opening.title(findings),
-        name=Path(findings.study["output"]).name,
-        version=findings.provenance["versions"].get("boldproof", ""),
+        name=folder.resolve().name,
+        version=findings.provenance.versions.get("boldproof", ""),
         facts=opening.facts(findings),
         answers=answers,
-        notes=findings.provenance["notes"],
+        notes=findings.notes(None),
         overview=opening.overview(findings),
         sections=make_sections(findings),
     )
     save_answers(folder, [str(answer) for answer in answers])
     with atomic(folder / "report.html") as partial:
         partial.write_text(page, "utf-8")
+
+
+def folder_hider(provenance: Provenance) -> Callable[[str], str]:
+    """A function that turns `/home/ana/faces/bids` into `…/bids` wherever a text has it.
+
+    It knows the study's own folders, because a name such as the syllable `/ba/` looks like a path.
+    """
+    settings = {key: value for key, value in provenance.study.items() if key != "target"}
+    home = Path.home()
+    paths = {home, *_absolute_paths([settings, list(provenance.sha256)])}
+    folders = {str(folder) for path in paths for folder in path.parents if folder.name}
+    patterns = {folder: f"{re.escape(folder)}(?=/)" for folder in folders}
+    if home.name:
+        patterns[str(home)] = rf"{re.escape(str(home))}(?![\w-])"
+    longest_first = "|".join(patterns[f] for f in sorted(patterns, key=len, reverse=True))
+    known = re.compile(rf"(?<![\w+/])(?:{longest_first or '(?!)'})")
+    return lambda text: known.sub("…", text)
+
+
+def _absolute_paths(content: object) -> Iterator[Path]:
+    if isinstance(content, str) and Path(content).is_absolute():
+        yield Path(content)
+    elif isinstance(content, dict | list):
+        for part in content.values() if isinstance(content, dict) else content:
+            yield from _absolute_paths(part)

@@ -3,14 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from boldproof.inference.robustness.breakpoints import Scale, Status
 from boldproof.report import wording
-from boldproof.report.findings import Findings, select
+from boldproof.report.findings import Findings
+from boldproof.results.provenance import Scenario
+from boldproof.results.tables import BreakpointRow, SummaryRow
 from boldproof.types import Bools, Floats
 
 DICE = "dice_clean"
@@ -19,7 +19,7 @@ MEASURES = {"tsnr": ("tSNR", ""), "fd": ("mean FD", " mm")}
 SIDES = {"train": " in the training data", "test": " in the test data", "both": ""}
 
 
-def is_level(level: float, levels: Floats) -> Bools:
+def is_level(level: float, levels: Floats | float) -> Bools:
     """Which of `levels` are `level`. The tables round them, and the other files do not."""
     return np.isclose(levels, level, rtol=1e-8, atol=0)
 
@@ -29,35 +29,33 @@ class Sweep:
     """A scenario's rows for the leading subject."""
 
     findings: Findings
-    axis: dict[str, Any]
+    scenario: Scenario
     title: str
-    draws: int
-    summary: pd.DataFrame
-    breakpoints: pd.DataFrame
+    summary: list[SummaryRow]
+    breakpoints: list[BreakpointRow]
+    """Of the leading model."""
 
     @property
     def name(self) -> str:
-        return self.axis["scenario"]
+        return self.scenario.name
 
-    @cached_property
-    def settings(self) -> dict[str, Any]:
-        """The scenario, as the study file has it."""
-        return next(s for s in self.findings.study["scenarios"] if s["name"] == self.name)
+    @property
+    def draws(self) -> int:
+        return self.scenario.draws
 
     @property
     def reaches_map(self) -> bool:
         """The map comes from the training data, which an error in the test data leaves alone."""
-        return self.settings["applies_to"] != "test"
+        return self.scenario.applies_to != "test"
 
-    def curve(self, metric: str = "", model: str = "") -> pd.DataFrame:
+    def curve(self, metric: str = "", model: str = "") -> list[SummaryRow]:
         """One row for each level that has the metric, the mildest first."""
-        wanted = {"metric": metric or self.findings.metric, "model": model or self.findings.model}
-        return select(self.summary, **wanted).dropna(subset="mean")
+        wanted = metric or self.findings.metric, model or self.findings.model
+        return [r for r in self.summary if (r.metric, r.model) == wanted and not np.isnan(r.mean)]
 
-    def point(self, metric: str = "") -> pd.Series | None:
-        """The leading model's breaking point."""
-        rows = select(self.breakpoints, metric=metric or self.findings.metric)
-        return rows.iloc[0] if len(rows) else None
+    def point(self, metric: str = "") -> BreakpointRow | None:
+        metric = metric or self.findings.metric
+        return next((row for row in self.breakpoints if row.metric == metric), None)
 
     def status(self, metric: str = "") -> Status:
         return Status.UNSCORED if (point := self.point(metric)) is None else Status(point.status)
@@ -65,30 +63,30 @@ class Sweep:
     @cached_property
     def levels(self) -> Floats:
         """Those that could be scored."""
-        return self.curve().level.to_numpy()
+        return np.array([row.level for row in self.curve()])
 
     @property
     def failed_levels(self) -> list[float]:
         """Those that could not be scored, except any that the clean data was already past."""
-        levels = self.axis["levels"]
+        levels = self.scenario.levels
         is_scored = [is_level(level, self.levels).any() for level in levels]
-        is_absolute = self.axis["measure"] and self.axis["neutral"] is None
+        is_absolute = self.scenario.measure and self.scenario.neutral is None
         first = int(np.argmax(is_scored)) if is_absolute else 0
         return [levels[k] for k in range(first, len(levels)) if not is_scored[k]]
 
     @cached_property
     def scale(self) -> Scale:
-        return Scale.of(np.array(self.axis["levels"], float))
+        return Scale.of(np.array(self.scenario.levels, float))
 
     @property
     def own_level(self) -> float:
-        return self.breakpoints.own_level.iloc[0]
+        return self.breakpoints[0].own_level
 
     @cached_property
     def start(self) -> float:
         """The level at which the data is clean, or NaN if that is not on the way to the others."""
-        start = self.own_level if self.axis["neutral"] is None else self.axis["neutral"]
-        first, last = self.axis["levels"][0], self.axis["levels"][-1]
+        start = self.own_level if self.scenario.neutral is None else self.scenario.neutral
+        first, last = self.scenario.levels[0], self.scenario.levels[-1]
         is_before = len(self.levels) and (self.levels[0] - start) * (last - first) >= 0
         return start if is_before and start != self.levels[0] else np.nan
 
@@ -108,7 +106,7 @@ class Sweep:
         return self.progress(point.level) if status == Status.CROSSED else 0.0
 
     def at(self, level: float) -> str:
-        name, unit = wording.name_and_unit(self.axis["label"])
+        name, unit = wording.name_and_unit(self.scenario.label)
         return f"{name} = {wording.number(level)}{unit}"
 
     def where_broken(self, metric: str = "") -> str:
@@ -123,13 +121,13 @@ class Sweep:
     @property
     def own_in_words(self) -> str:
         """The study's own level, such as `tSNR is 80`, or nothing if it was not measured."""
-        if self.axis["measure"] is None or np.isnan(self.own_level):
+        if self.scenario.measure is None or np.isnan(self.own_level):
             return ""
-        name, unit = MEASURES[self.axis["measure"]]
+        name, unit = MEASURES[self.scenario.measure]
         return f"{name} is {wording.number(self.own_level)}{unit}"
 
 
-def doubt_of(point: pd.Series) -> str:
+def doubt_of(point: BreakpointRow) -> str:
     """A breaking point's interval, an end of which may lie beyond the levels tried."""
     low, high = wording.number(point.ci_low), wording.number(point.ci_high)
     if np.isnan(point.ci_low):
@@ -139,17 +137,15 @@ def doubt_of(point: pd.Series) -> str:
 
 def find_sweeps(findings: Findings) -> list[Sweep]:
     """Every scenario, the one that breaks the score soonest first."""
-    results, scenarios = findings.results, findings.provenance["scenarios"]
-    summary = select(results.summary, subject=findings.subject)
-    points = select(results.breakpoints, subject=findings.subject, model=findings.model)
-    sweeps = []
-    for scenario, title in zip(scenarios, _titles(findings.study["scenarios"]), strict=True):
-        own = [select(rows, scenario=scenario["axis"]["scenario"]) for rows in (summary, points)]
-        sweeps.append(Sweep(findings, scenario["axis"], title, scenario["draws"], *own))
-    sign = 1 if findings.evaluation().greater_is_better else -1
+    scenarios, sweeps = findings.analysis.scenarios, []
+    for scenario, title in zip(scenarios, _titles(scenarios), strict=True):
+        own = {"subject": findings.subject, "scenario": scenario.name}
+        points = findings.rows(BreakpointRow, **own, model=findings.model)
+        sweeps.append(Sweep(findings, scenario, title, findings.rows(SummaryRow, **own), points))
+    sign = 1 if findings.score().greater_is_better else -1
 
     def nearness(sweep: Sweep) -> tuple[float, float, float]:
-        worst = np.min(sign * sweep.curve()["mean"].to_numpy(), initial=np.inf)
+        worst = np.min([sign * row.mean for row in sweep.curve()], initial=np.inf)
         return sweep.reach(), sweep.reach(DICE), worst
 
     return sorted(sweeps, key=nearness)
@@ -165,15 +161,15 @@ def is_built_in(error: object) -> bool:
     return isinstance(error, str) and error.isidentifier()
 
 
-def _titles(scenarios: list[dict[str, Any]]) -> list[str]:
+def _titles(scenarios: list[Scenario]) -> list[str]:
     """A built-in error goes by its own name, with the scenario's where that is not enough."""
     titles = []
     for scenario in scenarios:
-        error = scenario["error"]
-        title = wording.error(error) if is_built_in(error) else wording.quoted(scenario["name"])
-        titles.append(title + SIDES[scenario["applies_to"]])
+        error = scenario.error
+        title = wording.error(error) if is_built_in(error) else wording.quoted(scenario.name)
+        titles.append(title + SIDES[scenario.applies_to])
     uses = Counter(titles)
     return [
-        title if uses[title] == 1 else f"{title} ({scenario['name']})"
+        title if uses[title] == 1 else f"{title} ({scenario.name})"
         for title, scenario in zip(titles, scenarios, strict=True)
     ]

@@ -1,54 +1,77 @@
-"""A results folder, opened from Python."""
+"""A results folder: as plain tables and images for users, and as typed views for the report."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import nibabel as nib
 import pandas as pd
 
 from boldproof import store
 from boldproof.errors import InputError
-from boldproof.names import CLEAN, GROUP, file_stem, map_stem
-from boldproof.results.tables import COLUMNS, FORMAT_VERSION, MISSING, TEXT, WHOLE
+from boldproof.names import CLEAN, Selection, map_stem
+from boldproof.results import migration
+from boldproof.results.details import CleanData, Details
+from boldproof.results.provenance import FORMAT_VERSION, Analysis, Provenance
+from boldproof.results.tables import MISSING, TABLES, Row
+
+R = TypeVar("R", bound=Row)
 
 GRID_KINDS = ("mask", "background")
-# Early folders of format 1 have no `map_warnings`. This was then the only one.
-_FIRST_MAP_WARNING = "The real labels chose a far heavier penalty"
+DTYPES = {str: str, int: "Int64", float: float}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """A study's tables, maps and provenance. The manual's page on results lists every column."""
+    """A study's tables, maps and provenance. The manual's page on results lists every column.
+
+    Each table is an attribute: `summary`, `scores`, `breakpoints`, `clusters` and so on.
+    """
 
     folder: Path
-    provenance: dict[str, Any]
-    """The resolved study, its runs, what was dropped, and the software's versions."""
-    summary: pd.DataFrame
-    """Each metric at each level, with its interval, chance level and p-value."""
-    scores: pd.DataFrame
-    """Each metric in each fold and draw."""
-    breakpoints: pd.DataFrame
-    """The level of each error at which the score, or the map, gives way."""
-    clusters: pd.DataFrame
-    """The regions of the clean maps."""
-    conditions: pd.DataFrame
-    """The data's quality in each condition, or why it was skipped."""
+    record: Provenance
+    """`provenance`, read by attribute."""
+    tables: dict[str, pd.DataFrame]
 
     def __repr__(self) -> str:
         return f"open_results({str(self.folder)!r})"
 
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name not in TABLES:
+            raise AttributeError(f"The results have no '{name}'. Tables: {', '.join(TABLES)}.")
+        return self.tables[name]
+
+    def __dir__(self) -> Iterable[str]:
+        return [*super().__dir__(), *TABLES]
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """The resolved study, its analyses and runs, and the software's versions."""
+        return self.record.model_dump(mode="json")
+
     @property
     def subject(self) -> str:
         """The only subject, or `group`."""
-        units = self.provenance["units"]
-        return GROUP if len(units) > 1 else units[0]["name"]
+        return self.analysis().subject
 
     @property
     def model(self) -> str:
         """The first model that the study lists."""
-        return self.provenance["models"][0]["name"]
+        return self.analysis().models[0].name
+
+    def analysis(self, name: str | None = None) -> Analysis:
+        """What an analysis did, by default the first."""
+        analyses = {analysis.name: analysis for analysis in self.record.analyses}
+        return analyses[_one_of(list(analyses), name, "analysis")]
+
+    def view(
+        self, analysis: str | None = None, roi: str | None = None, lag: float | None = None
+    ) -> "View":
+        """The results of one analysis, ROI and lag, by default the first of each."""
+        return View(self, analysis, roi, lag)
 
     def map(self, kind: str = "pattern", **which: Any) -> "nib.Nifti1Image | pd.Series":
         """A map as an image or, if the features lie on no grid, as one value per feature.
@@ -58,8 +81,8 @@ class Results:
         if (path := self.find_map(kind, **which)) is None:
             raise InputError(
                 f"{self.folder / 'maps'} has no {self._map_stem(kind, **which)}. Check the kind "
-                "and the names; give class_name if there are more than two classes, and level "
-                "with a scenario."
+                "and the names; give class_name if there are more than two classes, level with a "
+                "scenario, and roi or lag if the analysis has them."
             )
         if path.suffix == ".tsv":
             return pd.read_csv(path, sep="\t", index_col="feature").iloc[:, 0]
@@ -71,31 +94,33 @@ class Results:
         Args:
             kind: `pattern`, `weights`, `shap`, `integrated_gradients`, `probseg`, `dseg`,
                 `survival`, `mask` or `background`.
-            **which: Any of `subject`, `model`, `scenario`, `level`, `draw` and `class_name`. By
-                default the only subject or the group, the first model, clean data and draw 1.
+            **which: Any of `analysis`, `roi`, `lag`, `subject`, `model`, `scenario`, `level`,
+                `draw` and `class_name`. By default the first analysis, the only subject or the
+                group, the first model, clean data and draw 1.
         """
         stem = self._map_stem(kind, **which)
         paths = (self.folder / "maps" / f"{stem}{suffix}" for suffix in (".nii.gz", ".tsv"))
         return next((path for path in paths if path.is_file()), None)
 
-    def details(self, subject: str, model: str, *keys: str) -> dict[str, Any]:
-        """Null scores, predictions and diagnostics. Given `keys`, nothing else is read."""
-        stem = file_stem(sub=subject, model=model)
-        return store.load(self.folder / "details" / f"{stem}.npz", *keys)
+    def details(self, subject: str, model: str, *keys: str, **which: Any) -> dict[str, Any]:
+        """Null scores, predictions and diagnostics. Given `keys`, nothing else is read.
 
-    def map_warnings(self, subject: str, model: str) -> list[str]:
-        """Those of a model's warnings that undermine only its maps."""
-        saved = self.details(subject, model, "warnings", "map_warnings")
-        unmarked = [text for text in saved["warnings"] if text.startswith(_FIRST_MAP_WARNING)]
-        return saved.get("map_warnings", unmarked)
+        `which` takes the arguments of `view`.
+        """
+        path = self.view(**which).selection.details_file(subject, model)
+        return store.load(self.folder / path, *keys)
 
-    def data(self, subject: str, *keys: str) -> dict[str, Any]:
+    def data(self, subject: str, *keys: str, analysis: str | None = None) -> dict[str, Any]:
         """The quality of a subject's clean data. Given `keys`, nothing else is read."""
-        return store.load(self.folder / "details" / f"{file_stem(sub=subject)}_data.npz", *keys)
+        return store.load(self.folder / self.view(analysis).selection.data_file(subject), *keys)
 
     def _map_stem(
         self,
         kind: str,
+        *,
+        analysis: str | None = None,
+        roi: str | None = None,
+        lag: float | None = None,
         subject: str | None = None,
         model: str | None = None,
         scenario: str = CLEAN,
@@ -103,13 +128,74 @@ class Results:
         draw: int = 1,
         class_name: str | None = None,
     ) -> str:
-        entities: dict[str, object] = {"sub": subject or self.subject}
+        chosen = self.analysis(analysis)
+        entities = chosen.select(roi, lag).entities(subject or chosen.subject)
         if kind not in GRID_KINDS:
-            entities |= {"model": model or self.model, "scenario": scenario}
+            entities |= {"model": model or chosen.models[0].name, "scenario": scenario}
             if level is not None:
                 entities |= {"level": float(level), "draw": draw}
             entities["class"] = class_name
         return map_stem(kind, **entities)
+
+
+class View:
+    """The results of one analysis, ROI and lag. Its first model and its group, if any, lead."""
+
+    def __init__(
+        self,
+        results: Results,
+        analysis: str | None = None,
+        roi: str | None = None,
+        lag: float | None = None,
+    ) -> None:
+        self.results, self.provenance = results, results.record
+        self.analysis = results.analysis(analysis)
+        self.selection: Selection = self.analysis.select(
+            _one_of(self.analysis.rois, roi, "ROI"), _one_of(self.analysis.lags, lag, "lag")
+        )
+        self.subject, self.model = self.analysis.subject, self.analysis.models[0].name
+        self._tables: dict[str, pd.DataFrame] = {}
+        self._details: dict[str, Details] = {}
+
+    def rows(self, kind: type[R], **wanted: object) -> list[R]:
+        """This view's rows of a table, where each of the columns in `wanted` has that value."""
+        if kind.table not in self._tables:
+            whole = self.results.tables[kind.table]
+            self._tables[kind.table] = _select(whole, self.selection.columns)
+        table = _select(self._tables[kind.table], wanted)
+        columns = [
+            table[name].to_numpy(object, na_value=float("nan") if of is float else None)
+            for name, of in kind.columns().items()
+        ]
+        names = [field.name for field in fields(kind)]
+        return [kind(**dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)]
+
+    def details(self, subject: str = "", model: str = "") -> Details:
+        path = self.selection.details_file(subject or self.subject, model or self.model)
+        return self._details.setdefault(path, Details.at(self.results.folder / path))
+
+    def clean_data(self, subject: str) -> CleanData:
+        return CleanData.at(self.results.folder / self.selection.data_file(subject))
+
+    def find_map(self, kind: str, **which: Any) -> Path | None:
+        return self.results.find_map(kind, **self.selection.columns, **which)
+
+
+def _one_of(choices: list[Any], chosen: Any, what: str) -> Any:
+    """`chosen`, or else the first of `choices`, if there are any."""
+    if chosen is None:
+        return next(iter(choices), None)
+    if chosen not in choices:
+        known = ", ".join(map(str, choices)) or "none"
+        raise InputError(f"These results have no {what} {chosen!r}. They have: {known}.")
+    return chosen
+
+
+def _select(table: pd.DataFrame, wanted: dict[str, Any]) -> pd.DataFrame:
+    for name, value in wanted.items():
+        column = table[name.removesuffix("_")]
+        table = table[column.isna() if value is None else column == value]
+    return table
 
 
 def open_results(folder: str | Path) -> Results:
@@ -120,33 +206,42 @@ def open_results(folder: str | Path) -> Results:
             f"{folder} has no provenance.json, so it holds no finished results. "
             "Give the folder that the study file names as `output`."
         )
-    provenance = json.loads(path.read_bytes())
-    if (version := provenance.get("format_version")) != FORMAT_VERSION:
-        raise InputError(
-            f"{folder} is in format {version}, and this boldproof reads format {FORMAT_VERSION}. "
-            "Open it with the version that made it, or run the study again."
+    with _unaltered(path):
+        content = json.loads(path.read_bytes())
+        version = content["format_version"]
+        if version not in (1, FORMAT_VERSION):
+            raise InputError(
+                f"{folder} is in format {version}, and this boldproof reads formats up to "
+                f"{FORMAT_VERSION}. Open it with the version that made it, or run the study again."
+            )
+        is_old = version == 1
+        record = Provenance.model_validate(
+            migration.provenance(content, folder) if is_old else content
         )
-    tables = {name: _read_table(folder, name) for name in COLUMNS}
-    return Results(folder, provenance, **tables)
+    return Results(folder, record, {name: _read_table(folder, name, is_old) for name in TABLES})
 
 
-def _type_of(column: str) -> type | str:
-    if column in TEXT:
-        return str
-    return "Int64" if column in WHOLE else float
-
-
-def _read_table(folder: Path, name: str) -> pd.DataFrame:
-    types = {column: _type_of(column) for column in COLUMNS[name]}
-    path = folder / f"{name}.tsv"
+@contextmanager
+def _unaltered(path: Path) -> Iterator[None]:
     try:
-        options = {"usecols": list(types), "na_values": [MISSING], "keep_default_na": False}
-        table = pd.read_csv(path, sep="\t", dtype=types, **options)
-    except (OSError, ValueError, TypeError) as error:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, TypeError, KeyError) as error:
         raise InputError(
-            f"{path} is not as boldproof wrote it ({error}). Delete it and run the study again."
+            f"{path} is not as boldproof wrote it. Delete it and run the study again."
         ) from error
-    for column in types.keys() & TEXT:
-        quoted = (name for name in table[column].dropna().unique() if name.startswith("'"))
-        table[column] = table[column].replace({name: name[1:] for name in quoted})
+
+
+def _read_table(folder: Path, name: str, is_old: bool) -> pd.DataFrame:
+    columns = TABLES[name].columns()
+    types = {column: DTYPES[of] for column, of in columns.items()}
+    with _unaltered(path := folder / f"{name}.tsv"):
+        if is_old and name not in migration.TABLES:
+            return pd.DataFrame(columns=list(types)).astype(types)
+        table = pd.read_csv(path, sep="\t", dtype=types, na_values=[MISSING], keep_default_na=False)
+        table = (migration.table(table, types) if is_old else table)[list(types)]
+    for column in (column for column, of in columns.items() if of is str):
+        quoted = (text for text in table[column].dropna().unique() if text.startswith("'"))
+        table[column] = table[column].replace({text: text[1:] for text in quoted})
     return table

@@ -1,35 +1,135 @@
-"""The tables of a results folder."""
+"""The tables of a results folder. To add one, declare its row here."""
 
 import csv
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from math import nan
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, get_args
 
 from boldproof.files import atomic
+from boldproof.names import MAIN
 
-FORMAT_VERSION = 1
-
-Row = dict[str, Any]
-
-_HEADERS = {
-    "scores": "subject model scenario level draw repeat fold metric value",
-    "summary": "subject model scenario level metric mean ci_low ci_high chance p_value",
-    "breakpoints": (
-        "subject model scenario parameter metric threshold status level ci_low ci_high own_level"
-    ),
-    "clusters": "subject model class cluster sign voxels volume_mm3 peak_value x y z",
-    "conditions": "subject model scenario level draw tsnr fd dvars skipped",
-}
-COLUMNS = {table: header.split() for table, header in _HEADERS.items()}
-TEXT = ("subject", "model", "scenario", "parameter", "metric", "status", "class", "sign", "skipped")
-WHOLE = ("draw", "repeat", "fold", "cluster", "voxels")
 MISSING = "n/a"
 # A spreadsheet runs text that starts with one of these, unless a quote comes first.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
+Cells = dict[str, Any]
+"""A row's values, by their columns."""
 
-def write_table(path: Path, columns: Iterable[str], rows: Iterable[Row]) -> None:
+TABLES: dict[str, type["Row"]] = {}
+
+
+@dataclass(kw_only=True)
+class Row:
+    """Each field is a column. What is unknown is NaN in a column of floats, and else None."""
+
+    table: ClassVar[str]
+
+    analysis: str = MAIN
+    roi: str | None = None
+    lag: float = nan
+
+    def __init_subclass__(cls, table: str) -> None:
+        cls.table, TABLES[table] = table, cls
+
+    @classmethod
+    def columns(cls) -> dict[str, Any]:
+        """Each column's type. The field `class_` is the column `class`."""
+        return {f.name.removesuffix("_"): (*get_args(f.type), f.type)[0] for f in fields(cls)}
+
+    def cells(self) -> Cells:
+        return {name.removesuffix("_"): value for name, value in vars(self).items()}
+
+
+@dataclass(kw_only=True)
+class ScoreRow(Row, table="scores"):
+    """A metric in one fold and draw."""
+
+    subject: str
+    model: str
+    scenario: str
+    level: float = nan
+    draw: int | None = None
+    repeat: int | None = None
+    fold: int | None = None
+    metric: str
+    value: float
+
+
+@dataclass(kw_only=True)
+class SummaryRow(Row, table="summary"):
+    """A metric at one level."""
+
+    subject: str
+    model: str
+    scenario: str
+    level: float = nan
+    metric: str
+    mean: float
+    ci_low: float
+    ci_high: float
+    chance: float = nan
+    p_value: float = nan
+    p_corrected: float = nan
+
+
+@dataclass(kw_only=True)
+class BreakpointRow(Row, table="breakpoints"):
+    """The level of an error at which the score, or the map, gives way."""
+
+    subject: str
+    model: str
+    scenario: str
+    parameter: str
+    metric: str
+    threshold: float
+    status: str
+    level: float
+    ci_low: float
+    ci_high: float
+    own_level: float
+
+
+@dataclass(kw_only=True)
+class ClusterRow(Row, table="clusters"):
+    """A region of a clean map."""
+
+    subject: str
+    model: str
+    class_: str | None
+    cluster: int
+    sign: str
+    voxels: int
+    volume_mm3: float
+    peak_value: float
+    x: float
+    y: float
+    z: float
+    p_cluster: float = nan
+    anatomy: str | None = None
+
+
+@dataclass(kw_only=True)
+class ConditionRow(Row, table="conditions"):
+    """The data's quality in one condition, or why it was skipped."""
+
+    subject: str
+    model: str
+    scenario: str
+    level: float = nan
+    draw: int | None = None
+    tsnr: float = nan
+    fd: float = nan
+    dvars: float = nan
+    skipped: str | None = None
+
+
+COLUMNS = {table: list(row.columns()) for table, row in TABLES.items()}
+
+
+def write_table(path: Path, columns: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> None:
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(columns := list(columns))

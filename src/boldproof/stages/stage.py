@@ -3,23 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextvars import ContextVar
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from types import GenericAlias
 from typing import (
-    TYPE_CHECKING,
     Any,
     ClassVar,
     Generic,
     NamedTuple,
-    Self,
     TypeVar,
     dataclass_transform,
     get_type_hints,
 )
 
-from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import CoreSchema, core_schema
 
 from boldproof import store
@@ -32,62 +28,20 @@ memo: ContextVar[dict[str, Any] | None] = ContextVar("memo", default=None)
 """If set, a step may leave work here for the next ones in its process. No result depends on it."""
 
 
-@dataclass_transform(frozen_default=True)
-class Output:
-    """What a stage leaves for later ones. Subclasses are dataclasses, without defaults.
-
-    `Output.at(path)` stands for a saved one, or one that is still to be made. It reads each field
-    when that is first used, since most readers want only a part.
-    """
+class Output(store.Saved):
+    """What a stage leaves for later ones. `Output.at(path)` may be one that is still to be made."""
 
     suffix: ClassVar[str] = ".npz"
-
-    def __init_subclass__(cls) -> None:
-        dataclass(cls, frozen=True, eq=False, repr=False)
-
-    @classmethod
-    def at(cls, path: Path | str) -> Self:
-        saved = object.__new__(cls)
-        vars(saved)["_path"] = str(path)
-        return saved
-
-    @property
-    def location(self) -> str:
-        """The path as text, which is quicker to compare and to write."""
-        return str(vars(self)["_path"])
-
-    @property
-    def path(self) -> Path:
-        return Path(self.location)
 
     @property
     def skipped(self) -> str | None:
         """Why the stage made nothing, if it raised `Skipped`."""
         return store.load(self.path, _SKIPPED).get(_SKIPPED)
 
-    def save(self, path: Path) -> None:
-        store.save(path, vars(self))
-
-    if not TYPE_CHECKING:  # Else mypy would accept any name.
-
-        def __getattr__(self, name: str) -> Any:
-            reader = _field_reader(type(self), name)
-            vars(self)[name] = reader.validate_python(store.load(self.path, name))[name]
-            return vars(self)[name]
-
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> CoreSchema:
         """Among a stage's arguments, an output is written as its path."""
         return core_schema.no_info_after_validator_function(cls.at, core_schema.str_schema())
-
-
-@cache
-def _field_reader(output: type, name: str) -> TypeAdapter[Any]:
-    """Turns `{name: value}` from the store back into the field's type."""
-    if name not in {field.name for field in fields(output)}:
-        raise AttributeError(f"{output.__name__} has no field '{name}'")
-    mapping: Any = GenericAlias(dict, (str, get_type_hints(output)[name]))
-    return TypeAdapter(mapping, config=ConfigDict(arbitrary_types_allowed=True))
 
 
 class Skipped(Exception):

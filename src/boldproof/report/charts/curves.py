@@ -1,16 +1,17 @@
 """The score and the map against an error's severity."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
 from boldproof.inference.robustness.breakpoints import Status
 from boldproof.report import colours, wording
-from boldproof.report.charts.parts import CHANCE, legend
+from boldproof.report.charts.drawing import CHANCE, legend
 from boldproof.report.sweeps import DICE, Sweep
+from boldproof.results.tables import BreakpointRow
 from boldproof.types import Floats
 
 MAP_METRICS = {
@@ -28,11 +29,11 @@ MOST_TICKS = 8
 
 def score_curve(ax: Axes, sweep: Sweep, *, all_models: bool = True) -> None:
     findings, entries = sweep.findings, {}
-    for model in findings.settings if all_models else [findings.model]:
+    for model in findings.all_models if all_models else [findings.model]:
         style = colours.of_model(model, findings.models)
         entries[model] = _curve(ax, sweep, findings.metric, model, style)
     entries = entries if len(entries) > 1 else {}
-    entries["chance"] = ax.axhline(findings.evaluation().chance, **CHANCE)
+    entries["chance"] = ax.axhline(findings.score().chance, **CHANCE)
     ax.set_ylabel(wording.metric_label(findings.metric))
     legend(ax, entries | _breaking_point(ax, sweep, findings.metric))
     _severity_axis(ax, sweep)
@@ -44,7 +45,7 @@ def map_curve(ax: Axes, sweep: Sweep) -> None:
         for metric, (label, style) in MAP_METRICS.items()
         if len(sweep.curve(metric))
     }
-    lowest = min(0, *sweep.curve("map_r")["mean"])
+    lowest = min(0, *(row.mean for row in sweep.curve("map_r")))
     ax.set(ylabel="Agreement (Dice or r)", ylim=(lowest - 0.04, 1.04))
     legend(ax, entries | _breaking_point(ax, sweep, DICE))
     _severity_axis(ax, sweep)
@@ -56,14 +57,14 @@ def _places(sweep: Sweep, levels: Any) -> Floats:
 
 def _curve(ax: Axes, sweep: Sweep, metric: str, model: str, style: colours.Style) -> Any:
     rows = sweep.curve(metric, model)
-    if np.isfinite(sweep.start):
-        clean = sweep.findings.clean(model=model, metric=metric)
-        if clean is not None:
-            rows = pd.DataFrame([{**clean, "level": sweep.start}, *rows.to_dict("records")])
-    places, leads = _places(sweep, rows.level), model == sweep.findings.model
+    if np.isfinite(sweep.start) and (clean := sweep.findings.clean(model=model, metric=metric)):
+        rows = [replace(clean, level=sweep.start), *rows]
+    places, leads = _places(sweep, [row.level for row in rows]), model == sweep.findings.model
     if leads and metric != "dice_truth":
-        ax.fill_between(places, rows.ci_low, rows.ci_high, color=style["color"], alpha=0.15, lw=0)
-    return ax.plot(places, rows["mean"], **style, **(LEADING if leads else FOLLOWING))[0]
+        low, high = [row.ci_low for row in rows], [row.ci_high for row in rows]
+        ax.fill_between(places, low, high, color=style["color"], alpha=0.15, lw=0)
+    means = [row.mean for row in rows]
+    return ax.plot(places, means, **style, **(LEADING if leads else FOLLOWING))[0]
 
 
 def _breaking_point(ax: Axes, sweep: Sweep, metric: str) -> dict[str, Any]:
@@ -80,7 +81,7 @@ def _breaking_point(ax: Axes, sweep: Sweep, metric: str) -> dict[str, Any]:
     return {f"breaks at {wording.number(point.level)}": mark}
 
 
-def _span(sweep: Sweep, point: pd.Series) -> list[float]:
+def _span(sweep: Sweep, point: BreakpointRow) -> list[float]:
     """The interval, whose open ends run to the end of the sweep."""
     swept = np.r_[sweep.start, sweep.levels]
     return [np.fmax(point.ci_low, np.nanmin(swept)), np.fmin(point.ci_high, np.nanmax(swept))]
@@ -96,7 +97,7 @@ def _severity_axis(ax: Axes, sweep: Sweep) -> None:
         if all(abs(place - other) >= room for other in ticks):
             ticks[place] = wording.number(level)
     ax.set_xticks(list(ticks), list(ticks.values()))
-    ax.set_xlabel(sweep.axis["label"])
+    ax.set_xlabel(sweep.scenario.label)
     if sweep.own_in_words:
         place = float(_places(sweep, sweep.own_level))
         ax.axvline(place, color=colours.INK, lw=0.6, zorder=1)
@@ -119,7 +120,7 @@ def all_sweeps(ax: Axes, sweeps: list[Sweep]) -> None:
         for step, level in list(zip(steps[1:], sweep.levels, strict=True))[::every]:
             ax.text(step, row - 0.2, wording.number(level), **ABOVE_TRACK).set_in_layout(False)
         entries |= _marks(ax, sweep, row)
-        ax.text(1.05, row, sweep.axis["label"], size=7, color=colours.GREY, va="center")
+        ax.text(1.05, row, sweep.scenario.label, size=7, color=colours.GREY, va="center")
     ax.set_yticks(range(len(sweeps)), [wording.capital(sweep.title) for sweep in sweeps])
     ax.set_xticks([0, 1], ["clean", "harshest"])
     ax.set(ylim=(len(sweeps) - 0.5, -0.7), xlim=(-0.03, 1.03), xlabel="Level of the error")

@@ -6,7 +6,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from boldproof.report.brains import Brain
-from boldproof.report.charts.parts import colour_bar
+from boldproof.report.charts.drawing import colour_bar
 
 PALETTE = colormaps["RdBu_r"]
 

@@ -1,13 +1,12 @@
 """The clean data's quality."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from boldproof.report import colours
-from boldproof.report.charts.parts import legend, name_ticks
+from boldproof.report.charts.drawing import legend, name_ticks
 from boldproof.report.findings import Findings
+from boldproof.results.details import Traces
 
 MOST_SUBJECT_CURVES = 60
 CARPET_Z = 2.5
@@ -15,7 +14,7 @@ CARPET_Z = 2.5
 
 def by_run(ax: Axes, findings: Findings, measure: str, label: str) -> None:
     """One point a run: along the runs for one subject, else subject by subject."""
-    values = [[run[measure] for run in data["measures"]] for data in findings.data.values()]
+    values = [[getattr(run, measure) for run in data.measures] for data in findings.data.values()]
     if len(values) == 1:
         places, names = np.arange(len(values[0])), [str(k + 1) for k in range(len(values[0]))]
     else:
@@ -27,15 +26,14 @@ def by_run(ax: Axes, findings: Findings, measure: str, label: str) -> None:
     ax.set_ylim(min(np.nanmin(points), 0), 1.15 * np.nanmax(points) or 1)
 
 
-def carpet(ax: Axes, runs: list[dict[str, Any]]) -> None:
+def carpet(ax: Axes, runs: list[Traces]) -> None:
     """The runs end to end, beneath their motion."""
-    matrix, fd, kept = (
-        np.concatenate([run[key] for run in runs], axis=-1) for key in ("carpet", "fd", "kept")
-    )
+    matrix = np.hstack([run.carpet for run in runs])
+    fd, kept = np.hstack([run.fd for run in runs]), np.hstack([run.kept for run in runs])
     # Resampling the values takes a fraction of the time that resampling their colours does.
     greys = np.clip(matrix.astype(np.float32), -CARPET_Z, CARPET_Z)
     ax.imshow(greys, "gray", clim=(-CARPET_Z, CARPET_Z), aspect="auto", interpolation_stage="data")
-    for end in np.cumsum([len(run["kept"]) for run in runs])[:-1]:
+    for end in np.cumsum([len(run.kept) for run in runs])[:-1]:
         ax.axvline(end - 0.5, color="white", lw=1.2)
     if len(left_out := np.flatnonzero(~kept)):
         edge = np.full(len(left_out), len(matrix) - 3)
@@ -49,7 +47,7 @@ def carpet(ax: Axes, runs: list[dict[str, Any]]) -> None:
 
 
 def class_balance(ax: Axes, findings: Findings) -> None:
-    counts = findings.predictions["confusion"].sum(axis=1)
+    counts = findings.details().predictions.confusion.sum(axis=1)
     bars = ax.bar(range(len(counts)), counts, 0.6, color=colours.BLUE)
     if len(counts) <= len(colours.SERIES):
         ax.bar_label(bars, [f"{n:,}" for n in counts], size=7, padding=2)
@@ -59,12 +57,12 @@ def class_balance(ax: Axes, findings: Findings) -> None:
 
 
 def alignment(ax: Axes, findings: Findings) -> None:
-    curves = [data["quality"]["alignment"] for data in findings.data.values()]
+    curves = [quality.alignment for quality in findings.quality.values()]
     entries = {"as analysed": ax.axvline(0, color=colours.INK, lw=0.6)}
-    for curve in sorted(curves, key=lambda curve: curve["is_suspect"])[-MOST_SUBJECT_CURVES:]:
+    for curve in sorted(curves, key=lambda curve: curve.is_suspect)[-MOST_SUBJECT_CURVES:]:
         style: colours.Style = {"color": colours.BLUE, "lw": 1.4 if len(curves) == 1 else 0.6}
-        (line,) = ax.plot(curve["shifts"], curve["response"], **style)
-        if curve["is_suspect"]:
+        (line,) = ax.plot(curve.shifts, curve.response, **style)
+        if curve.is_suspect:
             line.set(color=colours.VERMILION, linestyle="--")
             entries["fits better shifted"] = line
     ax.set(xlabel="Labels moved later by (s)", ylabel="Extra share of variance")

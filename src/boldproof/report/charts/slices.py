@@ -13,7 +13,7 @@ from boldproof.plots.outlines import outline
 from boldproof.report import colours, wording
 from boldproof.report.blocks import NARROW, WIDE, Chart
 from boldproof.report.brains import Brain, cut
-from boldproof.report.charts.parts import colour_bar
+from boldproof.report.charts.drawing import colour_bar
 from boldproof.types import AnyArray, Floats
 
 ON_BLACK: colours.Style = {"color": "white", "size": 6.5, "ha": "center", "va": "center"}

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from boldproof.report import colours
-from boldproof.report.charts.parts import legend, plain_log
+from boldproof.report.charts.drawing import legend, plain_log
+from boldproof.results.details import Regions
 
 Folds = list[dict[str, Any]]
 
@@ -63,10 +64,10 @@ def learning_curves(ax: Axes, folds: Folds) -> None:
     legend(ax, entries)
 
 
-def convergence(ax: Axes, regions: Folds) -> None:
+def convergence(ax: Axes, regions: list[Regions]) -> None:
     for found in regions:
-        changes = np.where(found["history"] > 0, found["history"], np.nan)
-        colour = colours.BLUE if found["converged"] else colours.VERMILION
+        changes = np.where(found.history > 0, found.history, np.nan)
+        colour = colours.BLUE if found.converged else colours.VERMILION
         ax.plot(1 + np.arange(len(changes)), changes, "o-", color=colour, ms=2.5, lw=1)
     plain_log(ax, "y")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))

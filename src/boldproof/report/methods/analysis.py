@@ -5,36 +5,44 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.decoding.splits import GAP_SECONDS
 from boldproof.inference.folds import parse_method
-from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD
 from boldproof.injection.specs import split
 from boldproof.names import CONTROL
 from boldproof.report import wording
 from boldproof.report.findings import Findings
-from boldproof.report.methods.models import describe_model
 from boldproof.report.sweeps import DICE, Sweep, find_sweeps, is_built_in
 from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
+from boldproof.results.provenance import Decoder, Model
 
 
 def decoders(findings: Findings) -> Iterator[str]:
     for name in findings.models:
-        yield from describe_model(findings, name)
+        yield from _model(findings, findings.all_models[name])
     if findings.has_control:
-        loss = findings.settings[CONTROL]["options"].get("loss")
-        settings = f"the {loss} loss" if loss else "default settings"
-        yield (
-            f"A {CONTROL} model, an elastic net with {settings}, was given only "
-            f"{findings.control_inputs}."
-        )
+        control = findings.all_models[CONTROL].description
+        yield f"A {CONTROL} model, {control}, was given only {findings.control_inputs}."
     yield _cross_validation(findings)
-    target = findings.study["target"]
-    if findings.has_lone_runs and target["samples"] == "volume" and target["hrf"]:
+    target = findings.settings.target
+    if findings.has_lone_runs and target.samples == "volume" and target.hrf:
         yield (
             "Where a single run was cut, its regressors were fitted again on each side of a fold, "
             "unless that side was too short."
         )
     yield _measure(findings)
+
+
+def _model(findings: Findings, model: Model) -> Iterator[str]:
+    yield f"The model {quoted(model.name)} was {model.description}."
+    own = (findings.details(decoder.name, model.name) for decoder in findings.decoders)
+    if any("samples_cut" in fold.diagnostics for details in own for fold in details.folds):
+        yield (
+            "Its training sets were cut at random to the same class counts in every fold, so that "
+            "the counts could not give away a held-out label."
+        )
+    yield model.tuning
+    most = model.options.get("max_samples") if model.kind == "elasticnet" else None
+    if most and any(decoder.n_samples > most for decoder in findings.decoders):
+        yield f"Any training set above {most:,} samples was cut to that size at random."
 
 
 def _cross_validation(findings: Findings) -> str:
@@ -43,9 +51,9 @@ def _cross_validation(findings: Findings) -> str:
         text += " within each subject"
     elif len(findings.subjects) > 1:
         text += " across subjects"
-    schemes = dict.fromkeys(_scheme(findings, unit) for unit in findings.units)
+    schemes = dict.fromkeys(_scheme(findings, decoder) for decoder in findings.decoders)
     text += f" by {' or '.join(schemes)}"
-    if (repeats := findings.study["cv"]["repeats"]) > 1:
+    if (repeats := findings.settings.cv.repeats) > 1:
         text += f", repeated {repeats} times with different folds"
     return f"{text}."
 
@@ -54,34 +62,34 @@ def _measure(findings: Findings) -> str:
     pooled = "pooled over folds"
     if findings.metric == "r":
         pooled += " after each model’s mean training prediction was subtracted"
-    n_pooled = sum(findings.evaluation(subject=unit["name"]).is_pooled for unit in findings.units)
-    how = pooled if n_pooled == len(findings.units) else "averaged over folds"
-    if 0 < n_pooled < len(findings.units):
+    n_pooled = sum(findings.score(subject=decoder.name).is_pooled for decoder in findings.decoders)
+    how = pooled if n_pooled == len(findings.decoders) else "averaged over folds"
+    if 0 < n_pooled < len(findings.decoders):
         how += f" or, in {count(n_pooled, 'subject')} with a fold that did not define it, {pooled}"
     return f"The main measure was the held-out {wording.metric(findings.metric)}, {how}."
 
 
-def _scheme(findings: Findings, unit: dict[str, Any]) -> str:
-    kind, n = parse_method(unit["method"])
+def _scheme(findings: Findings, decoder: Decoder) -> str:
+    kind, n = parse_method(decoder.method)
     if kind == "lnso":
         return f"cross-validation that left out {count(n, 'subject')} at a time"
     if kind != "fold":
         return f"{kind} cross-validation"
-    if len(unit["subjects"]) > 1:
+    if len(decoder.subjects) > 1:
         return f"{n}-fold cross-validation over whole subjects"
-    if sum(run["subject"] == unit["name"] for run in findings.runs) == 1:
+    if sum(run.subject == decoder.name for run in findings.runs) == 1:
         return (
             f"{n}-fold cross-validation over stretches of the run, with no training sample within "
-            f"{GAP_SECONDS:g} s of a held-out one"
+            f"{findings.method.gap_seconds:g} s of a held-out one"
         )
     over = " over whole runs" if findings.runs else ""
     return f"{n}-fold cross-validation{over}"
 
 
 def tests(findings: Findings) -> Iterator[str]:
-    nulls = findings.provenance["nulls"].values()
+    nulls = [decoder.null for decoder in findings.decoders]
     counts = findings.permutations
-    if any(counts.values()) and any(null["scheme"] for null in nulls):
+    if any(counts.values()) and any(null.scheme for null in nulls):
         times = listing(
             (f"{n:,} times for {quoted(name)}" for name, n in counts.items()), MOST_IN_METHODS
         )
@@ -91,61 +99,40 @@ def tests(findings: Findings) -> Iterator[str]:
             "To test the score, the whole cross-validation, tuning included, was repeated on "
             f"relabelled data (Valente et al., 2021): {times}."
         )
-        yield from dict.fromkeys(null["description"] for null in nulls if null["scheme"])
+        yield from dict.fromkeys(null.description for null in nulls if null.scheme)
         yield (
             "The p-value is (1 + b) / (1 + B), where b of B null scores were at least as good as "
             "the real one (Phipson and Smyth, 2010). P-values were not corrected for the number "
             "of models, metrics or conditions."
         )
         if findings.members:
-            n = max(len(findings.evaluation(model).null) for model in findings.settings)
-            yield (
-                f"The group’s mean was compared with {n:,} means of "
-                "one labelling drawn from each subject (after Stelzer et al., 2013), which tests "
-                "for an effect in at least one subject (Allefeld et al., 2016)."
-            )
+            n = max(len(findings.score(model).null) for model in findings.all_models)
+            yield findings.fill_in(findings.method.group_test, n=f"{n:,}")
     else:
         yield "No permutation test was made."
-    if np.isnan(findings.evaluation().ci_low):
-        return
-    if findings.members:
-        yield "The group’s 95% interval came from the spread of the subjects’ scores."
-    else:
-        yield f"The 95% interval is a jackknife over {findings.held_out}, given the fitted models."
+    if np.isfinite(findings.score().ci_low):
+        method = findings.method
+        yield findings.fill_in(method.group_interval if findings.members else method.interval)
 
 
 def regions(findings: Findings) -> Iterator[str]:
     if not findings.has_pattern:
         return
-    feature = findings.feature
-    yield (
-        f"The pattern (after Haufe et al., 2014) was each {feature}’s correlation with the "
-        "decoder’s output on training data, averaged over folds."
-    )
-    own = findings.details("regions", findings.example)
-    group = findings.details("regions") if findings.members else []
-    each = " in each class’s map, uncorrected for the others" if len(findings.outputs) > 1 else ""
+    method = findings.method
+    yield findings.fill_in(method.pattern)
+    own = findings.details(findings.example).regions
+    group = findings.details().regions if findings.members else []
     if own or group:
-        yield (
-            f"Each {feature} was standardised against null maps and labelled positive, negative or "
-            "neither, with the help of a three-label Potts Markov random field solved by loopy "
-            "belief propagation (Pearl, 1988). The null maps went through the same field, and set "
-            f"the threshold for a false discovery rate of {findings.fdr:g} over {feature}s"
-            f"{each}. All maps were read both as they stood and with unusually wide ones scaled "
-            "down, and the test of the whole map allowed for both readings."
-        )
+        rate = f"{findings.fdr:g} over {findings.feature}s"
+        if len(findings.outputs) > 1:
+            rate += " in each class’s map, uncorrected for the others"
+        yield findings.fill_in(method.regions, rate=rate)
     if own:
         whose = "Each subject’s" if findings.members else "The"
-        yield (
-            f"{whose} {count(own[0]['nulls'], 'null map')} for {quoted(findings.model)} were the "
-            "patterns of relabelled data."
-        )
+        n, model = f"{own[0].nulls:,}", quoted(findings.model)
+        yield findings.fill_in(method.null_maps, whose=whose, n=n, model=model)
     if group:
-        yield (
-            "For the group, the one-sample t map of the subjects’ patterns was segmented against "
-            f"{count(group[0]['nulls'], 'map')} with subjects’ signs flipped (Nichols and Holmes, "
-            "2002)."
-        )
+        yield findings.fill_in(method.group_regions, n=f"{group[0].nulls:,}")
 
 
 def errors(findings: Findings) -> Iterator[str]:
@@ -163,18 +150,18 @@ def errors(findings: Findings) -> Iterator[str]:
     if any(len(sweep.curve(DICE)) for sweep in sweeps):
         yield (
             "The map’s was where the overlap (Dice, 1945) of its regions with the clean ones fell "
-            f"to {DICE_THRESHOLD}."
+            f"to {findings.method.dice_threshold}."
         )
     if any(sweep.draws > 1 for sweep in sweeps):
         yield "A breaking point’s 95% interval covers only the error’s random draws on this data."
 
 
 def _sweep(sweep: Sweep) -> str:
-    name, unit = wording.name_and_unit(sweep.axis["label"])
+    name, unit = wording.name_and_unit(sweep.scenario.label)
     levels = listing((wording.number(level, 6) for level in sweep.levels), MOST_IN_METHODS)
-    fixed = "".join(f", {key} = {value}" for key, value in sweep.settings["parameters"].items())
+    fixed = "".join(f", {key} = {value}" for key, value in sweep.scenario.parameters.items())
     draws = f", {sweep.draws} draws each" if sweep.draws > 1 else ""
-    return f"{sweep.title} ({_steps(sweep.settings['error'])}{name} {levels}{unit}{fixed}{draws})"
+    return f"{sweep.title} ({_steps(sweep.scenario.error)}{name} {levels}{unit}{fixed}{draws})"
 
 
 def _steps(errors: Any) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Any
 
 from boldproof.report import wording
 from boldproof.report.findings import Findings
 from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
+from boldproof.results.provenance import Mask, Scrub, Target
 
 HRFS = {"spm": "SPM’s canonical haemodynamic response", "glover": "Glover’s haemodynamic response"}
 ESTIMATORS = {"lss": "least squares separate", "lsa": "least squares all"}
@@ -18,14 +18,14 @@ BRAINS = {
 
 
 def data(findings: Findings) -> Iterator[str]:
-    version = findings.provenance["versions"].get("boldproof", "")
-    yield f"The analysis used boldproof {version} with seed {findings.study['seed']}."
+    version = findings.provenance.versions.get("boldproof", "")
+    yield f"The analysis used boldproof {version} with seed {findings.settings.seed}."
     if findings.runs:
         yield _runs(findings)
     yield from _dropped(findings)
     if findings.runs:
         yield from _cleaning(findings)
-        yield from _sampling(findings.study["target"])
+        yield from _sampling(findings.settings.target)
     kind = "sample" if findings.runs or not findings.is_brain else "brain map"
     whose = _from_subjects(findings) + " in all" if len(findings.subjects) > 1 else ""
     yield (
@@ -40,7 +40,7 @@ def data(findings: Findings) -> Iterator[str]:
 
 def _dropped(findings: Findings) -> Iterator[str]:
     by_reason: dict[str, list[str]] = {}
-    for name, why in findings.provenance["dropped"]:
+    for name, why in findings.analysis.dropped:
         by_reason.setdefault(wording.lower(why.removesuffix(".")), []).append(name)
     if by_reason:
         parts = (f"{listing(names)} ({why})" for why, names in by_reason.items())
@@ -52,85 +52,85 @@ def _from_subjects(findings: Findings) -> str:
 
 
 def _runs(findings: Findings) -> str:
-    kind = "simulated fMRI run" if findings.study["dataset"]["kind"] == "simulated" else "fMRI run"
+    kind = "simulated fMRI run" if findings.provenance.dataset == "simulated" else "fMRI run"
     space = f", in {findings.space} space" if findings.space else ""
-    tr = wording.extremes((run["tr"] for run in findings.runs), lambda tr: wording.number(tr, 4))
+    tr = wording.extremes((run.tr for run in findings.runs), lambda tr: wording.number(tr, 4))
     return (
         f"It read {count(len(findings.runs), kind)}{_from_subjects(findings)} (TR {tr} s{space})."
     )
 
 
 def _cleaning(findings: Findings) -> Iterator[str]:
-    settings = findings.study["preprocess"]
-    yield _mask(settings["mask"])
-    if settings["smoothing"]:
-        yield f"Volumes were smoothed with a Gaussian kernel of {settings['smoothing']:g} mm FWHM."
-    if settings["voxel_size"]:
-        yield f"They were averaged onto a grid of about {settings['voxel_size']:g} mm."
-    yield from _censoring(findings, settings)
-    removed = ["a linear trend"] if settings["detrend"] else []
-    if settings["high_pass"]:
-        removed.append(f"drift slower than {wording.number(1 / settings['high_pass'])} s (cosines)")
-    if names := list(dict.fromkeys(name for run in findings.runs for name in run["regressors"])):
+    settings = findings.settings.preprocess
+    yield _mask(settings.mask)
+    if settings.smoothing:
+        yield f"Volumes were smoothed with a Gaussian kernel of {settings.smoothing:g} mm FWHM."
+    if settings.voxel_size:
+        yield f"They were averaged onto a grid of about {settings.voxel_size:g} mm."
+    yield from _censoring(findings, settings.scrub)
+    removed = ["a linear trend"] if settings.detrend else []
+    if settings.high_pass:
+        removed.append(f"drift slower than {wording.number(1 / settings.high_pass)} s (cosines)")
+    if names := findings.analysis.confounds:
         removed.append(f"the confounds {listing(names, MOST_IN_METHODS)}")
     if removed:
         yield f"One regression per run removed {listing(removed)}."
-    if settings["standardize"]:
+    if settings.standardize:
         yield "Each voxel was z-scored within each run."
 
 
-def _mask(mask: dict[str, Any]) -> str:
-    rules = [*BRAINS[mask["brain"]], "varied in every run"]
-    if mask["region"]:
-        region = f"lay within {PurePath(mask['region']).name}"
-        if mask["labels"]:
-            region += f" (labels {listing(map(str, mask['labels']), MOST_IN_METHODS)})"
-        elif mask["threshold"] is not None:
-            region += f" (at least {mask['threshold']:g})"
+def _mask(mask: Mask) -> str:
+    rules = [*BRAINS[mask.brain or "all"], "varied in every run"]
+    if mask.region:
+        region = f"lay within {PurePath(mask.region).name}"
+        if mask.labels:
+            region += f" (labels {listing(map(str, mask.labels), MOST_IN_METHODS)})"
+        elif mask.threshold is not None:
+            region += f" (at least {mask.threshold:g})"
         rules.append(region)
     return f"Voxels were kept if they {listing(rules)}."
 
 
-def _censoring(findings: Findings, settings: dict[str, Any]) -> Iterator[str]:
-    runs = [run for data in findings.data.values() for run in data["quality"]["runs"].values()]
-    scrub, limits = settings["scrub"] or {}, []
-    if scrub.get("fd"):
-        limits.append(f"framewise displacement (Power et al., 2012) above {scrub['fd']:g} mm")
-    if scrub.get("std_dvars"):
-        limits.append(f"standardised DVARS above {scrub['std_dvars']:g}")
-    if limits:
+def _censoring(findings: Findings, scrub: Scrub | None) -> Iterator[str]:
+    runs = [run for quality in findings.quality.values() for run in quality.runs.values()]
+    limits = []
+    if scrub and scrub.fd:
+        limits.append(f"framewise displacement (Power et al., 2012) above {scrub.fd:g} mm")
+    if scrub and scrub.std_dvars:
+        limits.append(f"standardised DVARS above {scrub.std_dvars:g}")
+    if scrub and limits:
         text = f"Volumes with {' or '.join(limits)} were left out"
-        if scrub["min_segment"] > 1:
-            text += f", as were stretches of fewer than {scrub['min_segment']} volumes between them"
+        if scrub.min_segment > 1:
+            text += f", as were stretches of fewer than {scrub.min_segment} volumes between them"
         yield f"{text}."
-    if left_out := sum(int((~run["kept"]).sum()) for run in runs):
-        total = sum(len(run["kept"]) for run in runs)
+    if left_out := sum(int((~run.kept).sum()) for run in runs):
+        total = sum(len(run.kept) for run in runs)
         yield f"Of {total:,} volumes, {left_out:,} were left out as unsteady, blank or scrubbed."
 
 
-def _sampling(target: dict[str, Any]) -> Iterator[str]:
-    if target["query"]:
-        yield f"Events were decoded if {target['query']}."
-    if target["onset_shift"]:
-        yield f"Onsets were shifted by {target['onset_shift']:g} s."
-    lagged = f"after a lag of {target['lag']:g} s" if target["lag"] else "with no added lag"
-    if target["samples"] == "trial":
+def _sampling(target: Target) -> Iterator[str]:
+    if target.query:
+        yield f"Events were decoded if {target.query}."
+    if target.onset_shift:
+        yield f"Onsets were shifted by {target.onset_shift:g} s."
+    lagged = f"after a lag of {target.lag:g} s" if target.lag else "with no added lag"
+    if target.samples == "trial" and target.estimator and target.hrf:
         yield (
-            f"Each trial’s response was estimated by {ESTIMATORS[target['estimator']]} (Mumford "
-            f"et al., 2012), with {HRFS[target['hrf']]}."
+            f"Each trial’s response was estimated by {ESTIMATORS[target.estimator]} (Mumford "
+            f"et al., 2012), with {HRFS[target.hrf]}."
         )
-    elif target["hrf"]:
+    elif target.hrf:
         yield (
-            f"Each volume was a sample. The target was convolved with {HRFS[target['hrf']]}, and "
+            f"Each volume was a sample. The target was convolved with {HRFS[target.hrf]}, and "
             "the regressors that were removed from the data were removed from it too."
         )
-    elif target["samples"] == "block":
+    elif target.samples == "block":
         yield f"The volumes of each block, taken {lagged}, were averaged into one sample."
     else:
         yield f"Each volume within an event, taken {lagged}, was a sample."
-    if target["kind"] == "continuous" and target["centre"]:
+    if target.kind == "continuous" and target.centre:
         yield "Target and data were centred in each run."
-        if target["samples"] != "trial":
+        if target.samples != "trial":
             yield (
                 "The response that all decoded trials share, and that of any other events, was "
                 "regressed out."

@@ -18,9 +18,9 @@ MOST_CARPET_RUNS = 16
 
 
 def blocks(findings: Findings) -> Iterator[Block]:
-    if notes := findings.provenance["notes"]:
+    if notes := [note.text for note in findings.analysis.notes]:
         yield Bullets(notes)
-    if dropped := findings.provenance["dropped"]:
+    if dropped := findings.analysis.dropped:
         rows = [{"Left out": name, "Why": why} for name, why in dropped]
         yield Table("dropped", "What was left out of the analysis.", rows, words=["Why"])
     if findings.runs:
@@ -44,7 +44,7 @@ def _measures(findings: Findings) -> Iterator[Chart]:
         ("fd", "Mean FD (mm)", "Head motion.", "Each run’s mean framewise displacement."),
     ]
     for measure, label, title, caption in kinds:
-        values = [run[measure] for data in findings.data.values() for run in data["measures"]]
+        values = [getattr(run, measure) for data in findings.data.values() for run in data.measures]
         if np.isfinite(values).any():
             low, high = wording.number(np.nanmin(values)), wording.number(np.nanmax(values))
             panel = partial(quality.by_run, findings=findings, measure=measure, label=label)
@@ -66,7 +66,7 @@ def _alignment(findings: Findings) -> Chart:
 
 
 def _balance(findings: Findings) -> Chart:
-    counts = findings.predictions["confusion"].sum(axis=1)
+    counts = findings.details().predictions.confusion.sum(axis=1)
     return Chart(
         "classes",
         "Class balance.",
@@ -79,7 +79,7 @@ def _balance(findings: Findings) -> Chart:
 
 def _most_moving(findings: Findings) -> str:
     def motion(subject: str) -> float:
-        return np.nan_to_num([run["fd"] for run in findings.data[subject]["measures"]]).max()
+        return np.nan_to_num([run.fd for run in findings.data[subject].measures]).max()
 
     return max(findings.data, key=motion)
 
@@ -87,12 +87,12 @@ def _most_moving(findings: Findings) -> str:
 def _whose(findings: Findings, subject: str) -> str:
     if len(findings.subjects) == 1:
         return ""
-    why = ", whose run moved most" if findings.quality.fd > 0 else ""
+    why = ", whose run moved most" if findings.clean_condition.fd > 0 else ""
     return f" of subject {subject}{why}"
 
 
 def _carpet(findings: Findings, subject: str) -> Chart:
-    runs = list(findings.data[subject]["quality"]["runs"].values())
+    runs = list(findings.quality[subject].runs.values())
     shown = runs[:MOST_CARPET_RUNS]
     which = f"the first {len(shown)} runs" if len(runs) > len(shown) else count(len(runs), "run")
     return Chart(
@@ -102,7 +102,7 @@ def _carpet(findings: Findings, subject: str) -> Chart:
             f"Evenly spaced voxels over {which}, detrended and z-scored but not otherwise cleaned.",
             "White lines divide the runs." if len(shown) > 1 else "",
             "Light or dark vertical bands within a run are changes that the whole brain shares.",
-            "" if all(run["kept"].all() for run in shown) else "Orange marks volumes left out.",
+            "" if all(run.kept.all() for run in shown) else "Orange marks volumes left out.",
         ),
         "Voxels against time in shades of grey, beneath the head’s motion if that is known.",
         [partial(quality.carpet, runs=shown)],
@@ -114,7 +114,7 @@ def _carpet(findings: Findings, subject: str) -> Chart:
 def _tsnr(findings: Findings, subject: str) -> Chart:
     brain = Brain.of(findings, subject) or Brain.leading(findings)
     assert brain
-    tsnr = brain.unmask(findings.data[subject]["quality"]["tsnr"])
+    tsnr = brain.unmask(findings.quality[subject].tsnr)
     title = f"The mask and its tSNR{_whose(findings, subject)}."
     return _mask(brain, tsnr, title, " Colours are each voxel’s median over runs.")
 
@@ -132,16 +132,16 @@ def _runs(findings: Findings) -> Table:
     rows = [
         {
             "Run": name,
-            "Volumes": f"{len(run['kept']):,}",
-            "Left out": f"{np.count_nonzero(~run['kept']):,}",
-            "Events": f"{run['trial_counts'].sum():,}",
-            "tSNR": wording.number(measures["tsnr"]),
-            "Mean FD (mm)": wording.number(measures["fd"]),
-            "DVARS": wording.number(measures["dvars"]),
+            "Volumes": f"{len(run.kept):,}",
+            "Left out": f"{np.count_nonzero(~run.kept):,}",
+            "Events": f"{run.trial_counts.sum():,}",
+            "tSNR": wording.number(measures.tsnr),
+            "Mean FD (mm)": wording.number(measures.fd),
+            "DVARS": wording.number(measures.dvars),
         }
-        for data in findings.data.values()
+        for subject, own in findings.quality.items()
         for (name, run), measures in zip(
-            data["quality"]["runs"].items(), data["measures"], strict=True
+            own.runs.items(), findings.data[subject].measures, strict=True
         )
     ]
     caption = (

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from boldproof.inference.scoring.group import GROUP_METHOD
 from boldproof.names import CLEAN, CONTROL, file_label
 from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, Text
-from boldproof.report.charts import predictions, scores, training
-from boldproof.report.findings import Findings, select
-from boldproof.report.methods.models import penalty_rule
+from boldproof.report.charts import scores, training
+from boldproof.report.findings import Findings
 from boldproof.report.wording import count, listing, quoted, sentences
+from boldproof.results.tables import ScoreRow, SummaryRow
 
 TITLE, PLACE = "Decoding", 10
 MOST_WARNINGS = 20
@@ -21,8 +19,8 @@ MOST_WARNINGS = 20
 
 def blocks(findings: Findings) -> Iterator[Block]:
     yield _scores(findings)
-    if findings.members and len(findings.evaluation().null):
-        yield Text(GROUP_METHOD)
+    if findings.members and len(findings.score().null):
+        yield Text(findings.method.group_meaning)
     if findings.has_control:
         yield Text(
             f"The model {quoted(CONTROL)} sees only {findings.control_inputs}. If it beats "
@@ -38,9 +36,9 @@ def blocks(findings: Findings) -> Iterator[Block]:
         yield Folded(f"Warnings from the fits ({len(warnings)})", [Bullets(warnings)], True)
 
 
-def _cells(row: pd.Series) -> dict[str, str]:
+def _cells(row: SummaryRow) -> dict[str, str]:
     return {
-        "Score": wording.score(row["mean"]),
+        "Score": wording.score(row.mean),
         "95% CI": wording.interval(row.ci_low, row.ci_high),
         "Chance": wording.score(row.chance),
         "p-value": wording.p_value(row.p_value),
@@ -50,8 +48,8 @@ def _cells(row: pd.Series) -> dict[str, str]:
 def _scores(findings: Findings) -> Table:
     rows = [
         {"Model": model, "Metric": wording.metric(metric), **_cells(row)}
-        for model in findings.settings
-        for metric in findings.study["metrics"]
+        for model in findings.all_models
+        for metric in findings.settings.metrics
         if (row := findings.clean(model=model, metric=metric)) is not None
     ]
     return Table("scores", sentences(*_about_scores(findings)), rows, words=["Metric"])
@@ -59,7 +57,7 @@ def _scores(findings: Findings) -> Table:
 
 def _about_scores(findings: Findings) -> Iterator[str]:
     yield "Held-out scores on clean data."
-    if np.isfinite((score := findings.evaluation()).ci_low):
+    if np.isfinite((score := findings.score()).ci_low):
         yield f"Intervals are over {findings.held_out}."
     if not len(score.null):
         return
@@ -73,7 +71,7 @@ def _about_scores(findings: Findings) -> Iterator[str]:
 
 
 def _comparisons(findings: Findings) -> Iterator[Chart]:
-    score, metric = findings.evaluation(), wording.metric(findings.metric)
+    score, metric = findings.score(), wording.metric(findings.metric)
     has_interval = bool(np.isfinite(score.ci_low))
     if len(score.null):
         yield Chart(
@@ -89,7 +87,7 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
             [partial(scores.on_null, findings=findings)],
         )
     part = "subject" if findings.members else "fold"
-    are_several = len(findings.settings) > 1
+    are_several = len(findings.all_models) > 1
     yield Chart(
         "models",
         f"Every {part}, for every model." if are_several else f"Every {part}.",
@@ -98,7 +96,7 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
             "A large mark is the overall score.",
             "Its bar is the 95% interval." if has_interval else "",
         ),
-        f"The {metric} of {listing(findings.settings)} in {count(len(score.per_fold), part)}.",
+        f"The {metric} of {listing(findings.all_models)} in {count(len(score.per_fold), part)}.",
         [partial(scores.by_model, findings=findings)],
     )
     if findings.members:
@@ -115,15 +113,15 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
 
 
 def _classes(findings: Findings) -> Iterator[Chart]:
-    counts, classes = findings.predictions["confusion"], findings.classes
-    first = " in the first repeat" if findings.study["cv"]["repeats"] > 1 else ""
+    counts, classes = findings.details().predictions.confusion, findings.classes
+    first = " in the first repeat" if findings.settings.cv.repeats > 1 else ""
     height = 2.6 if len(classes) < 5 else 3.1
     yield Chart(
         "confusion",
         "Confusion matrix.",
         f"The held-out samples of {quoted(findings.model)}{first}.",
         f"Of {counts.sum():,} samples in {len(classes)} classes, {counts.trace():,} were right.",
-        [partial(predictions.confusion, findings=findings)],
+        [partial(scores.confusion, findings=findings)],
         height=height,
     )
     against = "Each class against the rest"
@@ -135,15 +133,15 @@ def _classes(findings: Findings) -> Iterator[Chart]:
         "ROC curves.",
         f"{against}, on held-out samples{first}{averaged}. The diagonal is chance.",
         "True against false positive rates.",
-        [partial(predictions.roc, findings=findings)],
+        [partial(scores.roc, findings=findings)],
         height=height,
     )
 
 
 def _values(findings: Findings) -> Iterator[Chart]:
-    is_thinned = findings.n_samples > predictions.MOST_POINTS
-    target = findings.study["target"]
-    is_derived = findings.runs and (target["hrf"] or target["centre"])
+    is_thinned = findings.n_samples > scores.MOST_POINTS
+    target = findings.settings.target
+    is_derived = findings.runs and (target.hrf or target.centre)
     yield Chart(
         "predicted",
         "Predicted against true.",
@@ -152,16 +150,16 @@ def _values(findings: Findings) -> Iterator[Chart]:
             "The true values are the target as decoded: see Methods." if is_derived else "",
         ),
         f"Scatter plot of predicted against true {findings.target}.",
-        [partial(predictions.against_true, findings=findings)],
+        [partial(scores.against_true, findings=findings)],
     )
-    fold = findings.details("folds", findings.example)[0]
-    if np.isfinite(fold["times"]).all() and len(fold["times"]) > 1:
+    fold = findings.details(findings.example).folds[0]
+    if np.isfinite(fold.times).all() and len(fold.times) > 1:
         yield Chart(
             "time_course",
             "Predictions over time.",
             f"What the first fold of {findings.whose(findings.example)} held out, up to one run.",
             f"True and predicted {findings.target} against time.",
-            [partial(predictions.over_time, findings=findings, fold=fold)],
+            [partial(scores.over_time, findings=findings, fold=fold)],
         )
 
 
@@ -169,7 +167,7 @@ def _every_subject(findings: Findings) -> Folded:
     rows = [
         {"Subject": subject, "Model": model, **_cells(row)}
         for subject in findings.members
-        for model in findings.settings
+        for model in findings.all_models
         if (row := findings.clean(subject, model)) is not None
     ]
     metric = wording.metric_label(findings.metric)
@@ -180,29 +178,28 @@ def _every_subject(findings: Findings) -> Folded:
 def _every_fold(findings: Findings) -> Folded:
     metric = wording.metric_label(findings.metric)
     wanted = {"subject": findings.subject, "scenario": CLEAN, "metric": findings.metric}
-    by_fold = select(findings.results.scores, **wanted).groupby(["repeat", "fold"])
-    is_repeated = findings.study["cv"]["repeats"] > 1
+    is_repeated = findings.settings.cv.repeats > 1
+    by_fold: dict[str, dict[str, str]] = {}
+    for row in findings.rows(ScoreRow, **wanted):
+        fold = f"{row.repeat}.{row.fold}" if is_repeated else str(row.fold)
+        by_fold.setdefault(fold, {})[row.model] = wording.score(row.value)
     # The space keeps the first heading apart from a model that is named Fold.
-    rows = [
-        {"Fold ": f"{repeat}.{fold}" if is_repeated else str(fold)}
-        | dict(zip(own.model, map(wording.score, own.value), strict=True))
-        for (repeat, fold), own in by_fold
-    ]
+    rows = [{"Fold ": fold, **values} for fold, values in by_fold.items()]
     caption = f"{metric} on clean data. Folds share training data, so they are not replicates."
     return Folded("Every fold’s score", [Table("folds", caption, rows)])
 
 
 def _training(findings: Findings, model: str) -> Iterator[Chart]:
-    folds = [fold["diagnostics"] for fold in findings.details("folds", findings.example, model)]
-    label, settings = file_label(model), findings.settings[model]
+    folds = [fold.diagnostics for fold in findings.details(findings.example, model).folds]
+    label = file_label(model)
     whose = quoted(model) + findings.naming(findings.example)
     if tuned := [fold for fold in folds if len(fold.get("lambdas", ())) > 1]:
         yield Chart(
             f"penalty_{label}",
             f"The penalty curve of {whose}.",
             sentences(
-                "Scored within each fold’s training data, so the test data had no part in it.",
-                penalty_rule(settings["all_options"]) if settings["kind"] == "elasticnet" else "",
+                "The test data had no part in it.",
+                findings.all_models[model].tuning,
             ),
             "The inner score against the penalty, with the penalty chosen in each fold.",
             [partial(training.penalty_curve, folds=tuned)],
@@ -230,7 +227,7 @@ def _training(findings: Findings, model: str) -> Iterator[Chart]:
 
 def _warnings(findings: Findings) -> list[str]:
     found = []
-    for model in findings.settings:
+    for model in findings.all_models:
         for text, places in findings.warnings(model).items():
             subjects, scenarios = (dict.fromkeys(names) for names in zip(*places, strict=True))
             whose = f"; {count(len(subjects), 'subject')}" if findings.members else ""

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Text
 from boldproof.report.brains import Brain
 from boldproof.report.charts import glass, slices, training
 from boldproof.report.findings import Findings
-from boldproof.report.widgets.viewer import make_viewer
+from boldproof.report.viewer import make_viewer
 from boldproof.report.wording import count, for_class, quoted
+from boldproof.results.details import Regions
 
 TITLE, PLACE = "Maps", 20
 
@@ -25,14 +25,14 @@ def blocks(findings: Findings) -> Iterator[Block]:
         f"noise. Regions are where it stands out from null maps. The error rate is a share of "
         f"{feature}s, not of regions, so small regions and the edges of large ones are least sure."
     )
-    if findings.members and (why := findings.details("why_no_regions")):
+    if findings.members and (why := findings.details().why_no_regions):
         yield Caution(why)
     yield viewer
     brain = Brain.leading(findings)
     assert brain
     yield _slices(brain)
     yield from _glass_brain(brain)
-    if regions := findings.details("regions", brain.subject):
+    if regions := findings.details(brain.subject).regions:
         yield Folded("Belief propagation", list(_propagation(brain, regions)))
 
 
@@ -58,7 +58,7 @@ def _slices(brain: Brain) -> Chart:
 
 def _glass_brain(brain: Brain) -> Iterator[Chart]:
     findings = brain.findings
-    if not findings.is_mni or brain.clusters(findings.model).empty:
+    if not findings.is_mni or not brain.clusters(findings.model):
         return
     name = brain.outputs[0]
     positive, negative = findings.meanings(name)
@@ -74,20 +74,21 @@ def _glass_brain(brain: Brain) -> Iterator[Chart]:
     )
 
 
-def _propagation(brain: Brain, regions: list[dict[str, Any]]) -> Iterator[Block]:
+def _propagation(brain: Brain, regions: list[Regions]) -> Iterator[Block]:
     findings, name = brain.findings, brain.outputs[0]
-    settled = sum(found["converged"] for found in regions)
-    nulls, settled_nulls = (sum(r[key] for r in regions) for key in ("nulls", "nulls_converged"))
+    settled = sum(found.converged for found in regions)
+    nulls = sum(found.nulls for found in regions)
+    settled_nulls = sum(found.nulls_converged for found in regions)
     outcome = (
         f"It converged on {settled} of {count(len(regions), 'real map')} and on "
-        f"{settled_nulls:,.0f} of {count(nulls, 'null map')}."
+        f"{settled_nulls:,} of {count(nulls, 'null map')}."
     )
     shown = regions[findings.outputs.index(name)]
     yield Text(
-        f"The field{for_class(name)} had a coupling of {wording.number(shown['coupling'])} and a "
-        f"likelihood weight of {wording.number(shown['weight'])}, set from a smoothness of "
-        f"{wording.number(shown['smoothness'], 2)} {findings.feature}s (FWHM). The test that the "
-        f"map holds any signal gave p = {wording.p_value(shown['p_value'])}."
+        f"The field{for_class(name)} had a coupling of {wording.number(shown.coupling)} and a "
+        f"likelihood weight of {wording.number(shown.weight)}, set from a smoothness of "
+        f"{wording.number(shown.smoothness, 2)} {findings.feature}s (FWHM). The test that the "
+        f"map holds any signal gave p = {wording.p_value(shown.p_value)}."
     )
     panel = partial(training.convergence, regions=regions)
     yield Chart("convergence", "Convergence.", outcome, outcome, [panel])

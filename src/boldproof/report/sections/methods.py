@@ -20,11 +20,12 @@ def blocks(findings: Findings) -> Iterator[Block]:
     )
     paragraphs = describe_study(findings)
     yield Copyable(paragraphs, cited_in(" ".join(paragraphs)))
-    versions = findings.provenance["versions"].items()
+    versions = findings.provenance.versions.items()
     rows = [{"Software": name, "Version": version} for name, version in versions]
     yield Folded("Versions", [Table("versions", "As installed when the study ran.", rows)])
-    options = {name: model["all_options"] for name, model in findings.settings.items()}
-    yield Folded("The study file, with every default filled in", [Code(_yaml(findings.study))])
+    study = findings.provenance.study
+    options = {name: model.options for name, model in findings.all_models.items()}
+    yield Folded("The study file, with every default filled in", [Code(_yaml(study))])
     yield Folded("The models’ options", [Code(_yaml(options))])
 
 

@@ -4,26 +4,25 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD, Status
+from boldproof.inference.robustness.breakpoints import Status
 from boldproof.report import colours, wording
 from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Table, Text
 from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, slices
-from boldproof.report.findings import Findings, select
+from boldproof.report.findings import Findings
+from boldproof.report.slider import make_slider
 from boldproof.report.sweeps import (
     BROKEN,
     DICE,
-    MEASURES,
     Sweep,
     doubt_of,
     find_sweeps,
     hardest_on_map,
     is_level,
 )
-from boldproof.report.widgets.slider import make_slider
 from boldproof.report.wording import UNKNOWN, capital, count, listing, quoted, sentences
+from boldproof.results.tables import ConditionRow
 
 TITLE, PLACE = "Robustness", 30
 MOST_OPEN = 2
@@ -33,7 +32,8 @@ UNBROKEN = {Status.NEVER: "holds", Status.NOTHING: "nothing to lose", Status.UNS
 def blocks(findings: Findings) -> Iterator[Block]:
     if not (sweeps := find_sweeps(findings)):
         return
-    map_breaks = f"The map breaks where its Dice with the clean regions falls to {DICE_THRESHOLD}."
+    threshold = findings.method.dice_threshold
+    map_breaks = f"The map breaks where its Dice with the clean regions falls to {threshold}."
     yield Text(
         sentences(
             "Each error was added to the data at rising severity, and the analysis was run again "
@@ -45,7 +45,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
         yield _overview(sweeps)
     yield _breaking_points(findings, sweeps)
     brain = Brain.of(findings, findings.example)
-    saved = findings.details("slices", findings.example)
+    saved = findings.details(findings.example).slices
     for k, sweep in enumerate(sweeps):
         slider = make_slider(sweep, brain, saved) if brain else None
         parts = [*_remarks(sweep), *_curves(sweep), slider, *_levels(sweep)]
@@ -72,7 +72,7 @@ def _breaking_points(findings: Findings, sweeps: list[Sweep]) -> Table:
     rows = [
         {
             "Error": capital(sweep.title),
-            "Level": sweep.axis["label"],
+            "Level": sweep.scenario.label,
             "This study": wording.number(sweep.own_level) if sweep.own_in_words else UNKNOWN,
             "The score breaks at": _breaks_at(sweep, findings.metric),
             "The map breaks at": _breaks_at(sweep, DICE),
@@ -99,14 +99,17 @@ def _breaks_at(sweep: Sweep, metric: str) -> str:
 
 def _remarks(sweep: Sweep) -> Iterator[Block]:
     findings = sweep.findings
-    if sweep.axis["caveat"]:
-        yield Text(sweep.axis["caveat"])
+    if sweep.scenario.caveat:
+        yield Text(sweep.scenario.caveat)
     if not sweep.reaches_map and findings.has_pattern:
         yield Text("The map comes from the training data, which this error leaves alone.")
-    rows = select(findings.results.conditions, model=findings.model, scenario=sweep.name)
-    for level, skipped in rows.dropna(subset="skipped").groupby("level", sort=False):
+    skipped: dict[float, dict[str, str]] = {}
+    for row in findings.rows(ConditionRow, model=findings.model, scenario=sweep.name):
+        if row.skipped:
+            skipped.setdefault(row.level, {}).setdefault(row.subject, row.skipped)
+    for level, by_subject in skipped.items():
         # The group's row comes first and counts the subjects; the next gives a reason.
-        reasons = skipped.drop_duplicates("subject").skipped[:2]
+        reasons = list(by_subject.values())[:2]
         if is_level(level, np.array(sweep.failed_levels)).any():
             yield Caution(f"Not scored at {sweep.at(level)}. {' '.join(reasons)}")
         else:
@@ -117,7 +120,7 @@ def _remarks(sweep: Sweep) -> Iterator[Block]:
 def _curves(sweep: Sweep) -> Iterator[Chart]:
     if not len(sweep.levels):
         return
-    metric, harshest = wording.metric(sweep.findings.metric), sweep.curve().iloc[-1]
+    metric, harshest = wording.metric(sweep.findings.metric), sweep.curve()[-1]
     model, has_margin = quoted(sweep.findings.model), sweep.status() != Status.NOTHING
     yield Chart(
         f"score_{sweep.name}",
@@ -127,7 +130,7 @@ def _curves(sweep: Sweep) -> Iterator[Chart]:
             f"The band is the 95% interval of {model}." if np.isfinite(harshest.ci_low) else "",
             f"The dotted line is half the clean margin of {model}." if has_margin else "",
         ),
-        f"The {metric} is {wording.score(harshest['mean'])} at {sweep.at(harshest.level)}.",
+        f"The {metric} is {wording.score(harshest.mean)} at {sweep.at(harshest.level)}.",
         [partial(curves.score_curve, sweep=sweep)],
     )
     if sweep.reaches_map and len(sweep.curve("map_r")):
@@ -144,46 +147,51 @@ def _curves(sweep: Sweep) -> Iterator[Chart]:
         )
 
 
-def _measured(sweep: Sweep) -> pd.DataFrame:
-    """The data's quality by level. A measure that the error leaves alone is NaN throughout."""
+def _measured(sweep: Sweep, measure: str) -> list[float]:
+    """The data's quality at each level. A measure that the error leaves alone is NaN throughout."""
     findings = sweep.findings
-    wanted = {"subject": findings.subject, "model": findings.model, "scenario": sweep.name}
-    measured = select(findings.results.conditions, **wanted).groupby("level")[list(MEASURES)].mean()
-    measured = measured.reindex(sweep.levels)
-    is_unchanged = np.isclose(measured, findings.quality[list(MEASURES)].astype(float)).all(axis=0)
-    measured.loc[:, is_unchanged] = np.nan
-    return measured
+    own = {"subject": findings.subject, "model": findings.model, "scenario": sweep.name}
+    rows = findings.rows(ConditionRow, **own)
+    means = [
+        float(np.mean([getattr(row, measure) for row in rows if row.level == level]))
+        for level in sweep.levels
+    ]
+    is_unchanged = np.allclose(means, getattr(findings.clean_condition, measure))
+    return [np.nan] * len(means) if is_unchanged else means
 
 
 def _levels(sweep: Sweep) -> Iterator[Table]:
-    findings, measured, rows = sweep.findings, _measured(sweep), []
-    agreement = {name: sweep.curve(name).set_index("level")["mean"] for name in ("map_r", DICE)}
-    for row in sweep.curve().itertuples():
-        rows.append(
-            {
-                sweep.axis["label"]: wording.number(row.level, 6),
-                "Score": wording.score(row.mean),
-                "95% CI": wording.interval(row.ci_low, row.ci_high),
-                "p-value": wording.p_value(row.p_value),
-                "Pattern (r)": wording.score(agreement["map_r"].get(row.level, np.nan)),
-                "Regions (Dice)": wording.score(agreement[DICE].get(row.level, np.nan)),
-                "Measured tSNR": wording.number(measured.tsnr[row.level]),
-                "Measured FD (mm)": wording.number(measured.fd[row.level]),
-            }
+    if not (curve := sweep.curve()):
+        return
+    findings = sweep.findings
+    pattern, regions = ({row.level: row.mean for row in sweep.curve(m)} for m in ("map_r", DICE))
+    rows = [
+        {
+            sweep.scenario.label: wording.number(row.level, 6),
+            "Score": wording.score(row.mean),
+            "95% CI": wording.interval(row.ci_low, row.ci_high),
+            "p-value": wording.p_value(row.p_value),
+            "Pattern (r)": wording.score(pattern.get(row.level, np.nan)),
+            "Regions (Dice)": wording.score(regions.get(row.level, np.nan)),
+            "Measured tSNR": wording.number(tsnr),
+            "Measured FD (mm)": wording.number(fd),
+        }
+        for row, tsnr, fd in zip(
+            curve, _measured(sweep, "tsnr"), _measured(sweep, "fd"), strict=True
         )
-    if rows:
-        metric = wording.metric_label(findings.metric)
-        caption = f"{metric} of {quoted(findings.model)}, from {count(sweep.draws, 'draw')}."
-        if sweep.curve().p_value.notna().any():
-            caption += " The p-values test each level against its own null, uncorrected."
-        yield Table(f"levels-{sweep.name}", caption, rows)
+    ]
+    metric, draws = wording.metric_label(findings.metric), count(sweep.draws, "draw")
+    caption = f"{metric} of {quoted(findings.model)}, from {draws}."
+    if any(np.isfinite(row.p_value) for row in curve):
+        caption += " The p-values test each level against its own null, uncorrected."
+    yield Table(f"levels-{sweep.name}", caption, rows)
 
 
 def _survival(findings: Findings, sweeps: list[Sweep]) -> Iterator[Chart]:
     """For the error that breaks the map soonest, and the map with the largest region."""
     brain = Brain.of(findings, findings.subject)
     sweeps = [sweep for sweep in sweeps if sweep.reaches_map]
-    if brain is None or not sweeps or brain.clusters(findings.model).empty:
+    if brain is None or not sweeps or not brain.clusters(findings.model):
         return
     sweep = hardest_on_map(sweeps)
     name = brain.outputs[0]

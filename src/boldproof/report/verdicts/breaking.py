@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
-from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD, Status
+from boldproof.inference.robustness.breakpoints import Status
 from boldproof.names import CLEAN
+from boldproof.report.blocks import Answer
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_sweeps, hardest_on_map
-from boldproof.report.verdicts.answer import Answer
 from boldproof.report.verdicts.decoding import is_tested
 from boldproof.report.wording import capital, count, listing, sentences
 
 QUESTION = "What breaks it first?"
 SCORE_BREAKS = "the score lost half its margin over chance"
-MAP_BREAKS = f"the regions’ Dice overlap with the clean ones fell to {DICE_THRESHOLD}"
 
 
 def what_breaks_it(findings: Findings) -> Answer:
@@ -50,14 +49,16 @@ def _score(sweeps: list[Sweep]) -> str:
 
 
 def _map(sweeps: list[Sweep]) -> str:
+    threshold = sweeps[0].findings.method.dice_threshold
     if (worst := hardest_on_map(sweeps)).status(DICE) in BROKEN:
-        breaks = f"{MAP_BREAKS} {worst.where_broken(DICE)}."
+        where = worst.where_broken(DICE)
+        breaks = f"the regions’ Dice overlap with the clean ones fell to {threshold} {where}."
         is_named = worst is sweeps[0] and worst.status() in BROKEN
         return capital(breaks) if is_named else f"With {worst.title}, {breaks}"
     if held := [s for s in sweeps if s.reaches_map and s.status(DICE) == Status.NEVER]:
         return (
             f"With {listing(sweep.title for sweep in held)}, the regions kept a Dice overlap "
-            f"above {DICE_THRESHOLD} with the clean ones at every scored level."
+            f"above {threshold} with the clean ones at every scored level."
         )
     return ""
 
@@ -77,7 +78,7 @@ def _tally(sweeps: list[Sweep]) -> str:
 
 
 def _cautions(findings: Findings, sweeps: list[Sweep]) -> Iterator[str]:
-    clean = findings.evaluation()
+    clean = findings.score()
     if not is_tested(clean) and any(sweep.status() in BROKEN for sweep in sweeps):
         yield "The clean score was not tested, so the margin that it loses may itself be luck."
     if short := [sweep for sweep in sweeps if sweep.failed_levels]:
@@ -93,14 +94,14 @@ def _cautions(findings: Findings, sweeps: list[Sweep]) -> Iterator[str]:
         )
     if any(name != CLEAN for places in findings.warnings().values() for _, name in places):
         yield "Some fits to corrupted data gave warnings, which are listed under Decoding."
-    if unsettled := findings.details("unconverged_maps"):
+    if unsettled := findings.details().unconverged_maps:
         yield f"Belief propagation did not converge on {count(unsettled, 'map')}."
 
 
 def _rises(sweep: Sweep) -> bool:
     """Whether some level's interval lies wholly on the better side of the clean one."""
-    clean, curve = sweep.findings.evaluation(), sweep.curve()
-    is_better = (
-        curve.ci_low > clean.ci_high if clean.greater_is_better else curve.ci_high < clean.ci_low
+    clean = sweep.findings.score()
+    return any(
+        row.ci_low > clean.ci_high if clean.greater_is_better else row.ci_high < clean.ci_low
+        for row in sweep.curve()
     )
-    return bool(is_better.any())

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
-from boldproof.inference.scoring.evaluation import Evaluation
-from boldproof.names import CONTROL
+from boldproof.names import CLEAN, CONTROL
 from boldproof.report import wording
+from boldproof.report.blocks import Answer
 from boldproof.report.findings import Findings
-from boldproof.report.verdicts.answer import Answer
 from boldproof.report.wording import count, listing, quoted, sentences
+from boldproof.results.details import Score
 
 QUESTION = "Is the decoding real?"
 FEW_PERMUTATIONS = 99
@@ -18,7 +18,7 @@ MOST_WARNINGS = 3
 
 
 def is_it_real(findings: Findings) -> Answer:
-    score = findings.evaluation()
+    score = findings.score()
     verdict, test = _test(findings, score)
     text = sentences(_performance(findings, score), test, _subjects(findings), _others(findings))
     cautions = [
@@ -33,17 +33,17 @@ def is_it_real(findings: Findings) -> Answer:
     return Answer(QUESTION, verdict, text, cautions)
 
 
-def is_above_chance(score: Evaluation) -> bool:
+def is_above_chance(score: Score) -> bool:
     """Whether it beats both its null and chance. A null may well lie below chance."""
     lead = (score.mean - score.chance) * (1 if score.greater_is_better else -1)
     return score.p_value <= SIGNIFICANCE and lead > 0
 
 
-def is_tested(score: Evaluation) -> bool:
+def is_tested(score: Score) -> bool:
     return not np.isnan(score.p_value) and 1 / (1 + len(score.null)) <= SIGNIFICANCE
 
 
-def _performance(findings: Findings, score: Evaluation) -> str:
+def _performance(findings: Findings, score: Score) -> str:
     classes, metric = findings.classes, wording.metric(findings.metric)
     if np.isnan(score.mean):
         return f"The held-out samples do not define the {metric}."
@@ -64,7 +64,7 @@ def _performance(findings: Findings, score: Evaluation) -> str:
     )
 
 
-def _test(findings: Findings, score: Evaluation) -> tuple[str, str]:
+def _test(findings: Findings, score: Score) -> tuple[str, str]:
     if np.isnan(score.p_value):
         return "Not tested.", _why_untested(findings, score)
     n, p = len(score.null), f"p = {wording.p_value(score.p_value)}"
@@ -81,10 +81,10 @@ def _test(findings: Findings, score: Evaluation) -> tuple[str, str]:
     return "Yes, in at least one subject." if findings.members else "Yes.", test
 
 
-def _why_untested(findings: Findings, score: Evaluation) -> str:
-    null = findings.provenance["nulls"][findings.example]
-    if null["scheme"] is None:
-        return null["description"]
+def _why_untested(findings: Findings, score: Score) -> str:
+    null = findings.decoders[0].null
+    if null.scheme is None:
+        return null.description
     return "" if np.isnan(score.mean) else "There is no p-value, as no permutations were asked for."
 
 
@@ -107,16 +107,16 @@ def _others(findings: Findings) -> str:
     return f"This model leads because it is listed first of {n}, not because of its score."
 
 
-def _clears_chance(score: Evaluation) -> bool:
+def _clears_chance(score: Score) -> bool:
     """Whether the whole interval is better than chance."""
     return score.ci_low > score.chance if score.greater_is_better else score.ci_high < score.chance
 
 
-def _unscored(findings: Findings, score: Evaluation) -> Iterator[str]:
+def _unscored(findings: Findings, score: Score) -> Iterator[str]:
     """The subjects that a group's mean lacks."""
     if not findings.members or np.isnan(score.mean):
         return
-    members = [unit["name"] for unit in findings.units if unit.get("in_group", True)]
+    members = [decoder.name for decoder in findings.decoders if decoder.in_group]
     means = zip(members, score.per_fold, strict=True)
     if lacking := [subject for subject, mean in means if np.isnan(mean)]:
         yield (
@@ -126,10 +126,10 @@ def _unscored(findings: Findings, score: Evaluation) -> Iterator[str]:
         )
 
 
-def _control(findings: Findings, main: Evaluation) -> Iterator[str]:
+def _control(findings: Findings, main: Score) -> Iterator[str]:
     if not findings.has_control:
         return
-    score = findings.evaluation(CONTROL)
+    score = findings.score(CONTROL)
     if is_above_chance(score):
         found = f"beats chance ({wording.score(score.mean)}, p = {wording.p_value(score.p_value)})"
     elif not is_tested(score) and _clears_chance(score):
@@ -147,7 +147,7 @@ def _control(findings: Findings, main: Evaluation) -> Iterator[str]:
     )
 
 
-def _interval(findings: Findings, score: Evaluation) -> Iterator[str]:
+def _interval(findings: Findings, score: Score) -> Iterator[str]:
     """Where the interval and the test seem to disagree."""
     if is_above_chance(score) and score.ci_low <= score.chance <= score.ci_high:
         yield (
@@ -158,9 +158,9 @@ def _interval(findings: Findings, score: Evaluation) -> Iterator[str]:
         yield "The interval excludes chance, but only a p-value tests the score."
 
 
-def _null(findings: Findings, score: Evaluation) -> Iterator[str]:
-    nulls = findings.provenance["nulls"]
-    untested = [name for name, null in nulls.items() if null["scheme"] is None]
+def _null(findings: Findings, score: Score) -> Iterator[str]:
+    nulls = {decoder.name: decoder.null for decoder in findings.decoders}
+    untested = [name for name, null in nulls.items() if null.scheme is None]
     if 0 < len(untested) < len(nulls):
         yield (
             f"{count(len(untested), 'subject')} ({listing(untested)}) had no valid permutation "
@@ -175,18 +175,16 @@ def _null(findings: Findings, score: Evaluation) -> Iterator[str]:
             f"With only {count(n, 'permutation')}, {whose} p-value is coarse and cannot fall "
             f"below {wording.p_value(1 / (n + 1))}."
         )
-    distinct = min(null["distinct"] for null in nulls.values() if null["scheme"])
+    distinct = min(null.distinct for null in nulls.values() if null.scheme)
     if distinct <= max(n, FEW_PERMUTATIONS):
         yield (
             f"{'A subject’s' if findings.members else 'This'} design has only {distinct} distinct "
             f"relabellings. Trying each once cannot give p below {wording.p_value(1 / distinct)}."
         )
-    yield from dict.fromkeys(
-        null["description"] for null in nulls.values() if null["scheme"] == "rename"
-    )
+    yield from dict.fromkeys(null.description for null in nulls.values() if null.scheme == "rename")
 
 
-def _bias(findings: Findings, score: Evaluation) -> Iterator[str]:
+def _bias(findings: Findings, score: Score) -> Iterator[str]:
     # A pooled correlation is freed of this bias.
     if score.is_pooled and not findings.members and findings.metric != "r":
         yield (
@@ -196,19 +194,23 @@ def _bias(findings: Findings, score: Evaluation) -> Iterator[str]:
 
 
 def _fits(findings: Findings) -> Iterator[str]:
-    warnings = findings.clean_warnings(about_maps=False)
+    warnings = [
+        text
+        for text, places in findings.warnings().items()
+        if text not in findings.notes("regions") and any(name == CLEAN for _, name in places)
+    ]
     yield from warnings[:MOST_WARNINGS]
     if more := warnings[MOST_WARNINGS:]:
         yield f"The fits gave {count(len(more), 'more warning')}, listed under Decoding."
 
 
 def _data(findings: Findings) -> Iterator[str]:
-    if dropped := [name for name, _ in findings.provenance["dropped"]]:
+    if dropped := [name for name, _ in findings.analysis.dropped]:
         yield f"Left out of the analysis: {listing(dropped, 3)}. The reasons are under Data."
     shifts = {
-        subject: data["quality"]["alignment"]["best_shift"]
-        for subject, data in findings.data.items()
-        if data["quality"] and data["quality"]["alignment"]["is_suspect"]
+        subject: quality.alignment.best_shift
+        for subject, quality in findings.quality.items()
+        if quality.alignment.is_suspect
     }
     if shifts:
         subject, shift = next(iter(shifts.items()))

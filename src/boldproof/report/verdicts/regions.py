@@ -2,66 +2,68 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
+import numpy as np
 
 from boldproof.report import wording
-from boldproof.report.findings import Findings, select
-from boldproof.report.verdicts.answer import Answer
+from boldproof.report.blocks import Answer
+from boldproof.report.findings import Findings
 from boldproof.report.verdicts.decoding import FEW_PERMUTATIONS, is_above_chance, is_tested
 from boldproof.report.wording import count, quoted, sentences
+from boldproof.results.details import Regions
+from boldproof.results.tables import ClusterRow
 
 QUESTION = "Where is the signal?"
 
 
 def where_is_it(findings: Findings) -> Answer:
-    if findings.results.find_map("mask", subject=findings.example) is None:
+    if findings.find_map("mask", subject=findings.example) is None:
         text = "The features lie on no grid, so they form no regions."
         where = "Their pattern is in maps/." if findings.has_pattern else ""
         return Answer(QUESTION, "Not mapped.", sentences(text, where))
-    if not (regions := findings.details("regions")):
+    if not (regions := findings.details().regions):
         return _without_regions(findings)
-    clusters = select(findings.results.clusters, subject=findings.subject, model=findings.model)
+    clusters = findings.rows(ClusterRow, subject=findings.subject, model=findings.model)
     rate = f"a false discovery rate of {findings.fdr:g}"
-    if clusters.empty:
+    if not clusters:
         text = f"No {findings.feature} stood out from the null maps at {rate}."
-        if is_above_chance(findings.evaluation()):
+        if is_above_chance(findings.score()):
             text += " The signal may be too weak or too widely spread to be placed."
         return Answer(QUESTION, "No region was found.", text, [*_doubts(regions)])
     summed = ", summed over the classes’ maps, each" if len(findings.outputs) > 1 else ""
-    extent = f"{count(clusters.voxels.sum(), findings.feature)} stood out{summed} at {rate}"
+    voxels = sum(row.voxels for row in clusters)
+    extent = f"{count(voxels, findings.feature)} stood out{summed} at {rate}"
     found = [_signs(findings, clusters), _largest(findings, clusters), _truth(findings)]
     text = sentences(f"{extent}.", *found, _scope_of_rate(findings, clusters))
-    cautions = [*_unsupported(findings), *findings.clean_warnings(about_maps=True)]
-    cautions += _doubts(regions)
+    cautions = [*_unsupported(findings), *_doubts(regions)]
     verdict = f"In {count(len(clusters), 'region')}"
-    if specks := sum(clusters.voxels == 1):
+    if specks := sum(row.voxels == 1 for row in clusters):
         verdict += f", {specks} of just one {findings.feature}"
     return Answer(QUESTION, f"{verdict}.", text, cautions)
 
 
 def _without_regions(findings: Findings) -> Answer:
-    why = findings.details("why_no_regions")
+    why = findings.details().why_no_regions
     if not findings.members:
-        null = findings.provenance["nulls"][findings.subject]
-        why = why if null["scheme"] else "Without a valid permutation test there are no null maps."
+        null = findings.decoders[0].null
+        why = why if null.scheme else "Without a valid permutation test there are no null maps."
         return Answer(QUESTION, "Not tested.", f"{why} The pattern is shown without regions.")
     why = why or "The subjects share no voxels in a common space, so there is no group map."
-    tested = [subject for subject in findings.members if findings.details("regions", subject)]
+    tested = [subject for subject in findings.members if findings.details(subject).regions]
     if not tested:
         return Answer(QUESTION, "Not tested.", f"{why} No subject has enough null maps either.")
-    found = select(findings.results.clusters, model=findings.model).subject.nunique()
+    found = len({row.subject for row in findings.rows(ClusterRow, model=findings.model)})
     text = (
         f"{found} of {count(len(tested), 'subject')} had regions in their own maps, each at a "
         f"false discovery rate of {findings.fdr:g}, uncorrected for the number of maps."
     )
-    cautions = [why, *_few_nulls(findings.details("regions", tested[0]))]
+    cautions = [why, *_few_nulls(findings.details(tested[0]).regions)]
     if not found:
         return Answer(QUESTION, "No region was found.", text, cautions)
-    cautions += [*_unsupported(findings), *findings.clean_warnings(about_maps=True)]
+    cautions += _unsupported(findings)
     return Answer(QUESTION, "Mapped subject by subject.", text, cautions)
 
 
-def _scope_of_rate(findings: Findings, clusters: pd.DataFrame) -> str:
+def _scope_of_rate(findings: Findings, clusters: list[ClusterRow]) -> str:
     maps, feature = len(findings.outputs), findings.feature
     return sentences(
         f"The rate counts {feature}s, so a small region may be wholly false."
@@ -71,11 +73,11 @@ def _scope_of_rate(findings: Findings, clusters: pd.DataFrame) -> str:
     )
 
 
-def _signs(findings: Findings, clusters: pd.DataFrame) -> str:
+def _signs(findings: Findings, clusters: list[ClusterRow]) -> str:
     if len(findings.outputs) > 1:
-        n = clusters["class"].nunique()
+        n = len({row.class_ for row in clusters})
         return f"Regions were found for {n} of the {len(findings.classes)} classes."
-    sizes = (len(select(clusters, sign=sign)) for sign in ("positive", "negative"))
+    sizes = (sum(row.sign == sign for row in clusters) for sign in ("positive", "negative"))
     parts = [
         f"{quoted(meaning) if findings.classes else meaning} in {count(n, 'region')}"
         for meaning, n in zip(findings.meanings(), sizes, strict=True)
@@ -84,11 +86,11 @@ def _signs(findings: Findings, clusters: pd.DataFrame) -> str:
     return f"Higher signal goes with {' and with '.join(parts)}."
 
 
-def _largest(findings: Findings, clusters: pd.DataFrame) -> str:
-    top = clusters.loc[clusters.voxels.idxmax()]
+def _largest(findings: Findings, clusters: list[ClusterRow]) -> str:
+    top = max(clusters, key=lambda row: row.voxels)
     size = count(top.voxels, findings.feature)
-    if len(findings.outputs) > 1:
-        size += f", for {quoted(top['class'])}"
+    if top.class_:
+        size += f", for {quoted(top.class_)}"
     place = ", ".join(map(wording.millimetres, (top.x, top.y, top.z)))
     if findings.is_brain:
         place = f"({place}) mm in {findings.space or 'the images’ own'} space"
@@ -99,13 +101,13 @@ def _largest(findings: Findings, clusters: pd.DataFrame) -> str:
 
 def _truth(findings: Findings) -> str:
     row = findings.clean(metric="dice_truth")
-    if row is None or pd.isna(row["mean"]):
+    if row is None or np.isnan(row.mean):
         return ""
-    return f"The Dice overlap with the planted regions is {wording.score(row['mean'])}."
+    return f"The Dice overlap with the planted regions is {wording.score(row.mean)}."
 
 
 def _unsupported(findings: Findings) -> Iterator[str]:
-    score = findings.evaluation()
+    score = findings.score()
     if is_tested(score) and not is_above_chance(score):
         yield (
             "The decoder was not shown to beat chance on held-out data, so these regions may be "
@@ -113,13 +115,13 @@ def _unsupported(findings: Findings) -> Iterator[str]:
         )
 
 
-def _few_nulls(regions: list[dict[str, float]]) -> Iterator[str]:
-    if (nulls := regions[0]["nulls"]) < FEW_PERMUTATIONS:
+def _few_nulls(regions: list[Regions]) -> Iterator[str]:
+    if (nulls := regions[0].nulls) < FEW_PERMUTATIONS:
         yield f"With only {count(nulls, 'null map')}, real regions may be missed or cut short."
 
 
-def _doubts(regions: list[dict[str, float]]) -> Iterator[str]:
+def _doubts(regions: list[Regions]) -> Iterator[str]:
     yield from _few_nulls(regions)
-    if unsettled := sum(not found["converged"] for found in regions):
+    if unsettled := sum(not found.converged for found in regions):
         which = f"{unsettled} of the {len(regions)} maps" if len(regions) > 1 else "the map"
         yield f"Belief propagation did not converge on {which}, so the regions’ edges are unsure."

@@ -1,14 +1,15 @@
 """`summarise`: everything that is published about one model on one subject, or on the group."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+import io
+from collections.abc import Iterator
 
 import numpy as np
 
+from boldproof import store
 from boldproof.imports import is_import_path
-from boldproof.names import file_stem
-from boldproof.results.tables import Row
-from boldproof.stages.fit import Fitted
+from boldproof.names import Selection, file_stem
+from boldproof.results import details
+from boldproof.results.tables import Cells
 from boldproof.stages.stage import Cost, Size, Stage
 from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Outcome
 from boldproof.stages.summarise.map_files import MapFiles
@@ -35,6 +36,7 @@ class Summarise(Stage[Summary]):
     cohorts: list[str | None]
     """The same for members who share their relabellings, and None for the others."""
     seed: int
+    selection: Selection = Selection()
 
     def run(self) -> Summary:
         scores = (
@@ -42,7 +44,10 @@ class Summarise(Stage[Summary]):
             if self.members
             else score_folds(self.conditions, self.metrics, len(self.classes))
         )
-        files, stability = MapFiles(self.subject, self.model, self.classes), Stability()
+        files, stability = (
+            MapFiles(self.selection, self.subject, self.model, self.classes),
+            Stability(),
+        )
         if clean := self.conditions[0].open_maps():
             planted = (
                 self.truth.labels(clean.geometry, self.classes)
@@ -68,27 +73,28 @@ class Summarise(Stage[Summary]):
             predictions = combine_subjects(self.members)
         else:
             predictions = describe_predictions(
-                [fold["held_out"] for fold in folds], len(self.classes)
+                [fold for fitted in self.conditions[0].open_fits() for fold in fitted.held_out],
+                len(self.classes),
             )
-        details = {
-            "scores": {name: score.overall for name, score in scores.levels[CLEAN_LEVEL].items()},
-            "folds": folds,
-            "predictions": predictions,
-            "warnings": _warnings(self.conditions, lambda fitted: fitted.warnings),
-            "map_warnings": list(_warnings(self.conditions, lambda fitted: fitted.map_warnings)),
-            "regions": [
-                {"converged": regions.converged, "history": regions.history, **regions.details}
+        overall = {name: score.overall for name, score in scores.levels[CLEAN_LEVEL].items()}
+        shown = details.Details(
+            scores={name: details.stored_as(details.Score, one) for name, one in overall.items()},
+            folds=folds,
+            predictions=predictions,
+            warnings=_warnings(self.conditions),
+            regions=[
+                details.Regions(regions.converged, regions.history, **regions.details)  # type: ignore[arg-type]
                 for regions in (clean and clean.regions) or []
             ],
-            "why_no_regions": clean.why_not if clean else "",
-            "unconverged_maps": stability.unconverged,
-            "slices": stability.slices,
-        }
+            why_no_regions=clean.why_not if clean else "",
+            unconverged_maps=stability.unconverged,
+            slices=stability.slices,
+        )
+        store.write(packed := io.BytesIO(), vars(shown), compress=True)
+        files.contents[self.selection.details_file(self.subject, self.model)] = packed.getvalue()
+        whose = {**self.selection.columns, "subject": self.subject, "model": self.model}
         return Summary(
-            subject=self.subject,
-            model=self.model,
-            tables=tables,
-            details=details,
+            tables={name: [row | whose for row in rows] for name, rows in tables.items()},
             files={name: np.frombuffer(data, np.uint8) for name, data in files.contents.items()},
             levels=list(scores.levels.items()),
             predictions=predictions,
@@ -103,7 +109,7 @@ class Summarise(Stage[Summary]):
         return [metric for metric in self.metrics if is_import_path(metric)]
 
 
-def _summary(scores: Scores) -> Iterator[Row]:
+def _summary(scores: Scores) -> Iterator[Cells]:
     for (scenario, level), metrics in scores.levels.items():
         for metric, score in metrics.items():
             columns = ("mean", "ci_low", "ci_high", "chance", "p_value")
@@ -111,26 +117,25 @@ def _summary(scores: Scores) -> Iterator[Row]:
             yield {"scenario": scenario, "level": level, "metric": metric, **found}
 
 
-def _clean_folds(clean: Outcome, files: MapFiles) -> Iterator[dict[str, Any]]:
+def _clean_folds(clean: Outcome, files: MapFiles) -> Iterator[details.Fold]:
     """Each fold's predictions and diagnostics. Its saved network, if any, goes into `files`."""
     for fitted in clean.open_fits():
-        for fold, details in zip(fitted.held_out, fitted.details, strict=True):
-            if details.keras is not None:
+        for fold, more in zip(fitted.held_out, fitted.details, strict=True):
+            if more.keras is not None:
                 place = {"repeat": fold.repeat + 1, "fold": fold.index + 1}
-                stem = file_stem(sub=files.subject, model=files.model, **place)
-                files.contents[f"models/{stem}.keras"] = details.keras.tobytes()
-            yield {
-                "held_out": fold.real(),
-                "times": details.times,
-                "diagnostics": details.diagnostics,
-            }
+                stem = file_stem(
+                    **files.selection.entities(files.subject), model=files.model, **place
+                )
+                files.contents[f"models/{stem}.keras"] = more.keras.tobytes()
+            held_out = details.stored_as(details.HeldOutSamples, fold.real())
+            yield details.Fold(held_out, more.times, more.diagnostics)
 
 
-def _warnings(conditions: list[Outcome], of: Callable[[Fitted], list[str]]) -> dict[str, list[str]]:
+def _warnings(conditions: list[Outcome]) -> dict[str, list[str]]:
     """Each warning from a fit, with the scenarios in which it arose."""
     found: dict[str, dict[str, None]] = {}
     for outcome in conditions:
         for fitted in outcome.open_fits():
-            for warning in of(fitted):
+            for warning in fitted.warnings:
                 found.setdefault(warning, {})[outcome.condition.scenario] = None
     return {warning: list(scenarios) for warning, scenarios in found.items()}

@@ -7,9 +7,9 @@ import numpy as np
 
 from boldproof.datasets.geometry import Geometry
 from boldproof.inference.segmentation import find_clusters
-from boldproof.names import CLEAN, map_stem, mapped_classes
+from boldproof.names import CLEAN, Selection, map_stem, mapped_classes
 from boldproof.results.images import nifti_bytes
-from boldproof.results.tables import Row
+from boldproof.results.tables import Cells
 from boldproof.stages.segment import Segmented
 from boldproof.stages.summarise.conditions import Outcome
 from boldproof.types import AnyArray
@@ -19,6 +19,7 @@ from boldproof.types import AnyArray
 class MapFiles:
     """One model's maps for one subject, by their paths in the results."""
 
+    selection: Selection
     subject: str
     model: str
     classes: Sequence[str]
@@ -41,7 +42,13 @@ class MapFiles:
 
     def add(self, kind: str, values: AnyArray, geometry: Geometry | None, **place: object) -> None:
         for name, row in zip(self.outputs, values, strict=True):
-            stem = map_stem(kind, sub=self.subject, model=self.model, **place, **{"class": name})
+            stem = map_stem(
+                kind,
+                **self.selection.entities(self.subject),
+                model=self.model,
+                **place,
+                **{"class": name},
+            )
             path = f"maps/{stem}"
             if geometry:
                 self.contents[f"{path}.nii.gz"] = nifti_bytes(geometry.unmask(row), geometry)
@@ -51,17 +58,18 @@ class MapFiles:
 
     def add_grid(self, geometry: Geometry) -> None:
         for kind, volume in {"mask": geometry.mask, "background": geometry.background}.items():
-            path = f"maps/{map_stem(kind, sub=self.subject)}.nii.gz"
+            path = f"maps/{map_stem(kind, **self.selection.entities(self.subject))}.nii.gz"
             self.contents[path] = nifti_bytes(volume, geometry)
 
-    def clusters(self, maps: Segmented) -> Iterator[Row]:
-        if maps.labels is None or maps.geometry is None:
+    def clusters(self, maps: Segmented) -> Iterator[Cells]:
+        if maps.regions is None or maps.geometry is None:
             return
         unmask, affine = maps.geometry.unmask, maps.geometry.affine
-        for name, labels, pattern in zip(
-            self.outputs, maps.labels, maps.maps["pattern"], strict=True
+        for name, own, pattern in zip(
+            self.outputs, maps.regions, maps.maps["pattern"], strict=True
         ):
+            volumes = unmask(own.labels), unmask(pattern)
             for number, found in enumerate(
-                find_clusters(unmask(labels), unmask(pattern), affine), 1
+                find_clusters(*volumes, affine, unmask(own.p_cluster)), 1
             ):
                 yield {"class": name, "cluster": number, **asdict(found)}

@@ -5,33 +5,36 @@ from collections.abc import Sequence
 import numpy as np
 
 from boldproof.inference.scoring.held_out import HeldOut, pool
+from boldproof.results.details import Predictions
 from boldproof.stages.summarise.summary import Summary
-from boldproof.types import AnyArray, Bools, Floats
+from boldproof.types import Bools, Floats
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 
 
-def describe_predictions(folds: Sequence[HeldOut], n_classes: int) -> dict[str, AnyArray]:
+def describe_predictions(folds: Sequence[HeldOut], n_classes: int) -> Predictions:
     """From the first repeat, in which no sample is held out twice."""
-    folds = [fold for fold in folds if fold.repeat == 0]
+    folds = [fold.real() for fold in folds if fold.repeat == 0]
     whole = pool(folds)
     true, predicted = whole.targets[0], whole.predictions[0]
     if not n_classes:
-        return {"true": true, "predicted": predicted}
+        return Predictions(true=true, predicted=predicted)
     confusion = np.zeros((n_classes, n_classes), int)
     np.add.at(confusion, (true.astype(int), predicted.astype(int)), 1)
     # As for the AUC, folds are pooled only if some of them lack a class.
     are_complete = all(len(np.unique(fold.targets)) == n_classes for fold in folds)
     curves = [_roc_curves(fold) for fold in (folds if are_complete else [whole])]
-    return {"confusion": confusion, "roc": np.mean(curves, axis=0)}
+    return Predictions(confusion=confusion, roc=np.mean(curves, axis=0))
 
 
-def combine_subjects(summaries: Sequence[Summary]) -> dict[str, AnyArray]:
+def combine_subjects(summaries: Sequence[Summary]) -> Predictions:
     subjects = [summary.predictions for summary in summaries]
-    parts = {name: [subject[name] for subject in subjects] for name in subjects[0]}
-    if "confusion" not in parts:
-        return {name: np.concatenate(values) for name, values in parts.items()}
-    return {"confusion": np.sum(parts["confusion"], axis=0), "roc": np.mean(parts["roc"], axis=0)}
+    return Predictions(
+        confusion=np.sum([subject.confusion for subject in subjects], axis=0),
+        roc=np.mean([subject.roc for subject in subjects], axis=0),
+        true=np.concatenate([subject.true for subject in subjects]),
+        predicted=np.concatenate([subject.predicted for subject in subjects]),
+    )
 
 
 def _roc_curves(fold: HeldOut) -> Floats:

@@ -12,7 +12,8 @@ from boldproof.inference.robustness.breakpoints import (
     score_threshold,
 )
 from boldproof.inference.scoring.intervals import mean_interval
-from boldproof.results.tables import Row
+from boldproof.results.details import Slice
+from boldproof.results.tables import Cells
 from boldproof.stages.segment import Segmented
 from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Outcome
 from boldproof.stages.summarise.map_files import MapFiles
@@ -28,12 +29,12 @@ class Stability:
 
     levels: dict[Level, dict[str, list[float]]] = field(default_factory=dict)
     """Each metric's value in each draw."""
-    draws: list[Row] = field(default_factory=list)
-    slices: list[dict[str, Any]] = field(default_factory=list)
+    draws: list[Cells] = field(default_factory=list)
+    slices: list[Slice] = field(default_factory=list)
     """For the first draw of each level, the slice of the clean regions' or pattern's peak."""
     unconverged: int = 0
 
-    def summary(self) -> Iterator[Row]:
+    def summary(self) -> Iterator[Cells]:
         for (scenario, level), metrics in self.levels.items():
             for metric, values in metrics.items():
                 lowest = -1 if metric == "map_r" else 0
@@ -69,7 +70,7 @@ def follow_maps(
     return stability
 
 
-def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> dict[str, Any]:
+def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> Slice:
     assert maps.geometry
     pattern = clean.maps["pattern"]
     if clean.labels is not None and clean.labels.any():
@@ -84,17 +85,19 @@ def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> dict[str, Any
         "labels": None if maps.labels is None else maps.geometry.unmask(maps.labels[output]),
         "image": outcome.open_fits()[0].preview if outcome.fits else None,
     }
-    cut = {k: None if v is None else v.take(peak[axis], axis) for k, v in volumes.items()}
-    return {
+    cut: dict[str, Any] = {
+        k: None if v is None else v.take(peak[axis], axis) for k, v in volumes.items()
+    }
+    place: dict[str, Any] = {
         **outcome.condition.entities,
         "output": output,
         "axis": axis,
         "index": peak[axis],
-        **cut,
     }
+    return Slice(**place, **cut)
 
 
-def breakpoints(axis: Axis, metric: str, scores: Scores, stability: Stability) -> Iterator[Row]:
+def breakpoints(axis: Axis, metric: str, scores: Scores, stability: Stability) -> Iterator[Cells]:
     """Where half the margin over chance is lost, and where the Dice with the clean map is 0.5."""
     own_level = scores.conditions[0][axis.measure] if axis.measure else axis.neutral
     start = own_level if axis.neutral is None else axis.neutral

@@ -9,7 +9,7 @@ import numpy as np
 from boldproof.inference.scoring.evaluation import evaluate
 from boldproof.inference.scoring.group import group_test
 from boldproof.inference.scoring.held_out import HeldOut
-from boldproof.results.tables import Row
+from boldproof.results.tables import Cells
 from boldproof.stages.stage import why_skipped
 from boldproof.stages.summarise.conditions import Outcome, by_level
 from boldproof.stages.summarise.summary import Level, Score, Summary
@@ -22,8 +22,8 @@ NO_FOLD = "No fold has runs left both to train on and to test."
 class Scores:
     levels: dict[Level, dict[str, Score]] = field(default_factory=dict)
     """A level is absent if any of its draws could not be fitted."""
-    folds: list[Row] = field(default_factory=list)
-    conditions: list[Row] = field(default_factory=list)
+    folds: list[Cells] = field(default_factory=list)
+    conditions: list[Cells] = field(default_factory=list)
     """What each condition achieved, or why it was skipped. The clean one is first."""
 
 
@@ -48,7 +48,7 @@ def _read_folds(outcome: Outcome, scores: Scores) -> list[HeldOut]:
     return folds
 
 
-def _combine(parts: Sequence[Row]) -> Row:
+def _combine(parts: Sequence[Cells]) -> Cells:
     combined = {}
     for name, average in MEASURES.items():
         known = [part[name] for part in parts if np.isfinite(part[name])]
@@ -57,7 +57,7 @@ def _combine(parts: Sequence[Row]) -> Row:
 
 
 def _score(
-    metric: str, draws: list[Outcome], folds: list[list[HeldOut]], n_classes: int, rows: list[Row]
+    metric: str, draws: list[Outcome], folds: list[list[HeldOut]], n_classes: int, rows: list[Cells]
 ) -> Score:
     """Draws count as further repeats. They share their relabellings, so the test stays exact."""
     pairs = [(draw, fold) for draw, own in zip(draws, folds, strict=True) for fold in own]

@@ -1,10 +1,10 @@
 """What `summarise` makes."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from boldproof.inference.scoring.evaluation import Evaluation
-from boldproof.results.tables import Row
+from boldproof.results.details import Predictions
+from boldproof.results.tables import Cells
 from boldproof.stages.stage import Output
 from boldproof.types import AnyArray
 
@@ -23,13 +23,9 @@ class Score:
 class Summary(Output):
     """One model on one subject, or on the group."""
 
-    subject: str
-    model: str
-    tables: dict[str, list[Row]]
-    details: dict[str, Any]
-    """As they are published."""
+    tables: dict[str, list[Cells]]
     files: dict[str, AnyArray]
-    """The bytes of maps and networks, by their paths in the results."""
+    """The bytes of maps, networks and details, by their paths in the results."""
     levels: list[tuple[Level, dict[str, Score]]]
-    predictions: dict[str, AnyArray]
+    predictions: Predictions
     """These two are what the group's summary is made from."""

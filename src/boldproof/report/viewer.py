@@ -118,17 +118,17 @@ def _layers(
         if (values := brain.volume(kind, **which)) is not None:
             top = float(np.abs(values).max()) or 1
             yield volumes.layer(name, values, brain.mask, colours.FADED, -top, top)
-    for scenario in brain.findings.study["scenarios"]:
-        kept = brain.volume("survival", scenario=scenario["name"], **which)
+    for scenario in brain.findings.analysis.scenarios:
+        kept = brain.volume("survival", scenario=scenario.name, **which)
         if kept is not None and labels is not None and labels.any():
-            yield volumes.layer(f"Survival: {scenario['name']}", kept, labels, colours.SHARE, 0, 1)
+            yield volumes.layer(f"Survival: {scenario.name}", kept, labels, colours.SHARE, 0, 1)
 
 
 def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]]:
     findings = brain.findings
     goes_with = dict(zip(("positive", "negative"), findings.meanings(name), strict=True))
     rows = []
-    for row in brain.clusters(model, name)[:MOST_CLUSTERS].itertuples():
+    for row in brain.clusters(model, name)[:MOST_CLUSTERS]:
         cells = {"Region": str(row.cluster), "Goes with": goes_with[row.sign]}
         cells[f"{findings.feature.title()}s"] = f"{row.voxels:,}"
         if findings.is_brain:

@@ -1,24 +1,67 @@
-"""What many panels share."""
+"""A chart as files, and the parts that many panels share."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, Normalize
+from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
 
+from boldproof.files import atomic
 from boldproof.report import wording
+from boldproof.report.blocks import Chart
 from boldproof.report.colours import GREY, Style
 
+STYLE = Path(__file__).parents[1] / "assets" / "figures.mplstyle"
+PRINT_DPI, SCREEN_DPI = 300, 150
 CHANCE: Style = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.8}
 SLANTED: Style = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 MOST_TICKS = 25
 MOST_DECADES = 7
 LETTERS_AN_INCH = 17
 Y_AXIS_INCHES = 0.5
+
+
+def save_chart(chart: Chart, folder: Path) -> bytes:
+    """Write the PNG and the SVG, and return the SVG."""
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        # The SVG holds text as text, which the reader's own fonts will draw.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = _laid_out(chart)
+        with atomic(folder / f"{chart.name}.png") as partial:
+            figure.savefig(partial, pil_kwargs={"compress_level": 3})
+        with atomic(path := folder / f"{chart.name}.svg") as partial:
+            figure.savefig(partial, dpi=SCREEN_DPI, metadata={"Date": None})
+    return path.read_bytes()
+
+
+def _laid_out(chart: Chart) -> Figure:
+    """Left with a layout engine, a figure would be drawn twice for each file."""
+    figure = Figure((chart.width, chart.height), PRINT_DPI, layout="constrained")
+    FigureCanvasAgg(figure)  # The layout and the PNG then share their measurements of text.
+    for ax, draw in zip(_axes(figure, chart.headings), chart.panels, strict=True):
+        draw(ax)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    return figure
+
+
+def _axes(figure: Figure, headings: Sequence[str]) -> list[Axes]:
+    if not headings:
+        return [figure.add_subplot()]
+    parts = figure.subfigures(1, len(headings), squeeze=False, wspace=0.04)[0]
+    for part, heading in zip(parts, headings, strict=True):
+        part.suptitle(heading, x=0.02, ha="left", size=9.5, weight="bold")
+    return [part.add_subplot() for part in parts]
 
 
 def legend(ax: Axes, entries: Mapping[str, Any]) -> None:

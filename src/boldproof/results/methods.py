@@ -1,0 +1,85 @@
+"""How the engines work today, in the words of a paper's methods.
+
+The words are stored with the results, so an edit here never changes what is said of older ones.
+The report fills in `$feature` (voxel or feature), `$n` (how many), and the other such names.
+"""
+
+from typing import Any
+
+from boldproof.decoding.linear.options import ElasticNetOptions
+from boldproof.decoding.splits import GAP_SECONDS
+from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD
+from boldproof.inference.scoring.group import GROUP_METHOD
+from boldproof.results.provenance import Method
+
+METHOD = Method(
+    gap_seconds=GAP_SECONDS,
+    dice_threshold=DICE_THRESHOLD,
+    interval="The 95% interval is a jackknife over $held_out, given the fitted models.",
+    group_test=(
+        "The group’s mean was compared with $n means of one labelling drawn from each subject "
+        "(after Stelzer et al., 2013), which tests for an effect in at least one subject (Allefeld "
+        "et al., 2016)."
+    ),
+    group_interval="The group’s 95% interval came from the spread of the subjects’ scores.",
+    group_meaning=GROUP_METHOD,
+    pattern=(
+        "The pattern (after Haufe et al., 2014) was each $feature’s correlation with the decoder’s "
+        "output on training data, averaged over folds."
+    ),
+    regions=(
+        "Each $feature was standardised against null maps and labelled positive, negative or "
+        "neither, with the help of a three-label Potts Markov random field solved by loopy belief "
+        "propagation (Pearl, 1988). The null maps went through the same field, and set the "
+        "threshold for a false discovery rate of $rate. All maps were read both as they stood and "
+        "with unusually wide ones scaled down, and the test of the whole map allowed for both "
+        "readings."
+    ),
+    null_maps="$whose $n null maps for $model were the patterns of relabelled data.",
+    group_regions=(
+        "For the group, the one-sample t map of the subjects’ patterns was segmented against $n "
+        "maps with subjects’ signs flipped (Nichols and Holmes, 2002)."
+    ),
+)
+
+
+def describe_model(kind: str, options: dict[str, Any]) -> str:
+    """`options` include a built-in kind's defaults."""
+    if kind == "elasticnet":
+        return (
+            f"an elastic net (Zou and Hastie, 2005; {options['loss']} loss, L1 share "
+            f"{options['l1_ratio']:g})"
+        )
+    if kind == "mlp":
+        return f"a multilayer perceptron (hidden units: {_network(options, 'hidden_layer_sizes')})"
+    if kind == "cnn":
+        return f"a 3-D convolutional network (filters: {_network(options, 'filters')})"
+    return f"{kind}({', '.join(f'{key}={value}' for key, value in options.items())})"
+
+
+def describe_tuning(kind: str, options: dict[str, Any]) -> str:
+    if kind != "elasticnet":
+        return ""
+    if options["n_lambdas"] == 1:
+        return "Its penalty was not tuned."
+    rule = "the penalty with the least held-out loss"
+    if options["criterion"] == "correlation":
+        rule = (
+            "the penalty nearest a light reference, of those whose held-out correlation with the "
+            "target was within one standard error of the best"
+        )
+    net = ElasticNetOptions(l1_ratio=options["l1_ratio"], exact_tuning=options["exact_tuning"])
+    inner = ", with ridge fits standing in for elastic nets," if net.tunes_on_ridge else ""
+    return (
+        f"Its penalty was chosen within each training set. An inner cross-validation{inner} took "
+        f"{rule}."
+    )
+
+
+def _network(options: dict[str, Any], layers: str) -> str:
+    sizes, epochs = options[layers], options["max_epochs"]
+    listed = ", ".join(map(str, sizes if isinstance(sizes, list | tuple) else [sizes])) or "none"
+    return (
+        f"{listed}; dropout {options['dropout']:g}; at most {epochs:,} "
+        f"epoch{'' if epochs == 1 else 's'} in Keras"
+    )

@@ -1,0 +1,231 @@
+"""`provenance.json`: what was analysed, and how.
+
+These models are the stored format, so they borrow none from the study file or the planner, whose
+defaults change. A field that is added needs a default that is true of older results.
+"""
+
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from boldproof.names import GROUP, Selection
+
+FORMAT_VERSION = 2
+
+Topic = Literal["decoding", "regions", "robustness"]
+"""One of the report's three answers."""
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(defer_build=True, from_attributes=True)
+
+
+class Section(Record):
+    """Part of a study file. All its keys are kept, and those that the report reads are declared."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Target(Section):
+    column: str | None
+    function: str | None
+    classes: list[str] | None
+    kind: str | None
+    query: str | None
+    samples: str | None
+    estimator: str | None
+    lag: float | None
+    hrf: str | None
+    onset_shift: float
+    centre: bool
+
+
+class Mask(Section):
+    brain: str | None
+    region: str | None
+    labels: list[int]
+    threshold: float | None
+
+
+class Scrub(Section):
+    fd: float | None
+    std_dvars: float | None
+    min_segment: int
+
+
+class Preprocess(Section):
+    mask: Mask
+    smoothing: float | None
+    voxel_size: float | None
+    detrend: bool
+    high_pass: float | None
+    scrub: Scrub | None
+    standardize: bool
+
+
+class CrossValidation(Section):
+    repeats: int
+
+
+class Inference(Section):
+    fdr: float
+
+
+class Settings(Section):
+    """The study file's keys as they hold for one analysis, with no choice left open."""
+
+    seed: int
+    target: Target
+    preprocess: Preprocess
+    cv: CrossValidation
+    metrics: list[str]
+    inference: Inference
+
+
+class Null(Record):
+    """How a decoder's samples were relabelled."""
+
+    scheme: str | None = None
+    """None if they could not be. `description` then says why."""
+    description: str = ""
+    distinct: int = 1
+
+
+class Decoder(Record):
+    """The data that each model is fitted to: a subject's, or all subjects'."""
+
+    name: str
+    subjects: list[str]
+    method: str
+    n_folds: int
+    n_samples: int
+    null: Null
+    in_group: bool = True
+    """Whether a group of subjects that were decoded one by one includes it."""
+    cohort: str | None = None
+    """Subjects of one cohort saw one order of trials, and share their relabellings."""
+
+
+class Model(Record):
+    name: str
+    kind: str
+    options: dict[str, Any]
+    """Defaults included."""
+    permutations: int
+    null_maps: int
+    """These two are of the clean data."""
+    description: str
+    """To follow `The model was`."""
+    tuning: str
+    """Sentences on how its settings were chosen, if any were."""
+
+
+class Scenario(Record):
+    name: str
+    error: Any
+    """As in the study file: a name, a list of steps, or None for a tree."""
+    parameters: dict[str, Any]
+    """Those that were held fixed."""
+    applies_to: str
+    parameter: str
+    label: str
+    levels: list[float]
+    """The mildest first."""
+    draws: int
+    measure: str | None
+    """The measure of the clean data that is the study's own level."""
+    neutral: float | None
+    """The level that means no error."""
+    caveat: str
+
+
+class Note(Record):
+    text: str
+    answer: Topic | None = None
+    """The one that it bears on, if any."""
+
+
+class Dropped(NamedTuple):
+    name: str
+    why: str
+
+
+class Analysis(Record):
+    name: str
+    is_listed: bool = False
+    """Whether the study file lists it under `analyses`. Only then do its files bear its name."""
+    rois: list[str] = []
+    lags: list[float] = []
+    settings: Settings
+    confounds: list[str]
+    """Those that were removed from any run."""
+    decoders: list[Decoder]
+    models: list[Model]
+    """The control decoder is last, if there is one."""
+    scenarios: list[Scenario]
+    has_group_maps: bool
+    dropped: list[Dropped]
+    notes: list[Note]
+
+    @property
+    def subject(self) -> str:
+        """The only subject, or `group`."""
+        return GROUP if len(self.decoders) > 1 else self.decoders[0].name
+
+    def select(self, roi: str | None = None, lag: float | None = None) -> Selection:
+        return Selection(self.name if self.is_listed else None, roi, lag)
+
+
+class Run(Record):
+    subject: str
+    name: str
+    image: str
+    events: str | dict[str, str]
+    confounds: str | None
+    mask: str | None
+    region: str | None
+    anatomy: str | None
+    tr: float
+    start_time: float
+    n_volumes: int
+    shape: list[int]
+    affine: list[list[float]]
+    space: str | None
+    regressors: list[str]
+    controls: list[str]
+    n_samples: int
+
+
+class Method(Record):
+    """The engines' constants and their words when the study ran. See `methods.METHOD`."""
+
+    gap_seconds: float
+    dice_threshold: float
+    interval: str
+    group_test: str
+    group_interval: str
+    group_meaning: str
+    pattern: str
+    regions: str
+    null_maps: str
+    group_regions: str
+
+
+class Provenance(Record):
+    format_version: int = FORMAT_VERSION
+    versions: dict[str, str] = {}
+    study: dict[str, Any]
+    """The study file, with every default filled in."""
+    dataset: str
+    """Its kind."""
+    space: str | None
+    analyses: list[Analysis]
+    """The first gives the report's answers."""
+    method: Method
+    dropped: list[Dropped]
+    notes: list[str]
+    """These two gather those of every analysis."""
+    runs: list[Run]
+    files: list[str]
+    """The files of a dataset that has no runs."""
+    sha256: dict[str, str] = {}
