@@ -1,10 +1,12 @@
 import json
+import re
 from dataclasses import dataclass
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from boldproof.config.dataset import BidsDataset
 from boldproof.config.preprocess import Preprocess
@@ -96,6 +98,11 @@ class Folder:
             self.inventory(*settings, **named)
         return str(error.value)
 
+    def pasted(self, message, choice=-1):
+        """The inventory with one of the settings that a refusal offers."""
+        settings = yaml.safe_load(re.findall(r"`(\w+: \{.*?)`", message)[choice])
+        return self.inventory(**settings.pop("dataset", {}), **settings)
+
     def load(self, *settings, **named):
         inventory = self.inventory(*settings, **named)
         runs, preprocess = inventory.runs, inventory.preprocess
@@ -110,6 +117,7 @@ class Folder:
             settings=preprocess.mask,
             voxel_size=preprocess.voxel_size,
             space=runs[0].space,
+            names=[run.name for run in runs],
         )
         pairs = zip(runs, signals, strict=True)
         return Loaded(

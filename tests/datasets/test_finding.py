@@ -87,7 +87,7 @@ def test_the_nearest_events_and_sidecar_keys_win(bids):
     bids.json("task-t_bold.json", RepetitionTime=2.5, StartTime=0.5)
     bids.json("sub-02_ses-b_task-t_bold.json", RepetitionTime=1.9)
     for stem in ("sub-01_ses-a", "sub-02_ses-b"):
-        bids.image(f"{stem}_task-t_bold.nii.gz")
+        bids.image(f"{stem}_task-t_bold.nii.gz", step=1)
     found = [(run.events, run.tr, run.start_time) for run in bids.inventory().runs]
     assert found == [(general, 2.5, 0.5), (own, 1.9, 0.5)]
 

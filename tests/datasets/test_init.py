@@ -28,6 +28,7 @@ def test_open_choices_are_made_and_the_others_named(bids):
         for space in ("MNI152NLin2009cAsym", "T1w"):
             name = f"sub-01_task-{task}_space-{space}_desc-preproc_bold.nii.gz"
             bids.image(name, under="derivatives/fmriprep")
+        bids.confounds(f"sub-01_task-{task}", under="derivatives/fmriprep")
     text, inventory = init(bids)
     assert "task: second  # or first" in text
     assert "space: MNI152NLin2009cAsym  # or T1w" in text

@@ -49,14 +49,14 @@ def test_an_image_compressed_in_pieces_is_not_taken_for_cut_off(bids):
 
 
 def test_supplied_masks_are_intersected_with_the_voxels_that_vary(bids):
-    masks = bids.rng.random((2, *bids.shape)) < 0.8
+    masks = bids.rng.random((2, *bids.shape)) < 0.95
     for number, mask in enumerate(masks):
         values = bids.noise()
-        values[number] = [7, np.nan][number]
+        values[number, :5] = [7, np.nan][number]
         bids.run(f"sub-0{number}_task-t", values)
         bids.image(f"sub-0{number}_task-t_desc-brain_mask.nii.gz", mask.astype("u1"))
     expected = masks.all(axis=0)
-    expected[:2] = False
+    expected[:2, :5] = False
     np.testing.assert_array_equal(features(bids), expected)
 
 
@@ -133,6 +133,7 @@ def test_a_region_that_was_saved_without_its_affine(bids, affine):
 def test_a_region_whose_name_gives_another_space(bids):
     bids.events()
     bids.image("sub-01_task-t_space-MNI152NLin2009cAsym_desc-preproc_bold.nii.gz")
+    bids.confounds()
     own = bids.image("space-T1w_mask.nii", np.ones(bids.shape))
     assert "is in T1w space" in bids.refusal({"mask": str(own)})
     atlas = bids.image("tpl-MNI152NLin6Asym_dseg.nii", np.ones(bids.shape))
@@ -157,7 +158,7 @@ def test_masks_that_leave_no_voxel_are_found_before_any_job(bids):
     assert "empty on the coarser grid" in bids.refusal({"voxel_size": 12})
     second = "sub-01_task-t_run-2_desc-brain_mask.nii.gz"
     bids.image(second, 1 - left)
-    assert "no voxel is in the brain" in bids.refusal()
+    assert "no voxel is in the brain" in bids.refusal({"mask": {"min_coverage": 0}})
     bids.image(second, 0 * left)
     assert f"{second} gives an empty mask" in bids.refusal()
     assert features(bids, brain="computed").all()

@@ -112,8 +112,8 @@ def test_which_confounds_are_removed(bids):
     assert removed("ica_aroma") == ["white_matter", "csf", "aroma_motion_07"]
     assert removed(["a_comp_cor_0[1-3]", "Rot X"]) == [*names[1:4], "rot_x"]
     bids.table("sub-01_task-t_desc-confounds_timeseries.tsv", {"pulse": range(60)}, "derivatives/p")
-    assert (removed("auto"), removed(["*"])) == ([], ["pulse"])
-    assert any("No confounds are removed" in note.text for note in bids.inventory().notes)
+    assert (removed("none"), removed(["*"])) == ([], ["pulse"])
+    assert "lack the six motion columns" in bids.refusal()
 
 
 def test_what_the_target_leaves_open_is_settled_once(gambles):

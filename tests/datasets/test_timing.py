@@ -9,7 +9,9 @@ UNCLEANED = {"detrend": False, "high_pass": None, "confounds": "none", "standard
 def labelled_volumes(bids, preprocess=None, target=None):
     """Each sample's volume, read from a signal that counts them, and its class."""
     counter = np.broadcast_to(np.arange(1000, 1060, dtype=np.float32), (*bids.shape, 60))
-    bids.image("sub-01_task-t_bold.nii.gz", counter)
+    bids.image("sub-01_task-t_bold.nii.gz", counter, step=1)
+    if not (bids.root / "task-t_bold.json").exists():
+        bids.json("task-t_bold.json", RepetitionTime=2)
     loaded = bids.load(UNCLEANED | (preprocess or {}), target)
     samples, (run,) = loaded.samples(), loaded.inventory.runs
     (design,) = samples.runs
@@ -82,14 +84,15 @@ def test_volumes_leave_without_moving_the_labels(bids):
 @pytest.mark.parametrize(
     ("step", "unit"), [(2.2, "sec"), (2200, "msec"), (2.2e6, "usec"), (2200, None)]
 )
-def test_the_headers_tr_in_any_unit_yields_to_the_sidecar(bids, step, unit):
+def test_the_headers_tr_in_any_unit_must_agree_with_the_sidecar(bids, step, unit):
     bids.events()
     bids.image("sub-01_task-t_bold.nii.gz", step=step, unit=unit)
     assert bids.inventory().runs[0].tr == pytest.approx(2.2)
     bids.json("task-t_bold.json", RepetitionTime=2)
-    inventory = bids.inventory()
-    assert inventory.runs[0].tr == 2
-    assert any("the header says 2.2 s" in note.text for note in inventory.notes)
+    assert "`dataset: {tr: 2}` or `dataset: {tr: 2.2}`" in bids.refusal()
+    assert bids.inventory(tr=2).runs[0].tr == 2
+    bids.json("task-t_bold.json", RepetitionTime=2.203)
+    assert bids.inventory().runs[0].tr == 2.203
 
 
 def test_runs_may_differ_in_length(bids):

@@ -135,6 +135,15 @@ $defs:
         description: The space of the images; `native` for those that name none. Needed when there are
           several.
         title: Space
+      cohort:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The `cohort` label of a template with several age groups. Needed when there are several.
+        title: Cohort
       resolution:
         anyOf:
         - type:
@@ -193,6 +202,26 @@ $defs:
         default: null
         description: The repetition time in seconds, overruling sidecars and headers.
         title: Tr
+      checked:
+        anyOf:
+        - items:
+            enum:
+            - alignment
+            - timing
+            - length
+            type: string
+          type: array
+        - enum:
+          - alignment
+          - timing
+          - length
+          type: string
+        default: []
+        description: 'What you have checked yourself, so that signs against it do not stop the study:
+          the
+
+          `alignment` of runs and regions, the `timing` of events, the `length` of preprocessed runs.'
+        title: Checked
     required:
     - path
     title: BidsDataset
@@ -447,6 +476,39 @@ $defs:
         default: null
         description: The name of the images' space, such as `MNI152NLin2009cAsym`.
         title: Space
+      exclude:
+        anyOf:
+        - items:
+            type:
+            - string
+            - number
+          type: array
+        - type:
+          - string
+          - number
+        default: []
+        description: Runs to leave out, by the names that `check` gives them, such as `sub-01_run-02`.
+        title: Exclude
+      checked:
+        anyOf:
+        - items:
+            enum:
+            - alignment
+            - timing
+            - length
+            type: string
+          type: array
+        - enum:
+          - alignment
+          - timing
+          - length
+          type: string
+        default: []
+        description: 'What you have checked yourself, so that signs against it do not stop the study:
+          the
+
+          `alignment` of runs and regions, or the `timing` of events.'
+        title: Checked
     required:
     - runs
     title: ListedDataset
@@ -526,7 +588,7 @@ $defs:
         description: '`supplied` intersects the runs'' brain masks, `computed` keeps the bright voxels
           and `all`
 
-          every voxel that varies. `auto` is `supplied` if every run has a mask, else `computed`.'
+          every voxel that varies. `auto` is `supplied` if there are masks, else `computed`.'
         enum:
         - auto
         - supplied
@@ -534,6 +596,16 @@ $defs:
         - all
         title: Brain
         type: string
+      min_coverage:
+        default: 0.8
+        description: 'The least share of the brain, and of the region, that each run must cover. What
+          one run
+
+          lacks is lost to all that are decoded with it.'
+        maximum: 1
+        minimum: 0
+        title: Min Coverage
+        type: number
       region:
         anyOf:
         - format: path
@@ -627,6 +699,7 @@ $defs:
       mask:
         default:
           brain: auto
+          min_coverage: 0.8
           region: null
           labels: []
           threshold: null
@@ -687,7 +760,9 @@ $defs:
           `basic` (those, white matter and CSF), `none`, or nilearn''s `simple`, `scrubbing`, `compcor`
           and
 
-          `ica_aroma`. `auto` is the first of `basic`, `motion` and `none` that the tables allow.'
+          `ica_aroma`. `auto` is `basic`, or `motion` if the tables allow no more, or `none` for images
+
+          that have no tables and are not fMRIPrep''s.'
         title: Confounds
       scrub:
         anyOf:
@@ -1105,6 +1180,7 @@ properties:
       mask:
         brain: auto
         labels: []
+        min_coverage: 0.8
         region: null
         threshold: null
       smoothing: null

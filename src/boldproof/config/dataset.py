@@ -1,9 +1,10 @@
 """Where a study's fMRI runs are."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from boldproof.config.base import Settings, UserPath, as_list
 
@@ -12,6 +13,8 @@ LONGEST_TR = 30.0
 
 
 Labels = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+Check = Literal["alignment", "timing", "length"]
+Checks = Annotated[tuple[Check, ...], BeforeValidator(as_list)]
 RepetitionTime = Annotated[float, Field(gt=0, le=LONGEST_TR)]
 
 
@@ -36,6 +39,8 @@ class BidsDataset(Settings):
     """The `acq` labels to use; all by default."""
     space: str | None = None
     """The space of the images; `native` for those that name none. Needed when there are several."""
+    cohort: str | None = None
+    """The `cohort` label of a template with several age groups. Needed when there are several."""
     resolution: str | None = None
     """The `res` label of the images. Needed when there are several."""
     echo: str | None = None
@@ -48,6 +53,20 @@ class BidsDataset(Settings):
     """Runs to leave out, each by parts of its name, such as `sub-03` or `sub-05_run-2`."""
     tr: RepetitionTime | None = None
     """The repetition time in seconds, overruling sidecars and headers."""
+    checked: Checks = ()
+    """What you have checked yourself, so that signs against it do not stop the study: the
+    `alignment` of runs and regions, the `timing` of events, the `length` of preprocessed runs."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_fmripreps_spelling(cls, given: Any) -> Any:
+        """A space may be written as fMRIPrep takes it, such as `MNIInfant:cohort-2:res-1`."""
+        if not isinstance(given, dict) or not isinstance(given.get("space"), str):
+            return given
+        space, *parts = re.split(r"[:_](?=cohort-|res-)", given["space"])
+        keys = {"cohort": "cohort", "res": "resolution"}
+        named = {keys[key]: label for key, label in (part.split("-", 1) for part in parts)}
+        return {**named, **given, "space": space}
 
 
 class ListedRun(Settings):
@@ -88,6 +107,11 @@ class ListedDataset(Settings):
     slice-timing correction; by default `StartTime` from a `.json` beside the image, or 0."""
     space: str | None = None
     """The name of the images' space, such as `MNI152NLin2009cAsym`."""
+    exclude: Labels = ()
+    """Runs to leave out, by the names that `check` gives them, such as `sub-01_run-02`."""
+    checked: Checks = ()
+    """What you have checked yourself, so that signs against it do not stop the study: the
+    `alignment` of runs and regions, or the `timing` of events."""
 
     def locate(self, file: Path) -> Path:
         return (self.path / file).absolute()

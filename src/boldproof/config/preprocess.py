@@ -26,7 +26,10 @@ class Mask(Settings):
 
     brain: BrainSource = "auto"
     """`supplied` intersects the runs' brain masks, `computed` keeps the bright voxels and `all`
-    every voxel that varies. `auto` is `supplied` if every run has a mask, else `computed`."""
+    every voxel that varies. `auto` is `supplied` if there are masks, else `computed`."""
+    min_coverage: float = Field(default=0.8, ge=0, le=1)
+    """The least share of the brain, and of the region, that each run must cover. What one run
+    lacks is lost to all that are decoded with it."""
     region: UserPath | None = None
     """A mask, atlas or probability map in the images' space, on any grid. Only the brain inside it
     is decoded. `{subject}` in the path stands for each subject's label."""
@@ -78,7 +81,8 @@ class Preprocess(Settings):
     confounds: ConfoundPreset | tuple[str, ...] = "auto"
     """A list of columns, with wildcards such as `rot_*`, or a preset: `motion` (six parameters),
     `basic` (those, white matter and CSF), `none`, or nilearn's `simple`, `scrubbing`, `compcor` and
-    `ica_aroma`. `auto` is the first of `basic`, `motion` and `none` that the tables allow."""
+    `ica_aroma`. `auto` is `basic`, or `motion` if the tables allow no more, or `none` for images
+    that have no tables and are not fMRIPrep's."""
     scrub: Scrub | None = None
     """Leave out volumes with much motion. Off by default, except with the `scrubbing` preset."""
     dummy_volumes: NonNegativeInt = 0

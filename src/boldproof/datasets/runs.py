@@ -4,16 +4,21 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from boldproof.affines import same_grid, voxel_sizes
+from boldproof.config.dataset import Check
 from boldproof.errors import InputError
 
 OWN_SPACES = re.compile(
-    "native|fsnative|individual|scanner|orig|T1w|T2w|anat|func|boldref|sbref|run|session"
+    "native|fsnative|individual|scanner|orig|T1w?|T2w|anat|"
+    "func|bold|boldref|sbref|run|session|subject",
+    re.IGNORECASE,
 )
+OwnSpace = Literal["run", "session", "subject"]
 
 EventFiles = Path | dict[str, Path]
 """A table, or each condition's own file."""
@@ -33,6 +38,10 @@ class RunFiles:
     space: str | None = None
     sidecars: tuple[Path, ...] = ()
     """The JSON files that describe the image. Later ones overrule earlier ones."""
+    raw_image: Path | None = None
+    """What a preprocessed image was made from."""
+    outliers: Path | None = None
+    """XCP-D's table of the acquired volumes, and which of them it censored."""
 
 
 class Run(BaseModel):
@@ -52,11 +61,17 @@ class Run(BaseModel):
     anatomy: Path | None = None
     """A T1-weighted image in the same space."""
     tr: float
+    is_tr_confirmed: bool = False
+    """Whether two sources agree on it."""
     start_time: float = 0.0
     n_volumes: int
     shape: tuple[int, int, int]
     affine: tuple[tuple[float, ...], ...]
     space: str | None = None
+    own_space: OwnSpace | None = None
+    """Whose space the image is in, if it is known not to be a template's."""
+    checked: tuple[Check, ...] = ()
+    """What the user vouches for."""
     regressors: tuple[str, ...] = ()
     """The confounds to remove."""
     controls: tuple[str, ...] = ()
@@ -69,6 +84,11 @@ class Run(BaseModel):
         return [self.events] if isinstance(self.events, Path) else sorted(self.events.values())
 
     @property
+    def length(self) -> float:
+        """In seconds."""
+        return self.n_volumes * self.tr
+
+    @property
     def tables(self) -> list[Path]:
         return [file for file in (*self.event_files, self.confounds) if file]
 
@@ -76,6 +96,18 @@ class Run(BaseModel):
     def files(self) -> list[Path]:
         """All that the run's samples are made from. The anatomy is only a backdrop."""
         return [file for file in (self.image, *self.tables, self.mask, self.region) if file]
+
+
+def if_checked(check: Check, condition: str) -> str:
+    """The sentence that tells how to overrule a stop."""
+    return f"If {condition}, write `dataset: {{checked: [{check}]}}`."
+
+
+def stored_twice(first: Path, second: Path, second_name: str) -> str:
+    return (
+        f"{first} and {second} hold the same scan, which would count twice and could "
+        f"predict itself. Replace the wrong file, or write `dataset: {{exclude: [{second_name}]}}`."
+    )
 
 
 def is_template(space: str | None) -> bool:

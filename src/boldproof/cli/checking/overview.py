@@ -60,7 +60,7 @@ def _data(resolved: Resolved) -> Iterator[str]:
     subjects = {subject for unit in resolved.units for subject in unit.subjects}
     samples = count(sum(unit.n_samples for unit in resolved.units), "sample")
     runs = f"{count(len(resolved.runs), 'run')}, " if resolved.runs else ""
-    features = f"about {resolved.n_features:,} features"
+    features = f"{'' if resolved.is_counted else 'about '}{resolved.n_features:,} features"
     yield f"{count(len(subjects), 'subject')}, {runs}{samples} of {features}"
     for run in resolved.runs:
         grid = f"{' × '.join(map(str, run.shape))} in {run.space or 'native'} space"

@@ -19,6 +19,8 @@ from boldproof.errors import InputError
 from boldproof.injection.fmri.quality import MOTION, NOT_STEADY
 
 CONTROLS = (*MOTION, FD)
+MOST_GAPS = 0.1
+"""The share of a confound that may be interpolated."""
 
 
 def needed_confounds(run: Run, preprocess: Preprocess) -> Confounds:
@@ -27,7 +29,7 @@ def needed_confounds(run: Run, preprocess: Preprocess) -> Confounds:
         return {}
     table = read_confounds_table(run.confounds, run.n_volumes)
     names = [plain(name) for name in table.names]
-    wanted = {*CONTROLS, *presets.TISSUES, "std_dvars"}
+    wanted = {*CONTROLS, *presets.TISSUES, *presets.SINGLE_TISSUE, "std_dvars"}
     if preprocess.confounds != "auto":
         regressors = presets.regressor_names(preprocess.confounds, names, run.confounds, run.image)
         wanted |= {*regressors, *map(base_of, regressors)}
@@ -61,9 +63,11 @@ def with_regressors(run: Run, confounds: Confounds, preprocess: Preprocess) -> R
         presets.matching(name, names, run.confounds)
     regressors = presets.regressor_names(preprocess.confounds, names, run.confounds, run.image)
     for name in [*regressors, *limits]:
-        if np.isnan(confounds.get(base_of(name), 0)).all():
+        gaps = ~np.isfinite(confounds.get(base_of(name), np.zeros(2))[1:])
+        if gaps.mean() > MOST_GAPS:
+            found = "nothing but n/a" if gaps.all() else f"n/a in {gaps.mean():.0%} of its rows"
             raise InputError(
-                f"{run.confounds}: column '{name}' holds nothing but n/a. "
+                f"{run.confounds}: column '{name}' holds {found}. "
                 "Fill it, or list other columns in preprocess.confounds."
             )
     return run.model_copy(update={"regressors": regressors})

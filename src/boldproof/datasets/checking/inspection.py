@@ -5,8 +5,11 @@ from pathlib import Path
 
 from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.preprocess import Preprocess
+from boldproof.config.target import Target
 from boldproof.datasets.checking import timing
+from boldproof.datasets.checking.clock import check_clock
 from boldproof.datasets.checking.confounds import needed_confounds
+from boldproof.datasets.checking.spaces import own_space
 from boldproof.datasets.cleaning.confounds import (
     Confounds,
 )
@@ -30,6 +33,7 @@ def inspect_run(
     trials: Trials | None,
     dataset: BidsDataset | ListedDataset,
     preprocess: Preprocess,
+    target: Target,
     remarks: Remarks,
 ) -> Inspection | None:
     """None if a file cannot be used. Every file is tried, and `remarks` gets the problems."""
@@ -38,8 +42,9 @@ def inspect_run(
         return None
     if run.mask:
         remarks.attempt(open_volume, run.mask)
-    if trials and len(trials.onset):
-        remarks.attempt(timing.check_clock, trials, run, remarks)
+    timing.check_length(run, source, target.onset_shift, remarks)
+    if trials:
+        remarks.attempt(check_clock, trials, run, target, remarks)
     confounds = remarks.attempt(needed_confounds, run, preprocess)
     return Inspection(run, trials, confounds) if trials and confounds is not None else None
 
@@ -55,9 +60,9 @@ def _describe(
             "Join 3-D volumes into one file, for example with fslmerge -t."
         )
     if not states_sides(image):
-        remarks.note(UNPLACED.removesuffix("."), source.name)
+        remarks.note(UNPLACED.removesuffix("."), source.name, answer="regions")
     metadata = read_metadata(source.sidecars)
-    tr = dataset.tr or timing.repetition_time(source, metadata, image.header, remarks)
+    tr, is_tr_confirmed = timing.repetition_time(source, dataset.tr, metadata, image, remarks)
     start = dataset.start_time if isinstance(dataset, ListedDataset) else None
     is_unused = preprocess.confounds == "none" and _is_blank(source.confounds)
     return Run(
@@ -70,11 +75,14 @@ def _describe(
         region=preprocess.mask.region_of(source.subject),
         anatomy=source.anatomy,
         tr=tr,
+        is_tr_confirmed=is_tr_confirmed,
         start_time=timing.start_time(source, metadata, tr, remarks) if start is None else start,
         n_volumes=int(shape[3]),
         shape=(int(shape[0]), int(shape[1]), int(shape[2])),
         affine=image.affine.tolist(),
         space=source.space,
+        own_space=own_space(source, image),
+        checked=dataset.checked,
     )
 
 

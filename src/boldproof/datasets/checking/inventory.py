@@ -8,14 +8,18 @@ import numpy as np
 from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
+from boldproof.datasets.checking.clock import check_usual_clock
+from boldproof.datasets.checking.copies import check_copies, check_links
 from boldproof.datasets.checking.inspection import Inspection, inspect_run
 from boldproof.datasets.checking.masks import check_voxels, resolve_mask
 from boldproof.datasets.checking.rehearsal import rehearse_runs
 from boldproof.datasets.cleaning import presets
 from boldproof.datasets.finding.bids import find_bids_runs
 from boldproof.datasets.finding.listed import find_listed_runs
+from boldproof.datasets.finding.pipelines import is_fmripreps
+from boldproof.datasets.finding.selection import without_excluded
 from boldproof.datasets.remarks import Note, Remarks
-from boldproof.datasets.runs import Run, RunFiles
+from boldproof.datasets.runs import Run
 from boldproof.datasets.targets.events import read_trials
 from boldproof.datasets.targets.resolution import resolve_target
 from boldproof.errors import InputError
@@ -33,29 +37,39 @@ class Inventory:
     notes: list[Note]
     designs: list[RunDesign]
     """Each run's samples and trials, unless its image turns out to have blank volumes."""
+    n_features: int | None
+    """The most that a decoder's masks and region allow; None if there are neither."""
 
 
 def take_inventory(
-    dataset: BidsDataset | ListedDataset, preprocess: Preprocess, target: Target
+    dataset: BidsDataset | ListedDataset,
+    preprocess: Preprocess,
+    target: Target,
+    across: bool = False,
 ) -> Inventory:
-    """Reads headers, tables and masks, but no run's voxels. One error lists every problem."""
+    """Reads headers, tables and masks. One error lists every problem.
+
+    `across` says that one decoder will see all the subjects.
+    """
     # Once it has freed a large block, glibc reuses the memory of one table for the next instead of
     # returning it to the system. That saves a third of the time.
     np.empty(2**24, np.uint8)
     remarks = Remarks()
     if isinstance(dataset, ListedDataset):
-        sources = find_listed_runs(dataset)
+        sources = without_excluded(find_listed_runs(dataset), dataset.exclude, remarks)
     else:
         sources = find_bids_runs(dataset, remarks)
-    _check_for_repeats(sources, remarks)
+    check_links(sources, remarks)
     events = [remarks.attempt(read_trials, source.events, target) for source in sources]
     inspections = [
         inspection
         for source, trials in zip(sources, events, strict=True)
-        if (inspection := inspect_run(source, trials, dataset, preprocess, remarks))
+        if (inspection := inspect_run(source, trials, dataset, preprocess, target, remarks))
     ]
     labels = {label for trials in events if trials for label in trials.labels if label}
     _require_some(inspections, remarks)
+    check_copies(inspections, remarks)
+    check_usual_clock([(each.trials, each.run) for each in inspections], target, remarks)
 
     preprocess = _resolve_confounds(inspections, preprocess, remarks)
     rehearsed: list[tuple[Run, RunDesign]] = []
@@ -65,11 +79,11 @@ def take_inventory(
     runs = [run for run, _ in rehearsed]
     readable = runs or [inspection.run for inspection in inspections]
     preprocess = resolve_mask(readable, preprocess, remarks)
-    check_voxels(readable, preprocess, remarks)
+    n_features = check_voxels(readable, preprocess, across, remarks)
     remarks.raise_problems()
     _require_some(rehearsed, remarks)
     designs = [design for _, design in rehearsed]
-    return Inventory(runs, remarks.dropped, preprocess, target, remarks.notes, designs)
+    return Inventory(runs, remarks.dropped, preprocess, target, remarks.notes, designs, n_features)
 
 
 def _require_some(runs: Sequence[object], remarks: Remarks) -> None:
@@ -80,28 +94,31 @@ def _require_some(runs: Sequence[object], remarks: Remarks) -> None:
         raise InputError("\n".join(lines))
 
 
-def _check_for_repeats(sources: Sequence[RunFiles], remarks: Remarks) -> None:
-    """A run that is in the study twice would be in the training set that predicts it."""
-    seen: dict[object, str] = {}
-    for source in sources:
-        # DataLad links equal files, such as empty placeholders, to one place.
-        other = seen.setdefault(source.image.resolve(), source.name)
-        if other != source.name and source.image.is_file() and source.image.stat().st_size:
-            remarks.problems.append(
-                f"{source.image} is the image of both {other} and {source.name}. Use it once."
-            )
-
-
 def _resolve_confounds(
     inspections: Sequence[Inspection], given: Preprocess, remarks: Remarks
 ) -> Preprocess:
+    """`auto` means no confounds only where there is no sign that the runs have any."""
     resolved = presets.resolve_confounds(
         given, [list(inspection.confounds) for inspection in inspections]
     )
-    has_tables = any(inspection.run.confounds for inspection in inspections)
-    if has_tables and (given.confounds, resolved.confounds) == ("auto", "none"):
-        remarks.note(
-            "No confounds are removed, as the tables lack fMRIPrep's motion columns. List their "
-            "columns in preprocess.confounds, or write ['*'] for all"
-        )
+    if (given.confounds, resolved.confounds) != ("auto", "none"):
+        return resolved
+    otherwise = (
+        "To remove none, so that motion may be decoded, write `preprocess: {confounds: none}`."
+    )
+    for run in (inspection.run for inspection in inspections):
+        if run.confounds:
+            remarks.stop(
+                "The confounds tables lack the six motion columns, trans_x to rot_z",
+                "List the columns to remove, or write `preprocess: {confounds: ['*']}` for all. "
+                + otherwise,
+                run.name,
+            )
+        elif is_fmripreps(run.image):
+            remarks.stop(
+                "fMRIPrep's images are here, but not their confounds tables",
+                "Copy each *_desc-confounds_timeseries.tsv beside its image or, in a list of "
+                f"runs, give it as `confounds`. {otherwise}",
+                run.name,
+            )
     return resolved

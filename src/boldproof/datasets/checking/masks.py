@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from boldproof.config.preprocess import Preprocess
+from boldproof.datasets.checking.spaces import check_pooling, check_regions
 from boldproof.datasets.masking.brain import make_brain
-from boldproof.datasets.masking.regions import require_same_space
+from boldproof.datasets.masking.regions import require_position, require_same_space
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run, require_one_grid
 
@@ -20,22 +21,37 @@ def resolve_mask(runs: Sequence[Run], preprocess: Preprocess, remarks: Remarks) 
         ]
     if brain != "auto":
         return preprocess
-    if 0 < len(lacking) < len(runs):
-        names = (run.name for run in lacking)
-        remarks.note("The brain mask is computed for all runs, as none is supplied", *names)
-    mask = preprocess.mask.model_copy(update={"brain": "computed" if lacking else "supplied"})
+    masked = {run.subject for run in runs if run.mask}
+    for run in lacking if masked else ():
+        if run.subject in masked:
+            remarks.note("A run with no brain mask takes those of its subject's others", run.name)
+        else:
+            remarks.stop(
+                "Some subjects have brain masks in the images' space, but others have none",
+                "Supply them, or write `preprocess: {mask: {brain: computed}}`.",
+                run.name,
+            )
+    mask = preprocess.mask.model_copy(update={"brain": "supplied" if masked else "computed"})
     return preprocess.model_copy(update={"mask": mask})
 
 
-def check_voxels(runs: Sequence[Run], preprocess: Preprocess, remarks: Remarks) -> None:
-    """Each subject's runs must share a grid, and their masks and region must share a voxel."""
-    by_subject: dict[str, list[Run]] = {}
+def check_voxels(
+    runs: Sequence[Run], preprocess: Preprocess, across: bool, remarks: Remarks
+) -> int | None:
+    """A decoder's runs must share a space and a grid, and their masks and region some voxels.
+
+    Returns the most features that a decoder has, if masks or a region fix them.
+    """
+    by_decoder: dict[str | None, list[Run]] = {}
     for run in runs:
-        by_subject.setdefault(run.subject, []).append(run)
-    for own in by_subject.values():
+        by_decoder.setdefault(None if across else run.subject, []).append(run)
+    for own in by_decoder.values():
+        check_pooling(own, remarks)
         remarks.attempt(require_one_grid, own)
-    for own in {_masking(own): own for own in by_subject.values()}.values():
-        remarks.attempt(_require_a_voxel, own, preprocess)
+    check_regions(runs, remarks)
+    distinct = {_masking(own): own for own in by_decoder.values()}.values()
+    counts = [remarks.attempt(_count_features, own, preprocess) or 0 for own in distinct]
+    return max(counts) if any(run.mask or run.region for run in runs) else None
 
 
 def _masking(runs: Sequence[Run]) -> frozenset[object]:
@@ -43,11 +59,13 @@ def _masking(runs: Sequence[Run]) -> frozenset[object]:
     return frozenset((run.shape, run.affine, run.space, run.mask, run.region) for run in runs)
 
 
-def _require_a_voxel(runs: Sequence[Run], preprocess: Preprocess) -> None:
+def _count_features(runs: Sequence[Run], preprocess: Preprocess) -> int:
     first = runs[0]
-    if first.region:
+    if first.region and "alignment" not in first.checked:
         require_same_space(first.region, first.space)
-    make_brain(
+    for mask in filter(None, (first.mask, first.region)):
+        require_position(first.image, mask)
+    brain = make_brain(
         signals=[],
         reference=first.image,
         masks=[run.mask for run in runs if run.mask],
@@ -55,3 +73,4 @@ def _require_a_voxel(runs: Sequence[Run], preprocess: Preprocess) -> None:
         settings=preprocess.mask,
         voxel_size=preprocess.voxel_size,
     )
+    return int(brain.geometry.mask.sum())

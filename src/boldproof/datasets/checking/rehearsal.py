@@ -1,6 +1,6 @@
 """Each run is taken through cleaning and labelling without its voxels, to see what it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,10 +11,17 @@ from boldproof.datasets.checking.inspection import Inspection
 from boldproof.datasets.cleaning.confounds import base_of
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run
-from boldproof.datasets.sampling.recipe import LEAST_FREEDOM, Recipe, make_recipe, make_timeline
+from boldproof.datasets.sampling.recipe import (
+    LEAST_FREEDOM,
+    Recipe,
+    make_recipe,
+    make_timeline,
+    unseen_trials,
+)
 from boldproof.datasets.targets.events import coinciding, encode, values_of
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
+from boldproof.injection.fmri.scan import Events
 
 
 def rehearse_runs(
@@ -26,7 +33,8 @@ def rehearse_runs(
         with remarks.collecting():
             run = with_regressors(inspection.run, inspection.confounds, preprocess)
             timeline = make_timeline(run, inspection.confounds, preprocess)
-            recipe = make_recipe(run, timeline, encode(inspection.trials, target), target)
+            events = encode(inspection.trials, target)
+            recipe = make_recipe(run, timeline, events, target)
             design = recipe.design
             if len(design.values):
                 _check_freedom(run, recipe, target)
@@ -35,6 +43,7 @@ def rehearse_runs(
                 remarks.dropped.append((run.name, reason))
                 continue
             _note_gaps(run, recipe, target, remarks)
+            remarks.dropped += _lost_trials(inspection, events, recipe, target)
             update = {"controls": controls, "n_samples": len(design.times)}
             rehearsed.append((run.model_copy(update=update), design))
     return rehearsed
@@ -66,12 +75,30 @@ def _why_undecodable(design: RunDesign, target: Target) -> str | None:
     return None
 
 
+def _lost_trials(
+    inspection: Inspection, events: Events, recipe: Recipe, target: Target
+) -> Iterator[tuple[str, str]]:
+    run, trials = inspection.run, inspection.trials
+    unseen = unseen_trials(recipe.timeline, run.tr, events, target)
+    # Of rows that repeat each other one stays, so nothing is lost.
+    decoded_at = events.onset[~np.isnan(events.value)]
+    clashing = coinciding(trials, values_of(trials, target)) & ~np.isin(events.onset, decoded_at)
+    counts = {
+        "the response falls outside the scan, or on volumes that are left out": unseen.sum(),
+        "events at the same time have different values": clashing.sum(),
+    }
+    for reason, count in counts.items():
+        if count:
+            yield f"{count} {'trial' if count == 1 else 'trials'} of {run.name}", reason
+
+
 def _note_tables(inspection: Inspection, run: Run, target: Target, remarks: Remarks) -> None:
     if coinciding(inspection.trials, values_of(inspection.trials, target)).any():
         remarks.note(
             "Events with the same onset and duration count once, or not at all if their values "
             "differ; target.query can select one of them",
             run.name,
+            answer="decoding",
         )
     for name in sorted(set(map(base_of, run.regressors)) & set(inspection.confounds)):
         if not np.isfinite(inspection.confounds[name][1:]).all():
@@ -85,4 +112,4 @@ def _note_gaps(run: Run, recipe: Recipe, target: Target, remarks: Remarks) -> No
     if target.classes:
         sampled = set(design.targets(design.values))
         for name in (name for index, name in enumerate(target.classes) if index not in sampled):
-            remarks.note(f"There is no sample of '{name}'", run.name)
+            remarks.note(f"There is no sample of '{name}'", run.name, answer="decoding")

@@ -1,67 +1,93 @@
-"""When each volume was acquired, and whether the events fit that clock."""
+"""When each volume was acquired."""
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import nibabel as nib
-import numpy as np
 
 from boldproof.config.dataset import LONGEST_TR
+from boldproof.datasets.finding.pipelines import FMRIPREP_IMAGE
+from boldproof.datasets.reading.nifti import open_image
+from boldproof.datasets.reading.tables import read_table
 from boldproof.datasets.remarks import Remarks
-from boldproof.datasets.runs import Run, RunFiles
-from boldproof.datasets.targets.events import Trials
+from boldproof.datasets.runs import Run, RunFiles, if_checked
 from boldproof.errors import InputError
 
 SECONDS_PER_UNIT = {8: 1.0, 16: 1e-3, 24: 1e-6}
 """By NIfTI's code for the unit of time."""
 TIME_UNIT_BITS = 0b111000
 SHORTEST_TR = 0.02
-FMRIPREP_IMAGES = ("preproc", "smoothAROMAnonaggr")
-MOST_LATE_SHARE = 0.25
-"""More events than this after the run's end mean a wrong clock rather than a scan cut short."""
+MOST_SLIP = 0.5
+"""Seconds by which two TRs may part over a whole run, and still be one TR rounded in two ways."""
 
 
 def repetition_time(
-    source: RunFiles, metadata: Mapping[str, Any], header: nib.AnalyzeHeader, remarks: Remarks
-) -> float:
+    source: RunFiles,
+    given: float | None,
+    metadata: Mapping[str, Any],
+    image: nib.AnalyzeImage,
+    remarks: Remarks,
+) -> tuple[float, bool]:
+    """The TR, and whether two of the study, the sidecar and the header agree on it."""
+    in_header, in_sidecar = _header_tr(image.header), metadata.get("RepetitionTime")
+
+    def agrees(tr: float, other: Any) -> bool:
+        is_tr = _is_within(other, SHORTEST_TR, LONGEST_TR)
+        return is_tr and math.isclose(tr, other, abs_tol=MOST_SLIP / image.shape[3])
+
+    if given:
+        is_confirmed = agrees(given, in_header) or agrees(given, in_sidecar)
+        if not is_confirmed and (stated := in_sidecar or in_header):
+            text = f"The study's TR of {given:g} s overrules the files' {stated}"
+            remarks.note(text, source.name, answer="decoding")
+        return given, is_confirmed
     if "VolumeTiming" in metadata:
         raise InputError(
             f"{source.image} has VolumeTiming in its sidecar: its volumes are not evenly spaced, "
             "which is not supported. If they are evenly spaced, give dataset.tr."
         )
-    unit = SECONDS_PER_UNIT.get(int(header.get("xyzt_units", 0)) & TIME_UNIT_BITS)
-    step = float(f"{header['pixdim'][4]:.7g}")
-    in_header = step * (unit or (1e-3 if step > LONGEST_TR else 1.0))
     if "RepetitionTime" in metadata:
         tr = _seconds(metadata, "RepetitionTime", source, SHORTEST_TR, LONGEST_TR)
-        if not math.isclose(tr, in_header, rel_tol=1e-3):
-            text = f"The sidecar's TR of {tr:g} s is used; the header says {in_header:g} s"
-            remarks.note(text, source.name)
-        return tr
-    # Programs that know no TR, such as fslmerge, leave a 1, and some call it seconds.
-    if not SHORTEST_TR <= in_header <= LONGEST_TR or step == 1:
+        if in_header and not agrees(tr, in_header):
+            remarks.stop(
+                f"The sidecar gives a TR of {tr:g} s, but the header says {in_header:g} s",
+                f"Look it up in the scan's protocol, and write `dataset: {{tr: {tr:g}}}` or "
+                f"`dataset: {{tr: {in_header:g}}}`.",
+                source.name,
+            )
+        return tr, in_header is not None
+    if in_header is None:
         raise InputError(
-            f"{source.image}: no sidecar gives RepetitionTime, and the header's {in_header:g} s is "
-            "not to be trusted. Give dataset.tr, in seconds."
+            f"{source.image}: no sidecar gives RepetitionTime, and the header's "
+            f"{image.header['pixdim'][4]:g} is not to be trusted. Give dataset.tr, in seconds."
         )
     remarks.note(f"No sidecar gives a TR, so the header's {in_header:g} s is used", source.name)
-    return in_header
+    return in_header, False
+
+
+def _header_tr(header: nib.AnalyzeHeader) -> float | None:
+    """None unless it is believable."""
+    unit = SECONDS_PER_UNIT.get(int(header.get("xyzt_units", 0)) & TIME_UNIT_BITS)
+    step = float(f"{header['pixdim'][4]:.7g}")
+    tr = step * (unit or (1e-3 if step > LONGEST_TR else 1.0))
+    # Programs that know no TR, such as fslmerge, leave a 1, and some call it seconds.
+    return tr if SHORTEST_TR <= tr <= LONGEST_TR and step != 1 else None
 
 
 def start_time(source: RunFiles, metadata: Mapping[str, Any], tr: float, remarks: Remarks) -> float:
     """The moment, within the first volume, that slice-timing correction moved every slice to."""
     if "StartTime" in metadata:
         return _seconds(metadata, "StartTime", source, -tr, tr)
-    is_fmripreps = any(f"_desc-{label}_" in source.image.name for label in FMRIPREP_IMAGES)
-    corrected = metadata.get("SliceTimingCorrected", is_fmripreps)
+    corrected = metadata.get("SliceTimingCorrected", bool(FMRIPREP_IMAGE.search(source.image.name)))
     if corrected is not True:
         return 0.0
     slices = metadata.get("SliceTiming")
     if isinstance(slices, list) and slices and all(_is_within(time, 0, tr) for time in slices):
         middle = (min(slices) + max(slices)) / 2
     elif "SliceTimingCorrected" in metadata:
-        middle = tr / 2
+        middle = _acquisition_time(source, metadata, tr) / 2
     else:
         return 0.0
     remarks.note(
@@ -70,6 +96,44 @@ def start_time(source: RunFiles, metadata: Mapping[str, Any], tr: float, remarks
         source.name,
     )
     return middle
+
+
+def _acquisition_time(source: RunFiles, metadata: Mapping[str, Any], tr: float) -> float:
+    """A sparse sequence is silent for the rest of each TR."""
+    if "DelayTime" in metadata:
+        return tr - _seconds(metadata, "DelayTime", source, 0, tr)
+    durations = (metadata.get(key) for key in ("FrameAcquisitionDuration", "AcquisitionDuration"))
+    return next((time for time in durations if time and _is_within(time, 0, tr)), tr)
+
+
+def check_length(run: Run, source: RunFiles, onset_shift: float, remarks: Remarks) -> None:
+    """A derivative that lost volumes is on another clock than the events."""
+    acquired = _n_acquired(source)
+    if acquired in (None, run.n_volumes) or "length" in run.checked:
+        return
+    cut = ((acquired or 0) - run.n_volumes) * run.tr
+    if cut > 0 and 0 <= round(run.start_time - onset_shift - cut, 6) < run.tr:
+        return
+    at_start = f"If the first ones were cut, write `target: {{onset_shift: {-cut:g}}}`. "
+    remarks.stop(
+        f"The preprocessed image has {run.n_volumes} volumes, but {acquired} were acquired, so "
+        "the labels would slip",
+        "If volumes were censored, as XCP-D does, use the whole image with `preprocess: {scrub: "
+        f"{{fd: 0.5}}}}`. {at_start if cut > 0 else ''}"
+        + if_checked("length", "the onsets fit the preprocessed image"),
+        run.name,
+    )
+
+
+def _n_acquired(source: RunFiles) -> int | None:
+    """The raw image need not have been fetched."""
+    with suppress(InputError, IndexError):
+        if source.raw_image:
+            return int(open_image(source.raw_image).shape[3])
+    with suppress(InputError):
+        if source.outliers:
+            return len(read_table(source.outliers))
+    return None
 
 
 def _seconds(
@@ -85,59 +149,3 @@ def _seconds(
 
 def _is_within(value: Any, low: float, high: float) -> bool:
     return type(value) in (int, float) and low <= value <= high
-
-
-def check_clock(trials: Trials, run: Run, remarks: Remarks) -> None:
-    """Refuses events that cannot be in seconds from the start of this run."""
-    length = run.n_volumes * run.tr
-    _check_units(trials, run)
-    outside = (trials.onset >= length) | (trials.onset + np.nan_to_num(trials.duration) < -run.tr)
-    if outside.mean() > MOST_LATE_SHARE:
-        raise InputError(
-            f"{trials.path}: {outside.sum()} of {len(outside)} events, with onsets from "
-            f"{trials.onset[0]:g} to {trials.onset[-1]:g} s, lie outside the {length:g} s of "
-            f"{run.image.name} ({run.n_volumes} volumes of {run.tr:g} s). Check the TR, and that "
-            "onsets count from the first volume (see target.onset_shift). If the scan was cut "
-            "short, remove those events or leave the run out."
-        )
-    if outside.any():
-        remarks.note("Some events lie outside the scan", run.name)
-    if _ends_early(trials, length):
-        remarks.note("The events end long before the scan: check the TR and onsets", run.name)
-    if trials.n_untimed:
-        remarks.note("Events with no onset are left out", run.name)
-    if np.isnan(trials.duration).any():
-        remarks.note("Events with no duration are taken as instants", run.name)
-
-
-def _check_units(trials: Trials, run: Run) -> None:
-    length = run.n_volumes * run.tr
-    if unit := _other_unit_of_onsets(trials, run.tr, length):
-        raise InputError(
-            f"{trials.path}: the last onset is {trials.onset[-1]:g} but the run lasts {length:g} s."
-            f" Onsets must be in seconds; these look like {unit}."
-        )
-    steps, duration = np.diff(np.unique(trials.onset)), np.nan_to_num(trials.duration)
-    overlap = steps.size and np.median(duration) > max(15, 10 * float(np.median(steps)))
-    if overlap or duration.max() > 2 * length:
-        raise InputError(
-            f"{trials.path}: events last up to {duration.max():g}, in a run of {length:g} s. "
-            "Durations must be in seconds; these look like milliseconds or end times."
-        )
-
-
-def _other_unit_of_onsets(trials: Trials, tr: float, length: float) -> str | None:
-    onset = trials.onset
-    if np.ptp(onset) > 10 * length:
-        return "milliseconds"
-    if len(np.unique(onset)) < 4 or not _ends_early(trials, length):
-        return None
-    if onset[-1] < length / 50:
-        return "minutes"
-    if np.all(onset == onset.round()) and 0.85 * length < onset[-1] * tr <= length:
-        return "volume numbers. If they are seconds, add a row for the rest at the end of the run"
-    return None
-
-
-def _ends_early(trials: Trials, length: float) -> bool:
-    return bool(np.max(trials.onset + np.nan_to_num(trials.duration)) < 0.6 * length)

@@ -1,18 +1,27 @@
 """Which columns a preset or a list of confounds means in a given run."""
 
 import fnmatch
+import os
+import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from boldproof.config.preprocess import Preprocess, Scrub
 from boldproof.datasets.cleaning.confounds import FD, base_of
-from boldproof.datasets.reading.files import sidecar_of
+from boldproof.datasets.reading.files import natural_order, sidecar_of
 from boldproof.datasets.reading.sidecars import read_json
 from boldproof.datasets.reading.tables import plain
 from boldproof.errors import InputError, suggest
 from boldproof.injection.fmri.quality import MOTION
 
 TISSUES = ("white_matter", "csf")
+COMPCOR_MASKS = {"combined": "a", "CSF": "c", "WM": "w"}
+SINGLE_TISSUE = ("c_comp_cor_00", "w_comp_cor_00")
+"""A table that has these keeps `a_comp_cor` for the combined mask."""
+LEADING_COMPONENTS = re.compile(r"[acw]_comp_cor(_00$|.*[*?\[])")
+"""A pattern, or a list from the first on, means a mask's components whatever their numbers."""
+EARLY_COMPONENTS = 6
+"""All that fMRIPrep wrote before 1.4, from the combined mask."""
 NILEARN_SCRUB = Scrub(fd=0.5, std_dvars=1.5, min_segment=5)
 
 
@@ -56,10 +65,13 @@ def regressor_names(
     wanted = list(PRESETS[confounds] if isinstance(confounds, str) else map(_pattern, confounds))
     if confounds == "compcor":
         # The components were found after this filter, so they need it beside them.
-        wanted += _combined_compcor(names, table) + fnmatch.filter(names, "cosine*")
+        wanted += ["a_comp_cor_*", "cosine*"]
     if confounds == "ica_aroma" and "AROMA" not in image.name:
         wanted.append("aroma_motion_*")
-    return tuple(dict.fromkeys(name for item in wanted for name in matching(item, names, table)))
+    counts_components = any(map(LEADING_COMPONENTS.match, wanted))
+    columns = _compcor_names(names, table) if counts_components else {n: n for n in names}
+    found = (name for item in wanted for name in matching(item, list(columns), table))
+    return tuple(dict.fromkeys(columns.get(name, name) for name in found))
 
 
 def _pattern(name: str) -> str:
@@ -84,10 +96,28 @@ def is_available(name: str, names: Collection[str]) -> bool:
     return name in names or base_of(name) in names or (name == FD and set(MOTION) <= set(names))
 
 
-def _combined_compcor(names: Sequence[str], table: Path) -> list[str]:
-    """The anatomical components of white matter and CSF together, the only kind before 1.4."""
-    components = matching("a_comp_cor_*", names, table)
-    if not sidecar_of(table).exists():
-        return components
-    described = read_json(sidecar_of(table))
-    return [n for n in components if described.get(n, {}).get("Mask", "combined") == "combined"]
+def _compcor_names(names: Sequence[str], table: Path) -> dict[str, str]:
+    """Each column by the name that it would have since fMRIPrep 21.
+
+    From 1.4 to 20.2, `a_comp_cor` numbers the components of three masks in one series, in an order
+    that changed, and only the sidecar tells them apart.
+    """
+    components = fnmatch.filter(names, "a_comp_cor_*")
+    sidecar = sidecar_of(table)
+    described = read_json(sidecar) if os.path.lexists(sidecar) else {}
+    masks = {
+        name: about["Mask"]
+        for name, about in described.items()
+        if name.startswith("a_comp_cor_") and isinstance(about, dict) and "Mask" in about
+    }
+    if not masks and len(components) > EARLY_COMPONENTS and not set(SINGLE_TISSUE) & set(names):
+        raise InputError(
+            f"{sidecar} is missing or names no masks. Without it, the components of white matter "
+            "and CSF together cannot be told from those of each alone. Copy it from fMRIPrep's "
+            "output, or write `preprocess: {confounds: basic}`."
+        )
+    renamed = {name: name for name in names if name not in masks}
+    for mask, letter in COMPCOR_MASKS.items():
+        own = sorted((name for name in masks if masks[name] == mask), key=natural_order)
+        renamed |= {f"{letter}_comp_cor_{k:02}": n for k, n in enumerate(own) if n in names}
+    return renamed

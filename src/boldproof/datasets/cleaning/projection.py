@@ -11,11 +11,21 @@ COLUMNS_AT_ONCE = 2048
 ROUNDING = 4 * np.finfo(np.float32).eps
 
 
-def drift_regressors(n_volumes: int, tr: float, preprocess: Preprocess) -> Floats:
-    """A constant, the trend, and the cosines slower than the cut-off."""
+def drift_regressors(n_volumes: int, tr: float, preprocess: Preprocess, given: Floats) -> Floats:
+    """A constant, the trend, and the cosines slower than the cut-off.
+
+    `given` holds any cosines among the confounds. fMRIPrep's span only the steady volumes, and
+    with a second basis they would remove far faster signal too. So they take the place of ours,
+    unless the cut-off asks for more.
+    """
     position = (np.arange(n_volumes) + 0.5) / n_volumes
-    n_cosines = min(n_volumes - 1, int(2 * n_volumes * tr * (preprocess.high_pass or 0)))
-    cosines = np.cos(np.pi * np.outer(position, np.arange(n_cosines + 1)))
+    per_volume = 2 * tr * (preprocess.high_pass or 0)
+    n_steady = np.count_nonzero(given.any(axis=1))
+    if given.size and given.shape[1] >= int(n_steady * per_volume) - 1:  # As fMRIPrep counts.
+        cosines = np.column_stack([np.ones(n_volumes), given])
+    else:
+        n_cosines = min(n_volumes - 1, int(n_volumes * per_volume))
+        cosines = np.cos(np.pi * np.outer(position, np.arange(n_cosines + 1)))
     return np.column_stack([cosines, position - 0.5]) if preprocess.detrend else cosines
 
 

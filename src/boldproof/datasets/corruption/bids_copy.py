@@ -17,6 +17,7 @@ import numpy as np
 from boldproof.config.target import Target
 from boldproof.datasets.corruption.events_table import event_columns
 from boldproof.datasets.finding.layout import Layout
+from boldproof.datasets.finding.pipelines import dataset_root
 from boldproof.datasets.reading.files import sidecar_of
 from boldproof.datasets.reading.nifti import open_image
 from boldproof.datasets.reading.sidecars import read_metadata
@@ -103,11 +104,6 @@ class BidsCopy:
             return read_metadata(filter(Path.exists, [beside]))
         layouts = (self._layout(dataset_root(run.event_files[0])), own)
         return read_metadata(f.path for layout in layouts for f in layout.inherited(image, kind))
-
-
-def dataset_root(file: Path) -> Path:
-    """The top of the dataset that holds a file; for a loose file, its folder."""
-    return next(p for p in file.parents if not re.fullmatch(r"func|(sub|ses)-\w+", p.name))
 
 
 def _stems(runs: Sequence[Run]) -> dict[str, str]:

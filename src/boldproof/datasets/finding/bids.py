@@ -6,25 +6,24 @@ from functools import cached_property
 from pathlib import Path
 
 from boldproof.config.dataset import BidsDataset
-from boldproof.datasets.finding.folders import (
-    NO_DERIVATIVES,
-    derivative_roots,
-    has_subjects,
-    raw_root,
-)
-from boldproof.datasets.finding.layout import BidsFile, Layout, most_particular
+from boldproof.datasets.finding.folders import has_subjects, raw_root
+from boldproof.datasets.finding.layout import EVENTS, IMAGE, BidsFile, Layout, most_particular
+from boldproof.datasets.finding.pipelines import choose_pipeline
 from boldproof.datasets.finding.selection import (
+    EXCLUDED,
     Ambiguous,
     choose_versions,
     is_excluded,
     run_filter,
+    unknown_exclusion,
     wanted_subjects,
 )
 from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import RunFiles
 from boldproof.errors import InputError
 
-IMAGE, EVENTS = "bold.nii", "events.tsv"
+FIRST_VERSION = {"echo": "1", "part": "mag"}
+"""An image that combines echoes has the timing of the first."""
 
 
 @dataclass(frozen=True)
@@ -59,23 +58,13 @@ def open_folders(dataset: BidsDataset) -> Folders:
     raw = raw_root(dataset.path)
     if not raw.is_dir():
         raise InputError(f"dataset.path: there is no folder {raw}. Check the path.")
-    roots = derivative_roots(dataset)
-    if not roots and dataset.derivatives and dataset.derivatives != NO_DERIVATIVES:
-        raise InputError(
-            f"dataset.derivatives: there is no folder with sub-* folders at "
-            f"{dataset.path / dataset.derivatives}. A relative path starts at dataset.path."
-        )
-    if not roots and not has_subjects(raw):
+    pipeline = choose_pipeline(dataset)
+    if not pipeline and not has_subjects(raw):
         raise InputError(
             f"dataset.path: {raw} has no sub-* folders, so it is not the top of a BIDS dataset. "
             "For images in another layout, list them in a dataset of kind runs."
         )
-    pipelines = [Layout(root) for root in roots]
-    useful = [layout for layout in pipelines if layout.of_runs(IMAGE)]
-    useful = useful or [layout for layout in pipelines if _has_side_files(layout)]
-    if len(useful) > 1:
-        raise Ambiguous("derivatives", (_shortest(layout.root, dataset.path) for layout in useful))
-    return Folders((Layout(raw), *useful))
+    return Folders((Layout(raw), pipeline) if pipeline else (Layout(raw),))
 
 
 def find_bids_runs(dataset: BidsDataset, remarks: Remarks) -> list[RunFiles]:
@@ -96,11 +85,12 @@ def find_bids_runs(dataset: BidsDataset, remarks: Remarks) -> list[RunFiles]:
     misnamed = (path for layout in folders.layouts for path in layout.misnamed)
     remarks.dropped += [(path.name, "its name does not follow BIDS") for path in misnamed]
     if not any("desc" in image.entities or "space" in image.entities for image in images):
-        remarks.note("The images are used as they are, with no motion correction or registration")
+        text = "The images are used as they are, with no motion correction or registration"
+        remarks.note(text, answer="decoding")
     sources = []
     for image in images:
-        if any(is_excluded(image, pattern) for pattern in dataset.exclude):
-            remarks.dropped.append((image.run_name, "it is in dataset.exclude"))
+        if any(is_excluded(image.entities, pattern) for pattern in dataset.exclude):
+            remarks.dropped.append((image.run_name, EXCLUDED))
         elif events := most_particular(folders.inherited(image, EVENTS)):
             sources.append(_source(image, events, folders))
         else:
@@ -124,11 +114,8 @@ def _only_task(folders: Folders, remarks: Remarks) -> tuple[str, ...]:
 
 def _check_exclusions(patterns: Sequence[str], files: Sequence[BidsFile]) -> None:
     for pattern in patterns:
-        if not any(is_excluded(file, pattern) for file in files):
-            raise InputError(
-                f"dataset.exclude: '{pattern}' fits no run. Write parts of a name such as "
-                f"{files[0].run_name}."
-            )
+        if not any(is_excluded(file.entities, pattern) for file in files):
+            raise unknown_exclusion(pattern, files[0].run_name)
 
 
 def _without_image(
@@ -161,6 +148,9 @@ def _source(image: BidsFile, events: Path, folders: Folders) -> RunFiles:
     ]
     brain = replace(image, entities={**image.entities, "desc": "brain"})
     masks = _in_space_of(image, folders.inherited(brain, "mask.nii"))
+    first = replace(image, entities={**FIRST_VERSION, **image.entities})
+    raw = [file.path for file in folders.layouts[0].beside(image, IMAGE)]
+    outliers = (file.path for file in folders.layouts[-1].beside(image, "outliers.tsv"))
     return RunFiles(
         subject=image.entities["sub"],
         name=image.run_name,
@@ -169,32 +159,22 @@ def _source(image: BidsFile, events: Path, folders: Folders) -> RunFiles:
         confounds=tables[0].path if tables else None,
         mask=next((f.path for f in masks[::-1] if f.entities.get("desc") == "brain"), None),
         anatomy=_anatomy(image, folders.layouts[-1]),
-        space=image.entities.get("space"),
-        sidecars=tuple(file.path for file in folders.inherited(image, "bold.json")),
+        space=image.space,
+        sidecars=tuple(file.path for file in folders.inherited(first, "bold.json")),
+        raw_image=raw[0] if raw and image.path not in raw else None,
+        outliers=next(outliers, None),
     )
 
 
 def _in_space_of(image: BidsFile, files: list[BidsFile]) -> list[BidsFile]:
-    return [file for file in files if file.entities.get("space") == image.entities.get("space")]
+    return [file for file in files if file.space == image.space]
 
 
 def _anatomy(image: BidsFile, layout: Layout) -> Path | None:
     """fMRIPrep names no space in the T1w image that defines the space `T1w`."""
-    space = image.entities.get("space")
     fitting = (
         file.path
         for file in layout.anatomies(image)
-        if file.entities.get("space", "T1w") == space and file.entities.get("desc") == "preproc"
+        if (file.space or "T1w") == image.space and file.entities.get("desc") == "preproc"
     )
     return next((path for path in fitting if path.exists() and path.stat().st_size), None)
-
-
-def _has_side_files(layout: Layout) -> bool:
-    kinds = ("timeseries.tsv", "regressors.tsv", "mask.nii")
-    files = (file for kind in kinds for file in layout.of_runs(kind))
-    return any(file.entities.get("desc") in ("confounds", "brain") for file in files)
-
-
-def _shortest(folder: Path, dataset: Path) -> str:
-    start = dataset.absolute()
-    return str(folder.relative_to(start) if folder.is_relative_to(start) else folder)

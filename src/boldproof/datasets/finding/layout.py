@@ -18,8 +18,10 @@ from boldproof.names import file_stem
 
 NAME = re.compile(
     r"(?P<pairs>(?:[a-zA-Z]+-[^_]+_)*)"
-    r"(?P<suffix>bold|events|timeseries|regressors|mask|T1w)\.(?P<format>nii|nii\.gz|tsv|json)"
+    r"(?P<suffix>bold|events|timeseries|regressors|outliers|mask|T1w)"
+    r"\.(?P<format>nii|nii\.gz|tsv|json)"
 )
+IMAGE, EVENTS = "bold.nii", "events.tsv"
 LOOKS_LIKE_A_RUN = re.compile(r"sub-.*_bold(?!ref)[^.]*\.nii(\.gz)?", re.IGNORECASE)
 ENTITIES = load_schema().objects.entities
 RAW_ENTITIES = [ENTITIES[name].name for name in load_schema().rules.files.raw.func.func.entities]
@@ -42,6 +44,12 @@ class BidsFile:
     @cached_property
     def identity(self) -> tuple[tuple[str, str], ...]:
         return tuple((key, self.entities[key]) for key in IDENTITY if key in self.entities)
+
+    @property
+    def space(self) -> str | None:
+        """Each cohort of a template is a space of its own, such as `MNIInfant+2`."""
+        parts = [self.entities[key] for key in ("space", "cohort") if key in self.entities]
+        return "+".join(parts) or None
 
     @property
     def run_name(self) -> str:

@@ -1,11 +1,13 @@
 """Which of a BIDS folder's runs, and which version of each, a study asks for."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from boldproof.config.dataset import BidsDataset
 from boldproof.datasets.finding.layout import BidsFile, without_zeros
 from boldproof.datasets.reading.files import natural_order
 from boldproof.datasets.remarks import Remarks
+from boldproof.datasets.runs import RunFiles
 from boldproof.errors import InputError, suggest
 
 FILTERS = {"task": "task", "subject": "sub", "session": "ses", "acquisition": "acq", "run": "run"}
@@ -13,9 +15,11 @@ VERSIONS = {
     "description": "desc",
     "echo": "echo",
     "space": "space",
+    "cohort": "cohort",
     "resolution": "res",
     "reconstruction": "rec",
 }
+EXCLUDED = "it is in dataset.exclude"
 PREFERRED = {"desc": ("preproc", None), "echo": (None,), "part": ("mag", None)}
 """Taken without asking: fMRIPrep's main output, the combined echoes, and the magnitude."""
 
@@ -48,9 +52,30 @@ def wanted_subjects(dataset: BidsDataset, present: set[str]) -> set[str]:
     return set().union(*found) if dataset.subject else present
 
 
-def is_excluded(file: BidsFile, pattern: str) -> bool:
+def is_excluded(entities: Mapping[str, str], pattern: str) -> bool:
     pairs = (pair.partition("-") for pair in pattern.split("_"))
-    return all(without_zeros(file.entities.get(k, "_")) == without_zeros(v) for k, _, v in pairs)
+    return all(without_zeros(entities.get(k, "_")) == without_zeros(v) for k, _, v in pairs)
+
+
+def without_excluded(
+    sources: Sequence[RunFiles], patterns: Sequence[str], remarks: Remarks
+) -> list[RunFiles]:
+    """For listed runs, which have no entities but those of the names that they were given."""
+    excluded = set()
+    for pattern in patterns:
+        entities = {s.name: dict(re.findall(r"([a-z]+)-([^_]+)", s.name)) for s in sources}
+        names = {name for name, own in entities.items() if is_excluded(own, pattern)}
+        if not names:
+            raise unknown_exclusion(pattern, sources[0].name)
+        excluded |= names
+    remarks.dropped += [(name, EXCLUDED) for name in sorted(excluded)]
+    return [source for source in sources if source.name not in excluded]
+
+
+def unknown_exclusion(pattern: str, example: str) -> InputError:
+    return InputError(
+        f"dataset.exclude: '{pattern}' fits no run. Write parts of a name such as {example}."
+    )
 
 
 def choose_versions(dataset: BidsDataset, images: Sequence[BidsFile]) -> list[BidsFile]:

@@ -8,11 +8,19 @@ from typing import Any
 from boldproof.datasets.reading.files import require_file
 from boldproof.errors import InputError
 
+POINTERS = (b"/annex/objects/", b"version https://git-lfs")
+
 
 def read_json(path: Path) -> dict[str, Any]:
     require_file(path)
+    stored = path.read_bytes()
+    if not stored.strip() or stored.startswith(POINTERS):
+        raise InputError(
+            f"{path} is empty, or stands for content that was not fetched. Copy it again, or fetch "
+            "it with `datalad get` or `git lfs pull`. If it has nothing to say, remove it."
+        )
     try:
-        content = json.loads(path.read_bytes() or b"{}")
+        content = json.loads(stored)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}. Repair it.") from error
     if not isinstance(content, dict):

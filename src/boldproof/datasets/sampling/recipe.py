@@ -1,5 +1,6 @@
 """How a run's volumes become samples, worked out from its tables alone."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,12 +16,14 @@ from boldproof.datasets.sampling.weights import (
     least_squares_separate,
     trial_of_volumes,
     well_seen,
+    windows,
 )
 from boldproof.datasets.targets.hrf import PEAK, trial_responses
 from boldproof.inference.design import RunDesign
 from boldproof.injection.fmri.scan import Events
 from boldproof.types import AnyArray, Bools, Floats, Ints
 
+COSINE = re.compile(r"cosine_?\d+")
 LEAST_FREEDOM = 2
 """The volumes that must be left over when the regressors have taken one each."""
 
@@ -64,11 +67,14 @@ def make_timeline(
     usable = usable_volumes(confounds, run.n_volumes, preprocess)
     if lost is not None:
         usable &= ~lost
-    matrix = regressors(confounds, run.regressors, run.n_volumes)
+    cosines = [name for name in run.regressors if COSINE.fullmatch(name)]
+    matrix = regressors(confounds, [n for n in run.regressors if n not in cosines], run.n_volumes)
     # A regressor for a single volume would leave a labelled row of zeros: censor it instead.
     is_spike = np.count_nonzero(matrix, axis=0) == 1
     kept = np.flatnonzero(usable & ~matrix[:, is_spike].any(axis=1))
-    drift = drift_regressors(run.n_volumes, run.tr, preprocess)
+    drift = drift_regressors(
+        run.n_volumes, run.tr, preprocess, regressors(confounds, cosines, run.n_volumes)
+    )
     return Timeline(kept, run.start_time + run.tr * kept, drift[kept], matrix[kept][:, ~is_spike])
 
 
@@ -108,6 +114,16 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
         rows=np.flatnonzero(decoded),
     )
     return Recipe(timeline, shared, pick, design)
+
+
+def unseen_trials(timeline: Timeline, tr: float, events: Events, target: Target) -> Bools:
+    """The trials to decode whose responses the usable volumes miss."""
+    decoded = ~np.isnan(events.value)
+    if target.hrf:
+        responses = trial_responses(timeline.times, events.onset, events.duration, target.hrf)
+        return decoded & ~well_seen(responses, tr, events.duration, target.hrf)
+    inside, _ = windows(timeline.times, tr, events.onset + (target.lag or 0), events.duration)
+    return decoded & ~inside.any(axis=0)
 
 
 def _lagged(

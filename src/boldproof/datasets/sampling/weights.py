@@ -20,11 +20,16 @@ def trial_of_volumes(times: Floats, tr: float, onset: Floats, duration: Floats) 
     """
     if not len(onset):
         return np.full(len(times), -1)
-    reach = np.maximum(duration, tr) / 2
-    offset = times[:, None] + TIE - (onset + duration / 2)
-    inside = (offset >= -reach) & (offset < reach)
+    inside, offset = windows(times, tr, onset, duration)
     nearest = np.where(inside, np.abs(offset), np.inf).argmin(axis=1)
     return np.where(inside.any(axis=1), nearest, -1)
+
+
+def windows(times: Floats, tr: float, onset: Floats, duration: Floats) -> tuple[Bools, Floats]:
+    """Volumes × trials: whether the volume falls in the trial, and how long after its middle."""
+    reach = np.maximum(duration, tr) / 2
+    offset = times[:, None] + TIE - (onset + duration / 2)
+    return (offset >= -reach) & (offset < reach), offset
 
 
 def block_means(trial: Ints, block: Ints) -> tuple[Floats, Ints]:

@@ -75,6 +75,7 @@ def resolve_study(study: Study) -> Resolved:
         dropped=data.dropped,
         notes=notes,
         n_features=data.n_features,
+        is_counted=data.is_counted,
         units=units,
         has_group_maps=has_group_maps,
         models=models,

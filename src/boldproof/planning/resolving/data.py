@@ -14,6 +14,7 @@ from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.study import Study
 from boldproof.config.target import Target
 from boldproof.datasets.checking.inventory import take_inventory
+from boldproof.datasets.masking.regions import read_brain_mask
 from boldproof.datasets.reading.nifti import UNPLACED, open_image, states_sides
 from boldproof.datasets.remarks import Note
 from boldproof.datasets.rows.arrays import label_arrays
@@ -24,6 +25,7 @@ from boldproof.errors import InputError
 from boldproof.files import partial_of
 from boldproof.inference.design import RunDesign
 from boldproof.names import digest
+from boldproof.inference.folds import parse_method
 from boldproof.planning.cache.code import CodeIndex
 from boldproof.planning.guard import absolute, claim
 
@@ -38,7 +40,8 @@ class Data:
     """With no choice left open."""
     designs: list[RunDesign]
     n_features: int
-    """An estimate."""
+    is_counted: bool
+    """Whether `n_features` was counted, as in a mask, and not estimated from the images' size."""
     runs: list[Run] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     """The files of a dataset that has no runs."""
@@ -56,14 +59,23 @@ def find_data(study: Study) -> Data:
     return _find_runs(dataset, study)
 
 
+def asks_across(study: Study) -> bool:
+    """Whether the study asks for one decoder across its subjects."""
+    leaves_subjects_out = bool(study.cv.method) and parse_method(study.cv.method or "")[0] == "lnso"
+    if study.cv.subjects == "within" and leaves_subjects_out:
+        raise InputError(f"cv: {study.cv.method} decodes across subjects. Remove cv.subjects.")
+    return leaves_subjects_out or study.cv.subjects == "across"
+
+
 def _find_runs(dataset: BidsDataset | ListedDataset, study: Study) -> Data:
-    found = take_inventory(dataset, study.preprocess, study.target)
+    found = take_inventory(dataset, study.preprocess, study.target, asks_across(study))
     voxels = max(_n_voxels(run, found.preprocess.voxel_size) for run in found.runs)
     return Data(
         found.preprocess,
         found.target,
         found.designs,
-        n_features=math.ceil(BRAIN_SHARE * voxels),
+        n_features=found.n_features or math.ceil(BRAIN_SHARE * voxels),
+        is_counted=bool(found.n_features),
         runs=found.runs,
         dropped=found.dropped,
         notes=found.notes,
@@ -77,7 +89,7 @@ def _n_voxels(run: Run, voxel_size: float | None) -> float:
 
 def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
     _refuse_settings_for_runs(dataset, study)
-    notes = []
+    notes, is_counted = [], True
     if isinstance(dataset, ArraysDataset):
         labels, shape = label_arrays(dataset.path, study.target)
         files, n_features, has_grid = [dataset.path], math.prod(shape), len(shape) in (2, 3)
@@ -85,8 +97,11 @@ def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
         labels, maps = label_images(dataset, study.target, named=())
         files = files_of(maps)
         images, has_grid = [open_image(file) for file in files], True
-        n_features = math.ceil(BRAIN_SHARE * math.prod(images[0].shape[:3]))
-        files += filter(None, (dataset.path / dataset.table, mask_of(dataset)))
+        grid, mask = (*images[0].shape, 1, 1)[:3], mask_of(dataset)
+        n_features, is_counted = math.ceil(BRAIN_SHARE * math.prod(grid)), bool(mask)
+        if mask:
+            n_features = int(read_brain_mask(mask, grid, images[0].affine).sum())
+        files += filter(None, (dataset.path / dataset.table, mask))
         if not all(map(states_sides, images)):
             notes.append(Note(UNPLACED, "regions"))
         if dataset.images:
@@ -108,6 +123,7 @@ def _find_rows(dataset: ArraysDataset | ImagesDataset, study: Study) -> Data:
         target,
         list(designs),
         n_features,
+        is_counted,
         files=files,
         dropped=dropped,
         notes=notes,

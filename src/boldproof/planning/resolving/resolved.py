@@ -69,7 +69,8 @@ class Resolved(BaseModel):
     dropped: list[tuple[str, str]]
     notes: list[Note]
     n_features: int
-    """An estimate."""
+    is_counted: bool
+    """Whether `n_features` was counted, as in a mask, and not estimated from the images' size."""
     units: list[Unit]
     has_group_maps: bool
     models: list[ResolvedModel]

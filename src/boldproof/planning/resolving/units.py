@@ -5,15 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from boldproof.config.study import Study
+from boldproof.datasets.checking.masks import check_voxels
+from boldproof.datasets.remarks import Remarks
 from boldproof.datasets.runs import Run, is_template, require_one_grid
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
-from boldproof.inference.folds import LEAVE_ONE_RUN_OUT, RunInfo, parse_method, plan_folds
+from boldproof.inference.folds import LEAVE_ONE_RUN_OUT, RunInfo, plan_folds
 from boldproof.inference.permutations import Place, choose_null, find_cohorts, match_orders
 from boldproof.inference.permutations.sharing import by_subject
 from boldproof.names import GROUP
-from boldproof.planning.resolving.data import Data
+from boldproof.planning.resolving.data import Data, asks_across
 from boldproof.planning.resolving.resolved import Unit
+from boldproof.types import AnyArray
 
 MOST_LEFT_OUT_SINGLY = 16
 
@@ -29,8 +32,10 @@ def plan_units(study: Study, data: Data) -> list[Unit]:
             "Decoding across subjects needs two or more, but there is one. "
             "Remove cv.subjects, and use leave-one-run-out or N-fold."
         )
-    if data.runs:
-        require_one_grid(data.runs)
+    if data.runs and not asks_across(study):
+        remarks = Remarks()
+        check_voxels(data.runs, data.preprocess, True, remarks)
+        remarks.raise_problems()
     if len({run.region for run in data.runs}) > 1:
         raise InputError(
             "One decoder across subjects needs one region. Remove {subject} from preprocess.mask."
@@ -48,25 +53,25 @@ def shares_a_space(runs: Sequence[Run]) -> bool:
 
 
 def _is_across(study: Study, data: Data) -> bool:
-    leaves_subjects_out = bool(study.cv.method) and parse_method(study.cv.method or "")[0] == "lnso"
-    if study.cv.subjects == "within" and leaves_subjects_out:
-        raise InputError(f"cv: {study.cv.method} decodes across subjects. Remove cv.subjects.")
-    if study.cv.subjects:
-        return study.cv.subjects == "across"
+    if asks_across(study) or study.cv.subjects:
+        return asks_across(study)
     values: dict[str, list[float]] = {}
     for design in data.designs:
         values.setdefault(design.subject, []).extend(design.values.tolist())
     distinct = [len(set(own)) for own in values.values()]
     is_between_subjects = max(distinct) == 1
     is_paired = data.target.kind == "classes" and distinct == list(map(len, values.values()))
-    return leaves_subjects_out or (len(values) > 1 and (is_between_subjects or is_paired))
+    return len(values) > 1 and (is_between_subjects or is_paired)
 
 
 def _plan_subjects(subjects: dict[str, list[RunDesign]], study: Study, data: Data) -> list[Unit]:
     """Without a null, a score may come from drift alone, so it stays out of the group's."""
     shared = match_orders(data.designs, data.target.kind == "classes")
     cohorts = find_cohorts(data.designs, shared)
-    units = [_plan_unit(name, designs, shared, study, data) for name, designs in subjects.items()]
+    remarks = Remarks()
+    planned = (remarks.attempt(_plan_unit, *own, shared, study, data) for own in subjects.items())
+    units = list(filter(None, planned))
+    remarks.raise_problems()
     can_test = any(unit.is_testable for unit in units)
     for unit in units:
         unit.cohort, unit.in_group = cohorts.get(unit.name), unit.is_testable or not can_test
@@ -88,6 +93,7 @@ def _plan_unit(
                 "that all have the same target. Each class needs two runs, subjects or stretches "
                 "of a run at least: add data, or choose other classes or another cv.method."
             )
+    _require_every_class(name, targets, data)
     null = choose_null(designs, data.target.kind == "classes", shared)
     return Unit(
         name=name,
@@ -99,6 +105,18 @@ def _plan_unit(
         is_testable=null.scheme is not None,
         shared={design.run: shared[design.run] for design in designs if design.run in shared},
     )
+
+
+def _require_every_class(name: str, targets: AnyArray, data: Data) -> None:
+    classes = data.target.classes or ()
+    if lacking := [label for index, label in enumerate(classes) if index not in targets]:
+        others = ", ".join(label for label in classes if label not in lacking)
+        leaving = f"`dataset: {{exclude: [sub-{name}]}}` or " if data.runs and name != GROUP else ""
+        raise InputError(
+            f"sub-{name} has no sample of {', '.join(map(repr, lacking))}, so its score would be "
+            f"held against the wrong chance level. Write {leaving}"
+            f"`target: {{classes: [{others}]}}`."
+        )
 
 
 def _default_method(designs: list[RunDesign]) -> str:
