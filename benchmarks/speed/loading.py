@@ -132,12 +132,18 @@ def inventory_row(root, n_subjects):
 
 def write_study(root, n_subjects):
     write_run(root / "model", (4, 4, 4), 240, n_columns=256)
+    rng = np.random.default_rng(0)
     for subject in (f"sub-{number:03d}" for number in range(n_subjects)):
         folder = root / "study" / subject / "func"
         folder.mkdir(parents=True)
         for run in range(1, 9):
             for file in (root / "model").iterdir():
-                (folder / file.name.replace(STEM, f"{subject}_task-t_run-{run}")).hardlink_to(file)
+                own = folder / file.name.replace(STEM, f"{subject}_task-t_run-{run}")
+                if file.name.endswith(BOLD):  # One scan may not be two runs.
+                    signal = rng.normal(1000, 10, (4, 4, 4, 240)).astype(np.float32)
+                    nib.Nifti1Image(signal, AFFINE).to_filename(own)
+                else:
+                    own.hardlink_to(file)
     return root / "study"
 
 

@@ -10,6 +10,7 @@ from boldproof.conditions import Condition
 from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.inputs import on_disk
+from boldproof.datasets.quality.likeness import RunImage
 from boldproof.datasets.runs import Run
 from boldproof.decoding.fold import n_outputs
 from boldproof.errors import InputError
@@ -157,12 +158,13 @@ class Graph:
         }
         masking = MakeMask(
             signals=list(signals.values()),
-            reference=runs[0].image,
+            runs=[RunImage(run.subject, run.name, run.image) for run in runs],
             masks=[run.mask for run in runs if run.mask],
             region=runs[0].region,
             settings=preprocess.mask,
             voxel_size=preprocess.voxel_size,
             space=runs[0].space,
+            is_aligned="alignment" in runs[0].checked,
         )
         mask = self.add(masking, self._size(runs=runs), Batch({"sub": unit.name}))
         subjects = []

@@ -7,6 +7,7 @@ from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
 from boldproof.datasets.geometry import Geometry
 from boldproof.datasets.masking.brain import Brain, make_brain
+from boldproof.datasets.quality.likeness import RunImage, check_likeness
 from boldproof.datasets.reading.signal import cache_signal
 from boldproof.datasets.rows.arrays import label_arrays, read_arrays
 from boldproof.datasets.rows.images import label_images, read_images
@@ -44,30 +45,34 @@ class Masked(Output):
 
 
 class MakeMask(Stage[Masked]):
-    """The voxels that one decoder sees in every run and condition."""
+    """The voxels that one decoder sees in every run and condition, if its runs can be pooled."""
 
     rule = "load"
 
     signals: list[Signal]
-    reference: Path
+    runs: list[RunImage]
     masks: list[Path]
     region: Path | None
     settings: Mask
     voxel_size: float | None
     space: str | None
+    is_aligned: bool
+    """Whether the user vouches for it."""
 
     def run(self) -> Masked:
-        return Masked(
-            make_brain(
-                [signal.path for signal in self.signals],
-                reference=self.reference,
-                masks=self.masks,
-                region=self.region,
-                settings=self.settings,
-                voxel_size=self.voxel_size,
-                space=self.space,
-            )
+        signals = [signal.path for signal in self.signals]
+        brain = make_brain(
+            signals,
+            reference=self.runs[0].image,
+            masks=self.masks,
+            region=self.region,
+            settings=self.settings,
+            voxel_size=self.voxel_size,
+            space=self.space,
+            names=[run.name for run in self.runs],
         )
+        check_likeness(self.runs, signals, brain, is_aligned=self.is_aligned)
+        return Masked(brain)
 
     def cost(self, size: Size) -> Cost:
         return Cost(5e-10 * sum(size.signals), max(size.signals), 20 * size.features)

@@ -24,8 +24,8 @@ from boldproof.datasets.runs import Run
 from boldproof.errors import InputError
 from boldproof.files import partial_of
 from boldproof.inference.design import RunDesign
-from boldproof.names import digest
 from boldproof.inference.folds import parse_method
+from boldproof.names import digest
 from boldproof.planning.cache.code import CodeIndex
 from boldproof.planning.guard import absolute, claim
 
