@@ -8,6 +8,7 @@ import json
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 from threadpoolctl import threadpool_limits
 
@@ -17,11 +18,13 @@ from boldproof.names import CONTROL
 from boldproof.planning.plan import plan_study
 from boldproof.planning.steps import describe
 
-SHARED = ("load", "prepare", "inject", "fit")
+SHARED = ("load", "prepare", "inject", "fit", "segment")
 
 if __name__ == "__main__":
     plan = plan_study(parse_study(json.load(sys.stdin)))
-    with plan.started(), threadpool_limits(1):
+    # The null maps count, as the scripts make them too. The MRF that follows them does not.
+    no_regions = patch("boldproof.stages.segment.segment_on", return_value=None)
+    with plan.started(), threadpool_limits(1), no_regions:
         worker = Worker(plan.folder)
         for step in plan.pending():
             if step.job.rule in SHARED and f"model-{CONTROL}" not in step.label:
