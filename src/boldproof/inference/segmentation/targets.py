@@ -6,13 +6,14 @@ No model takes part, so these null maps cost one product and hold for every deco
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from boldproof.decoding.patterns import centre, correlate
+from boldproof.decoding.patterns import centre, reciprocal
 from boldproof.types import AnyArray, Floats
 
 # The samples are copied this many values at a time, which fit in a processor's cache.
-BLOCK_VALUES = 2**21
-FEWEST_FEATURES = 1024
+BLOCK_VALUES = 2**19
+FEWEST_FEATURES = 256
 
 
 def target_maps(parts: Sequence[Floats], targets: AnyArray, n_classes: int) -> Iterator[Floats]:
@@ -33,10 +34,20 @@ def target_maps(parts: Sequence[Floats], targets: AnyArray, n_classes: int) -> I
 
 
 def _correlations(parts: Sequence[Floats], series: AnyArray) -> Floats:
+    """0 where either is constant."""
+    n = series.shape[1]
+    # A trial's samples share their target in every labelling, so they are added up first.
+    starts = np.flatnonzero(np.r_[True, (series[:, 1:] != series[:, :-1]).any(axis=0)])
+    adding = csr_array((np.ones(n, np.float32), np.arange(n), np.r_[starts, n]))
+    columns = np.array(series.T, np.float64)
+    columns *= reciprocal(centre(columns)[1]) / n
+    weights = columns[starts].T.astype(np.float32)
+
     maps = np.empty((len(series), parts[0].shape[1]), np.float32)
-    width = max(BLOCK_VALUES // series.shape[1], FEWEST_FEATURES)
+    width = max(BLOCK_VALUES // n, FEWEST_FEATURES)
     for start in range(0, maps.shape[1], width):
         block = np.s_[:, start : start + width]
         X = np.concatenate([part[block] for part in parts])
-        maps[block] = correlate(series, X, centre(X)[1])
+        sd = centre(X)[1]
+        maps[block] = weights @ (adding @ X * reciprocal(sd))
     return maps
