@@ -33,14 +33,14 @@ def test_extended_effects_in_smooth_noise_get_twice_the_voxelwise_power():
 
 
 def test_a_real_decoder_under_shared_noise():
-    fdp, power = np.mean([judge_study(Case(1.5, 0.3), number) for number in range(4)], axis=0)
+    fdp, power, *_ = np.mean([judge_study(Case(1.5, 0.3), n)[0] for n in range(4)], axis=0)
     assert fdp <= 0.07
     assert power > 0.5
 
 
-def test_a_very_strong_effect_keeps_its_regions_with_the_fewest_permutations():
-    case = Case(10.0, 0.1, runs=6, volumes=70, permutations=19)
-    fdp, power = np.mean([judge_study(case, number) for number in range(3)], axis=0)
+def test_a_very_strong_effect_keeps_its_regions_with_the_fewest_null_maps():
+    case = Case(10.0, 0.1, runs=6, volumes=70, null_maps=19)
+    fdp, power, *_ = np.mean([judge_study(case, number)[0] for number in range(3)], axis=0)
     assert fdp <= 0.07
     assert power > 0.9
 

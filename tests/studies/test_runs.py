@@ -94,14 +94,14 @@ def test_one_decoder_across_subjects(study, tiny):
     assert results.row()["mean"] > 0.8
 
 
-def test_a_costly_model_is_permuted_on_clean_data_only(study, tiny):
+def test_a_costly_model_is_permuted_on_clean_data_only_yet_has_regions_throughout(study, tiny):
     model = {"name": "ridge", "kind": "sklearn.linear_model.RidgeClassifier"}
     noise = {"name": "noise", "error": "thermal_noise", "sweep": {"tsnr": [30]}}
     results = study(dataset=tiny, models=[model], scenarios=[noise], draws=1, metrics=["f1_macro"])
     assert results.row("f1_macro", "ridge").p_value == 1 / 20
     assert results.map("dseg", model="ridge").any()
     noisy = results.table("summary", model="ridge", scenario="noise")
-    assert noisy.metric.tolist() == ["f1_macro", "map_r"]
+    assert noisy.metric.tolist() == ["f1_macro", "map_r", "dice_clean", "dice_truth"]
     assert noisy.p_value.isna().all()
 
 

@@ -407,10 +407,10 @@ $defs:
         type: integer
       null_maps:
         default: 200
-        description: 'The first so many relabellings also make the null maps. Corrupted conditions run
-          only
+        description: 'Relabellings that make the null maps, against which regions are found. They need
+          no refit.
 
-          these.'
+          A corrupted condition''s p-value also rests on at most this many.'
         maximum: 2000
         minimum: 1
         title: Null Maps
@@ -665,7 +665,7 @@ $defs:
         description: 'Replaces `inference.permutations`. Where each one costs a whole refit, the default
           is the
 
-          fewest that can reach `inference.fdr`.'
+          fewest that can reach p = 0.05.'
         title: Permutations
       permute:
         anyOf:
@@ -675,8 +675,7 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: 'The conditions that get a p-value and regions: by default `all`, or `clean` where
-          each
+        description: 'The conditions that get a p-value: by default `all`, or `clean` where each
 
           permutation costs a whole refit.'
         title: Permute

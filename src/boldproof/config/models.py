@@ -18,9 +18,9 @@ class ModelSettings(Settings):
     """`elasticnet`, `mlp`, `cnn`, or the import path of a scikit-learn estimator."""
     permutations: int | None = Field(default=None, ge=0, le=100_000)
     """Replaces `inference.permutations`. Where each one costs a whole refit, the default is the
-    fewest that can reach `inference.fdr`."""
+    fewest that can reach p = 0.05."""
     permute: Literal["clean", "all"] | None = None
-    """The conditions that get a p-value and regions: by default `all`, or `clean` where each
+    """The conditions that get a p-value: by default `all`, or `clean` where each
     permutation costs a whole refit."""
     save: bool = False
     """Keep each fold's network, fitted to clean data, as a `.keras` file."""

@@ -260,7 +260,8 @@ class Graph:
         ]
         maps = None
         if model.name != CONTROL:
-            segmenting = Segment(fits, splits, fitting.null_maps, self.study.inference.fdr)
+            inference, seed = self.study.inference, self.study.seed
+            segmenting = Segment(fits, train, splits, inference.null_maps, inference.fdr, seed)
             maps = self.add(segmenting, size, job, **condition.entities)
         return Outcome(condition, fits, maps)
 
@@ -272,7 +273,7 @@ class Graph:
             options=model.options,
             features="controls" if model.name == CONTROL else "X",
             permutations=model.permutations if is_clean else nulls,
-            null_maps=0 if model.name == CONTROL else nulls,
+            null_maps=0,
             save=model.save and is_clean,
             seed=self.study.seed,
             is_cheap=model.is_cheap,

@@ -1,13 +1,15 @@
 """`segment`: one condition's maps, and their regions where there are nulls to judge them by."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 
 from boldproof.datasets.geometry import Geometry
 from boldproof.inference import segmentation
+from boldproof.inference.permutations import relabel
 from boldproof.inference.segmentation import Segmentation
-from boldproof.stages.fit import Fitted, mean_patterns
+from boldproof.stages.fit import Fitted
+from boldproof.stages.samples import Samples
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after
 from boldproof.types import Floats, Ints
@@ -17,7 +19,8 @@ class Segmented(Output):
     """One model's maps in one condition."""
 
     maps: dict[str, Floats]
-    """Outputs × features: the pattern, and weights or attributions."""
+    """Outputs × features: the pattern, weights or attributions and, on a grid, each voxel's
+    `correlation` with the target."""
     geometry: Geometry | None
     regions: list[Segmentation] | None
     """One per output."""
@@ -30,49 +33,80 @@ class Segmented(Output):
 
 
 class Segment(Stage[Segmented]):
-    """The mean of one decoder's folds."""
+    """The mean of one decoder's folds, and where both it and the target stand out.
+
+    The null maps are the voxels' correlations with permuted targets. They need no fit, so they are
+    made here and never saved.
+    """
 
     rule = "segment"
 
     fits: list[Fitted]
+    samples: list[Samples]
+    """Those that the decoder trained on, a subject each."""
     splits: Splits
     null_maps: int
     fdr: float
+    seed: int
 
     def run(self) -> Segmented:
         skip_after(self.fits)
         if not (folds := [maps for fitted in self.fits for maps in fitted.maps]):
             raise Skipped("No fold is left.")
         maps = {name: np.mean([fold[name] for fold in folds], axis=0) for name in folds[0]}
-        geometry, fdr = self.splits.geometry, self.fdr
-        bare = Segmented(maps, geometry, regions=None, why_not="")
-        if geometry is None:
-            return bare
-        if self.splits.null.scheme is None:
-            return replace(bare, why_not="This design allows no permutation test, so no null maps.")
-        patterns = mean_patterns(self.fits, len(folds))
-        real, nulls = patterns[0], patterns[1:]
-        if len(nulls) < (fewest := segmentation.fewest_nulls(fdr)):
-            need = f"A false discovery rate of {fdr:g} needs {fewest} null maps"
-            return replace(bare, why_not=f"{need}; there are {len(nulls)}.")
-        regions = [
-            segment_on(geometry, values, nulls[:, k], fdr, correlations=True)
-            for k, values in enumerate(real)
-        ]
-        return replace(bare, regions=regions)
+        if (geometry := self.splits.geometry) is None:
+            return Segmented(maps, None, regions=None, why_not="")
+        why_not, real, regions = self._why_not(), [], []
+        outputs = self._target_maps(0 if why_not else self.null_maps)
+        for pattern, correlations in zip(maps["pattern"], outputs, strict=True):
+            real.append(correlations[0].copy())
+            if not why_not:
+                regions.append(
+                    segment_on(
+                        geometry,
+                        real[-1],
+                        correlations[1:],
+                        self.fdr,
+                        correlations=True,
+                        cap=pattern,
+                    )
+                )
+        return Segmented(maps | {"correlation": np.array(real)}, geometry, regions or None, why_not)
 
     def cost(self, size: Size) -> Cost:
-        return segmenting_cost(size, self.null_maps, len(self.fits))
+        """Outputs are segmented one after another."""
+        one = segmenting_cost(size._replace(outputs=1), self.null_maps, len(self.fits))
+        seconds = size.outputs * (one.seconds + 1e-9 * size.matrix)
+        return Cost(seconds, one.memory + size.matrix + 20 * size.maps, size.outputs * one.disk)
+
+    def _why_not(self) -> str:
+        if self.splits.null.scheme is None:
+            return "This design allows no permutation test, so no null maps."
+        if self.null_maps < (fewest := segmentation.fewest_nulls(self.fdr)):
+            need = f"A false discovery rate of {self.fdr:g} needs {fewest} null maps"
+            return f"{need}; there are {self.null_maps}. Raise inference.null_maps."
+        return ""
+
+    def _target_maps(self, nulls: int) -> Iterator[Floats]:
+        designs = [design for part in self.samples for design in part.designs]
+        targets = relabel(self.splits.null, designs, nulls, self.seed)
+        parts = [Samples.at(part.path).X for part in self.samples]  # not kept
+        return segmentation.target_maps(parts, targets, self.splits.n_classes)
 
 
 def segmenting_cost(size: Size, null_maps: int, inputs: int) -> Cost:
-    memory = size.maps * (12 * null_maps + 10 * inputs)
-    return Cost(0.05 + 1.2e-7 * size.maps * null_maps, memory, 10 * size.maps)
+    memory = size.maps * (6 * null_maps + 600 + 10 * inputs)
+    return Cost(0.05 + 3e-8 * size.maps * null_maps, memory, 10 * size.maps)
 
 
 def segment_on(
-    geometry: Geometry, values: Floats, nulls: Floats, fdr: float, correlations: bool = False
+    geometry: Geometry,
+    values: Floats,
+    nulls: Floats,
+    fdr: float,
+    correlations: bool = False,
+    cap: Floats | None = None,
 ) -> Segmentation:
     return segmentation.segment(
-        values, nulls, geometry.mask, geometry.voxel_size, fdr, correlations=correlations
+        values, nulls, geometry.mask, geometry.voxel_size, fdr, correlations=correlations, cap=cap
     )

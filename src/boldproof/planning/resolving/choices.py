@@ -109,7 +109,7 @@ def _resolve_model(settings: ModelSettings, study: Study, n_classes: int) -> Res
         raise InputError("`save` is for networks. Other models' weights are in maps/. Remove it.")
     permutations = study.inference.permutations
     if not model.cheap_permutations:
-        permutations = min(permutations, fewest_nulls(min(study.inference.fdr, SIGNIFICANCE)))
+        permutations = min(permutations, fewest_nulls(SIGNIFICANCE))
     if settings.permutations is not None:
         permutations = settings.permutations
     return ResolvedModel(

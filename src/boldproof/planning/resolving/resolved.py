@@ -42,7 +42,7 @@ class ResolvedModel(BaseModel):
     permutations: int
     """On clean data."""
     null_maps: int
-    """On clean data, and the permutations of each corrupted condition if it has any."""
+    """The permutations of each corrupted condition, if it has any."""
     permutes_all: bool
     is_cheap: bool
     needs_tensorflow: bool
