@@ -64,11 +64,14 @@ def corrupting(subject, scenario, draw):
     return lambda run, scan: corrupt_run(scan, scenario, 0, draw, run.name, names)
 
 
-@pytest.mark.parametrize("room", [0, 200_000, 10**9])
-@pytest.mark.parametrize("in_region", [False, True])
-def test_sharing_changes_no_number(subject, monkeypatch, room, in_region):
+@pytest.mark.parametrize("room", [100_000, 10**9])
+@pytest.mark.parametrize("features", ["brain", "region", "smoothed"])
+def test_sharing_changes_no_number(subject, monkeypatch, room, features):
     monkeypatch.setattr(sampling, "SHARED_BYTES", room)
-    if in_region:
+    if features == "smoothed":
+        smoothing = subject.preprocess.model_copy(update={"smoothing": 20})
+        subject = replace(subject, preprocess=smoothing)
+    if features == "region":
         geometry = subject.brain.geometry
         half = replace(geometry, mask=geometry.mask & (np.arange(10) > 4))
         subject = replace(subject, brain=replace(subject.brain, geometry=half))
@@ -77,7 +80,9 @@ def test_sharing_changes_no_number(subject, monkeypatch, room, in_region):
     for scenario, draw in CONDITIONS:
         corrupt = corrupting(subject, scenario, draw)
         made = subject.sample(corrupt, needs_grid(scenario))
-        scans = [(corrupt(run, scan), run) for run, scan in subject.whole_scans()]
+        scans = [
+            (corrupt(run, scan), run) for run, scan in replace(subject, memo=None).whole_scans()
+        ]
         scans = [(scan, run) for scan, run in scans if scan]
         parts = [make_samples(scan, run, *settings) for scan, run in scans]
         for name in ("X", "controls"):
@@ -91,7 +96,7 @@ def test_sharing_changes_no_number(subject, monkeypatch, room, in_region):
 def test_noise_is_drawn_once_for_the_runs_that_fit(subject, monkeypatch, runs_kept):
     drawn, unit_noise = [], thermal._unit_noise
     monkeypatch.setattr(thermal, "_unit_noise", lambda *given: counted(drawn, unit_noise(*given)))
-    monkeypatch.setattr(sampling, "SHARED_BYTES", runs_kept * 8 * 60 * subject.brain.voxels.sum())
+    monkeypatch.setattr(sampling, "SHARED_BYTES", runs_kept * 4 * 60 * subject.brain.voxels.sum())
     subject = replace(subject, memo={})
     for level in (20, 10, 5):
         subject.sample(corrupting(subject, NOISE.at(level), 1))

@@ -61,7 +61,7 @@ class RunSource:
 
     def cost(self, size: Size) -> Cost:
         """Of one `draw`."""
-        shared = min(SHARED_BYTES, 2 * sum(size.signals))
+        shared = min(SHARED_BYTES, sum(size.signals))
         memory = 3 * max(size.signals) + 1.25 * size.matrix + shared
         return Cost(1.5e-9 * sum(size.signals), memory, size.matrix)
 

@@ -22,8 +22,8 @@ from boldproof.injection.fmri.quality import measure
 from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Floats
 
-SHARED_BYTES = 600_000_000
-"""The most that a memo holds. Runs beyond it are worked out anew for each condition."""
+SHARED_BYTES = 400_000_000
+"""The most noise that a memo holds. Runs beyond it draw theirs anew at each level."""
 
 Corrupt = Callable[[Run, Scan], Scan | None]
 
@@ -46,7 +46,7 @@ class SubjectRuns:
     preprocess: Preprocess
     target: Target
     memo: dict[str, Any] | None = None
-    """If given, the last subject's runs and noise are kept here for their next condition.
+    """If given, the last subject's tables and noise are kept here for their next condition.
 
     No result depends on it. The files must not change meanwhile.
     """
@@ -63,16 +63,7 @@ class SubjectRuns:
 
     def clean_scans(self) -> Iterator[tuple[Run, Scan]]:
         """Each run, cut down to the voxels that its features rest on."""
-        kept = self._kept_scans()
-        room = SHARED_BYTES
-        for place, run in enumerate(self.runs):
-            room -= 2 * 4 * run.n_volumes * self.voxels.voxels.size  # Signal and noise, in float32.
-            if kept is None or room < 0:
-                yield run, self._cut_down(self._whole_scan(place))
-                continue
-            if place == len(kept):
-                kept.append(replace(self._cut_down(self._whole_scan(place)), memo={}))
-            yield run, kept[place]
+        return ((run, self._cut_down(scan)) for run, scan in self.whole_scans())
 
     def sample(self, corrupt: Corrupt | None = None, needs_grid: bool = False) -> Sampled:
         """The runs that `corrupt` leaves. With `needs_grid`, it is given whole volumes."""
@@ -82,6 +73,8 @@ class SubjectRuns:
         def parts() -> Iterator[Samples]:
             scans = self.whole_scans() if needs_grid else self.clean_scans()
             for signal, (run, clean) in zip(self.signals, scans, strict=True):
+                # Only the built-in noise is known to leave a memo true of the clean run.
+                clean = replace(clean, memo=None) if needs_grid else clean
                 if (scan := corrupt(run, clean) if corrupt else clean) is not None:
                     previews.extend([] if previews else [self._preview(scan, signal)])
                     scan = self._cut_down(scan) if needs_grid else scan
@@ -93,20 +86,25 @@ class SubjectRuns:
         return Sampled(join(parts(), len(self.runs)), measures, previews[0] if previews else None)
 
     def whole_scans(self) -> Iterator[tuple[Run, Scan]]:
-        return ((run, self._whole_scan(place)) for place, run in enumerate(self.runs))
+        kept, room = self._kept_scans(), SHARED_BYTES
+        used = self.brain.voxels if self.is_voxelwise else None
+        for place, (run, path) in enumerate(zip(self.runs, self.signals, strict=True)):
+            room -= np.float32().nbytes * run.n_volumes * np.count_nonzero(self.brain.voxels)
+            if place == len(kept):
+                scan = open_scan(run, path, self.brain, self.target)
+                memo: dict[str, Any] | None = {} if self.memo is not None and room >= 0 else None
+                dummies = self.preprocess.dummy_volumes
+                kept.append(replace(scan, used=used, dummy_volumes=dummies, memo=memo))
+            # Mapped anew, so that the pages that are read do not stay in memory.
+            yield run, replace(kept[place], signal=load_signal(path))
 
-    def _kept_scans(self) -> list[Scan] | None:
-        if self.memo is None or not self.is_voxelwise:
-            return None
+    def _kept_scans(self) -> list[Scan]:
+        if self.memo is None:
+            return []
         subject = self.runs, self.signals, self.preprocess, self.target, self.brain.voxels.tobytes()
         if self.memo.get("subject") != subject:
             self.memo.update(subject=subject, scans=[])
         return self.memo["scans"]
-
-    def _whole_scan(self, place: int) -> Scan:
-        scan = open_scan(self.runs[place], self.signals[place], self.brain, self.target)
-        used = self.brain.voxels if self.is_voxelwise else None
-        return replace(scan, used=used, dummy_volumes=self.preprocess.dummy_volumes)
 
     def _cut_down(self, scan: Scan) -> Scan:
         if not self.is_voxelwise:
