@@ -98,13 +98,17 @@ class _FromSource(SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
-def forget_edited_code() -> None:
-    """So that a notebook's next run imports users' modules anew, if anything they read changed."""
+def forget() -> None:
+    """So that a notebook's next study imports users' modules anew, and notes its own reads."""
+    for name in _imported:
+        sys.modules.pop(name, None)
+    for noted in (_imported, _read, _written):
+        noted.clear()
+
+
+def forget_if_edited() -> None:
     if any(signature(file) != was for file, was in _read.items() if file not in _written):
-        for name in _imported:
-            sys.modules.pop(name, None)
-        _imported.clear()
-        _read.clear()
+        forget()
 
 
 def note_reads(folder: Path, stamps: Collection[str], known: Collection[str]) -> None:

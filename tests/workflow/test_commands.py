@@ -175,7 +175,7 @@ def test_the_study_is_found_among_the_options(typed, files, others):
 
 
 @pytest.mark.parametrize(
-    "typed", ["-n", "-nc1", "--executor dryrun", "--dry", "--dag", "--lint", "--report r.html"]
+    "typed", ["-n", "-nc1", "--executor dryrun", "--dryrun", "--dag", "--lint", "--report r.html"]
 )
 def test_options_that_run_nothing_are_known_however_they_are_spelt(typed):
     assert not parse_options(typed.split()).executes
@@ -190,7 +190,7 @@ def test_other_options_run(typed):
 def test_a_dry_run_deletes_nothing(project, scans, front):
     project.settings |= {"dataset": {"path": str(scans), "subject": "01"}, "scenarios": []}
     project.run_here()
-    project.settings["dataset"]["subject"] = "02"
+    project.settings["preprocess"] = {"mask": "all"}
     before = project.dates(project.out)
     if front == "boldproof":
         assert "load" in job_table(project.boldproof("run", "study.yaml", "-nc1").stdout)
@@ -211,7 +211,7 @@ def test_a_snakefile_that_includes_the_workflow_runs_its_own_study(project, edit
     (project.path / "Snakefile").write_text(
         f"configfile: 'study.yaml'\n{edit}\ninclude: {str(project.checkout / 'Snakefile')!r}\n"
     )
-    project.python("-m", "snakemake", "--cores", 1, "--until", "load")
+    project.python("-m", "snakemake", "--cores", 1, "all", "--until", "load")
     assert not (project.path / "results").exists()
     study = json.loads((project.out / ".boldproof/plan.json").read_text())["resolved"]["study"]
     assert (study["dataset"]["kind"], study["seed"]) == ("arrays", 7 if edit else 0)
@@ -244,7 +244,7 @@ def test_snakemake_describes_a_finished_study(project):
     project.snakemake()
     graph = project.snakemake("--dag").stdout
     assert "model: enet" in graph
-    assert graph.count("dashed") == len(project.plan().jobs) + 1
+    assert graph.count("dashed") == len(project.plan().jobs)
     assert "Missing metadata" not in project.snakemake("--report", "r.html").stderr
     assert "summary.tsv" in (project.path / "r.html").read_text()
 

@@ -58,10 +58,12 @@ def test_the_schema_tells_good_studies_from_bad():
     assert not validator.is_valid(short | {"inference": {"fdr": 2}})
 
 
-def test_the_linter_is_content_with_the_catalogs_snakefile(project):
+def test_the_catalogs_snakefile_passes_the_linter_and_runs_the_study(project):
     snakefile = project.checkout / "workflow/Snakefile"
     run = project.python("-m", "snakemake", "-s", snakefile, "--configfile", "study.yaml", "--lint")
     assert "Congratulations" in run.stderr
+    run = project.python("-m", "snakemake", "-s", snakefile, "--configfile", "study.yaml", "-n")
+    assert "rule fit:" in run.stdout
 
 
 @pytest.mark.parametrize("source", os.environ.get("BOLDPROOF_INSTALL", "wheel").split())

@@ -3,12 +3,12 @@
 import gzip
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 
-from boldproof import ledger
+from boldproof import ledger, reads
 from boldproof.config.study import Study
 from boldproof.files import atomic
 from boldproof.jobs.process import find_caches_a_home
@@ -110,6 +110,7 @@ class Plan:
         with guard.exclusive(self.folder):
             if self._forced:  # Else older outputs would come back with earlier settings.
                 tidy.remove([*self.stale(), *(self.folder / step.output for step in self._forced)])
+                tidy.remove(self.folder.glob("work/publish/*"))
                 if len(self._forced) == len(self.steps):
                     tidy.remove([self.folder / "work" / "versions"])
                 self._forced.clear()
@@ -162,7 +163,8 @@ def run_in_process(study: Study, *, report: bool = True) -> Plan:
     plan = plan_study(study)
     last = plan.steps[-1]
     find_caches_a_home(plan.folder)
-    with plan.started():
+    with plan.started(), ExitStack() as afterwards:
+        afterwards.callback(reads.forget)
         worker = Worker(plan.folder)
         pending = [step for step in plan.pending() if report or step is not last]
         last_reader = {source: step for step in pending for source in step.inputs}

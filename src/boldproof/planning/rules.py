@@ -87,11 +87,12 @@ class Rules:
         return schedule, path
 
     @property
-    def command(self) -> list[str]:
+    def command(self) -> Callable[..., list[str]]:
         """Under conda, `python` is the environment's, and sees no package of the user's home."""
         python = ["python", "-s"] if self._snakemake.uses_conda else [sys.executable]
         paths = [WORKFLOW / "scripts" / "run_job.py", PACKAGE, self._root, self._results]
-        return [*python, "-P", *map(str, paths)]
+        command = [*python, "-P", *map(str, paths)]
+        return _signed(lambda wildcards: command)  # In plain text, braces would be wildcards.
 
     def inputs(self, rule: str) -> Callable[..., list[str]]:
         return _signed(lambda wildcards: self._inputs(_listing(rule, wildcards)))

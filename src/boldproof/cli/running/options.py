@@ -46,7 +46,7 @@ class Options:
             try:
                 parsed: argparse.Namespace = parse_args(self.for_snakemake)[1]
             except SystemExit:
-                raise InputError(said.getvalue().strip().rpartition("\n")[2]) from None
+                raise InputError(said.getvalue().rpartition("error: ")[2].strip()) from None
             except Exception as error:  # Each kind of bad profile raises another.
                 raise InputError(str(error)) from error
         return parsed
@@ -58,7 +58,7 @@ class Options:
 
     @property
     def is_dry_run(self) -> bool:
-        return self.parsed.executor == "dryrun"
+        return self.parsed.dryrun or self.parsed.executor == "dryrun"
 
     @property
     def executes(self) -> bool:

@@ -58,7 +58,7 @@ class Record(BaseModel):
 
 
 def resolve_once(study: Study, last: Record | None, *, hurry: bool = False) -> Record:
-    reads.forget_edited_code()
+    reads.forget_if_edited()
     listing = _list_inputs(study)
     if last and last.is_current(listing):
         return last
