@@ -33,7 +33,10 @@ class Findings(View):
         self.subjects = [name for decoder in self.decoders for name in decoder.subjects]
         self.members = [decoder.name for decoder in self.decoders if len(self.decoders) > 1]
         """The subjects of a group that were decoded one by one."""
-        self.example = self.decoders[0].name
+        self.left_out = [decoder.name for decoder in self.decoders if not decoder.in_group]
+        """Those of them who have no valid null, and are in none of the group's results."""
+        self.in_group = [decoder for decoder in self.decoders if decoder.in_group]
+        self.example = self.in_group[0].name
         """Whose folds are shown, where a summary of subjects has none."""
         self.all_models = {model.name: model for model in self.analysis.models}
         self.models = [name for name in self.all_models if name != CONTROL]

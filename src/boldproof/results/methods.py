@@ -21,6 +21,16 @@ METHOD = Method(
         "(after Stelzer et al., 2013), which tests for an effect in at least one subject (Allefeld "
         "et al., 2016)."
     ),
+    own_orders="No subjects were found to share an order of trials beyond chance.",
+    shared_orders=(
+        "Of the subjects, $n saw an order of trials that others saw too. Runs that shared an order "
+        "were relabelled alike, and subjects who were linked by such runs took the same labelling "
+        "in each of the group’s null means."
+    ),
+    shared_regions=(
+        "A region also had to pass a second segmentation: of the t map of the subjects’ "
+        "correlations with the target, against the same t maps under the shared relabellings."
+    ),
     group_interval="The group’s 95% interval came from the spread of the subjects’ scores.",
     group_meaning=GROUP_METHOD,
     pattern=(

@@ -209,6 +209,10 @@ class Method(Record):
     regions: str
     null_maps: str
     group_regions: str
+    own_orders: str = ""
+    shared_orders: str = ""
+    shared_regions: str = ""
+    """These three are empty where subjects' orders of trials were not compared."""
 
 
 class Provenance(Record):

@@ -108,11 +108,25 @@ def tests(findings: Findings) -> Iterator[str]:
         if findings.members:
             n = max(len(findings.score(model).null) for model in findings.all_models)
             yield findings.fill_in(findings.method.group_test, n=f"{n:,}")
+            yield from _group(findings)
     else:
         yield "No permutation test was made."
     if np.isfinite(findings.score().ci_low):
         method = findings.method
         yield findings.fill_in(method.group_interval if findings.members else method.interval)
+
+
+def _group(findings: Findings) -> Iterator[str]:
+    method = findings.method
+    if sharing := sum(decoder.cohort is not None for decoder in findings.in_group):
+        yield findings.fill_in(method.shared_orders, n=f"{sharing:,}")
+    elif method.own_orders:
+        yield method.own_orders
+    if left_out := findings.left_out:
+        yield (
+            f"The group’s results leave out {count(len(left_out), 'subject')} "
+            f"({listing(left_out, MOST_IN_METHODS)}) whose design allowed no permutation test."
+        )
 
 
 def regions(findings: Findings) -> Iterator[str]:
@@ -133,6 +147,8 @@ def regions(findings: Findings) -> Iterator[str]:
         yield findings.fill_in(method.null_maps, whose=whose, n=n, model=model)
     if group:
         yield findings.fill_in(method.group_regions, n=f"{group[0].nulls:,}")
+        if any(decoder.cohort for decoder in findings.in_group):
+            yield method.shared_regions
 
 
 def errors(findings: Findings) -> Iterator[str]:

@@ -52,7 +52,7 @@ def _performance(findings: Findings, score: Score) -> str:
     else:
         task = f"{len(classes)} classes" if classes else quoted(findings.target)
     if findings.members:
-        task += f" within each of {len(findings.members)} subjects"
+        task += f" within each of {count(len(findings.in_group), 'subject')}"
     elif len(findings.subjects) > 1:
         task += f" across {len(findings.subjects)} subjects"
     mean = "mean " if findings.members else ""
@@ -82,7 +82,7 @@ def _test(findings: Findings, score: Score) -> tuple[str, str]:
 
 
 def _why_untested(findings: Findings, score: Score) -> str:
-    null = findings.decoders[0].null
+    null = findings.in_group[0].null
     if null.scheme is None:
         return null.description
     return "" if np.isnan(score.mean) else "There is no p-value, as no permutations were asked for."
@@ -116,13 +116,13 @@ def _unscored(findings: Findings, score: Score) -> Iterator[str]:
     """The subjects that a group's mean lacks."""
     if not findings.members or np.isnan(score.mean):
         return
-    members = [decoder.name for decoder in findings.decoders if decoder.in_group]
+    members = [decoder.name for decoder in findings.in_group]
     means = zip(members, score.per_fold, strict=True)
     if lacking := [subject for subject, mean in means if np.isnan(mean)]:
         yield (
             f"The {wording.metric(findings.metric)} is undefined for "
             f"{count(len(lacking), 'subject')} ({listing(lacking)}), so the group’s score and test "
-            f"are of the other {len(findings.members) - len(lacking)}."
+            f"are of the other {len(members) - len(lacking)}."
         )
 
 
@@ -162,9 +162,12 @@ def _null(findings: Findings, score: Score) -> Iterator[str]:
     nulls = {decoder.name: decoder.null for decoder in findings.decoders}
     untested = [name for name, null in nulls.items() if null.scheme is None]
     if 0 < len(untested) < len(nulls):
+        fate = "They count in the mean score, but not as evidence."
+        if findings.left_out:
+            fate = "They are left out of the group’s score, curves and maps."
         yield (
             f"{count(len(untested), 'subject')} ({listing(untested)}) had no valid permutation "
-            "test. They were left out of the group’s results."
+            f"test. {fate} For subject {untested[0]}: {nulls[untested[0]].description}"
         )
     if not is_tested(score):
         return
