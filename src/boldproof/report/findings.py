@@ -114,7 +114,8 @@ class Findings(View):
     @property
     def n_samples(self) -> int:
         found = self.details().predictions
-        return int(found.confusion.sum()) if self.classes else len(found.true)
+        others = sum(decoder.n_samples for decoder in self.decoders if not decoder.in_group)
+        return others + (int(found.confusion.sum()) if self.classes else len(found.true))
 
     @property
     def n_features(self) -> str:
