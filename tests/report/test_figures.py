@@ -13,7 +13,7 @@ from PIL import Image
 from boldproof import open_results
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.simulation import SPACE, simulate
-from boldproof.report import sections
+from boldproof.report import brains, sections
 from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, glass, slices
 from boldproof.report.findings import Findings
@@ -60,14 +60,28 @@ def test_the_glass_brain_shows_a_region_where_it_is_in_millimetres(degrees):
     brain = SimpleNamespace(
         affine=affine, pattern=lambda **_: -0.5 * labels, labels=lambda **_: labels
     )
-    glass.glass_brain((figure := Figure()).add_subplot(), brain, None)
+    glass.glass_brain(ax := Figure().add_subplot(), brain, None)
     centre = nib.affines.apply_affine(affine, (6, 31, 21))
-    images = [image for ax in figure.axes for image in ax.images]
-    for axis, image in zip(range(3), images, strict=True):
+    for axis, image in zip(range(3), ax.images, strict=True):
         values, (left, right, bottom, top) = image.get_array(), image.get_extent()
         down, across = (np.argwhere(values.filled(0) == -0.5).mean(axis=0) + 0.5) / values.shape
         place = left + across * (right - left), top + down * (bottom - top)
         assert place == pytest.approx(np.delete(centre, axis), abs=1.5)
+
+
+def test_the_glass_brain_s_outlines_and_the_template_are_nilearn_s():
+    from nilearn.datasets import MNI152_FILE_PATH
+    from nilearn.plotting.glass_brain import plot_brain_schematics
+
+    assert brains.nilearn_file(brains.TEMPLATE) == MNI152_FILE_PATH
+    for direction, view in zip("xyz", glass.OUTLINES, strict=True):
+        plot_brain_schematics(ax := Figure().add_subplot(), direction)
+        theirs = [
+            (p.get_transform() - ax.transData).transform(p.get_path().vertices) for p in ax.patches
+        ]
+        ours = [path.vertices for path, _ in glass.strokes(view)]
+        points = (np.sort(np.concatenate(paths), axis=0) for paths in (ours, theirs))
+        np.testing.assert_allclose(*points, atol=1e-6)
 
 
 def test_the_breaking_point_lies_on_the_drawn_curve(planted):

@@ -1,6 +1,7 @@
 """The report in a browser with no network."""
 
 import re
+from types import SimpleNamespace
 
 import nibabel as nib
 import numpy as np
@@ -150,7 +151,8 @@ def test_a_report_names_no_folder_of_its_study(planted, oddly_named, tmp_path_fa
 def test_folders_are_hidden_and_names_are_not(monkeypatch, text, shown):
     monkeypatch.setenv("HOME", "/home/ana")
     study = {"dataset": {"path": "/lab/Ana Díaz/my study/bids"}, "target": {"classes": ["/a/b/"]}}
-    assert folder_hider({"study": study, "sha256": {"/raid/7/a.nii": ""}})(text) == shown
+    provenance = SimpleNamespace(study=study, sha256={"/raid/7/a.nii": ""})
+    assert folder_hider(provenance)(text) == shown
 
 
 def test_names_stay_text(visit, oddly_named, odd_names):

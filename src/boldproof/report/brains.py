@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import nibabel as nib
 import numpy as np
+from isal import igzip
 from nibabel import orientations
 
 from boldproof.report import wording
@@ -17,6 +20,7 @@ from boldproof.types import AnyArray, Floats
 # A picture's rows run down the page, and its columns across.
 UPRIGHT = np.array([[1, -1], [0, 1], [2, 1]])
 ENDS = (("L", "R"), ("P", "A"), ("I", "S"))
+TEMPLATE = "datasets/data/mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,12 +140,17 @@ class Brain:
         return self.background, "the mean image"
 
 
+def nilearn_file(name: str) -> Path:
+    """One of the files that nilearn ships. Importing it would take a third of the report's time."""
+    package = find_spec("nilearn")
+    assert package
+    return Path(str(package.origin)).parent / name
+
+
 @cache
 def _template_on(shape: tuple[int, ...], affine: tuple[float, ...]) -> AnyArray:
     """The template in greys, on the field of view of a grid. `affine` is flat, to be a key."""
-    from nilearn.datasets import MNI152_FILE_PATH  # Slow, and only studies in MNI space need it.
-
-    template = nib.Nifti1Image.from_filename(MNI152_FILE_PATH)
+    template = nib.Nifti1Image.from_bytes(igzip.decompress(nilearn_file(TEMPLATE).read_bytes()))
     grid = np.reshape(affine, (4, 4))
     volume = fill_grid(np.asarray(template.dataobj), template.affine, shape, grid)
     return to_bytes(volume, *grey_window(volume))

@@ -18,8 +18,8 @@ def fill_grid(volume: Floats, affine: Floats, shape: tuple[int, ...], grid: Floa
     finer[:3, 3] = (1 / factors - 1) / 2
     fine_shape = tuple((factors * shape).astype(int))
     to_volume = np.linalg.inv(affine) @ grid @ finer
-    values = np.nan_to_num(volume).astype(np.float32)
-    return affine_transform(values, to_volume, 0, fine_shape, order=1, mode="grid-constant")
+    values = np.nan_to_num(volume)
+    return affine_transform(values, to_volume, 0, fine_shape, np.float32, 1, "grid-constant")
 
 
 def grey_window(volume: Floats) -> tuple[float, float]:

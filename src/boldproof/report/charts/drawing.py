@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
@@ -14,6 +15,7 @@ from matplotlib.colors import Colormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
+from PIL import Image
 
 from boldproof.files import atomic
 from boldproof.report import wording
@@ -35,24 +37,25 @@ def save_chart(chart: Chart, folder: Path) -> bytes:
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         # The SVG holds text as text, which the reader's own fonts will draw.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = _laid_out(chart)
+        figure = Figure((chart.width, chart.height), PRINT_DPI, layout="constrained")
+        canvas = FigureCanvasAgg(figure)  # The layout and the PNG share its measurements of text.
+        _lay_out(figure, chart)
+        canvas.draw()
         with atomic(folder / f"{chart.name}.png") as partial:
-            figure.savefig(partial, pil_kwargs={"compress_level": 3})
+            pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+            pixels.save(partial, dpi=(PRINT_DPI, PRINT_DPI), compress_level=1)
         with atomic(path := folder / f"{chart.name}.svg") as partial:
             figure.savefig(partial, dpi=SCREEN_DPI, metadata={"Date": None})
     return path.read_bytes()
 
 
-def _laid_out(chart: Chart) -> Figure:
+def _lay_out(figure: Figure, chart: Chart) -> None:
     """Left with a layout engine, a figure would be drawn twice for each file."""
-    figure = Figure((chart.width, chart.height), PRINT_DPI, layout="constrained")
-    FigureCanvasAgg(figure)  # The layout and the PNG then share their measurements of text.
     for ax, draw in zip(_axes(figure, chart.headings), chart.panels, strict=True):
         draw(ax)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)
-    return figure
 
 
 def _axes(figure: Figure, headings: Sequence[str]) -> list[Axes]:

@@ -1,35 +1,87 @@
 """The regions in a glass brain: the strongest value along each line of sight."""
 
-import nibabel as nib
+import json
+from itertools import product
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 
-from boldproof.report.brains import Brain
+from boldproof.report.brains import Brain, nilearn_file
 from boldproof.report.charts.drawing import colour_bar
+from boldproof.report.colours import Style
+from boldproof.types import Floats
 
 PALETTE = colormaps["RdBu_r"]
+# nilearn's drawing for a view along x, y and z, and how it fits the MNI template.
+OUTLINES = {
+    "side": Affine2D().scale(0.38).translate(-108, -70),
+    "back": Affine2D().scale(0.39).translate(-73, -73),
+    "top": Affine2D().scale(0.36, 0.37).translate(-71, -107),
+}
+SEGMENTS = {2: Path.LINETO, 3: Path.CURVE3, 4: Path.CURVE4}
+GAP_MM = 20
 
 
 def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
-    from nilearn.plotting import plot_glass_brain  # Slow, and only studies in MNI space need it.
-
+    """The three views side by side. Each one's image and outlines are in MNI millimetres."""
     pattern, labels = brain.pattern(class_name=class_name), brain.labels(class_name=class_name)
     assert labels is not None
-    top = float(np.abs(pattern).max())
-    ax.figure.figure.set_layout_engine(None)  # nilearn places its own axes.
-    ax.set_position((0.02, 0.24, 0.96, 0.74))
-    display = plot_glass_brain(
-        nib.Nifti1Image(np.where(labels, pattern, 0), brain.affine),
-        axes=ax,
-        cmap=PALETTE,
-        vmin=-top,
-        vmax=top,
-        threshold=1e-9,
-        plot_abs=False,
-        resampling_interpolation="nearest",
-        colorbar=False,
-        annotate=False,
-    )
-    display.annotate(size=8)
+    top, left = float(np.abs(pattern).max()), 0.0
+    volume, box = _upright(np.where(labels, pattern, 0), brain.affine)
+    for axis, view in enumerate(OUTLINES):
+        lines = strokes(view)
+        points = np.concatenate([path.vertices for path, _ in lines])
+        corner, (width, height) = points.min(axis=0), np.ptp(points, axis=0)
+        placed = Affine2D().translate(left - corner[0], -corner[1] - height / 2) + ax.transData
+        strongest = np.take_along_axis(volume, np.abs(volume).argmax(axis, keepdims=True), axis)
+        image = np.ma.masked_equal(strongest.squeeze(axis).T[::-1], 0)
+        extent = tuple(np.delete(box, axis, 0).flat)
+        ax.imshow(
+            image, PALETTE, clim=(-top, top), extent=extent, interpolation="none", transform=placed
+        )
+        for path, style in lines:
+            ax.add_artist(
+                PathPatch(path, fill=False, alpha=0.7, transform=placed, in_layout=False, **style)
+            )
+        for side, x in zip("LR" if axis else "", (0.05, 0.95), strict=False):
+            ax.text(left + x * width, 0.47 * height, side, ha="center", va="center")
+        left += width + GAP_MM
+    ax.set(xlim=(-3, left - GAP_MM + 3), ylim=(-92, 92), xticks=[], yticks=[])
+    ax.spines[:].set_visible(False)
     colour_bar(ax, PALETTE, (-top, top), "Pattern (r)")
+
+
+def _upright(volume: Floats, affine: Floats) -> tuple[Floats, Floats]:
+    """The volume on a grid that is not tilted, and that grid's two edges along each axis."""
+    from scipy.ndimage import affine_transform
+
+    corners = np.array([[*ends, 1] for ends in product(*((-0.5, n - 0.5) for n in volume.shape))])
+    world = (corners @ affine.T)[:, :3]
+    low, sizes = world.min(axis=0), np.linalg.norm(affine[:3, :3], axis=0)
+    shape = np.rint(np.ptp(world, axis=0) / sizes).astype(int).clip(1)
+    grid = np.diag([*sizes, 1])
+    grid[:3, 3] = low + sizes / 2
+    to_volume = np.linalg.solve(affine, grid)
+    upright = affine_transform(volume, to_volume, 0, tuple(shape), order=0, mode="grid-constant")
+    return upright, np.c_[low, low + sizes * shape]
+
+
+def strokes(view: str) -> list[tuple[Path, Style]]:
+    """The lines of nilearn's drawing, with all those of one colour and width as one path."""
+    file = nilearn_file(f"plotting/glass_brain_files/brain_schematics_{view}.json")
+    by_style: dict[tuple[str, float], list[Path]] = {}
+    for line in json.loads(file.read_bytes())["paths"]:
+        for points in (item["pts"] for item in line["items"]):
+            piece = Path(points, [Path.MOVETO, *[SEGMENTS[len(points)]] * (len(points) - 1)])
+            by_style.setdefault((line["edgecolor"], line["linewidth"]), []).append(piece)
+    return [
+        (
+            Path.make_compound_path(*pieces).transformed(OUTLINES[view]),
+            {"ec": colour, "lw": 0.8 * width},
+        )
+        for (colour, width), pieces in by_style.items()
+    ]
