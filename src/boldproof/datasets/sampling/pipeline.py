@@ -32,11 +32,14 @@ def make_samples(
 
 
 def _sample(series: Floats, recipe: Recipe, nuisance: Floats, standardize: bool) -> Floats:
-    samples = np.empty((len(recipe.pick), series.shape[1]), np.float32)
-    if len(samples):
-        kept = recipe.timeline.kept
-        rows = slice(kept[0], kept[-1] + 1) if np.ptp(kept) < len(kept) else kept  # saves a copy
-        basis = orthonormal_basis(np.column_stack([nuisance, recipe.shared]))
-        for columns, block in cleaned_blocks(series, basis, standardize, rows):
-            samples[:, columns] = recipe.sample(block)
-    return samples
+    if not len(recipe.pick):
+        return np.empty((0, series.shape[1]), np.float32)
+    kept = recipe.timeline.kept
+    rows = slice(kept[0], kept[-1] + 1) if np.ptp(kept) < len(kept) else kept  # saves a copy
+    basis = orthonormal_basis(np.column_stack([nuisance, recipe.shared]))
+    # Volumes are picked as they are cleaned. Mixtures of them are one product at the end.
+    picks_volumes = recipe.pick.ndim == 1
+    cleaned = np.empty((len(recipe.pick if picks_volumes else kept), series.shape[1]), series.dtype)
+    for columns, block in cleaned_blocks(series, basis, standardize, rows):
+        cleaned[:, columns] = recipe.sample(block) if picks_volumes else block
+    return (cleaned if picks_volumes else recipe.sample(cleaned)).astype(np.float32, copy=False)

@@ -89,7 +89,7 @@ class SubjectRuns:
         kept, room = self._kept_scans(), SHARED_BYTES
         used = self.brain.voxels if self.is_voxelwise else None
         for place, (run, path) in enumerate(zip(self.runs, self.signals, strict=True)):
-            room -= np.float32().nbytes * run.n_volumes * np.count_nonzero(self.brain.voxels)
+            room -= np.float32().nbytes * run.n_volumes * int(self.brain.voxels.sum())
             if place == len(kept):
                 scan = open_scan(run, path, self.brain, self.target)
                 memo: dict[str, Any] | None = {} if self.memo is not None and room >= 0 else None
