@@ -94,6 +94,7 @@ def test_corrupt_names_the_line_of_a_filter_that_fails(level, cause):
     "command",
     [
         "run ~typo/study.yaml",
+        "run --directory ~typo/here",
         "check ~typo/study.yaml",
         "check away.json",
         "clean away.json",

@@ -16,6 +16,7 @@ import click
 from boldproof.cli.running.failures import explain_failure
 from boldproof.cli.running.options import Options, parse_options
 from boldproof.cli.wording import shown
+from boldproof.files import expand_home
 from boldproof.jobs.process import PARENT_VARIABLE, find_caches_a_home, passing_caches
 from boldproof.planning.guard import dataset_folders, exclusive
 from boldproof.planning.invocation import apply_flags
@@ -33,8 +34,8 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
     options = parse_options(arguments)
     study, origin = read_layers(options.files, options.assignments)
     if options.directory:
-        options.directory.mkdir(parents=True, exist_ok=True)
-        os.chdir(options.directory)
+        expand_home(options.directory).mkdir(parents=True, exist_ok=True)
+        os.chdir(expand_home(options.directory))
     plan = plan_study(study, origin)
     if not options.ask_only_for_results:
         with passing_caches():
