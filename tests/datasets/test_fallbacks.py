@@ -139,6 +139,13 @@ def test_every_trial_has_a_sample_or_is_listed_as_dropped(bids, samples):
     ]
 
 
+def test_a_trial_whose_volume_goes_to_another_is_listed(bids):
+    bids.run(onset=[10, 20.4, 21.3, 81.9], duration=0, trial_type=list("baba"))
+    ((name, why),) = bids.inventory().dropped
+    assert (name, "nearer to another" in why) == ("1 trial of sub-01_task-t", True)
+    assert not bids.inventory(target={"samples": "trial"}).dropped
+
+
 def test_events_that_overrun_most_runs_mean_a_wrong_clock(bids):
     for run in (1, 2, 3):
         bids.run(f"sub-01_task-t_run-{run}", onset=range(2, 114, 6), duration=2)
@@ -221,6 +228,7 @@ def test_leading_components_are_the_combined_masks_in_every_version(bids):
 
 
 @pytest.mark.parametrize(("high_pass", "is_kept"), [(1 / 128, True), (1 / 50, False)])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_fmripreps_cosines_take_the_place_of_ours(bids, high_pass, is_kept):
     from nilearn.signal import clean
 

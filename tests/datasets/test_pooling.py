@@ -107,6 +107,25 @@ def test_check_finds_a_copy_in_another_subject_and_type(bids):
     assert [run.subject for run in bids.pasted(bids.refusal()).runs] == ["01", "02"]
 
 
+def test_check_finds_a_copied_file_under_other_events(bids):
+    first, second = bids.run("sub-01_task-t"), bids.run("sub-02_task-t", trial_type=list("baab"))
+    second.write_bytes(first.read_bytes())
+    assert "hold the same scan" in bids.refusal()
+
+
+def test_a_study_stops_at_a_cut_copy_until_it_is_excluded(bids, run_study):
+    values = bids.noise()
+    for name, own in (("a", values), ("b", bids.noise()), ("c", 2 * values[..., 4:])):
+        bids.image(f"{name}.nii", own)
+    runs = [{"image": f"{name}.nii", "events": bids.events("any")} for name in "abc"]
+    dataset = {"kind": "runs", "path": bids.root, "runs": runs}
+    quick = {"scenarios": [], "inference": {"permutations": 0}}
+    with pytest.raises(InputError, match=r"c\.nii hold the same scan.*\[sub-01_run-03\]"):
+        run_study(dataset=dataset, **quick)
+    study = parse_study({"dataset": dataset | {"exclude": "sub-01_run-03"}})
+    assert [run.image.name for run in resolve_study(study).runs] == ["a.nii", "b.nii"]
+
+
 def derive(bids, stem, space):
     bids.events(stem)
     bids.confounds(stem, under=FMRIPREP)

@@ -34,13 +34,16 @@ def check_links(sources: Sequence[RunFiles], remarks: Remarks) -> None:
 
 
 def check_copies(inspections: Sequence[Inspection], remarks: Remarks) -> None:
-    """Voxels are read only of runs whose headers and tables are alike, which keeps this quick."""
+    """Voxels are read only of runs whose tables or sizes are alike, which keeps this quick."""
     alike: dict[object, dict[Path, Run]] = {}
     for inspection in inspections:
         run, trials = inspection.run, inspection.trials
         motion = inspection.confounds.get(MOTION[0], np.empty(0)).round(3).tobytes()
         key = (run.shape, run.n_volumes, trials.onset.tobytes(), tuple(trials.labels), motion)
         alike.setdefault(key, {}).setdefault(run.image.resolve(), run)
+        if run.image.suffix == ".gz":  # Different scans hardly ever pack to the same size.
+            packed = (run.shape, run.image.stat().st_size)
+            alike.setdefault(packed, {}).setdefault(run.image.resolve(), run)
     for runs in alike.values():
         if len(runs) > 1:
             remarks.attempt(_compare, list(runs.values()), remarks)

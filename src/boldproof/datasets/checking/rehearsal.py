@@ -83,7 +83,12 @@ def _lost_trials(
     # Of rows that repeat each other one stays, so nothing is lost.
     decoded_at = events.onset[~np.isnan(events.value)]
     clashing = coinciding(trials, values_of(trials, target)) & ~np.isin(events.onset, decoded_at)
+    # The trials of a block stand for each other.
+    design, seen = recipe.design, ~unseen[~np.isnan(events.value)]
+    sampled = design.blocks if design.trial is None else design.blocks[design.trial]
+    crowded = seen & ~np.isin(design.blocks, sampled)
     counts = {
+        "each volume is nearer to another trial; see target.samples": crowded.sum(),
         "the response falls outside the scan, or on volumes that are left out": unseen.sum(),
         "events at the same time have different values": clashing.sum(),
     }

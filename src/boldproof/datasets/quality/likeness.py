@@ -51,7 +51,7 @@ def check_likeness(
 
 def find_copies(noises: Sequence[Floats]) -> Iterator[tuple[int, int]]:
     """The pairs whose noise agrees at some lag, as it does however a copy was cut or scaled."""
-    length = 2 * max(map(len, noises))
+    length = 2 * max(FEWEST_SHARED, *map(len, noises))
     lags = np.fft.fftfreq(length, 1 / length)
     spectra = [np.fft.rfft(noise, length, axis=0).astype(np.complex64) for noise in noises]
     for second, own in enumerate(spectra):

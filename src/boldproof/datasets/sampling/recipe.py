@@ -121,7 +121,9 @@ def unseen_trials(timeline: Timeline, tr: float, events: Events, target: Target)
     decoded = ~np.isnan(events.value)
     if target.hrf:
         responses = trial_responses(timeline.times, events.onset, events.duration, target.hrf)
-        return decoded & ~well_seen(responses, tr, events.duration, target.hrf)
+        if target.samples == "trial":
+            return decoded & ~well_seen(responses, tr, events.duration, target.hrf)
+        return decoded & ~responses.any(axis=0)
     inside, _ = windows(timeline.times, tr, events.onset + (target.lag or 0), events.duration)
     return decoded & ~inside.any(axis=0)
 
