@@ -62,7 +62,7 @@ def find_copies(noises: Sequence[Floats]) -> Iterator[tuple[int, int]]:
                 continue
             sums, shared = sums[enough], shared[enough]
             scaled = sums / np.sqrt(shared)
-            chance = 1.5 * np.median(np.abs(scaled))
+            chance = max(1.5 * np.median(np.abs(scaled)), own.shape[1] ** -0.5)
             if np.any((sums > SHARED_NOISE * shared) & (scaled > LEAST_Z * chance)):
                 yield first, second
 
