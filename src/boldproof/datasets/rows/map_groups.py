@@ -83,8 +83,8 @@ def _cuts_into_groups(cells: Sequence[str | None], labels: RowLabels) -> bool:
     """A gap continues the group above it, as in a spreadsheet's merged cells."""
     if cells[0] is None:
         return False
-    cells = list(accumulate(cells, lambda above, cell: cell or above))
-    pairs = zip((cells[row] for row in labels.rows), labels.values, strict=True)
+    names = list(accumulate([cell or "" for cell in cells], lambda above, own: own or above))
+    pairs = zip((names[row] for row in labels.rows), labels.values, strict=True)
     groups = [{value for _, value in own} for _, own in groupby(pairs, key=lambda pair: pair[0])]
     return len(groups) > 1 and all(len(values) > 1 for values in groups)
 
