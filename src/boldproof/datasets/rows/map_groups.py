@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import groupby
 
 from boldproof.config.rows import Columns
 from boldproof.datasets.reading.files import natural_order
@@ -83,7 +83,9 @@ def _cuts_into_groups(cells: Sequence[str | None], labels: RowLabels) -> bool:
     """A gap continues the group above it, as in a spreadsheet's merged cells."""
     if cells[0] is None:
         return False
-    names = list(accumulate([cell or "" for cell in cells], lambda above, own: own or above))
+    names: list[str] = []
+    for cell in cells:
+        names.append(cell or names[-1])
     pairs = zip((names[row] for row in labels.rows), labels.values, strict=True)
     groups = [{value for _, value in own} for _, own in groupby(pairs, key=lambda pair: pair[0])]
     return len(groups) > 1 and all(len(values) > 1 for values in groups)
