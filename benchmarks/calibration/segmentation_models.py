@@ -14,7 +14,7 @@ CASE = Case(effect=1.2, shared_noise=0.5)
 MODELS = {
     "default": DEFAULT,
     # So heavy that the decoder's output follows the shared noise.
-    "heavy": {"kind": "elasticnet", "adapt": False, "lambda_max": 100, "n_lambdas": 1},
+    "heavy": {"kind": "elasticnet", "lambda_max": 100, "n_lambdas": 1},
     "sparse": {"kind": "elasticnet", "l1_ratio": 0.5},
     "mlp": {"kind": "mlp"},
     "cnn": {"kind": "cnn"},

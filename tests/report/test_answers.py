@@ -44,14 +44,15 @@ def test_a_real_effect(planted, table):
     assert f"{score['mean']:.3f} (95% CI {score.ci_low:.3f} to {score.ci_high:.3f}" in real
     assert "Of 199 relabellings, none did as well (p = 0.005)" in real
     assert "With only" not in real + where
-    assert "The rate counts voxels, so a small region may be wholly false." in where
     assert breaks.startswith("What breaks it first? Thermal noise, the only error tried.")
     assert "(95% CI over draws: " in breaks
 
     clusters = table(planted, "clusters")
-    assert f"In {len(clusters)} regions" in where
+    passed = clusters[clusters.p_cluster <= 0.05]
+    assert f"In {len(passed)} regions." in where
+    assert f"That makes {len(clusters)} regions" in where
     assert f". {clusters.voxels.sum()} voxels stood out" in where
-    assert f"“face” in {sum(clusters.sign == 'positive')} region" in where
+    assert f"“face” in {sum(passed.sign == 'positive')} region" in where
 
     score, regions = table(planted, "breakpoints", model="enet").itertuples()
     assert f"over chance at tSNR = {score.level:.3g}" in breaks
@@ -61,7 +62,8 @@ def test_a_real_effect(planted, table):
 
 def test_no_effect(simulate, table):
     thermal = {"error": "thermal_noise", "sweep": {"tsnr": [20]}}
-    folder = simulate(TINY | {"runs": 6, "effect": 0}, scenarios=[thermal], draws=1)
+    few = {"permutations": 39, "null_maps": 39}
+    folder = simulate(TINY | {"runs": 6, "effect": 0}, scenarios=[thermal], draws=1, inference=few)
     real, where, breaks = give_answers(read(folder))
     assert real.verdict == "No evidence of it."
     matched = round(40 * table(folder, "summary", model="enet").p_value.iloc[0]) - 1

@@ -56,9 +56,12 @@ def test_the_glass_brain_shows_a_region_where_it_is_in_millimetres(degrees):
     turned = nib.eulerangles.euler2mat(x=np.radians(degrees)) * 3
     affine = nib.affines.from_matvec(turned, [-60, -70, -50])
     labels = np.zeros((40, 50, 40), np.uint8)
-    labels[5:8, 30:33, 20:23] = 1
+    labels[5:8, 30:33, 20:23], labels[30, 10, 10] = 1, 2
     brain = SimpleNamespace(
-        affine=affine, pattern=lambda **_: -0.5 * labels, labels=lambda **_: labels
+        affine=affine,
+        pattern=lambda **_: -0.5 * (labels > 0),
+        labels=lambda **_: labels,
+        failing=lambda _: labels == 2,
     )
     glass.glass_brain(ax := Figure().add_subplot(), brain, None)
     centre = nib.affines.apply_affine(affine, (6, 31, 21))

@@ -25,7 +25,8 @@ def test_the_planted_regions_are_found_with_their_signs(demo):
     )
     assert dice >= 0.7
     assert demo.row("dice_truth")["mean"] == pytest.approx(dice)
-    for kind in ("pattern", "weights"):
+    assert sum(demo.table("clusters", model="enet").p_cluster <= 0.05) == 4
+    for kind in ("pattern", "correlation", "weights"):
         assert demo.map(kind)[planted == 1].mean() > 0 > demo.map(kind)[planted == 2].mean()
 
 

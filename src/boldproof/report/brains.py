@@ -15,7 +15,7 @@ from boldproof.report import wording
 from boldproof.report.findings import Findings
 from boldproof.results.tables import ClusterRow
 from boldproof.results.underlay import fill_grid, grey_window, to_bytes
-from boldproof.types import AnyArray, Floats
+from boldproof.types import AnyArray, Bools, Floats
 
 # A picture's rows run down the page, and its columns across.
 UPRIGHT = np.array([[1, -1], [0, 1], [2, 1]])
@@ -84,6 +84,20 @@ class Brain:
         """The regions, or None if no test was made."""
         return self.volume("dseg", **which)
 
+    def failing(self, class_name: str | None) -> Bools:
+        """The voxels of the leading model's regions that failed the family-wise test."""
+        labels, found = self.labels(class_name=class_name), np.zeros(self.mask.shape, bool)
+        failed = [row for row in self.clusters(self.findings.model, class_name) if row.fails]
+        peaks = [tuple(self.voxel(row.x, row.y, row.z)) for row in failed]
+        if not peaks:
+            return found
+        from scipy import ndimage  # Slow to import.
+
+        for label in (1, 2):
+            numbered, _ = ndimage.label(labels == label)
+            found |= np.isin(numbered, [numbered[peak] for peak in peaks]) & (numbered > 0)
+        return found
+
     def unmask(self, values: Floats) -> Floats:
         """From one value per feature."""
         volume = np.zeros(self.stored.shape, np.float32)
@@ -104,10 +118,9 @@ class Brain:
 
     @cached_property
     def outputs(self) -> list[str | None]:
-        """The classes that have their own maps, the one with the largest region first."""
-        by_size = sorted(self.clusters(self.findings.model), key=lambda row: row.voxels)
-        largest = {row.class_: row.voxels for row in by_size}
-        return sorted(self.findings.outputs, key=lambda name: -largest.get(name, 0))
+        """The classes that have their own maps, first the one with the largest region to pass."""
+        rows = sorted(self.clusters(self.findings.model), key=lambda row: (row.fails, -row.voxels))
+        return list(dict.fromkeys([*(row.class_ for row in rows), *self.findings.outputs]))
 
     def sides(self, axis: int) -> tuple[str, str]:
         """What lies on the left and on the right of a slice across `axis`."""

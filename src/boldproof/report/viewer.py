@@ -134,6 +134,8 @@ def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]
         if findings.is_brain:
             cells["Volume (mm³)"] = f"{row.volume_mm3:,.0f}"
         cells["Peak (r)"] = wording.score(row.peak_value)
+        if np.isfinite(row.p_cluster):
+            cells["Family-wise p"] = wording.p_value(row.p_cluster)
         headings = ["x", "y", "z"] if findings.is_brain else ["Row", "Column", "Layer"]
         cells |= dict(zip(headings, map(wording.millimetres, (row.x, row.y, row.z)), strict=True))
         rows.append({"cells": cells, "voxel": brain.voxel(row.x, row.y, row.z)})

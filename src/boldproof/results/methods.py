@@ -38,17 +38,21 @@ METHOD = Method(
         "output on training data, averaged over folds."
     ),
     regions=(
-        "Each $feature was standardised against null maps and labelled positive, negative or "
-        "neither, with the help of a three-label Potts Markov random field solved by loopy belief "
-        "propagation (Pearl, 1988). The null maps went through the same field, and set the "
-        "threshold for a false discovery rate of $rate. All maps were read both as they stood and "
-        "with unusually wide ones scaled down, and the test of the whole map allowed for both "
-        "readings."
+        "Each $feature’s correlation with the target was standardised against null maps and "
+        "labelled positive, negative or neither, with the help of a three-label Potts Markov "
+        "random field solved by loopy belief propagation (Pearl, 1988). A $feature’s score was "
+        "capped by the pattern, which had to agree in sign. The null maps went through the same "
+        "field, and set the threshold for a false discovery rate of $rate. Each region’s "
+        "family-wise p-value compared the mass of its peak’s cluster with each map’s greatest "
+        "(Bullmore et al., 1999), over both signs; clusters formed above the score that 0.1% of "
+        "the median map reached. All maps were read both as they stood and with unusually wide "
+        "ones scaled down, and the p-values allowed for both readings."
     ),
-    null_maps="$whose $n null maps for $model were the patterns of relabelled data.",
+    null_maps="$whose $n null maps for $model were the correlations with relabelled targets.",
     group_regions=(
-        "For the group, the one-sample t map of the subjects’ patterns was segmented against $n "
-        "maps with subjects’ signs flipped (Nichols and Holmes, 2002)."
+        "For the group, the one-sample t map of the subjects’ correlations, capped by that of "
+        "their patterns, was segmented against $n maps with subjects’ signs flipped (Nichols and "
+        "Holmes, 2002)."
     ),
 )
 

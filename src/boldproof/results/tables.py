@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, get_args
 
 from boldproof.files import atomic
+from boldproof.inference.segmentation import CLUSTER_ALPHA
 from boldproof.names import MAIN
 
 MISSING = "n/a"
@@ -109,6 +110,11 @@ class ClusterRow(Row, table="clusters"):
     z: float
     p_cluster: float = nan
     anatomy: str | None = None
+
+    @property
+    def fails(self) -> bool:
+        """Whether it failed the family-wise test. Regions of format 1 did not take it."""
+        return self.p_cluster > CLUSTER_ALPHA
 
 
 @dataclass(kw_only=True)

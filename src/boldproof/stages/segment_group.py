@@ -95,18 +95,20 @@ class SegmentGroup(Stage[Segmented]):
         }
         maps = {name: stack.mean(axis=0) for name, stack in stacks.items()}
         try:
-            return Segmented(maps, geometry, self._regions(stacks["pattern"], geometry), why_not="")
+            return Segmented(maps, geometry, self._regions(stacks, geometry), why_not="")
         except InputError as error:
             return Segmented(maps, geometry, regions=None, why_not=str(error))
 
-    def _regions(self, patterns: Floats, geometry: Geometry) -> list[Segmentation]:
+    def _regions(self, stacks: dict[str, Floats], geometry: Geometry) -> list[Segmentation]:
+        """The patterns only cap the map: noise that decoders follow can bias all of them alike."""
         if not self.is_testable:
             raise InputError("No subject's design allows a permutation test.")
-        flipped = (
-            segmentation.sign_flip_maps(maps, self.flips, self.seed, self.fdr)
-            for maps in patterns.swapaxes(0, 1)
-        )
-        regions = [segment_on(geometry, t, nulls, self.fdr) for t, nulls in flipped]
+        regions = []
+        for k in range(stacks["pattern"].shape[1]):
+            own, patterns = stacks["correlation"][:, k], stacks["pattern"][:, k]
+            t, nulls = segmentation.sign_flip_maps(own, self.flips, self.seed, self.fdr)
+            cap, _ = segmentation.sign_flip_maps(patterns, 0, self.seed, self.fdr)
+            regions.append(segment_on(geometry, t, nulls, self.fdr, cap=cap))
         if self.shared is None:
             return regions
         if reason := self.shared.skipped:

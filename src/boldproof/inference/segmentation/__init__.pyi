@@ -1,4 +1,3 @@
-from .clusters import CLUSTER_ALPHA as CLUSTER_ALPHA
 from .clusters import Cluster as Cluster
 from .clusters import find_clusters as find_clusters
 from .flipping import fewest_subjects as fewest_subjects
@@ -7,6 +6,7 @@ from .flipping import relabelled_t_maps as relabelled_t_maps
 from .flipping import sign_flip_maps as sign_flip_maps
 from .noise import segment_z_map as segment_z_map
 from .noise import t_to_z as t_to_z
+from .rates import CLUSTER_ALPHA as CLUSTER_ALPHA
 from .rates import fewest_nulls as fewest_nulls
 from .regions import segment as segment
 from .result import Segmentation as Segmentation

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from boldproof.inference.segmentation.rates import CLUSTER_ALPHA
 from boldproof.types import Floats, Ints
 
 SIGNS = {1: ("positive", 1), 2: ("negative", -1)}
-# A region passes when its `p_cluster` is at most this.
-CLUSTER_ALPHA = 0.05
 
 
 @dataclass(frozen=True)

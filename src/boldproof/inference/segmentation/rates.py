@@ -11,6 +11,9 @@ import numpy as np
 from boldproof.errors import InputError
 from boldproof.types import AnyArray, Floats, Ints
 
+# A region passes when its `p_cluster` is at most this.
+CLUSTER_ALPHA = 0.05
+
 
 def q_values(tally: Ints, more_false: Floats | float = 0.0) -> Floats:
     """For each score, the lowest false discovery rate of any threshold that it passes.

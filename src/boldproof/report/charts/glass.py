@@ -30,6 +30,7 @@ def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
     """The three views side by side. Each one's image and outlines are in MNI millimetres."""
     pattern, labels = brain.pattern(class_name=class_name), brain.labels(class_name=class_name)
     assert labels is not None
+    labels = labels * ~brain.failing(class_name)
     top, left = float(np.abs(pattern).max()), 0.0
     volume, box = _upright(np.where(labels, pattern, 0), brain.affine)
     for axis, view in enumerate(OUTLINES):

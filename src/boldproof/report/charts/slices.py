@@ -14,7 +14,7 @@ from boldproof.report import colours, wording
 from boldproof.report.blocks import NARROW, WIDE, Chart
 from boldproof.report.brains import Brain, cut
 from boldproof.report.charts.drawing import colour_bar
-from boldproof.types import AnyArray, Floats
+from boldproof.types import AnyArray, Bools, Floats
 
 ON_BLACK: colours.Style = {"color": "white", "size": 6.5, "ha": "center", "va": "center"}
 ON_BLACK["textcoords"] = "offset points"
@@ -29,6 +29,8 @@ class Tile:
     values: Floats | None
     outlined: AnyArray | None
     title: str = ""
+    dotted: Bools | None = None
+    """Which of the outlined voxels get a dotted line."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def pattern_mosaic(brain: Brain, n: int, most_classes: int = MOST_TILES) -> Mosa
         strongest = np.unravel_index(np.abs(pattern).argmax(), pattern.shape)[brain.cut_axis]
         first = brain.peak_slices(brain.findings.model, name) or [int(strongest)]
         title = wording.short(name or "")
-        tiles += [Tile(k, pattern, labels, title) for k in spread(brain, 1 if name else n, first)]
+        shown, failing = spread(brain, 1 if name else n, first), brain.failing(name)
+        tiles += [Tile(k, pattern, labels, title, failing) for k in shown]
     patterns = np.array([tile.values for tile in tiles])
     regions = None if labels is None else np.array([tile.outlined for tile in tiles])
     top = colours.pattern_limit(patterns, regions)
@@ -127,7 +130,11 @@ def _draw_tile(
         pixels[~cut(brain.mask, axis, tile.index) | np.isnan(values)] = 0
         ax.imshow(pixels, extent=box, interpolation="none")
     if tile.outlined is not None:
-        ax.plot(*outline(cut(tile.outlined, axis, tile.index), box), color="white", lw=0.6)
+        labels = cut(tile.outlined, axis, tile.index)
+        dotted = labels * (tile.dotted is not None and cut(tile.dotted, axis, tile.index))
+        ax.plot(*outline(labels * (dotted == 0), box), color="white", lw=0.6)
+        if dotted.any():
+            ax.plot(*outline(dotted, box), color="white", lw=0.6, dashes=(1, 2))
     left, right, bottom, top = box
     title = ", ".join(filter(None, [tile.title, brain.slice_name(axis, tile.index)]))
     middle = (left + right) / 2, top + MARGIN * max(mosaic.slice_size) / 2.5

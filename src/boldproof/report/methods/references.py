@@ -5,6 +5,12 @@ REFERENCES = {
         "Allefeld C, Görgen K, Haynes J-D (2016). Valid population inference for information-based "
         "imaging: From the second-level t-test to prevalence inference. NeuroImage 141:378–392."
     ),
+    "Bullmore et al., 1999": (
+        "Bullmore ET, Suckling J, Overmeyer S, Rabe-Hesketh S, Taylor E, Brammer MJ (1999). "
+        "Global, voxel, and cluster tests, by theory and permutation, for a difference between two "
+        "groups of structural MR images of the brain. IEEE Transactions on Medical Imaging "
+        "18:32–42."
+    ),
     "Dice, 1945": (
         "Dice LR (1945). Measures of the amount of ecologic association between species. "
         "Ecology 26:297–302."

@@ -22,8 +22,9 @@ def blocks(findings: Findings) -> Iterator[Block]:
     yield Text(
         f"The pattern is each {feature}’s correlation with the decoder’s output on training data. "
         f"It is shown in place of the weights, which can be large where a {feature} only cancels "
-        f"noise. Regions are where it stands out from null maps. The error rate is a share of "
-        f"{feature}s, not of regions, so small regions and the edges of large ones are least sure."
+        f"noise. Regions are where the signal stands out from null maps. The false discovery rate "
+        f"is a share of {feature}s, not of regions, so small regions and the edges of large ones "
+        "are least sure."
     )
     if findings.members and (why := findings.details().why_no_regions):
         yield Caution(why)
@@ -42,6 +43,8 @@ def _slices(brain: Brain) -> Chart:
     positive, negative = findings.meanings()
     is_outlined = any(tile.outlined is not None and tile.outlined.any() for tile in mosaic.tiles)
     outlines = f"White lines enclose the regions (FDR {findings.fdr:g})."
+    if any(tile.dotted is not None and tile.dotted.any() for tile in mosaic.tiles):
+        outlines += " Those in dotted lines failed the family-wise test."
     if not is_outlined:
         outlines = "There are no regions, and the colours alone are no evidence."
     whose = findings.naming(brain.subject)
@@ -58,13 +61,15 @@ def _slices(brain: Brain) -> Chart:
 
 def _glass_brain(brain: Brain) -> Iterator[Chart]:
     findings = brain.findings
-    if not findings.is_mni or not brain.clusters(findings.model):
-        return
     name = brain.outputs[0]
+    clusters = brain.clusters(findings.model, name)
+    if not findings.is_mni or all(row.fails for row in clusters):
+        return
+    which = " that passed the family-wise test" if any(row.fails for row in clusters) else ""
     positive, negative = findings.meanings(name)
     yield Chart(
         "glass_brain",
-        f"The regions{for_class(name)} in a glass brain.",
+        f"The regions{for_class(name)}{which} in a glass brain.",
         f"The strongest value along each line of sight. Red goes with {positive} and blue with "
         f"{negative}.",
         "The regions seen from the side, from behind and from above.",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from boldproof.inference.segmentation import CLUSTER_ALPHA
 from boldproof.report import wording
 from boldproof.report.blocks import Answer
 from boldproof.report.findings import Findings
@@ -32,13 +33,18 @@ def where_is_it(findings: Findings) -> Answer:
     summed = ", summed over the classes’ maps, each" if len(findings.outputs) > 1 else ""
     voxels = sum(row.voxels for row in clusters)
     extent = f"{count(voxels, findings.feature)} stood out{summed} at {rate}"
-    found = [_signs(findings, clusters), _largest(findings, clusters), _truth(findings)]
-    text = sentences(f"{extent}.", *found, _scope_of_rate(findings, clusters))
-    cautions = [*_unsupported(findings), *_doubts(regions)]
-    verdict = f"In {count(len(clusters), 'region')}"
-    if specks := sum(row.voxels == 1 for row in clusters):
-        verdict += f", {specks} of just one {findings.feature}"
-    return Answer(QUESTION, f"{verdict}.", text, cautions)
+    leading = [row for row in clusters if not row.fails]
+    found = [_signs(findings, leading), _largest(findings, leading)] if leading else []
+    maps = len(findings.outputs)
+    text = sentences(
+        f"{extent}.",
+        _family_wise(findings, clusters),
+        *found,
+        _truth(findings),
+        f"The error rates are not corrected for the {maps} maps." if maps > 1 else "",
+    )
+    verdict = f"In {count(len(leading), 'region')}." if leading else "In no one region for sure."
+    return Answer(QUESTION, verdict, text, [*_unsupported(findings), *_doubts(regions)])
 
 
 def _without_regions(findings: Findings) -> Answer:
@@ -51,11 +57,14 @@ def _without_regions(findings: Findings) -> Answer:
     tested = [subject for subject in findings.members if findings.details(subject).regions]
     if not tested:
         return Answer(QUESTION, "Not tested.", f"{why} No subject has enough null maps either.")
-    found = len({row.subject for row in findings.rows(ClusterRow, model=findings.model)})
+    clusters = findings.rows(ClusterRow, model=findings.model)
+    found = len({row.subject for row in clusters})
     text = (
         f"{found} of {count(len(tested), 'subject')} had regions in their own maps, each at a "
         f"false discovery rate of {findings.fdr:g}, uncorrected for the number of maps."
     )
+    if unsure := found - len({row.subject for row in clusters if not row.fails}):
+        text += f" In {unsure} of them no region passed the family-wise test."
     cautions = [why, *_few_nulls(findings.details(tested[0]).regions)]
     if not found:
         return Answer(QUESTION, "No region was found.", text, cautions)
@@ -63,13 +72,20 @@ def _without_regions(findings: Findings) -> Answer:
     return Answer(QUESTION, "Mapped subject by subject.", text, cautions)
 
 
-def _scope_of_rate(findings: Findings, clusters: list[ClusterRow]) -> str:
-    maps, feature = len(findings.outputs), findings.feature
-    return sentences(
-        f"The rate counts {feature}s, so a small region may be wholly false."
-        if len(clusters) > 1
-        else "",
-        f"The error rate is not corrected for the {maps} maps." if maps > 1 else "",
+def _family_wise(findings: Findings, clusters: list[ClusterRow]) -> str:
+    if np.isnan(clusters[0].p_cluster):
+        return f"The rate counts {findings.feature}s, so a small region may be wholly false."
+    test = f"the family-wise test (p ≤ {CLUSTER_ALPHA:g})"
+    formed = f"That makes {count(len(clusters), 'region')}"
+    failed = sum(row.fails for row in clusters)
+    if not failed:
+        return f"{formed}, which passed {test}."
+    if failed == len(clusters):
+        return f"{formed}, which failed {test} and may be false."
+    rest = "other is" if failed == 1 else f"other {failed} are"
+    return (
+        f"{formed}, of which {len(clusters) - failed} passed {test}; the {rest} in the table "
+        "under Maps, and may be false."
     )
 
 
@@ -110,8 +126,8 @@ def _unsupported(findings: Findings) -> Iterator[str]:
     score = findings.score()
     if is_tested(score) and not is_above_chance(score):
         yield (
-            "The decoder was not shown to beat chance on held-out data, so these regions may be "
-            "false. The pattern comes from the training data."
+            "The decoder was not shown to beat chance on held-out data, so these regions are no "
+            "evidence that the target can be decoded."
         )
 
 
