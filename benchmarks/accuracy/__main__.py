@@ -55,7 +55,7 @@ def boldproof(options, problem, train, test):
         X_test=problem.X[test],
         seed=0,
     )
-    return model.fit(problem.X, fold, n_mapped=1).predictions[0]
+    return model.fit(problem.X, fold).predictions[0]
 
 
 def peer_score(peer, problem, name, compute):

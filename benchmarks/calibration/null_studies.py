@@ -139,7 +139,7 @@ def cross_validate(samples: Samples, targets: Floats, n_classes: int, seed: int)
             for rows in (train, test)
         )
         fold = Fold(np.arange(len(X)), y, groups[train], times[train], X_test, seed)
-        fit = model.fit(X, fold, n_mapped=1)
+        fit = model.fit(X, fold)
         held_out.append(
             HeldOut(0, plan.index, y_test, fit.predictions, fit.decisions, None, groups[test])
         )

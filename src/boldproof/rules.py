@@ -52,6 +52,12 @@ def is_whole(value: Any) -> bool:
     return is_number(value) and isinstance(value, Integral) and int(value) >= 0
 
 
+def _is_mask(value: Any) -> bool:
+    mask = np.asarray(value)
+    return mask.ndim == 3 and bool(np.isin(mask, (0, 1)).all() and mask.any())
+
+
+MASK = Rule("a 3-D array of true and false, with at least one true voxel", _is_mask)
 FLAG = Rule("true or false", lambda value: isinstance(value, bool | np.bool_))
 WHOLE = Rule("a whole number, 0 or more", is_whole)
 COUNT = Rule("a whole number, 1 or more", lambda value: is_whole(value) and value > 0)

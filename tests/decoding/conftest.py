@@ -46,6 +46,6 @@ def fit_fold(make_fold):
     def fit_fold(data, kind="elasticnet", fold=None, **options):
         fold = fold or make_fold(data)
         model = Model(kind, options, data.n_classes)
-        return model.fit(data.X, fold, len(fold.targets))
+        return model.fit(data.X, fold)
 
     return fit_fold

@@ -12,6 +12,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from boldproof.decoding import ElasticNetClassifier, ElasticNetRegressor
 from boldproof.decoding.linear.options import ElasticNetOptions
 
+# The options that only the default heeds.
+ADAPTIVE = {"adapt": False, "mask": np.ones((10, 5, 4), bool)}
 CHANGES = {
     "l1_ratio": 0.5,
     "loss": "logistic",
@@ -43,18 +45,20 @@ def test_scikit_learns_checks_pass(estimator):
 @pytest.mark.parametrize("name", [option.name for option in fields(ElasticNetOptions)])
 def test_each_option_changes_the_result(simulate, name):
     data = simulate(shares=[0.3, 0.7])
-    before = ElasticNetClassifier(max_samples=100, l1_ratio=0.01).fit(data.X, data.y, data.groups)
+    before = ElasticNetClassifier(max_samples=100, l1_ratio=None if name in ADAPTIVE else 0.01)
+    before.fit(data.X, data.y, data.groups)
     decisions = before.decision_function(data.X)
-    after = before.set_params(**{name: CHANGES[name]}).fit(data.X, data.y, data.groups)
+    after = before.set_params(**{name: (CHANGES | ADAPTIVE)[name]}).fit(data.X, data.y, data.groups)
     assert np.abs(after.decision_function(data.X) - decisions).max() > 1e-4
 
 
-@pytest.mark.parametrize("l1_ratio", [0.001, 0.5])
+@pytest.mark.parametrize("l1_ratio", [0, 0.001, 0.5])
+@pytest.mark.filterwarnings("ignore:.*Objective did not converge", "ignore:Coordinate descent")
 def test_a_fixed_penalty_is_the_plain_elastic_net_on_standardised_data(simulate, l1_ratio):
     data = simulate(n_classes=0)
     X, y = data.X * np.arange(1.0, 201), 10 * data.y + 3
     ours = ElasticNetRegressor(l1_ratio=l1_ratio, lambda_max=0.2, n_lambdas=1, tol=1e-10).fit(X, y)
-    peer = ElasticNet(0.2, l1_ratio=l1_ratio, tol=1e-12, max_iter=10**5)
+    peer = ElasticNet(0.2, l1_ratio=l1_ratio, tol=1e-12, max_iter=10**4)
     peer.fit(X / X.std(axis=0), y / y.std())
     np.testing.assert_allclose(ours.coef_ * X.std(axis=0) / y.std(), peer.coef_, atol=1e-5)
     assert ours.intercept_ == pytest.approx(peer.intercept_ * y.std(), abs=1e-3)
@@ -70,17 +74,17 @@ def test_the_logistic_loss_weighs_classes_equally(simulate, n_classes):
 
 
 @pytest.mark.parametrize("p", [20, 200])
-@pytest.mark.parametrize("exact", [False, True])
-def test_the_inner_loss_is_that_of_whole_held_out_runs(simulate, p, exact):
+@pytest.mark.parametrize(("l1_ratio", "tolerance"), [(0, 1e-6), (1e-9, 0.03)])
+def test_the_inner_loss_is_that_of_whole_held_out_runs(simulate, p, l1_ratio, tolerance):
     data = simulate(p=p, n_classes=0)
     X, y = data.X.astype(float), data.y / data.y.std()
-    options = {"l1_ratio": 0, "n_splits": 6, "criterion": "loss", "standardize": False}
-    model = ElasticNetRegressor(exact_tuning=exact, **options).fit(X, y, data.groups)
+    options = {"n_splits": 6, "criterion": "loss", "standardize": False}
+    model = ElasticNetRegressor(l1_ratio=l1_ratio, n_lambdas=100, **options).fit(X, y, data.groups)
     curve = model.diagnostics()
     for strength, found in list(zip(curve["lambdas"], curve["inner_mean"], strict=True))[::25]:
-        peer = Ridge(100 * strength)
+        peer = Ridge((100 if l1_ratio else 120) * strength)
         held_out = cross_val_predict(peer, X, y, groups=data.groups, cv=LeaveOneGroupOut())
-        assert found == pytest.approx(np.mean((held_out - y) ** 2), rel=1e-6 if exact else 0.03)
+        assert found == pytest.approx(np.mean((held_out - y) ** 2), rel=tolerance)
     assert model.lambda_ == curve["lambdas"][curve["inner_mean"].argmin()]
 
 
@@ -114,10 +118,11 @@ def test_the_grid_grows_past_a_best_penalty_on_its_edge():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((200, 1)) + 0.003 * rng.standard_normal((200, 2))
     y = X[:, 0] - X[:, 1]
-    model = ElasticNetRegressor(l1_ratio=0).fit(X, y)
+    model = ElasticNetRegressor(l1_ratio=1e-9, n_lambdas=100).fit(X, y)
     assert len(model.diagnostics()["lambdas"]) > model.n_lambdas
     assert model.lambda_ < model.diagnostics()["lambdas"][model.n_lambdas - 1]
     assert model.score(X, y) > 0.99
+    assert ElasticNetRegressor().fit(X, y).score(X, y) > 0.99
     with pytest.warns(UserWarning, match="edge of the grid"):
         ElasticNetRegressor(l1_ratio=0, lambda_max=10).fit(X, y)
 
@@ -143,7 +148,7 @@ def test_weak_continuous_signal_is_predicted_on_its_own_scale(simulate):
 def test_stopping_short_is_a_convergence_warning(simulate):
     data = simulate()
     with pytest.warns(ConvergenceWarning, match="max_iter"):
-        ElasticNetClassifier(max_iter=1, tol=1e-7).fit(data.X, data.y)
+        ElasticNetClassifier(l1_ratio=0.001, max_iter=1, tol=1e-7).fit(data.X, data.y)
 
 
 def test_a_run_too_short_to_split_is_fitted_untuned(simulate):

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.calibration.tuning import study
-from boldproof.decoding.fold import Fold
 from boldproof.decoding.linear import training
+from boldproof.decoding.linear.ridge import procedure
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 
 MODELS = [
     ("elasticnet", {}),
+    ("elasticnet", {"l1_ratio": 0.001}),
     ("elasticnet", {"loss": "logistic"}),
     ("elasticnet", {"l1_ratio": 0.5, "n_lambdas": 10}),
     ("sklearn.linear_model.RidgeClassifierCV", {"alphas": [1, 100]}),
@@ -27,9 +27,9 @@ every_model = pytest.mark.parametrize(("kind", "options"), MODELS)
 def test_results_have_the_promised_layout(simulate, make_fold, kind, options, n_classes):
     data = simulate(p=30, n_classes=n_classes, effect=3)
     fold, outputs = make_fold(data, n_permuted=2), n_classes if n_classes > 2 else 1
-    fit = Model(kind, options, n_classes).fit(data.X, fold, n_mapped=2)
+    fit = Model(kind, options, n_classes).fit(data.X, fold)
     assert fit.decisions.shape == (3, 20, outputs)
-    assert fit.patterns.shape == (2, outputs, 30)
+    assert fit.pattern.shape == (outputs, 30)
     assert (fit.predictions[0] == data.y[:20]).mean() >= 0.8
     decided = fit.decisions.argmax(axis=2) if n_classes > 2 else fit.decisions[..., 0] > 0
     np.testing.assert_array_equal(fit.predictions, decided)
@@ -46,7 +46,7 @@ def test_test_rows_do_not_reach_the_model(simulate, fit_fold, kind, options):
     data.X[:20] *= 50
     data.X[3, 7], data.y[:20] = np.nan, 0
     after = fit_fold(data, kind, **options)
-    np.testing.assert_array_equal(after.patterns, before.patterns)
+    np.testing.assert_array_equal(after.pattern, before.pattern)
     np.testing.assert_equal(after.maps, before.maps)
     np.testing.assert_array_equal(
         after.model.predict(data.X[20:]), before.model.predict(data.X[20:])
@@ -58,24 +58,26 @@ def test_batching_folds_changes_no_bit(simulate, make_fold, kind, options):
     data = simulate(p=30)
     folds = [make_fold(data, run, n_permuted=1) for run in range(2)]
     model = Model(kind, options, 2)
-    together = [model.fit(data.X, fold, 2) for fold in folds][1]
-    alone = Model(kind, options, 2).fit(data.X, folds[1], 2)
+    together = [model.fit(data.X, fold) for fold in folds][1]
+    alone = Model(kind, options, 2).fit(data.X, folds[1])
     np.testing.assert_array_equal(together.decisions, alone.decisions)
-    np.testing.assert_array_equal(together.patterns, alone.patterns)
+    np.testing.assert_array_equal(together.pattern, alone.pattern)
 
 
+@pytest.mark.parametrize("options", [{}, {"l1_ratio": 0.001}])
 @pytest.mark.parametrize(("n_classes", "p"), [(0, 30), (0, 200), (2, 200), (3, 30)])
 def test_a_permuted_labelling_is_treated_as_if_it_were_real(
-    simulate, make_fold, fit_fold, monkeypatch, n_classes, p
+    simulate, make_fold, fit_fold, monkeypatch, n_classes, p, options
 ):
     monkeypatch.setattr(training, "_BATCH_FLOOR", 2000)
+    monkeypatch.setattr(procedure, "_BATCH", 400)
     data = simulate(p=p, n_classes=n_classes, shares=[0.3, 0.7] if n_classes == 2 else None)
     fold = make_fold(data, n_permuted=8)
-    together = fit_fold(data, fold=fold)
+    fold.targets[5] = fold.targets[0]  # One that finds the signal, in a later batch.
+    together = fit_fold(data, fold=fold, **options)
     for row, labelling in enumerate(fold.targets):
-        alone = fit_fold(data, fold=replace(fold, targets=labelling[None]))
+        alone = fit_fold(data, fold=replace(fold, targets=labelling[None]), **options)
         np.testing.assert_allclose(alone.decisions[0], together.decisions[row], atol=1e-3)
-        np.testing.assert_allclose(alone.patterns[0], together.patterns[row], atol=1e-3)
 
 
 @pytest.mark.parametrize("p", [30, 200])
@@ -86,7 +88,7 @@ def test_pattern_weights_and_predictions_are_one_model(simulate, fit_fold, kind,
     outputs = data.X @ fit.maps["weights"][0]
     assert np.ptp(fit.predictions[0] - outputs[:20]) < 1e-4
     expected = np.corrcoef(outputs[20:], data.X[20:].T)[0, 1:]
-    np.testing.assert_allclose(fit.patterns[0, 0], expected, atol=1e-4)
+    np.testing.assert_allclose(fit.pattern[0], expected, atol=1e-4)
 
 
 def test_tuning_is_not_fooled_by_noise_that_a_run_shares(simulate, fit_fold):
@@ -104,7 +106,7 @@ def test_flawed_features_are_filled_in_and_named(simulate, fit_fold, kind, optio
     data.X[:, 8], data.X[:, 9], data.X[::7, 0], data.X[30, 10] = 0.1, np.nan, np.nan, np.inf
     fit = fit_fold(data, kind, **options)
     assert (fit.predictions[0] == data.y[:20]).mean() >= 0.9
-    assert not fit.patterns[..., 8:10].any()
+    assert not fit.pattern[..., 8:10].any()
     assert "3 of 12 features" in fit.warnings[0]
 
 
@@ -139,27 +141,16 @@ def test_one_class_stops_the_real_labelling_but_not_a_permuted_one(
     fold.targets[1], fold.targets[2] = 0, 1
     fit = fit_fold(data, kind, fold, **options)
     np.testing.assert_array_equal(fit.predictions[1:], [[0] * 20, [1] * 20])
-    assert not fit.patterns[1:].any()
     assert not fit.warnings
     with pytest.raises(InputError, match="only one class"):
         fit_fold(data, kind, replace(fold, targets=fold.targets[1:]), **options)
 
 
-@pytest.mark.parametrize(("exact", "warned"), [(False, False), (True, True)])
-def test_a_penalty_unlike_those_of_the_null_maps_is_named(exact, warned):
-    (X, y), rows = study(160, 4_000, 0.01, 0.35, seed=0), np.arange(160)
-    rng = np.random.default_rng(0)
-    targets = [y[rows], *(rng.permutation(y[:160:5]).repeat(5) for _ in range(5))]
-    fold = Fold(rows, np.array(targets), rows // 20, rows * np.nan, X[160:170], 0)
-    model = Model("elasticnet", {"exact_tuning": exact, "n_lambdas": 20}, 2)
-    fit = model.fit(X, fold, n_mapped=6)
-    assert any("far heavier penalty" in sentence for sentence in fit.map_warnings) == warned
-
-
 def test_a_fit_that_cannot_work_says_why(simulate, fit_fold):
     data = simulate()
-    assert "did not converge" in fit_fold(data, max_iter=1, tol=1e-7).warnings[0]
-    assert "every weight to zero" in fit_fold(data, lambda_max=1e4, n_lambdas=1).warnings[0]
+    assert "did not converge" in fit_fold(data, l1_ratio=0.001, max_iter=1, tol=1e-7).warnings[0]
+    empty = fit_fold(data, l1_ratio=0.001, lambda_max=1e4, n_lambdas=1)
+    assert "every weight to zero" in empty.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -169,6 +160,7 @@ def test_a_fit_that_cannot_work_says_why(simulate, fit_fold):
         ("elasticnet", {"l1_ration": 1}, 2, "Did you mean 'l1_ratio'"),
         ("elasticnet", {"n_splits": 1}, 2, "2 or more"),
         ("elasticnet", {"loss": "logistic"}, 0, "continuous"),
+        ("elasticnet", {"adapt": True, "l1_ratio": 0.5}, 2, "needs `l1_ratio: 0`"),
         ("mlp", {"drop_out": 0.1}, 2, "Did you mean 'dropout'"),
         ("cnn", {"dropout": 2}, 0, "below 1"),
         ("sklearn.svm.SVR", {}, 2, "not a classifier"),
@@ -186,7 +178,7 @@ def test_check_names_the_fault(kind, options, n_classes, message):
 
 def test_resolved_options_are_json_with_defaults():
     options = Model("elasticnet", {"n_splits": 3}, 2).resolved_options()
-    assert json.loads(json.dumps(options)).items() >= {"n_splits": 3, "l1_ratio": 0.001}.items()
+    assert json.loads(json.dumps(options)).items() >= {"n_splits": 3, "l1_ratio": 0}.items()
     assert Model("elasticnet", {}, 2).cheap_permutations
     assert not Model("elasticnet", {"l1_ratio": 0.5}, 2).cheap_permutations
 
@@ -198,7 +190,7 @@ from boldproof.decoding.fold import Fold
 from boldproof.decoding.models import Model
 X, rows = np.random.default_rng(0).standard_normal((40, 60)), np.arange(40)
 fold = Fold(rows, rows[None] % 2, rows // 10, rows * np.nan, X, 0)
-Model("elasticnet", {}, 2).fit(X, fold, 1)
+Model("elasticnet", {}, 2).fit(X, fold)
 print({"sklearn", "numba"} & set(sys.modules))
 sys.modules["tensorflow"] = None
 try:

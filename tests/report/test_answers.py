@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from boldproof import open_results, store
+from boldproof.decoding.models import Model
 from boldproof.report import answers, wording
 from boldproof.report.blocks import Slider
 from boldproof.report.findings import Findings
@@ -200,19 +201,21 @@ def test_the_methods_name_what_was_dropped_and_mixed(planted):
 @pytest.mark.parametrize(
     ("options", "words", "has_ridge"),
     [
-        ({}, "within one standard error of the best", True),
-        ({"criterion": "loss", "l1_ratio": 0.5}, "the least held-out loss", False),
+        ({}, "weighted the fits by the correlation", False),
+        ({"l1_ratio": 0.001}, "correlated best with the target", True),
+        ({"criterion": "loss"}, "least held-out loss", False),
         ({"n_lambdas": 1}, "was not tuned", False),
         ({"max_samples": 100, "exact_tuning": True}, "above 100 samples was cut", False),
     ],
 )
 def test_the_methods_say_how_the_penalty_was_chosen(planted, options, words, has_ridge):
     findings = read(planted)
-    (model := findings.all_models["enet"]).options |= options
+    model = findings.all_models["enet"]
+    model.options = Model("elasticnet", options, 2).resolved_options()
     model.tuning = describe_tuning(model.kind, model.options)
     text = " ".join(describe_study(findings))
     assert words in text
-    assert ("ridge fits" in text) == has_ridge
+    assert ("ridge fits standing in" in text) == has_ridge
 
 
 def test_the_first_model_leads_though_another_scores_better(simulate, table):

@@ -30,6 +30,8 @@ class Fold:
     seed: int
     class_limits: Ints | None = None
     """Labellings × classes: the most samples to train on, for a model that heeds class counts."""
+    test: Ints | None = None
+    """If `X_test` is some rows of the matrix that all folds share, which. It only saves work."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,8 @@ class FoldFit:
     decisions: Floats
     """Labellings × test samples × outputs. For a continuous target, they rise in line with the
     predictions, and are 0 at the model's mean prediction in training."""
-    patterns: Floats
-    """Mapped labellings × outputs × features: correlations with the training decisions."""
+    pattern: Floats
+    """Outputs × features: correlations with the real labels' training decisions."""
     probabilities: Floats | None = None
     """Labellings × test samples × classes, for models that have them."""
     maps: dict[str, Floats] = field(default_factory=dict)
@@ -55,7 +57,5 @@ class FoldFit:
     """Small arrays for the report, such as the penalty curve or the learning curve."""
     warnings: tuple[str, ...] = ()
     """Sentences on whatever undermines this fit."""
-    map_warnings: tuple[str, ...] = ()
-    """Sentences on whatever undermines its maps alone, and leaves its score good."""
     model: Any = None
     """The estimator fitted to the real labels."""

@@ -2,19 +2,22 @@
 
 import json
 import pkgutil
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Protocol
+from itertools import islice
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from boldproof.decoding import kinds
 from boldproof.decoding.fold import Fold, FoldFit
-from boldproof.decoding.screening import screened_fit
+from boldproof.decoding.screening import check_target, screened_fit
 from boldproof.errors import InputError, suggest
 from boldproof.imports import import_object, is_import_path
-from boldproof.types import Bools, Floats
+from boldproof.types import AnyArray, Bools, Floats
 
 KINDS = tuple(module.name for module in pkgutil.iter_modules(kinds.__path__))
+# Folds that are fitted together hold their test samples and maps in memory together.
+_MOST_TOGETHER = 32
 
 
 class Decoder(Protocol):
@@ -29,8 +32,21 @@ class Decoder(Protocol):
     @property
     def options(self) -> dict[str, Any]: ...
 
-    def fit(self, X: Floats, fold: Fold, n_mapped: int) -> FoldFit:
+    def fit(self, X: Floats, fold: Fold) -> FoldFit:
         """Fit a fold. `X` is a finite copy of its training rows, and may be overwritten."""
+
+
+@runtime_checkable
+class SharesWork(Protocol):
+    """A decoder whose folds cost less together."""
+
+    def fit_together(
+        self, X: Floats, targets: AnyArray, folds: Sequence[Fold]
+    ) -> dict[int, FoldFit]:
+        """The fits of whichever folds it can take, by their place. It gets all rows, unscreened.
+
+        No fit may depend on the other folds, nor, beyond rounding, on rows outside its `train`.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +91,31 @@ class Model:
         """Every option, defaults included, as JSON can hold it."""
         return dict(json.loads(json.dumps(self._decoder.options, default=repr)))
 
-    def fit(self, X: Floats, fold: Fold, n_mapped: int) -> FoldFit:
-        """Fit every labelling of the fold, with patterns for the first `n_mapped`.
+    def fit(self, X: Floats, fold: Fold) -> FoldFit:
+        """Fit every labelling of the fold.
 
         The decoder sees the fold's own training rows of `X` and nothing else.
         """
-        return screened_fit(self._decoder.fit, X, fold, self.n_classes, n_mapped)
+        return screened_fit(self._decoder.fit, X, fold, self.n_classes)
+
+    def fit_folds(self, X: Floats, targets: AnyArray, folds: Iterable[Fold]) -> Iterator[FoldFit]:
+        """What `fit` gives for each fold, sooner where the folds can share work.
+
+        `targets` is labellings × all rows of `X`. However the folds are divided among calls, each
+        gets the same numbers.
+        """
+        decoder, waiting = self._decoder, iter(folds)
+        if not isinstance(decoder, SharesWork):
+            yield from (self.fit(X, fold) for fold in waiting)
+            return
+        while some := list(islice(waiting, _MOST_TOGETHER)):
+            flaws = [check_target(fold.targets[0], self.n_classes) for fold in some]
+            fits = decoder.fit_together(X, targets, some)
+            for place, fold in enumerate(some):
+                if fit := fits.pop(place, None):
+                    yield replace(fit, warnings=(*flaws[place], *fit.warnings))
+                else:
+                    yield self.fit(X, fold)
 
     @property
     def _decoder_path(self) -> str:

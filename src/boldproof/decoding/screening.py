@@ -11,11 +11,7 @@ from boldproof.types import AnyArray, Floats, Ints
 
 
 def screened_fit(
-    fit: Callable[[Floats, Fold, int], FoldFit],
-    X: Floats,
-    fold: Fold,
-    n_classes: int,
-    n_mapped: int,
+    fit: Callable[[Floats, Fold], FoldFit], X: Floats, fold: Fold, n_classes: int
 ) -> FoldFit:
     """`fit` on a finite copy of the training rows, with a warning for each flaw in them."""
     warnings = check_target(fold.targets[0], n_classes)
@@ -28,7 +24,7 @@ def screened_fit(
         )
     if (train[0] == train[-1]).all() and not np.ptp(train, axis=0).any():
         warnings.append("Every feature is constant in training, so the model can only guess.")
-    result = fit(train, replace(fold, X_test=test), min(n_mapped, len(fold.targets)))
+    result = fit(train, replace(fold, X_test=test))
     return replace(result, warnings=(*warnings, *result.warnings))
 
 

@@ -273,7 +273,6 @@ class Graph:
             options=model.options,
             features="controls" if model.name == CONTROL else "X",
             permutations=model.permutations if is_clean else nulls,
-            null_maps=0,
             save=model.save and is_clean,
             seed=self.study.seed,
             is_cheap=model.is_cheap,

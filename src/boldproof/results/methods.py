@@ -6,7 +6,7 @@ The report fills in `$feature` (voxel or feature), `$n` (how many), and the othe
 
 from typing import Any
 
-from boldproof.decoding.linear.options import ElasticNetOptions
+from boldproof.decoding.linear.options import ResolvedOptions
 from boldproof.decoding.splits import GAP_SECONDS
 from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD
 from boldproof.inference.scoring.group import GROUP_METHOD
@@ -57,9 +57,22 @@ METHOD = Method(
 )
 
 
+_ADAPTING = (
+    "Within each training set, ridge was fitted to all features at several penalties and, where "
+    "they lay on a grid, to smoothed features. If one feature followed the training labels better "
+    "than noise would (Bonferroni-corrected), ridge was also fitted to the 128 most relevant ones, "
+    "with prior variances set by their relevance. An inner cross-validation, which repeated that "
+    "selection, weighted the fits by the correlation of their held-out decisions with the target."
+)
+
+
 def describe_model(kind: str, options: dict[str, Any]) -> str:
     """`options` include a built-in kind's defaults."""
     if kind == "elasticnet":
+        if options["adapt"]:
+            return "a linear model, the weighted average of several ridge regressions"
+        if not options["l1_ratio"]:
+            return f"a ridge model ({options['loss']} loss)"
         return (
             f"an elastic net (Zou and Hastie, 2005; {options['loss']} loss, L1 share "
             f"{options['l1_ratio']:g})"
@@ -74,16 +87,19 @@ def describe_model(kind: str, options: dict[str, Any]) -> str:
 def describe_tuning(kind: str, options: dict[str, Any]) -> str:
     if kind != "elasticnet":
         return ""
+    if options["adapt"]:
+        return _ADAPTING
     if options["n_lambdas"] == 1:
         return "Its penalty was not tuned."
     rule = "the penalty with the least held-out loss"
     if options["criterion"] == "correlation":
-        rule = (
-            "the penalty nearest a light reference, of those whose held-out correlation with the "
-            "target was within one standard error of the best"
-        )
-    net = ElasticNetOptions(l1_ratio=options["l1_ratio"], exact_tuning=options["exact_tuning"])
-    inner = ", with ridge fits standing in for elastic nets," if net.tunes_on_ridge else ""
+        rule = "the penalty whose held-out decisions correlated best with the target"
+    net = ResolvedOptions(**options)
+    inner = (
+        ", with ridge fits standing in for elastic nets,"
+        if net.tunes_on_ridge and net.l1_ratio
+        else ""
+    )
     return (
         f"Its penalty was chosen within each training set. An inner cross-validation{inner} took "
         f"{rule}."

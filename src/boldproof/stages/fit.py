@@ -1,14 +1,14 @@
 """`fit`: some folds of one model in one condition, on the real labels and the permuted ones."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from boldproof.decoding.fold import Fold, FoldFit, n_outputs
+from boldproof.decoding.fold import Fold, FoldFit
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.inference.design import RunDesign
@@ -25,9 +25,6 @@ from boldproof.types import AnyArray, Floats, Ints
 
 N_CONTROLS = 30
 COPIES_OF_MATRIX = 4
-# Sums of integers, unlike sums of floats, do not depend on how the folds were shared among jobs.
-# Correlations keep five decimal places, and 32,767 folds fit in 32 bits.
-_STEPS = 2**16
 
 
 @dataclass(frozen=True)
@@ -46,26 +43,10 @@ class Fitted(Output):
     details: list[FoldDetails]
     maps: list[dict[str, Floats]]
     """The real labels' pattern, and weights or attributions, each outputs × features."""
-    pattern_sums: Ints
-    """Labellings × outputs × features, in fixed point."""
     warnings: list[str]
-    map_warnings: list[str]
-    """Those of the warnings that undermine only the maps."""
     measures: list[dict[str, float]]
     preview: Floats | None
     """These two come from `inject`, whose output is deleted."""
-
-
-def add_patterns(sums: Ints, patterns: Floats) -> None:
-    """One labelling at a time, since those of a whole brain are as large as its samples."""
-    for total, correlations in zip(sums, patterns, strict=True):
-        total += np.rint(correlations * np.float32(_STEPS)).astype(np.int32)
-
-
-def mean_patterns(fits: Iterable[Fitted], n_folds: int) -> Floats:
-    """Labellings × outputs × features, the real labelling first."""
-    total = sum(Fitted.at(fitted.path).pattern_sums for fitted in fits)
-    return np.divide(total, _STEPS * n_folds, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -77,7 +58,6 @@ class Fitting:
     options: dict[str, Any]
     features: Literal["X", "controls"]
     permutations: int
-    null_maps: int
     save: bool
     seed: int
     is_cheap: bool
@@ -95,6 +75,14 @@ class Side:
     targets: AnyArray
     units: Ints
     times: Floats
+
+
+class Cut(NamedTuple):
+    """A fold's rows of each side."""
+
+    plan: FoldPlan
+    train: Ints
+    test: Ints
 
 
 class Fit(Stage[Fitted]):
@@ -124,7 +112,6 @@ class Fit(Stage[Fitted]):
         if fitting.features == "controls":
             size = size._replace(features=N_CONTROLS)
         columns = size.outputs * (1 + fitting.permutations)
-        maps = size.maps * (1 + fitting.null_maps)
         if fitting.is_cheap:
             side = min(size.samples, size.features)
             seconds = 4e-12 * size.matrix * (side + 10 * columns) + 2e-10 * side**3
@@ -135,8 +122,8 @@ class Fit(Stage[Fitted]):
             seconds = (0.1 + 1e-7 * size.matrix) * (1 + fitting.permutations)
             memory = 6 * size.matrix
         each_fold = 20e3 + 3 * size.maps + 0.6 * FLOAT * size.samples * columns
-        disk = maps + len(self.folds) * each_fold + 4 * FLOAT * size.features
-        return Cost(len(self.folds) * seconds, memory + 3 * maps, disk)
+        disk = len(self.folds) * each_fold + 4 * FLOAT * size.features
+        return Cost(len(self.folds) * seconds, memory, disk)
 
     @property
     def code(self) -> list[str]:
@@ -158,70 +145,69 @@ class Fitter:
         self.testing = (
             training if _paths(test) == _paths(train) else _read_side(test, fitting, splits)
         )
-        mask = splits.geometry.mask if splits.geometry else None
+        mask = splits.geometry.mask if splits.geometry and fitting.features == "X" else None
         self.model = Model(fitting.kind, fitting.options, splits.n_classes, mask)
-        self.n_mapped = min(1 + fitting.null_maps, len(training.targets))
         self.limits = class_limits(
             splits.folds, training.designs, training.targets, splits.n_classes
         )
 
     def fit(self, numbers: list[int], samples: list[Samples]) -> Fitted:
-        shape = (self.n_mapped, n_outputs(self.splits.n_classes), self.training.X.shape[1])
         fitted = Fitted(
             held_out=[],
             details=[],
             maps=[],
-            pattern_sums=np.zeros(shape, np.int32),
             warnings=[],
-            map_warnings=[],
             measures=[measures for part in samples for measures in part.measures],
             preview=samples[0].preview,
         )
-        for plan in (self.splits.folds[number] for number in numbers):
-            train, test = self._rows(plan)
-            if len(train) and len(test):  # An error may have dropped all of a side's runs.
-                self._add_fold(fitted, plan, train, test)
+        cuts = [self._cut(self.splits.folds[number]) for number in numbers]
+        # An error may have dropped all of a side's runs.
+        cuts = [cut for cut in cuts if len(cut.train) and len(cut.test)]
+        # With two classes, estimators point towards the second and maps towards the first.
+        sign = -1 if self.splits.n_classes == 2 else 1
+        for (plan, _, test), (fit, truth) in zip(cuts, self._fit_folds(cuts), strict=True):
+            maps = {"pattern": fit.pattern, **fit.maps}
+            keras = _keras_file(fit.model) if self.fitting.save else None
+            fitted.held_out.append(_held_out(plan, fit, truth, self.testing.units[test]))
+            fitted.details.append(FoldDetails(self.testing.times[test], fit.diagnostics, keras))
+            fitted.maps.append({name: sign * values for name, values in maps.items()})
+            fitted.warnings.extend(fit.warnings)
         return fitted
 
-    def _rows(self, plan: FoldPlan) -> tuple[Ints, Ints]:
+    def _cut(self, plan: FoldPlan) -> Cut:
         train, test = plan.split(self.training.designs)[0], plan.split(self.testing.designs)[1]
         if plan.stretch:  # An error on one side may have moved its samples into the gap.
             train = train[~is_near(self.training.times[train], self.testing.times[test])]
-        return train, test
+        return Cut(plan, train, test)
 
-    def _add_fold(self, fitted: Fitted, plan: FoldPlan, train: Ints, test: Ints) -> None:
-        fit, truth = self._fit_fold(plan, train, test)
-        # With two classes, estimators point towards the second and maps towards the first.
-        sign = -1 if self.splits.n_classes == 2 else 1
-        patterns = np.multiply(fit.patterns, sign, out=fit.patterns)
-        maps = {name: sign * values for name, values in fit.maps.items()}
-        keras = _keras_file(fit.model) if self.fitting.save else None
-        fitted.held_out.append(_held_out(plan, fit, truth, self.testing.units[test]))
-        fitted.details.append(FoldDetails(self.testing.times[test], fit.diagnostics, keras))
-        fitted.maps.append({"pattern": patterns[0].copy(), **maps})
-        fitted.warnings.extend(fit.warnings + fit.map_warnings)
-        fitted.map_warnings.extend(fit.map_warnings)
-        add_patterns(fitted.pattern_sums, patterns)
+    def _fit_folds(self, cuts: list[Cut]) -> Iterator[tuple[FoldFit, AnyArray]]:
+        """Each fold's fit, and its test samples' targets in each labelling."""
+        # The controls are among the regressors, so fitting those again would leave nothing.
+        if self.splits.folds[0].stretch and self.fitting.features == "X":
+            return map(self._fit_stretch, cuts)
+        fits = self.model.fit_folds(self.training.X, self.training.targets, map(self._fold, cuts))
+        return zip(fits, (self.testing.targets[:, cut.test] for cut in cuts), strict=True)
 
-    def _fit_fold(self, plan: FoldPlan, train: Ints, test: Ints) -> tuple[FoldFit, AnyArray]:
-        """The fit, and the test samples' targets in each labelling."""
+    def _fit_stretch(self, cut: Cut) -> tuple[FoldFit, AnyArray]:
         training, testing = self.training, self.testing
-        fold = Fold(
+        X, targets = isolate(training.designs[0], cut.train, training.X, training.targets)
+        X_test, truth = isolate(testing.designs[0], cut.test, testing.X, testing.targets)
+        rows = np.arange(len(X))
+        fold = replace(self._fold(cut), train=rows, targets=targets, X_test=X_test, test=None)
+        return self.model.fit(X, fold), truth
+
+    def _fold(self, cut: Cut) -> Fold:
+        (plan, train, test), training = cut, self.training
+        return Fold(
             train=train,
             targets=training.targets[:, train],
             groups=training.units[train],
             times=training.times[train],
-            X_test=testing.X[test],
+            X_test=self.testing.X[test],
             seed=derive_seed(self.fitting.seed, "fit", self.fitting.name, plan.repeat, plan.index),
             class_limits=self.limits,
+            test=test if self.testing is training else None,
         )
-        X, truth = training.X, testing.targets[:, test]
-        # The controls are among the regressors, so fitting those again would leave nothing.
-        if plan.stretch and self.fitting.features == "X":
-            X, targets = isolate(training.designs[0], train, X, training.targets)
-            X_test, truth = isolate(testing.designs[0], test, testing.X, testing.targets)
-            fold = replace(fold, train=np.arange(len(X)), targets=targets, X_test=X_test)
-        return self.model.fit(X, fold, self.n_mapped), truth
 
 
 def _paths(parts: list[Samples]) -> list[Path]:

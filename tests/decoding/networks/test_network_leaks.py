@@ -27,14 +27,14 @@ def test_test_data_leaves_a_folds_model_the_same(kind, small, study):
 
     def fit():
         fold = Fold(train, y[None, train], runs[train], np.full(160, np.nan), X[runs == 4], 0)
-        return model.fit(X, fold, n_mapped=1)
+        return model.fit(X, fold)
 
     before = fit()
     X[runs == 4] = 5 - 9 * X[runs == 4]
     after = fit()
     assert not np.allclose(before.decisions, after.decisions)
     assert_same_weights(before.model, after.model)
-    np.testing.assert_array_equal(before.patterns, after.patterns)
+    np.testing.assert_array_equal(before.pattern, after.pattern)
 
 
 @pytest.mark.parametrize("kind", [MLPRegressor, CNNClassifier])

@@ -25,7 +25,7 @@ def test_a_network_finds_an_interaction_that_the_elastic_net_misses():
     fold = Fold(train, y[None, train], train // 300, np.full(1500, np.nan), X[1500:], seed=0)
     mlp = {"hidden_layer_sizes": [64], "activation": "relu", "learning_rate": 0.01}
     network, linear = (
-        Model(kind, options, n_classes=2).fit(X, fold, n_mapped=1)
+        Model(kind, options, n_classes=2).fit(X, fold)
         for kind, options in [("mlp", mlp), ("elasticnet", {})]
     )
     assert np.mean(network.predictions[0] == y[1500:]) > 0.9

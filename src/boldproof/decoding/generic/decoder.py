@@ -36,7 +36,7 @@ class EstimatorDecoder:
         for supplied in {"mask", "random_state"} - set(model.options):
             self.options.pop(supplied, None)
 
-    def fit(self, X: Floats, fold: Fold, n_mapped: int) -> FoldFit:
+    def fit(self, X: Floats, fold: Fold) -> FoldFit:
         n_classes = self._model.n_classes
         X.flags.writeable = False  # Every labelling needs it as it is.
         predictions, decisions, probabilities, fitted = [], [], [], []
@@ -50,7 +50,7 @@ class EstimatorDecoder:
                 decisions.append(decisions_of(estimator, fold.X_test, n_classes))
                 if n_classes and hasattr(real, "predict_proba"):
                     probabilities.append(probabilities_of(estimator, fold.X_test, n_classes))
-                if labelling < n_mapped or not n_classes:
+                if labelling == 0 or not n_classes:
                     fitted.append(decisions_of(estimator, X, n_classes))
                 if not n_classes:
                     decisions[-1] = _less_mean(decisions[-1], fitted[-1])
@@ -60,11 +60,10 @@ class EstimatorDecoder:
                 "Check its options and the scale of the features."
             )
         centred = X.copy()
-        series = np.reshape(fitted[:n_mapped], (n_mapped, len(X), decisions[0].shape[1])).mT
         return FoldFit(
             predictions=np.array(predictions),
             decisions=np.array(decisions),
-            patterns=correlate(series, centred, centre(centred)[1]).astype(np.float32),
+            pattern=correlate(fitted[0].T, centred, centre(centred)[1]).astype(np.float32),
             probabilities=np.array(probabilities) if probabilities else None,
             maps=maps,
             diagnostics=_diagnostics(real, fold),

@@ -4,7 +4,7 @@ import numpy as np
 
 from boldproof.decoding.linear import kernels
 from boldproof.decoding.linear.design import Fits
-from boldproof.decoding.linear.options import NEAR_RIDGE, ElasticNetOptions
+from boldproof.decoding.linear.options import NEAR_RIDGE, ResolvedOptions
 from boldproof.types import Bools, Floats
 
 # Penalties within this ratio share one pass over all the features.
@@ -43,7 +43,7 @@ class _WorkingSet:
 
 
 def descend(
-    X: Floats, y: Floats, weights: Floats, lambdas: Floats, options: ElasticNetOptions
+    X: Floats, y: Floats, weights: Floats, lambdas: Floats, options: ResolvedOptions
 ) -> Fits:
     """The path of one response (outputs × samples) over falling `lambdas`. `X` is centred."""
     working, y = _WorkingSet(X), np.ascontiguousarray(y)
@@ -81,7 +81,7 @@ def _solve(
     source: int,
     place: int,
     penalty: float,
-    options: ElasticNetOptions,
+    options: ResolvedOptions,
 ) -> Floats:
     """Fill in `fits` at `place`, starting from the fit at `source`. Returns the residuals."""
     coefs = working.pack(fits, source)

@@ -81,8 +81,6 @@ class Fits:
     gaps: Floats
     """A bound on how far each objective is above its optimum, as a share of it."""
     n_iter: Ints
-    fitted: Floats | None = None
-    """Problems × outputs × samples, without intercepts, from a solver that finds them anyway."""
 
     @classmethod
     def empty(cls, n_problems: int, n_outputs: int, X: Floats) -> "Fits":
@@ -109,7 +107,6 @@ class Fits:
             self.intercepts.reshape(shape),
             self.gaps.reshape(shape).max(axis=1),
             self.n_iter.reshape(shape).max(axis=1),
-            None if self.fitted is None else self.fitted.reshape(*shape, -1),
         )
 
     def take(self, problems: slice | Ints) -> "Fits":
@@ -118,7 +115,6 @@ class Fits:
     def put(self, problems: Ints, fits: "Fits") -> None:
         for array, values in zip(self._arrays, fits._arrays, strict=True):
             array[problems] = values
-        self.fitted = None
 
     @property
     def _arrays(self) -> tuple[AnyArray, AnyArray, AnyArray, AnyArray]:

@@ -53,7 +53,6 @@ def solve_dual(
     X, threshold = design.X, l1_ratio / (1 - l1_ratio)
     fits = Fits.empty(len(lambdas), 1, X)
     y = np.broadcast_to(y, (len(lambdas), len(X))).copy()
-    fits.fitted = np.empty_like(y[:, None])
     state = _start(design, y, (lambdas * (1 - l1_ratio)).astype(X.dtype), l1_ratio)
     for iteration in range(1, max_iter + 1):
         fitted = (X @ state.coefs.T).T
@@ -62,7 +61,7 @@ def solve_dual(
         gap = share(slack, slack + state.ridge * state.dual(state.theta, state.coefs))
         done = (gap <= tol) | (iteration == max_iter)
         rows = state.rows[done]
-        fits.coefs[rows, 0], fits.fitted[rows, 0] = state.coefs[done], fitted[done]
+        fits.coefs[rows, 0] = state.coefs[done]
         fits.gaps[rows], fits.n_iter[rows] = gap[done], iteration
         if done.all():
             break

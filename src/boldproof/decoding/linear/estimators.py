@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from boldproof.decoding.linear.decoder import predictions_from, probabilities_from
+from boldproof.decoding.fold import Fold
+from boldproof.decoding.linear.decoder import LinearDecoder
+from boldproof.decoding.linear.model import predictions_from, probabilities_from
 from boldproof.decoding.linear.options import ElasticNetOptions
-from boldproof.decoding.linear.solvers import unconverged
-from boldproof.decoding.linear.training import Training
 from boldproof.decoding.screening import check_target
+from boldproof.errors import InputError
 from boldproof.types import AnyArray, Floats
 
 _FLOATS = [np.float64, np.float32]
@@ -29,7 +31,7 @@ class _ElasticNet(ElasticNetOptions, BaseEstimator):
         groups: ArrayLike | None = None,
         times: ArrayLike | None = None,
     ) -> Self:
-        """Choose the penalty on held-out samples, then fit all samples with it.
+        """Tune on held-out samples, then fit all samples.
 
         Args:
             X: Samples × features, of any scale.
@@ -38,30 +40,41 @@ class _ElasticNet(ElasticNetOptions, BaseEstimator):
             times: Each sample's seconds into its run. With one group, tuning holds out contiguous
                 stretches, and these keep a gap between them and the training samples.
         """
-        self.check_options()
+        options = self.resolve(classes=is_classifier(self))
+        # Ridge makes a copy of its own.
         features, values = validate_data(
-            self, X, y, dtype=_FLOATS, order="C", copy=True, ensure_min_samples=2
+            self, X, y, dtype=_FLOATS, order="C", copy=not options.is_ridge, ensure_min_samples=2
         )
+        n, p = features.shape
+        if self.mask is not None and (n_voxels := np.count_nonzero(self.mask)) != p:
+            raise InputError(f"`mask` has {n_voxels} voxels, but the data has {p} features.")
         check_consistent_length(features, groups, times)
         labelling, n_classes = self._encode(values)
         check_target(labelling, n_classes)
-        groups, times = (None if part is None else np.asarray(part) for part in (groups, times))
-        training = Training(features, groups, times, self)
-        [batch] = training.fit(labelling[None], n_classes)
-        for sentence in training.warnings(batch):
-            warnings.warn(sentence, stacklevel=2)
-        for sentence in unconverged(batch.fits.gaps, self):
-            warnings.warn(sentence, ConvergenceWarning, stacklevel=2)
+        fold = Fold(
+            train=np.arange(n),
+            targets=labelling[None],
+            groups=np.zeros(n, int)
+            if groups is None
+            else np.unique(groups, return_inverse=True)[1],
+            times=np.full(n, np.nan) if times is None else np.asarray(times),
+            X_test=features[:0],
+            seed=int(check_random_state(self.random_state).randint(2**31)),
+        )
+        fit = LinearDecoder(options, n_classes).fit(features, fold)
+        for sentence in fit.warnings:
+            category = ConvergenceWarning if "converge" in sentence else UserWarning
+            warnings.warn(sentence, category, stacklevel=2)
         outputs = slice(None) if n_classes else 0
-        self.coef_, self.intercept_ = (part[outputs] for part in training.weights(batch))
-        self.pattern_ = training.patterns(batch, 1)[0, outputs]
-        self.lambda_, self.n_iter_ = float(batch.tuning.penalties[0]), int(batch.fits.n_iter[0])
-        self.diagnostics_ = training.diagnostics(batch)
+        self.coef_, self.intercept_ = fit.model.coef_[outputs], fit.model.intercept_[outputs]
+        self.pattern_, self.diagnostics_ = fit.pattern[outputs], fit.diagnostics
+        self.lambda_ = float(fit.diagnostics["chosen_lambda"])
+        self.n_iter_ = int(fit.diagnostics.get("n_iter", 1))
         return self
 
     def check_options(self) -> None:
         """Raise `InputError` for an option that cannot be used."""
-        self.check_for(classes=is_classifier(self))
+        self.resolve(classes=is_classifier(self))
 
     def diagnostics(self) -> dict[str, AnyArray]:
         """The grid, the held-out score with its standard error, and the largest weights' path."""
@@ -84,7 +97,7 @@ class ElasticNetRegressor(RegressorMixin, _ElasticNet):
         coef_: Each feature's weight, in the units of the data.
         intercept_: The prediction where all features are 0.
         pattern_: Each feature's correlation with the training predictions.
-        lambda_: The penalty chosen.
+        lambda_: The penalty chosen. With `adapt`, that of the best plain ridge fit in the average.
     """
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -97,8 +110,9 @@ class ElasticNetClassifier(ClassifierMixin, _ElasticNet):
     Attributes:
         coef_: Outputs × features, in the units of the data. Two classes have one output.
         intercept_: Each output where all features are 0.
-        pattern_: Outputs × features: correlations with the training decisions.
-        lambda_: The penalty chosen.
+        pattern_: Outputs × features: correlations with the training decisions. Of two classes it
+            is positive for `classes_[1]`, like `coef_`; a study's maps are positive for the first.
+        lambda_: The penalty chosen. With `adapt`, that of the best plain ridge fit in the average.
     """
 
     def decision_function(self, X: ArrayLike) -> Floats:

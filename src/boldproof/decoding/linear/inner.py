@@ -11,7 +11,7 @@ from boldproof.decoding.linear.curves import Curves, InnerFit, summarise
 from boldproof.decoding.linear.design import Design, share
 from boldproof.decoding.linear.losses import LOSSES
 from boldproof.decoding.linear.mean_field import active_share
-from boldproof.decoding.linear.options import ElasticNetOptions
+from boldproof.decoding.linear.options import ResolvedOptions
 from boldproof.decoding.linear.solvers import solve_path
 from boldproof.decoding.linear.targets import Targets
 from boldproof.decoding.splits import Split
@@ -27,7 +27,7 @@ _REACH = 10
 class InnerValidation:
     design: Design
     splits: list[Split]
-    options: ElasticNetOptions
+    options: ResolvedOptions
 
     def curves(self, targets: Targets, lambdas: Floats) -> Curves:
         """Each labelling's held-out score at each of the falling `lambdas`."""

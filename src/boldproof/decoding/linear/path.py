@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boldproof.decoding.linear.design import Design
-from boldproof.decoding.linear.options import ElasticNetOptions
+from boldproof.decoding.linear.options import SLIGHT_L1, ElasticNetOptions
 from boldproof.decoding.linear.solvers import equal_weights, solve_path, unconverged
 from boldproof.decoding.linear.targets import Targets
 from boldproof.decoding.linear.tuning import penalty_grid, reference_penalty
 from boldproof.decoding.patterns import centre
 from boldproof.errors import InputError
-from boldproof.rules import check_fields
 from boldproof.types import AnyArray, Bools, Floats, Ints
 
 
@@ -36,7 +35,7 @@ def elastic_net_path(
     X: ArrayLike,
     y: ArrayLike,
     *,
-    l1_ratio: float = ElasticNetOptions.l1_ratio,
+    l1_ratio: float = SLIGHT_L1,
     lambdas: ArrayLike | None = None,
     loss: str = ElasticNetOptions.loss,
     tol: float = ElasticNetOptions.tol,
@@ -54,8 +53,10 @@ def elastic_net_path(
         tol: The largest duality gap, as a share of the objective.
         max_iter: The most solver iterations for one penalty.
     """
-    options = ElasticNetOptions(l1_ratio=l1_ratio, loss=loss, tol=tol, max_iter=max_iter)
-    check_fields(options)
+    given = ElasticNetOptions(
+        l1_ratio=l1_ratio, loss=loss, n_lambdas=100, tol=tol, max_iter=max_iter
+    )
+    options = given.resolve(classes=True)
     design, mean = _design(np.asarray(X), np.asarray(y))
     response, offset = _response(np.asarray(y), loss, design.X.dtype)
     if lambdas is None:

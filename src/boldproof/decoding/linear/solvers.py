@@ -4,7 +4,7 @@ import numpy as np
 
 from boldproof.decoding.linear.design import Design, Fits
 from boldproof.decoding.linear.dual import solve_dual
-from boldproof.decoding.linear.options import NEAR_RIDGE, ElasticNetOptions
+from boldproof.decoding.linear.options import NEAR_RIDGE, ResolvedOptions
 from boldproof.decoding.linear.primal import solve_primal
 from boldproof.types import Floats
 
@@ -15,7 +15,7 @@ _VERY_TALL = 8
 
 
 def solve_path(
-    design: Design, y: Floats, weights: Floats, lambdas: Floats, options: ElasticNetOptions
+    design: Design, y: Floats, weights: Floats, lambdas: Floats, options: ResolvedOptions
 ) -> Fits:
     """One response, outputs × samples, at each of the falling `lambdas`.
 
@@ -35,7 +35,7 @@ def solve_path(
 
 
 def solve_each(
-    design: Design, y: Floats, weights: Floats, lambdas: Floats, options: ElasticNetOptions
+    design: Design, y: Floats, weights: Floats, lambdas: Floats, options: ResolvedOptions
 ) -> Fits:
     """Responses × outputs × samples, each with its own `weights` and penalty."""
     if _is_spectral(options):
@@ -49,7 +49,7 @@ def equal_weights(X: Floats) -> Floats:
     return np.full(len(X), 1 / len(X), X.dtype)
 
 
-def unconverged(gaps: Floats, options: ElasticNetOptions) -> list[str]:
+def unconverged(gaps: Floats, options: ResolvedOptions) -> list[str]:
     """A warning if any duality gap is above the tolerance."""
     if (gaps <= options.tol).all():
         return []
@@ -59,11 +59,11 @@ def unconverged(gaps: Floats, options: ElasticNetOptions) -> list[str]:
     ]
 
 
-def _is_spectral(options: ElasticNetOptions) -> bool:
+def _is_spectral(options: ResolvedOptions) -> bool:
     return options.loss == "squared" and options.l1_ratio <= NEAR_RIDGE
 
 
-def _solve_spectral(design: Design, y: Floats, lambdas: Floats, options: ElasticNetOptions) -> Fits:
+def _solve_spectral(design: Design, y: Floats, lambdas: Floats, options: ResolvedOptions) -> Fits:
     """Each row of `y`, or its only row, at each penalty."""
     X, mean = design.X, y.mean(axis=1, keepdims=True)
     y, limit = y - mean, min(options.max_iter, _SPECTRAL_ITERATIONS)
@@ -80,7 +80,7 @@ def _solve_spectral(design: Design, y: Floats, lambdas: Floats, options: Elastic
 
 
 def _descend(
-    X: Floats, y: Floats, weights: Floats, lambdas: Floats, options: ElasticNetOptions
+    X: Floats, y: Floats, weights: Floats, lambdas: Floats, options: ResolvedOptions
 ) -> Fits:
     from boldproof.decoding.linear.descent import descend  # numba is slow to import.
 

@@ -8,15 +8,17 @@ from boldproof.decoding.linear.curves import Curves
 from boldproof.decoding.linear.design import Design
 from boldproof.decoding.linear.inner import InnerValidation
 from boldproof.decoding.linear.losses import LOSSES
-from boldproof.decoding.linear.options import ElasticNetOptions
+from boldproof.decoding.linear.options import ResolvedOptions
 from boldproof.decoding.linear.targets import Targets
-from boldproof.types import Floats, Ints
+from boldproof.types import AnyArray, Floats, Ints
 
 # The default grid starts this far above the reference penalty, and grows by this at an edge.
 _SPAN = 100
 _MAX_EXTENSIONS = 2
 # A score that gains less than this over a decade of penalties has stopped climbing.
 _PLATEAU = 1e-3
+# How many of the largest weights have their path drawn.
+PATH_FEATURES = 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Tuning:
         return self.curves.calibration[np.arange(len(self.chosen)), self.chosen]
 
 
-def reference_penalty(design: Design, options: ElasticNetOptions) -> float:
+def reference_penalty(design: Design, options: ResolvedOptions) -> float:
     """A light penalty for data of this scale and shape.
 
     For ridge it is a tenth of the mean eigenvalue of XᵀX / n; for the lasso, the spread of the
@@ -50,33 +52,44 @@ def reference_penalty(design: Design, options: ElasticNetOptions) -> float:
     return float(1 / ((1 - options.l1_ratio) / ridge + options.l1_ratio / lasso))
 
 
-def penalty_grid(reference: float, options: ElasticNetOptions) -> Floats:
+def penalty_grid(reference: float, options: ResolvedOptions) -> Floats:
     heaviest = options.lambda_max or reference * (_SPAN if options.n_lambdas > 1 else 1)
-    return heaviest * np.geomspace(1, options.lambda_min_ratio, options.n_lambdas)
+    return options.grid(heaviest)
 
 
 def tune(inner: InnerValidation, targets: Targets) -> Tuning:
     options = inner.options
     reference = reference_penalty(inner.design, options)
     lambdas = penalty_grid(reference, options)
-    distance = np.abs(np.log(lambdas / reference))
     if not inner.splits:
         shape = (len(targets), len(lambdas))
         neutral = np.full((*shape, targets.n_outputs), 0.0 if targets.n_classes else 1.0)
         unknown = Curves(np.full(shape, np.nan), np.full(shape, np.nan), neutral)
-        return Tuning(lambdas, unknown, np.full(len(targets), distance.argmin()))
+        nearest = np.abs(np.log(lambdas / reference)).argmin()
+        return Tuning(lambdas, unknown, np.full(len(targets), nearest))
 
     curves = inner.curves(targets, lambdas)
     if options.lambda_max is None and len(lambdas) > 1:
         for heavier in (True, False) * _MAX_EXTENSIONS:
             lambdas, curves = _extend(inner, targets, lambdas, curves, heavier)
-        distance = np.abs(np.log(lambdas / reference))
-    labelling, best = np.arange(len(targets)), np.nanargmax(curves.score, axis=1)
-    bar = curves.score[labelling, best]
-    if options.criterion == "correlation":
-        bar = bar - curves.error[labelling, best]
-    chosen = np.where(curves.score >= bar[:, None], distance, np.inf).argmin(axis=1)
-    return Tuning(lambdas, curves, chosen)
+    return Tuning(lambdas, curves, np.nanargmax(curves.score, axis=1))
+
+
+def tuning_warnings(
+    diagnostics: dict[str, AnyArray], has_splits: bool, options: ResolvedOptions
+) -> list[str]:
+    if options.n_lambdas > 1 and not has_splits:
+        return [
+            "The training samples are too few or too close in time to hold any out, so the "
+            "penalty was not tuned."
+        ]
+    on_edge = diagnostics["chosen_lambda"] in diagnostics["lambdas"][[0, -1]]
+    if options.lambda_max and options.n_lambdas > 1 and on_edge:
+        return [
+            "The best penalty lies on the edge of the grid. Widen the grid, or leave "
+            "`lambda_max` out to have it placed for you."
+        ]
+    return []
 
 
 def _extend(

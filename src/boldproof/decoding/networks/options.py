@@ -9,7 +9,7 @@ import numpy as np
 
 from boldproof.decoding.networks import rules
 from boldproof.errors import InputError
-from boldproof.rules import COUNT, FLAG, NON_NEGATIVE, SEED, WHOLE, check_fields
+from boldproof.rules import COUNT, FLAG, MASK, NON_NEGATIVE, SEED, WHOLE, check_fields
 from boldproof.types import Bools
 
 # These steer a fit from outside the compiled graph, so fits that differ in them share one.
@@ -87,7 +87,7 @@ class CNNOptions(NetworkOptions):
     """Convolutions, each followed by its activation, 2 × 2 × 2 average pooling and batch
     normalisation; then a dense layer with dropout."""
 
-    mask: Annotated[Bools | None, rules.MASK] = None
+    mask: Annotated[Bools | None, MASK] = None
     """x × y × z; features are its true voxels in C order. Without it they lie along one line."""
     filters: Annotated[Sequence[int] | int, rules.COUNTS] = (8, 16, 32)
     """Channels of each convolution."""

@@ -47,15 +47,9 @@ def _are_counts(value: Any) -> bool:
     return all(map(COUNT.accepts, value)) if listed else COUNT.accepts(value)
 
 
-def _is_mask(value: Any) -> bool:
-    mask = np.asarray(value)
-    return mask.ndim == 3 and bool(np.isin(mask, (0, 1)).all() and mask.any())
-
-
 COUNTS = Rule("a list of whole numbers, each 1 or more", _are_counts)
 RATE = Rule("at least 0 and below 1", lambda value: is_number(value) and 0 <= value < 1)
 UP_TO_HALF = Rule("from 0 to 0.5", lambda value: is_number(value) and 0 <= value <= 0.5)
-MASK = Rule("a 3-D array of true and false, with at least one true voxel", _is_mask)
 LEVEL = Rule("0 or 1", lambda value: isinstance(value, bool) or is_whole(value))
 
 # fmt: off

@@ -1,0 +1,156 @@
+"""Ridge with a free intercept, in every fold and inner split, without a refit.
+
+Wide data is solved among the samples. With K their Gram matrix and G the inverse of K + penalty,
+the dual coefficients are Gy. Leaving some samples out takes a Schur complement of G, after which
+nothing of theirs remains, and their residuals are G[out, out]⁻¹ (Gy)[out]. So one inverse serves
+all folds and their inner splits, and a labelling is one more column of y.
+
+Tall data is solved among the features, with one spectrum a split for all penalties.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+
+from boldproof.decoding.linear.components import principal_components
+from boldproof.decoding.linear.design import Design
+from boldproof.decoding.linear.ridge.views import FoldView, View
+from boldproof.decoding.splits import Split
+from boldproof.types import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One fit to a fold. A column is one output of one labelling, and none has an intercept."""
+
+    held_out: Iterable[Floats]
+    """For each inner split, held-out samples × columns."""
+    test: Floats
+    """Test samples × columns."""
+    view: View
+    coefs: Floats
+    """The first labelling's features × outputs, or its samples × outputs if `is_dual`."""
+    is_dual: bool = False
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fold of one view."""
+
+    part: FoldView
+    splits: list[Split]
+    penalties: Floats
+    """Each is added to the diagonal of the Gram matrix."""
+
+
+def solve(
+    problems: Sequence[Problem], Y: Floats, n_outputs: int
+) -> Iterator[tuple[int, Candidate]]:
+    """Each problem's number with its fit at each penalty. The problems share one view."""
+    view = problems[0].part.view
+    inverse = lru_cache(maxsize=2)(lambda penalty: _inverse(view.gram, Y, penalty))
+    fits = [
+        _primal(problem, Y, n_outputs)
+        if view.is_tall and not len(problem.part.left_out)
+        else _dual(problem, Y, n_outputs, inverse)
+        for problem in problems
+    ]
+    # The folds take turns, so that each inverse is used by all of them and then dropped.
+    for turn in range(max(len(problem.penalties) for problem in problems)):
+        for number, problem in enumerate(problems):
+            if turn < len(problem.penalties):
+                yield number, fits[number](problem.penalties[turn].item())
+
+
+def _dual(
+    problem: Problem, Y: Floats, n_outputs: int, inverse: Callable[[float], tuple[Floats, Floats]]
+) -> Callable[[float], Candidate]:
+    part, out = problem.part, problem.part.left_out
+    intercepts = training_means(problem.splits, Y)
+
+    def fit(penalty: float) -> Candidate:
+        G, coefs = inverse(penalty)
+        # Leaving `out` out takes bridge @ G[out] off G, and likewise off the coefficients.
+        bridge = _times_inverse(G[out].T, G[out].take(out, axis=1))
+        coefs = coefs - bridge @ coefs[out]
+        coefs[out] = 0
+        held_out = _held_out_dual(problem, G, bridge, coefs, Y, intercepts)
+        first = coefs[:, :n_outputs].copy()
+        return Candidate(held_out, part.test_kernel @ coefs, part.view, first, is_dual=True)
+
+    return fit
+
+
+def training_means(splits: list[Split], Y: Floats) -> Floats:
+    """Splits × columns."""
+    shares = np.zeros((len(splits), len(Y)), Y.dtype)
+    for row, (train, _) in zip(shares, splits, strict=True):
+        row[train] = 1 / len(train)
+    return shares @ Y
+
+
+def _inverse(gram: Floats, Y: Floats, penalty: float) -> tuple[Floats, Floats]:
+    """G and GY. Taking the constant's direction out of G frees the intercept."""
+    shifted = gram.astype(np.float64)
+    # A penalty below the Gram matrix's rounding error could leave it indefinite.
+    shifted[np.diag_indices_from(gram)] += max(penalty, 4 * np.finfo(gram.dtype).eps * gram.trace())
+    G = _invert(shifted)
+    sums = G.sum(axis=0)
+    G -= np.outer(sums, sums / sums.sum())
+    G = G.astype(gram.dtype, copy=False)
+    return G, G @ Y
+
+
+def _held_out_dual(
+    problem: Problem, G: Floats, bridge: Floats, coefs: Floats, Y: Floats, intercepts: Floats
+) -> Iterator[Floats]:
+    part = problem.part
+    for (train, held), intercept in zip(problem.splits, intercepts, strict=True):
+        absent = np.zeros(len(G), bool)
+        absent[part.train], absent[train], absent[held] = True, False, False
+        gone = np.concatenate([held, np.flatnonzero(absent)])  # Those in a gap go too.
+        rows = G[gone]
+        block = rows.take(gone, axis=1) - bridge[gone] @ rows.take(part.left_out, axis=1).T
+        outputs = Y[held] - intercept
+        outputs -= _invert(block)[: len(held)] @ coefs[gone]
+        yield outputs
+
+
+def _times_inverse(values: Floats, matrix: Floats) -> Floats:
+    return values @ _invert(matrix) if len(matrix) else values
+
+
+def _invert(matrix: Floats) -> Floats:
+    """Of a positive definite matrix, which is overwritten."""
+    factorise, invert = get_lapack_funcs(("potrf", "trtri"), (matrix,))
+    factor, failed = factorise(matrix.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The ridge system is not positive definite.")
+    root = invert(factor, lower=True, overwrite_c=True)[0]
+    return root.T @ root
+
+
+def _primal(problem: Problem, Y: Floats, n_outputs: int) -> Callable[[float], Candidate]:
+    """For a view that holds only training samples."""
+    part, design = problem.part, problem.part.view.design
+    inner = [_spectral_fit(design, Y, *split) for split in problem.splits]
+    values, vectors = design.spectrum.values, design.spectrum.vectors
+    pull = vectors.T @ (part.view.Z @ (Y - Y.mean(axis=0)))
+
+    def fit(penalty: float) -> Candidate:
+        coefs = vectors @ (pull / (len(Y) * values + penalty)[:, None])
+        held_out = (split(penalty) for split in inner)
+        test = part.test_features(slice(None)).T @ coefs
+        return Candidate(held_out, test, part.view, coefs[:, :n_outputs].copy())
+
+    return fit
+
+
+def _spectral_fit(design: Design, Y: Floats, train: Ints, held: Ints) -> Callable[[float], Floats]:
+    """From a penalty to the split's held-out outputs."""
+    components = principal_components(design, train, held)
+    pull, spread = components.project(Y[train].T), len(train) * components.variances
+    return lambda penalty: components.held_out(pull / (spread + penalty)).T

@@ -1,0 +1,181 @@
+"""Ridge on the few features that follow the target, each with a prior variance by its relevance.
+
+Relevance depends on the labels, so these fits share nothing between labellings. They are tried
+only where some feature follows the training labels better than noise would. That rule is the same
+for every labelling, which keeps the permutation test exact, and few permuted ones meet it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+from scipy.special import betainc
+
+from boldproof.decoding.linear.design import share
+from boldproof.decoding.linear.ridge.closed_forms import Candidate
+from boldproof.decoding.linear.ridge.views import Filters, FoldView, columns
+from boldproof.decoding.patterns import reciprocal
+from boldproof.decoding.splits import Split
+from boldproof.types import AnyArray, Bools, Floats, Ints
+
+_FEATURES = 128
+# As a share of the summed prior variances.
+_PENALTY = 0.5
+# Numbers in the largest array that is made for a batch of features, or of labellings.
+_CACHE, _MEMORY = 2**18, 2**23
+
+
+def find_peaks(parts: Sequence[FoldView], Y: Floats, means: Sequence[Floats]) -> list[Ints]:
+    """For each fold of one view, labellings × outputs: the feature that correlates most.
+
+    A fold's sums of products are those of all samples, less those of the samples it leaves out.
+    """
+    Z, flat = parts[0].view.Z, Y.reshape(len(Y), -1)
+    outs = [
+        (flat[part.left_out] - mean.ravel()).astype(Z.dtype).T
+        for part, mean in zip(parts, means, strict=True)
+    ]
+    scales = [reciprocal(part.sd) for part in parts]
+    every = np.arange(flat.shape[1])
+    heights, peaks = np.zeros((len(parts), len(every))), np.zeros((len(parts), len(every)), int)
+    step = max(_CACHE // len(every), 256)
+    for start in range(0, len(Z), step):
+        features = slice(start, start + step)
+        total = flat.T @ Z[features].T
+        for part, out, scale, height, peak in zip(parts, outs, scales, heights, peaks, strict=True):
+            sums = out @ columns(Z[features], part.left_out).T
+            sums -= total
+            sums *= scale[features]
+            best = np.abs(sums, out=sums).argmax(axis=1)
+            higher = sums[every, best] > height
+            height[higher], peak[higher] = sums[every, best][higher], start + best[higher]
+    return [
+        _strongest(height.reshape(Y.shape[1:]), peak.reshape(Y.shape[1:]), mean)
+        for height, peak, mean in zip(heights, peaks, means, strict=True)
+    ]
+
+
+def _strongest(heights: Floats, peaks: Ints, mean: Floats) -> Ints:
+    """Each labelling's feature and output, of the peaks of all its outputs."""
+    output = share(heights**2, mean * (1 - mean)).argmax(axis=1)
+    return np.array([peaks[np.arange(len(peaks)), output], output])
+
+
+def find_streaks(labels: AnyArray, groups: AnyArray) -> Bools:
+    """Labellings × samples: where a streak of one label in one group starts."""
+    starts = np.ones(labels.shape, bool)
+    starts[:, 1:] = (labels[:, 1:] != labels[:, :-1]) | (groups[1:] != groups[:-1])
+    return starts
+
+
+def peak_p_values(part: FoldView, peaks: Ints, Y: Floats, starts: Bools) -> Floats:
+    """Each labelling's t-test of its peak, uncorrected.
+
+    Neighbouring volumes share noise, so the observations are the means of streaks.
+    """
+    feature, output = peaks
+    x = part.view.Z[feature].take(part.train, axis=1)
+    y = Y[:, np.arange(len(output)), output][part.train].T
+    first, n_streaks = np.flatnonzero(starts), starts.sum(axis=1)
+    roots = np.sqrt(np.diff(first, append=starts.size))
+    x, y = (np.add.reduceat((v - v.mean(axis=1, keepdims=True)).ravel(), first) for v in (x, y))
+    x, y, labellings = x / roots, y / roots, np.cumsum(n_streaks) - n_streaks
+    xy, xx, yy = (np.add.reduceat(products, labellings) for products in (x * y, x * x, y * y))
+    unexplained = np.maximum(1 - share(xy**2, xx * yy), 0)
+    return np.where(n_streaks > 2, betainc(np.maximum(n_streaks / 2 - 1, 0.5), 0.5, unexplained), 1)
+
+
+def entry_level(n_tests: int) -> float:
+    """The p-value that a peak must beat. Noise does so at most one time in 20.
+
+    It does so less often where there are many features, since a fit then costs more.
+    """
+    return float(min(0.05, 2 / n_tests**0.5) / n_tests)
+
+
+@dataclass(frozen=True)
+class Focal:
+    """One fold's focal fits. Without a mask, only `voxels` is there."""
+
+    splits: list[Split]
+    voxels: FoldView
+    filters: Filters | None = None
+    smooth: FoldView | None = None
+    sharp: FoldView | None = None
+
+    def fit(self, Y: Floats, labellings: Ints) -> Iterator[tuple[int, str, Candidate]]:
+        """The candidates of each of the `labellings`. Every inner split selects for itself."""
+        Z, trains = self.voxels.view.Z, [*(train for train, _ in self.splits), self.voxels.train]
+        shares = np.zeros((len(trains), len(Y)), Z.dtype)
+        for row, train in zip(shares, trains, strict=True):
+            row[train] = 1 / len(train)
+        step = max(_MEMORY // (max(Z.shape) * len(trains) * Y.shape[2]), 1)
+        for start in range(0, len(labellings), step):
+            batch = labellings[start : start + step]
+            y = np.zeros((len(Y), len(batch), len(trains), Y.shape[2]), Z.dtype)
+            for split, train in enumerate(trains):
+                own = Y[:, batch][train]
+                y[train, :, split] = own - own.mean(axis=0)
+            sums = (Z @ y.reshape(len(y), -1)).reshape(len(Z), *y.shape[1:])
+            for place, labelling in enumerate(batch.tolist()):
+                for name, part, priors in self._priors(sums[:, place], y[:, place, -1]):
+                    yield labelling, name, self._candidate(part, priors, y[:, place], shares)
+
+    def _priors(self, sums: Floats, y: Floats) -> Iterator[tuple[str, FoldView, Floats]]:
+        """Features × splits, from the voxels × splits × outputs sums of products with `y`."""
+        precision = reciprocal(np.vecdot(y.T, y.T))
+        flat = np.ascontiguousarray(sums).reshape(len(sums), -1)
+
+        def relevance(part: FoldView) -> Floats:
+            own = flat if part.view.filter is None else part.view.filter @ flat
+            squares = np.square(own * reciprocal(part.sd)[:, None])
+            return np.einsum("fso,o->fs", squares.reshape(len(own), *sums.shape[1:]), precision)
+
+        plain = relevance(self.voxels)
+        if self.filters is None or self.smooth is None or self.sharp is None:
+            yield "focal", self.voxels, plain
+            return
+        around, fine = self.filters.neighbours, relevance(self.sharp)
+        yield "focal", self.voxels, plain + around @ plain
+        yield "focal and smooth", self.smooth, _excess(relevance(self.smooth))
+        fine = fine + 2 * (around @ fine)
+        yield "focal and fine", self.voxels, _excess(fine + 2 * (around @ fine))
+
+    def _candidate(self, part: FoldView, priors: Floats, y: Floats, shares: Floats) -> Candidate:
+        *inner, (chosen, mean, coefs) = (
+            _fit_chosen(part, prior, y[:, split], shares[split])
+            for split, prior in enumerate(priors.T.copy())
+        )
+        Z, held_out = part.view.Z, []
+        for (features, centre, own), (_, held) in zip(inner, self.splits, strict=True):
+            held_out.append((own.T @ Z[features]).T[held] - centre @ own)
+        weights = np.zeros((len(Z), y.shape[2]), Z.dtype)
+        weights[chosen] = coefs
+        test = part.test_features(chosen).T @ coefs - mean @ coefs
+        return Candidate(held_out, test, part.view, weights)
+
+
+def _fit_chosen(
+    part: FoldView, prior: Floats, y: Floats, shares: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """The features of most `prior` variance, their means and their weights.
+
+    `shares` is 1 / n at each of the n training samples. It and the centred `y` are 0 elsewhere.
+    """
+    n_chosen = min(_FEATURES, len(prior))
+    chosen = np.sort(np.argpartition(prior, -n_chosen)[-n_chosen:])
+    scale = np.sqrt(share(prior[chosen], prior[chosen].sum())) * reciprocal(part.sd[chosen])
+    features = part.view.Z[chosen]
+    mean = features @ shares
+    features -= mean[:, None]
+    features *= np.sign(shares)
+    gram = features @ features.T * np.outer(scale, scale)
+    gram.flat[:: n_chosen + 1] += _PENALTY
+    solve = get_lapack_funcs("posv", (gram,))
+    coefs = solve(gram.T, scale[:, None] * (features @ y), overwrite_a=True)[1]
+    return chosen, mean, scale[:, None] * coefs
+
+
+def _excess(relevance: Floats) -> Floats:
+    return np.square(np.maximum(relevance - relevance.mean(axis=0), 0))
