@@ -1,4 +1,4 @@
-"""The peers, with their libraries' defaults, and with whole runs held out wherever they tune."""
+"""The peers, with their libraries' defaults, and all but FREM tuned on held-out runs."""
 
 import warnings
 
@@ -6,7 +6,6 @@ import nibabel as nib
 import numpy as np
 from nilearn.decoding import Decoder, FREMClassifier, SpaceNetClassifier
 from nilearn.maskers import NiftiMasker
-from sklearn.model_selection import GroupShuffleSplit
 
 from benchmarks.accuracy.problem import leave_one_run_out
 
@@ -41,12 +40,11 @@ def decoder(problem, train, test):
 
 
 def frem(problem, train, test):
-    """The same on clusters of voxels, averaged over its default of 30 splits."""
+    """The same on clusters of voxels, averaged over its default of 30 random splits.
 
-    def splits(runs):
-        return list(GroupShuffleSplit(30, test_size=0.15, random_state=0).split(runs, groups=runs))
-
-    return nilearn_predictions(FREMClassifier, splits, problem, train, test)
+    Holding out runs would leave it too few different splits to average.
+    """
+    return nilearn_predictions(FREMClassifier, lambda runs: 30, problem, train, test)
 
 
 def spacenet(problem, train, test):
