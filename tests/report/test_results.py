@@ -15,7 +15,7 @@ from boldproof import open_results
 from boldproof.errors import InputError
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.results.tables import COLUMNS, SummaryRow, write_table
-from boldproof.stages.summarise.predictions import FALSE_POSITIVE_RATES, describe_predictions
+from boldproof.stages.summarise.scoring import FALSE_POSITIVE_RATES, describe_predictions
 
 
 @pytest.fixture

@@ -32,9 +32,7 @@ from boldproof.stages.sources import Error, RowSource, RunSource, Source
 from boldproof.stages.split import Split, Splits
 from boldproof.stages.stage import FLOAT, Size
 from boldproof.stages.summarise import Summarise
-from boldproof.stages.summarise.conditions import Axis, Outcome
-from boldproof.stages.summarise.maps import Truth
-from boldproof.stages.summarise.summary import Summary
+from boldproof.stages.summarise.summary import Axis, Outcome, Summary
 
 MOST_STEPS, MOST_MEMORY = 2_000_000, 1e12
 # A job should be long enough to make up for starting it, and short enough to spread over cores.
@@ -351,12 +349,12 @@ class Graph:
         batch = Batch({"sub": subject, "analysis": MAIN})
         return self.add(summarising, self._size(), batch, model=model)
 
-    def _truth(self) -> Truth | None:
+    def _truth(self) -> SimulatedDataset | None:
         """The planted regions, if the study decodes what they follow, on their own grid."""
         dataset, column = self.study.dataset, self.study.target.column
         if not isinstance(dataset, SimulatedDataset) or column != dataset.effect_of:
             return None
-        return None if self.study.preprocess.voxel_size else Truth(dataset=dataset)
+        return None if self.study.preprocess.voxel_size else dataset
 
     def _publish(self) -> None:
         folder = self.study.output

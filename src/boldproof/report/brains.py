@@ -13,8 +13,8 @@ from nibabel import orientations
 
 from boldproof.report import wording
 from boldproof.report.findings import Findings
+from boldproof.results.images import fill_grid, grey_window, to_bytes
 from boldproof.results.tables import ClusterRow
-from boldproof.results.underlay import fill_grid, grey_window, to_bytes
 from boldproof.types import AnyArray, Bools, Floats
 
 # A picture's rows run down the page, and its columns across.

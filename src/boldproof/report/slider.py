@@ -11,8 +11,8 @@ from boldproof.report.blocks import Frame, Slider
 from boldproof.report.brains import Brain, cut
 from boldproof.report.sweeps import DICE, Sweep, is_level
 from boldproof.results.details import Slice
+from boldproof.results.images import grey_window, to_bytes
 from boldproof.results.tables import SummaryRow
-from boldproof.results.underlay import grey_window, to_bytes
 from boldproof.types import AnyArray
 
 LABEL_COLOURS = np.array([[0, 0, 0], [245, 158, 11], [63, 169, 245]])

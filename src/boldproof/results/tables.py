@@ -32,8 +32,9 @@ class Row:
     roi: str | None = None
     lag: float = nan
 
-    def __init_subclass__(cls, table: str) -> None:
-        cls.table, TABLES[table] = table, cls
+    def __init_subclass__(cls, table: str = "") -> None:
+        if table:
+            cls.table, TABLES[table] = table, cls
 
     @classmethod
     def columns(cls) -> dict[str, Any]:
@@ -45,11 +46,17 @@ class Row:
 
 
 @dataclass(kw_only=True)
-class ScoreRow(Row, table="scores"):
+class ModelRow(Row):
+    """A row about one model on one subject, or on the group. `summarise` fills in which."""
+
+    subject: str = ""
+    model: str = ""
+
+
+@dataclass(kw_only=True)
+class ScoreRow(ModelRow, table="scores"):
     """A metric in one fold and draw."""
 
-    subject: str
-    model: str
     scenario: str
     level: float = nan
     draw: int | None = None
@@ -60,11 +67,9 @@ class ScoreRow(Row, table="scores"):
 
 
 @dataclass(kw_only=True)
-class SummaryRow(Row, table="summary"):
+class SummaryRow(ModelRow, table="summary"):
     """A metric at one level."""
 
-    subject: str
-    model: str
     scenario: str
     level: float = nan
     metric: str
@@ -77,11 +82,9 @@ class SummaryRow(Row, table="summary"):
 
 
 @dataclass(kw_only=True)
-class BreakpointRow(Row, table="breakpoints"):
+class BreakpointRow(ModelRow, table="breakpoints"):
     """The level of an error at which the score, or the map, gives way."""
 
-    subject: str
-    model: str
     scenario: str
     parameter: str
     metric: str
@@ -94,11 +97,9 @@ class BreakpointRow(Row, table="breakpoints"):
 
 
 @dataclass(kw_only=True)
-class ClusterRow(Row, table="clusters"):
+class ClusterRow(ModelRow, table="clusters"):
     """A region of a clean map."""
 
-    subject: str
-    model: str
     class_: str | None
     cluster: int
     sign: str
@@ -118,11 +119,9 @@ class ClusterRow(Row, table="clusters"):
 
 
 @dataclass(kw_only=True)
-class ConditionRow(Row, table="conditions"):
+class ConditionRow(ModelRow, table="conditions"):
     """The data's quality in one condition, or why it was skipped."""
 
-    subject: str
-    model: str
     scenario: str
     level: float = nan
     draw: int | None = None

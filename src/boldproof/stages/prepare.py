@@ -10,7 +10,7 @@ from boldproof.datasets.quality.measures import describe_run
 from boldproof.datasets.reading.nifti import read_volume
 from boldproof.errors import InputError
 from boldproof.files import checksum
-from boldproof.results.underlay import fill_grid, grey_window, to_bytes
+from boldproof.results.images import fill_grid, grey_window, to_bytes
 from boldproof.stages.samples import Samples
 from boldproof.stages.sources import RunSource, Source
 from boldproof.stages.stage import Cost, Output, Size, Stage

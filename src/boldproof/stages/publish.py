@@ -10,7 +10,7 @@ from boldproof.results.provenance import Null, Provenance
 from boldproof.results.tables import COLUMNS, write_table
 from boldproof.stages.prepare import Surveyed
 from boldproof.stages.split import Splits
-from boldproof.stages.stage import Cost, Output, Size, Stage
+from boldproof.stages.stage import Cost, Published, Size, Stage
 from boldproof.stages.summarise.summary import Summary
 
 LABELS = [{"index": 1, "name": "positive"}, {"index": 2, "name": "negative"}]
@@ -20,10 +20,6 @@ BEYOND_BIDS = [
     *("/provenance.json", "/report.html"),
     *("/maps", "/figures", "/details", "/models", "/work", "/logs"),
 ]
-
-
-class Published(Output):
-    """Marks that the results folder holds this study's results."""
 
 
 class Publish(Stage[Published]):

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from boldproof import report
 from boldproof.ledger import publishing
-from boldproof.stages.publish import Published
-from boldproof.stages.stage import Cost, Size, Stage
+from boldproof.stages.stage import Cost, Published, Size, Stage
 
 
 class Report(Stage[Published]):
@@ -21,4 +20,4 @@ class Report(Stage[Published]):
         return Published()
 
     def cost(self, size: Size) -> Cost:
-        return Cost(7 + 0.5 * self.n_summaries, 600e6 + 10e6 * self.n_summaries, 20e6)
+        return Cost(4 + 0.05 * self.n_summaries, 600e6 + 10e6 * self.n_summaries, 20e6)

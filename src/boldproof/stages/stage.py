@@ -44,6 +44,10 @@ class Output(store.Saved):
         return core_schema.no_info_after_validator_function(cls.at, core_schema.str_schema())
 
 
+class Published(Output):
+    """Marks that the results folder holds this study's results."""
+
+
 class Skipped(Exception):
     """An injected error left nothing to work on. That is a finding, so it is saved as one."""
 

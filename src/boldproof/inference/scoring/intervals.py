@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import stdtrit
 
 from boldproof.types import Floats
 
@@ -33,6 +32,8 @@ class Estimate:
 
 
 def t_quantile(units: int) -> float:
+    from scipy.special import stdtrit  # Slow, and most jobs only import this module.
+
     return float(stdtrit(units - 1, (1 + CONFIDENCE) / 2))
 
 

@@ -1,23 +1,30 @@
-"""`summarise`: everything that is published about one model on one subject, or on the group."""
+"""`summarise`: everything that is published about one model on one subject, or on the group.
+
+`scoring` follows the score through the conditions, and `maps` the maps. Here each gets its
+breaking points, and both become rows and files.
+"""
 
 import io
 from collections.abc import Iterator
+from dataclasses import asdict
 
 import numpy as np
 
 from boldproof import store
+from boldproof.config.simulation import SimulatedDataset
 from boldproof.imports import is_import_path
+from boldproof.inference.robustness.breakpoints import (
+    DICE_THRESHOLD,
+    find_breakpoint,
+    score_threshold,
+)
 from boldproof.names import Selection, file_stem
-from boldproof.results import details
-from boldproof.results.tables import Cells
+from boldproof.results.details import Details, Fold, HeldOutSamples, Score, stored_as
+from boldproof.results.tables import BreakpointRow, Cells
 from boldproof.stages.stage import Cost, Size, Stage
-from boldproof.stages.summarise.conditions import CLEAN_LEVEL, Axis, Outcome
-from boldproof.stages.summarise.map_files import MapFiles
-from boldproof.stages.summarise.maps import Truth
-from boldproof.stages.summarise.predictions import combine_subjects, describe_predictions
-from boldproof.stages.summarise.robustness import Stability, breakpoints, follow_maps
+from boldproof.stages.summarise.maps import Maps
 from boldproof.stages.summarise.scoring import Scores, score_folds, score_group
-from boldproof.stages.summarise.summary import Summary
+from boldproof.stages.summarise.summary import CLEAN_LEVEL, Axis, Outcome, Summary
 
 
 class Summarise(Stage[Summary]):
@@ -30,7 +37,8 @@ class Summarise(Stage[Summary]):
     conditions: list[Outcome]
     """The clean one is first."""
     axes: list[Axis]
-    truth: Truth | None
+    truth: SimulatedDataset | None
+    """Its planted regions are what the maps should find."""
     members: list[Summary]
     """For the group, the subjects from whom its scores come."""
     cohorts: list[str | None]
@@ -39,65 +47,24 @@ class Summarise(Stage[Summary]):
     selection: Selection = Selection()
 
     def run(self) -> Summary:
-        scores = (
-            score_group(self.members, self.cohorts, self.seed)
-            if self.members
-            else score_folds(self.conditions, self.metrics, len(self.classes))
-        )
-        files, stability = (
-            MapFiles(self.selection, self.subject, self.model, self.classes),
-            Stability(),
-        )
-        if clean := self.conditions[0].open_maps():
-            planted = (
-                self.truth.labels(clean.geometry, self.classes)
-                if self.truth and clean.geometry
-                else None
-            )
-            stability = follow_maps(self.conditions, clean, planted, files)
-            if clean.geometry:
-                files.add_grid(clean.geometry)
-        folds = list(_clean_folds(self.conditions[0], files))
-        tables = {
-            "scores": scores.folds + stability.draws,
-            "summary": [*_summary(scores), *stability.summary()],
-            "breakpoints": [
-                row
-                for axis in self.axes
-                for row in breakpoints(axis, self.metrics[0], scores, stability)
-            ],
-            "clusters": list(files.clusters(clean)) if clean else [],
-            "conditions": scores.conditions,
-        }
         if self.members:
-            predictions = combine_subjects(self.members)
+            scores = score_group(self.members, self.cohorts, self.seed)
         else:
-            predictions = describe_predictions(
-                [fold for fitted in self.conditions[0].open_fits() for fold in fitted.held_out],
-                len(self.classes),
-            )
-        overall = {name: score.overall for name, score in scores.levels[CLEAN_LEVEL].items()}
-        shown = details.Details(
-            scores={name: details.stored_as(details.Score, one) for name, one in overall.items()},
-            folds=folds,
-            predictions=predictions,
-            warnings=_warnings(self.conditions),
-            regions=[
-                details.Regions(regions.converged, regions.history, **regions.details)  # type: ignore[arg-type]
-                for regions in (clean and clean.regions) or []
-            ],
-            why_no_regions=clean.why_not if clean else "",
-            unconverged_maps=stability.unconverged,
-            slices=stability.slices,
-        )
-        store.write(packed := io.BytesIO(), vars(shown), compress=True)
-        files.contents[self.selection.details_file(self.subject, self.model)] = packed.getvalue()
+            scores = score_folds(self.conditions, self.metrics, len(self.classes))
+        maps = Maps(self.selection.entities(self.subject), self.model, self.classes)
+        maps.follow(self.conditions, self.truth)
+
         whose = {**self.selection.columns, "subject": self.subject, "model": self.model}
+        tables: dict[str, list[Cells]] = {}
+        for row in (*scores.rows(), *maps.rows, *self._breakpoints(scores, maps)):
+            tables.setdefault(row.table, []).append(row.cells() | whose)
+        files = maps.files | dict(self._details_and_networks(scores, maps))
         return Summary(
-            tables={name: [row | whose for row in rows] for name, rows in tables.items()},
-            files={name: np.frombuffer(data, np.uint8) for name, data in files.contents.items()},
+            tables=tables,
+            files={name: np.frombuffer(content, np.uint8) for name, content in files.items()},
             levels=list(scores.levels.items()),
-            predictions=predictions,
+            conditions=scores.conditions,
+            predictions=scores.predictions,
         )
 
     def cost(self, size: Size) -> Cost:
@@ -108,34 +75,55 @@ class Summarise(Stage[Summary]):
     def code(self) -> list[str]:
         return [metric for metric in self.metrics if is_import_path(metric)]
 
+    def _breakpoints(self, scores: Scores, maps: Maps) -> Iterator[BreakpointRow]:
+        """Where half the margin over chance is lost, and where the map's Dice falls too low."""
+        metric = self.metrics[0]
+        score = scores.levels[CLEAN_LEVEL][metric].overall
+        draws = {level: {metric: found[metric].draws} for level, found in scores.levels.items()}
+        halfway = score_threshold(score.mean, score.chance, score.p_value)
+        curves = [(metric, draws, score.mean, halfway, score.greater_is_better)]
+        if clean_dice := maps.agreement.get(CLEAN_LEVEL, {}).get("dice_clean"):
+            curves.append(("dice_clean", maps.agreement, clean_dice[0], DICE_THRESHOLD, True))
 
-def _summary(scores: Scores) -> Iterator[Cells]:
-    for (scenario, level), metrics in scores.levels.items():
-        for metric, score in metrics.items():
-            columns = ("mean", "ci_low", "ci_high", "chance", "p_value")
-            found = {column: getattr(score.overall, column) for column in columns}
-            yield {"scenario": scenario, "level": level, "metric": metric, **found}
-
-
-def _clean_folds(clean: Outcome, files: MapFiles) -> Iterator[details.Fold]:
-    """Each fold's predictions and diagnostics. Its saved network, if any, goes into `files`."""
-    for fitted in clean.open_fits():
-        for fold, more in zip(fitted.held_out, fitted.details, strict=True):
-            if more.keras is not None:
-                place = {"repeat": fold.repeat + 1, "fold": fold.index + 1}
-                stem = file_stem(
-                    **files.selection.entities(files.subject), model=files.model, **place
+        for axis in self.axes:
+            own = getattr(scores.conditions[0], axis.measure) if axis.measure else axis.neutral
+            start = own if axis.neutral is None else axis.neutral
+            for name, curve, clean, threshold, rises in curves:
+                found = [curve.get((axis.scenario, at), {}).get(name, []) for at in axis.levels]
+                n = max(1, *map(len, found))
+                values = np.array([level if len(level) == n else [np.nan] * n for level in found])
+                point = find_breakpoint(axis.levels, values.T, clean, threshold, start, rises)
+                yield BreakpointRow(
+                    scenario=axis.scenario,
+                    parameter=axis.parameter,
+                    metric=name,
+                    threshold=threshold,
+                    own_level=np.nan if own is None else own,
+                    **asdict(point),
                 )
-                files.contents[f"models/{stem}.keras"] = more.keras.tobytes()
-            held_out = details.stored_as(details.HeldOutSamples, fold.real())
-            yield details.Fold(held_out, more.times, more.diagnostics)
 
-
-def _warnings(conditions: list[Outcome]) -> dict[str, list[str]]:
-    """Each warning from a fit, with the scenarios in which it arose."""
-    found: dict[str, dict[str, None]] = {}
-    for outcome in conditions:
-        for fitted in outcome.open_fits():
-            for warning in fitted.warnings:
-                found.setdefault(warning, {})[outcome.condition.scenario] = None
-    return {warning: list(scenarios) for warning, scenarios in found.items()}
+    def _details_and_networks(self, scores: Scores, maps: Maps) -> Iterator[tuple[str, bytes]]:
+        folds = []
+        for fitted in self.conditions[0].open_fits():
+            for fold, more in zip(fitted.held_out, fitted.details, strict=True):
+                held_out = stored_as(HeldOutSamples, fold.real())
+                folds.append(Fold(held_out, more.times, more.diagnostics))
+                if more.keras is not None:
+                    place = {"model": self.model, "repeat": fold.repeat + 1, "fold": fold.index + 1}
+                    yield (
+                        f"models/{file_stem(**maps.entities, **place)}.keras",
+                        more.keras.tobytes(),
+                    )
+        clean = scores.levels[CLEAN_LEVEL]
+        details = Details(
+            scores={metric: stored_as(Score, score.overall) for metric, score in clean.items()},
+            folds=folds,
+            predictions=scores.predictions,
+            warnings=scores.warnings,
+            regions=maps.regions,
+            why_no_regions=maps.why_no_regions,
+            unconverged_maps=maps.unconverged,
+            slices=maps.slices,
+        )
+        store.write(packed := io.BytesIO(), vars(details), compress=True)
+        yield self.selection.details_file(self.subject, self.model), packed.getvalue()

@@ -1,32 +1,155 @@
-"""How well a condition's maps agree with the clean ones and with the truth."""
+"""One model's maps: as the files that users open, and how they change with each error."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.datasets.geometry import Geometry
+from boldproof.inference import segmentation
 from boldproof.inference.robustness.agreement import dice, map_r
+from boldproof.inference.scoring.intervals import mean_interval
+from boldproof.names import map_stem, mapped_classes
+from boldproof.results.details import Regions, Slice
+from boldproof.results.images import nifti_bytes
+from boldproof.results.tables import ClusterRow, Row, ScoreRow, SummaryRow
 from boldproof.stages.segment import Segmented
-from boldproof.types import Ints
+from boldproof.stages.summarise.summary import Level, Outcome, level_columns
+from boldproof.types import AnyArray, Ints
 
 
-class Truth(BaseModel):
-    """The regions that were planted in a simulated study."""
+@dataclass
+class Maps:
+    """All that is published of them. It stays empty for a model that has none."""
 
-    dataset: SimulatedDataset
+    entities: dict[str, object]
+    """Those that start each file's name."""
+    model: str
+    classes: Sequence[str]
+    files: dict[str, bytes] = field(default_factory=dict)
+    """By their paths in the results."""
+    rows: list[Row] = field(default_factory=list)
+    agreement: dict[Level, dict[str, list[float]]] = field(default_factory=dict)
+    """Each map metric's value in each draw."""
+    regions: list[Regions] = field(default_factory=list)
+    why_no_regions: str = ""
+    slices: list[Slice] = field(default_factory=list)
+    unconverged: int = 0
 
-    def labels(self, geometry: Geometry, classes: list[str]) -> Ints:
+    def follow(self, outcomes: Sequence[Outcome], simulated: SimulatedDataset | None) -> None:
+        """Compare each condition's maps with the clean ones, and with any planted regions."""
+        if (clean := outcomes[0].open_maps()) is None:
+            return
+        self._add_clean(clean)
+        truth = self._planted(simulated, clean.geometry) if simulated and clean.geometry else None
+        kept: dict[str, list[AnyArray]] = {}
+        for outcome in outcomes:
+            if (maps := outcome.open_maps()) is None:
+                continue
+            self._add_condition(outcome, maps, clean.geometry)
+            self._compare(outcome, maps, clean, truth)
+            self.unconverged += sum(not regions.converged for regions in maps.regions or [])
+            if outcome.condition.draw in (None, 1) and clean.geometry:
+                self.slices.append(_slice(outcome, maps, clean))
+            if outcome.condition.draw and maps.labels is not None and clean.labels is not None:
+                survives = (maps.labels == clean.labels) & (clean.labels > 0)
+                kept.setdefault(outcome.condition.scenario, []).append(survives)
+        for scenario, survivals in kept.items():
+            self._add("survival", np.mean(survivals, axis=0), clean.geometry, scenario=scenario)
+        self.rows += self._mean_agreement()
+
+    def _add_clean(self, clean: Segmented) -> None:
+        self.why_no_regions = clean.why_not
+        if (geometry := clean.geometry) is None:
+            return
+        for kind, volume in {"mask": geometry.mask, "background": geometry.background}.items():
+            path = f"maps/{map_stem(kind, **self.entities)}.nii.gz"
+            self.files[path] = nifti_bytes(volume, geometry)
+        for k, own in enumerate(clean.regions or ()):
+            settings: dict[str, Any] = own.details
+            self.regions.append(Regions(own.converged, own.history, **settings))
+            labels, pattern, p = map(
+                geometry.unmask, (own.labels, clean.maps["pattern"][k], own.p_cluster)
+            )
+            clusters = segmentation.find_clusters(labels, pattern, geometry.affine, p)
+            self.rows += (
+                ClusterRow(class_=mapped_classes(self.classes)[k], cluster=number, **asdict(found))
+                for number, found in enumerate(clusters, 1)
+            )
+
+    def _add_condition(self, outcome: Outcome, maps: Segmented, geometry: Geometry | None) -> None:
+        """Everything for clean data; the pattern and its regions for the other conditions."""
+        kinds: dict[str, AnyArray | None] = {"pattern": maps.maps["pattern"], "dseg": maps.labels}
+        if outcome.condition.is_clean:
+            kinds |= maps.maps
+            if maps.regions:
+                kinds["probseg"] = np.array([regions.probability for regions in maps.regions])
+        for kind, values in kinds.items():
+            if values is not None:
+                self._add(kind, values, geometry, **outcome.condition.entities)
+
+    def _add(self, kind: str, values: AnyArray, geometry: Geometry | None, **place: object) -> None:
+        for name, row in zip(mapped_classes(self.classes), values, strict=True):
+            stem = map_stem(kind, **self.entities, model=self.model, **place, **{"class": name})
+            if geometry:
+                self.files[f"maps/{stem}.nii.gz"] = nifti_bytes(geometry.unmask(row), geometry)
+            else:
+                lines = (f"{feature}\t{value:.7g}\n" for feature, value in enumerate(row))
+                self.files[f"maps/{stem}.tsv"] = "".join([f"feature\t{kind}\n", *lines]).encode()
+
+    def _planted(self, simulated: SimulatedDataset, geometry: Geometry) -> Ints:
         from boldproof.datasets.simulation import truth
         from boldproof.datasets.simulation.task import CLASSES
 
-        planted = truth(self.dataset)[geometry.mask][None]
-        return np.array([0, 2, 1])[planted] if classes[:1] == [CLASSES[1]] else planted
+        planted = truth(simulated)[geometry.mask][None]
+        is_reversed = list(self.classes[:1]) == [CLASSES[1]]
+        return np.array([0, 2, 1])[planted] if is_reversed else planted
+
+    def _compare(
+        self, outcome: Outcome, maps: Segmented, clean: Segmented, truth: Ints | None
+    ) -> None:
+        found = {"map_r": map_r(maps.maps["pattern"], clean.maps["pattern"])}
+        for metric, reference in (("dice_clean", clean.labels), ("dice_truth", truth)):
+            if maps.labels is not None and reference is not None:
+                found[metric] = dice(maps.labels, reference)
+        for metric, value in found.items():
+            self.agreement.setdefault(outcome.level, {}).setdefault(metric, []).append(value)
+            self.rows.append(ScoreRow(**outcome.columns, metric=metric, value=value))
+
+    def _mean_agreement(self) -> Iterator[SummaryRow]:
+        for level, metrics in self.agreement.items():
+            for metric, values in metrics.items():
+                lowest = -1 if metric == "map_r" else 0
+                low, high = np.clip(mean_interval(np.array(values)), lowest, 1)
+                place, mean = level_columns(level), float(np.mean(values))
+                yield SummaryRow(**place, metric=metric, mean=mean, ci_low=low, ci_high=high)
 
 
-def agreements(maps: Segmented, clean: Segmented, truth: Ints | None) -> dict[str, float]:
-    """The map metrics that are defined for `maps`."""
-    found = {"map_r": map_r(maps.maps["pattern"], clean.maps["pattern"])}
-    for metric, reference in (("dice_clean", clean.labels), ("dice_truth", truth)):
-        if maps.labels is not None and reference is not None:
-            found[metric] = dice(maps.labels, reference)
-    return found
+def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> Slice:
+    """At the peak of the clean regions or, if there are none, of the clean pattern."""
+    geometry = clean.geometry
+    assert geometry
+    pattern = clean.maps["pattern"]
+    if clean.labels is not None and clean.labels.any():
+        pattern = pattern * (clean.labels > 0)
+    output, feature = np.unravel_index(np.abs(pattern).argmax(), pattern.shape)
+    # The voxel axis that runs most nearly from the feet to the head, unless the grid is one slice.
+    flat = np.flatnonzero(np.array(geometry.mask.shape) == 1)
+    axis = int(flat[-1] if len(flat) else np.abs(geometry.affine[2, :3]).argmax())
+    index = int(np.argwhere(geometry.mask)[feature, axis])
+    image = outcome.open_fits()[0].preview if outcome.fits else None
+
+    def cut(values: AnyArray) -> AnyArray:
+        return geometry.unmask(values[output]).take(index, axis)
+
+    return Slice(
+        **outcome.condition.entities,
+        output=int(output),
+        axis=axis,
+        index=index,
+        pattern=cut(maps.maps["pattern"]),
+        labels=None if maps.labels is None else cut(maps.labels),
+        image=None if image is None else np.moveaxis(image, axis, 0)[index],
+    )

@@ -1,6 +1,6 @@
 """Each level's scores: from one decoder's folds, or from the summaries of several subjects."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,29 +8,53 @@ import numpy as np
 
 from boldproof.inference.scoring.evaluation import evaluate
 from boldproof.inference.scoring.group import group_test
-from boldproof.inference.scoring.held_out import HeldOut
-from boldproof.results.tables import Cells
-from boldproof.stages.stage import why_skipped
-from boldproof.stages.summarise.conditions import Outcome, by_level
-from boldproof.stages.summarise.summary import Level, Score, Summary
+from boldproof.inference.scoring.held_out import HeldOut, pool
+from boldproof.results.details import Predictions
+from boldproof.results.tables import ConditionRow, Row, ScoreRow, SummaryRow
+from boldproof.stages.summarise.summary import Level, LevelScore, Outcome, Summary, level_columns
+from boldproof.types import Bools, Floats
 
 MEASURES: dict[str, Callable[..., Any]] = {"tsnr": np.median, "fd": np.mean, "dvars": np.mean}
+FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 NO_FOLD = "No fold has runs left both to train on and to test."
 
 
 @dataclass
 class Scores:
-    levels: dict[Level, dict[str, Score]] = field(default_factory=dict)
+    levels: dict[Level, dict[str, LevelScore]] = field(default_factory=dict)
     """A level is absent if any of its draws could not be fitted."""
-    folds: list[Cells] = field(default_factory=list)
-    conditions: list[Cells] = field(default_factory=list)
-    """What each condition achieved, or why it was skipped. The clean one is first."""
+    folds: list[ScoreRow] = field(default_factory=list)
+    conditions: list[ConditionRow] = field(default_factory=list)
+    """The clean one is first."""
+    predictions: Predictions = field(default_factory=Predictions)
+    warnings: dict[str, list[str]] = field(default_factory=dict)
+    """Each warning from a fit, with the scenarios in which it arose."""
+
+    def rows(self) -> Iterator[Row]:
+        yield from self.folds
+        yield from self.conditions
+        for level, metrics in self.levels.items():
+            for metric, score in metrics.items():
+                yield SummaryRow(
+                    **level_columns(level),
+                    metric=metric,
+                    mean=score.overall.mean,
+                    ci_low=score.overall.ci_low,
+                    ci_high=score.overall.ci_high,
+                    chance=score.overall.chance,
+                    p_value=score.overall.p_value,
+                )
 
 
-def score_folds(conditions: Sequence[Outcome], metrics: Sequence[str], n_classes: int) -> Scores:
+def score_folds(outcomes: Sequence[Outcome], metrics: Sequence[str], n_classes: int) -> Scores:
     scores = Scores()
-    for level, draws in by_level(conditions).items():
+    levels: dict[Level, list[Outcome]] = {}
+    for outcome in outcomes:
+        levels.setdefault(outcome.level, []).append(outcome)
+    for level, draws in levels.items():
         folds = [_read_folds(outcome, scores) for outcome in draws]
+        if draws[0].condition.is_clean:
+            scores.predictions = describe_predictions(folds[0], n_classes)
         if all(folds):
             scores.levels[level] = {
                 metric: _score(metric, draws, folds, n_classes, scores.folds) for metric in metrics
@@ -39,16 +63,18 @@ def score_folds(conditions: Sequence[Outcome], metrics: Sequence[str], n_classes
 
 
 def _read_folds(outcome: Outcome, scores: Scores) -> list[HeldOut]:
-    fits, skipped = outcome.open_fits(), None
+    fits = outcome.open_fits()
     folds = [fold for fitted in fits for fold in fitted.held_out]
-    if not folds:
-        skipped = why_skipped(outcome.fits) or NO_FOLD
-    runs = fits[0].measures if fits else []
-    scores.conditions.append({**outcome.condition.entities, **_combine(runs), "skipped": skipped})
+    measures = _combine(fits[0].measures if fits else [])
+    skipped = None if folds else outcome.skipped or NO_FOLD
+    scores.conditions.append(ConditionRow(**outcome.columns, **measures, skipped=skipped))
+    for warning in (warning for fitted in fits for warning in fitted.warnings):
+        if outcome.condition.scenario not in scores.warnings.setdefault(warning, []):
+            scores.warnings[warning].append(outcome.condition.scenario)
     return folds
 
 
-def _combine(parts: Sequence[Cells]) -> Cells:
+def _combine(parts: Sequence[Mapping[str, float]]) -> dict[str, Any]:
     combined = {}
     for name, average in MEASURES.items():
         known = [part[name] for part in parts if np.isfinite(part[name])]
@@ -57,47 +83,87 @@ def _combine(parts: Sequence[Cells]) -> Cells:
 
 
 def _score(
-    metric: str, draws: list[Outcome], folds: list[list[HeldOut]], n_classes: int, rows: list[Cells]
-) -> Score:
+    metric: str,
+    draws: list[Outcome],
+    folds: list[list[HeldOut]],
+    n_classes: int,
+    rows: list[ScoreRow],
+) -> LevelScore:
     """Draws count as further repeats. They share their relabellings, so the test stays exact."""
-    pairs = [(draw, fold) for draw, own in zip(draws, folds, strict=True) for fold in own]
-    repeats = 1 + max(fold.repeat for _, fold in pairs)
-    overall = evaluate(
-        metric,
-        [
-            replace(fold, repeat=(draw.condition.draw or 0) * repeats + fold.repeat)
-            for draw, fold in pairs
-        ],
-        n_classes,
-    )
-    for (draw, fold), value in zip(pairs, overall.per_fold, strict=True):
-        place = {"repeat": fold.repeat + 1, "fold": fold.index + 1}
-        rows.append({**draw.condition.entities, **place, "metric": metric, "value": value})
-    means = [evaluate(metric, [fold.real() for fold in own], n_classes).mean for own in folds]
-    return Score(overall, means)
+    repeats = 1 + max(fold.repeat for own in folds for fold in own)
+    together = [
+        replace(fold, repeat=(draw.condition.draw or 0) * repeats + fold.repeat)
+        for draw, own in zip(draws, folds, strict=True)
+        for fold in own
+    ]
+    overall, means = evaluate(metric, together, n_classes), []
+    by_draw = np.split(overall.per_fold, np.cumsum([len(own) for own in folds])[:-1])
+    for draw, own, values in zip(draws, folds, by_draw, strict=True):
+        for fold, value in zip(own, values, strict=True):
+            place = {**draw.columns, "repeat": fold.repeat + 1, "fold": fold.index + 1}
+            rows.append(ScoreRow(**place, metric=metric, value=value))
+        if np.isnan(mean := float(values.mean())):  # The folds must be pooled.
+            mean = evaluate(metric, [fold.real() for fold in own], n_classes).mean
+        means.append(mean)
+    return LevelScore(overall, means)
 
 
-def score_group(summaries: Sequence[Summary], cohorts: Sequence[str | None], seed: int) -> Scores:
+def score_group(members: Sequence[Summary], cohorts: Sequence[str | None], seed: int) -> Scores:
     """A level that any subject lacks is left out, so that a curve is of the same subjects."""
-    subjects = [dict(summary.levels) for summary in summaries]
-    scores = Scores()
-    for level, metrics in subjects[0].items():
-        if all(level in subject for subject in subjects):
-            scores.levels[level] = {
-                metric: _group_score(metric, [s[level][metric] for s in subjects], cohorts, seed)
-                for metric in metrics
-            }
-    for rows in zip(*(summary.tables["conditions"] for summary in summaries), strict=True):
-        lacking = sum(bool(row["skipped"]) for row in rows)
+    subjects = [dict(member.levels) for member in members]
+    scores = Scores(predictions=_group_predictions([member.predictions for member in members]))
+    for level in (level for level in subjects[0] if all(level in own for own in subjects)):
+        for metric in subjects[0][level]:
+            own = [subject[level][metric] for subject in subjects]
+            overall = group_test(metric, [score.overall for score in own], seed, cohorts)
+            draws = np.mean([score.draws for score in own], axis=0).tolist()
+            scores.levels.setdefault(level, {})[metric] = LevelScore(overall, draws)
+    for rows in zip(*(member.conditions for member in members), strict=True):
+        lacking = sum(bool(row.skipped) for row in rows)
         skipped = f"{lacking} of {len(rows)} subjects lack it." if lacking else None
-        scores.conditions.append(
-            {**rows[0], **_combine([] if lacking else rows), "skipped": skipped}
-        )
+        measures = _combine([] if lacking else [row.cells() for row in rows])
+        scores.conditions.append(replace(rows[0], **measures, skipped=skipped))
     return scores
 
 
-def _group_score(
-    metric: str, subjects: list[Score], cohorts: Sequence[str | None], seed: int
-) -> Score:
-    overall = group_test(metric, [subject.overall for subject in subjects], seed, cohorts)
-    return Score(overall, np.mean([subject.draws for subject in subjects], axis=0).tolist())
+def describe_predictions(folds: Sequence[HeldOut], n_classes: int) -> Predictions:
+    """From the first repeat, in which no sample is held out twice."""
+    folds = [fold.real() for fold in folds if fold.repeat == 0]
+    whole = pool(folds)
+    true, predicted = whole.targets[0], whole.predictions[0]
+    if not n_classes:
+        return Predictions(true=true, predicted=predicted)
+    confusion = np.zeros((n_classes, n_classes), int)
+    np.add.at(confusion, (true.astype(int), predicted.astype(int)), 1)
+    # As for the AUC, folds are pooled only if some of them lack a class.
+    are_complete = all(len(np.unique(fold.targets)) == n_classes for fold in folds)
+    curves = [_roc_curves(fold) for fold in (folds if are_complete else [whole])]
+    return Predictions(confusion=confusion, roc=np.mean(curves, axis=0))
+
+
+def _group_predictions(subjects: Sequence[Predictions]) -> Predictions:
+    return Predictions(
+        confusion=np.sum([subject.confusion for subject in subjects], axis=0),
+        roc=np.mean([subject.roc for subject in subjects], axis=0),
+        true=np.concatenate([subject.true for subject in subjects]),
+        predicted=np.concatenate([subject.predicted for subject in subjects]),
+    )
+
+
+def _roc_curves(fold: HeldOut) -> Floats:
+    """Each class against the rest or, of two, the first against the second."""
+    true, decisions = fold.targets[0], fold.decisions[0].T
+    if len(decisions) == 1:
+        decisions = -decisions
+    return np.array([_roc(true == k, values) for k, values in enumerate(decisions)])
+
+
+def _roc(is_member: Bools, decisions: Floats) -> Floats:
+    """The true positive rate at each of `FALSE_POSITIVE_RATES`."""
+    if is_member.all() or not is_member.any():
+        return np.full(len(FALSE_POSITIVE_RATES), np.nan)
+    ranks = np.unique(-decisions, return_inverse=True)[1]
+    false, true = (
+        np.r_[0, np.bincount(ranks, side).cumsum()] / side.sum() for side in (~is_member, is_member)
+    )
+    return np.interp(FALSE_POSITIVE_RATES, false, true)

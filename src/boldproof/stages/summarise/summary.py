@@ -1,19 +1,72 @@
-"""What `summarise` makes."""
+"""What `summarise` reads, and what it makes."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from math import nan
+from typing import Any
 
+from boldproof.conditions import Condition
 from boldproof.inference.scoring.evaluation import Evaluation
+from boldproof.names import CLEAN
 from boldproof.results.details import Predictions
-from boldproof.results.tables import Cells
-from boldproof.stages.stage import Output
+from boldproof.results.tables import Cells, ConditionRow
+from boldproof.stages.fit import Fitted
+from boldproof.stages.segment import Segmented
+from boldproof.stages.stage import Output, why_skipped
 from boldproof.types import AnyArray
 
 Level = tuple[str, float | None]
 """A scenario and one of its levels, whatever the draw."""
+CLEAN_LEVEL: Level = (CLEAN, None)
+
+
+def level_columns(level: Level) -> dict[str, Any]:
+    return {"scenario": level[0], "level": nan if level[1] is None else level[1]}
 
 
 @dataclass(frozen=True)
-class Score:
+class Outcome:
+    """One model's results in one condition."""
+
+    condition: Condition
+    fits: list[Fitted]
+    maps: Segmented | None
+
+    @property
+    def level(self) -> Level:
+        return self.condition.scenario, self.condition.level
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        return {**level_columns(self.level), "draw": self.condition.draw}
+
+    @cached_property
+    def skipped(self) -> str | None:
+        return why_skipped(self.fits)
+
+    def open_fits(self) -> list[Fitted]:
+        """None if any was skipped, so that results do not depend on how folds share jobs."""
+        return [] if self.skipped else [Fitted.at(fit.path) for fit in self.fits]
+
+    def open_maps(self) -> Segmented | None:
+        return Segmented.at(self.maps.path) if self.maps and not self.maps.skipped else None
+
+
+@dataclass(frozen=True)
+class Axis:
+    """What a scenario's levels mean. `results.provenance.Scenario` explains the fields."""
+
+    scenario: str
+    parameter: str
+    label: str
+    levels: list[float]
+    measure: str | None
+    neutral: float | None
+    caveat: str
+
+
+@dataclass(frozen=True)
+class LevelScore:
     """One metric at one level."""
 
     overall: Evaluation
@@ -26,6 +79,7 @@ class Summary(Output):
     tables: dict[str, list[Cells]]
     files: dict[str, AnyArray]
     """The bytes of maps, networks and details, by their paths in the results."""
-    levels: list[tuple[Level, dict[str, Score]]]
+    levels: list[tuple[Level, dict[str, LevelScore]]]
+    conditions: list[ConditionRow]
     predictions: Predictions
-    """These two are what the group's summary is made from."""
+    """These three are what the group's summary is made from."""
