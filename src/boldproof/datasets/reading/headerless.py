@@ -19,13 +19,14 @@ from boldproof.datasets.reading.delimited import (
 from boldproof.errors import InputError
 
 UNNAMED = "column_{}"
-SAMPLE_LINES = 3
+SAMPLE_LINES, SAMPLE_WIDTH = 3, 200
 
 
 def parse_headerless(lines: Sequence[Line], path: Path) -> Cells | None:
     """The numbers, as `column_1` and so on, or None if a line above them names the columns."""
     top = first_lines(lines)
-    separator = max(SEPARATORS, key=lambda mark: _count_numbers(top[-SAMPLE_LINES:], mark))
+    sample = [line[:SAMPLE_WIDTH] for line in top[-SAMPLE_LINES:]]
+    separator = max(SEPARATORS, key=lambda mark: _count_numbers(sample, mark))
     start = next((at for at, line in enumerate(top) if _is_numbers(line, separator)), None)
     if start is None:
         return None
