@@ -264,13 +264,12 @@ class Graph:
         return Outcome(condition, fits, maps)
 
     def _fitting(self, model: ResolvedModel, is_clean: bool) -> Fitting:
-        nulls = model.null_maps if is_clean or model.permutes_all else 0
         return Fitting(
             name=model.name,
             kind=model.kind,
             options=model.options,
             features="controls" if model.name == CONTROL else "X",
-            permutations=model.permutations if is_clean else nulls,
+            permutations=model.permutations if is_clean else model.corrupted_permutations,
             save=model.save and is_clean,
             seed=self.study.seed,
             is_cheap=model.is_cheap,

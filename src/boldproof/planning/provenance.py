@@ -1,7 +1,7 @@
 """What the results record of a resolved study. `publish` adds what only the jobs find out."""
 
 from boldproof.imports import is_import_path
-from boldproof.names import MAIN
+from boldproof.names import CONTROL, MAIN
 from boldproof.planning.resolving.resolved import Resolved, ResolvedModel
 from boldproof.results.methods import METHOD, describe_model, describe_tuning
 from boldproof.results.provenance import (
@@ -45,7 +45,7 @@ def describe_analysis(name: str, resolved: Resolved) -> Analysis:
             Decoder(**unit.model_dump(exclude={"null", "shared"}), null=Null())
             for unit in resolved.units
         ],
-        models=[_model(model) for model in resolved.models],
+        models=[_model(model, resolved.study.inference.null_maps) for model in resolved.models],
         scenarios=[Scenario(**given | found.axis, draws=found.draws) for given, found in scenarios],
         has_group_maps=resolved.has_group_maps,
         dropped=[Dropped(*item) for item in resolved.dropped],
@@ -53,14 +53,14 @@ def describe_analysis(name: str, resolved: Resolved) -> Analysis:
     )
 
 
-def _model(model: ResolvedModel) -> Model:
+def _model(model: ResolvedModel, null_maps: int) -> Model:
     told = model.options if is_import_path(model.kind) else model.all_options
     return Model(
         name=model.name,
         kind=model.kind,
         options=model.all_options,
         permutations=model.permutations,
-        null_maps=model.null_maps,
+        null_maps=0 if model.name == CONTROL else null_maps,
         description=describe_model(model.kind, told),
         tuning=describe_tuning(model.kind, model.all_options),
     )

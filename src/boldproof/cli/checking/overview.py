@@ -105,7 +105,7 @@ def _models(resolved: Resolved) -> Iterator[str]:
         kind = "the confounds alone" if model.name == CONTROL else model.kind
         line = f"{model.name} ({kind}): {count(model.permutations, 'permutation')} of clean data"
         if resolved.scenarios:
-            line += f", {model.null_maps if model.permutes_all else 'none'} of corrupted data"
+            line += f", {model.corrupted_permutations or 'none'} of corrupted data"
         yield line
 
 

@@ -112,14 +112,14 @@ def _resolve_model(settings: ModelSettings, study: Study, n_classes: int) -> Res
         permutations = min(permutations, fewest_nulls(SIGNIFICANCE))
     if settings.permutations is not None:
         permutations = settings.permutations
+    permutes_all = settings.permute == "all" if settings.permute else model.cheap_permutations
     return ResolvedModel(
         name=settings.name,
         kind=settings.kind,
         options=settings.options,
         all_options=model.resolved_options(),
         permutations=permutations,
-        null_maps=min(permutations, study.inference.null_maps),
-        permutes_all=settings.permute == "all" if settings.permute else model.cheap_permutations,
+        corrupted_permutations=min(permutations, study.inference.null_maps) if permutes_all else 0,
         is_cheap=model.cheap_permutations,
         needs_tensorflow=model.is_network,
         save=settings.save,

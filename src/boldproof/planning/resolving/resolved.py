@@ -41,9 +41,8 @@ class ResolvedModel(BaseModel):
     """Defaults included."""
     permutations: int
     """On clean data."""
-    null_maps: int
-    """The permutations of each corrupted condition, if it has any."""
-    permutes_all: bool
+    corrupted_permutations: int
+    """In each other condition."""
     is_cheap: bool
     needs_tensorflow: bool
     save: bool
