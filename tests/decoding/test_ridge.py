@@ -138,10 +138,10 @@ def test_few_labellings_of_autocorrelated_noise_try_the_focal_fits(monkeypatch):
     rng, entered = np.random.default_rng(0), []
     X = gaussian_filter(rng.standard_normal((240, 200)), (1.5, 0))
     targets = rng.permuted(np.tile([0, 1], (400, 20)), axis=1).repeat(6, axis=1)
-    monkeypatch.setattr(focal.Focal, "fit", lambda self, Y, chosen: entered.extend(chosen) or ())
+    monkeypatch.setattr(focal.Focal, "fit", lambda _, Y, has: entered.extend(has.any(1)) or ())
     rows = np.arange(240)
     Model("elasticnet", {}, 2, MASK).fit(X, Fold(rows, targets, rows // 60, rows * np.nan, X, 0))
-    assert 0 < len(entered) < 0.08 * len(targets)
+    assert 0 < sum(entered) < 0.08 * len(targets)
 
 
 def test_filters_keep_within_the_mask():

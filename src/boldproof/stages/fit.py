@@ -203,11 +203,16 @@ class Fitter:
             targets=training.targets[:, train],
             groups=training.units[train],
             times=training.times[train],
-            X_test=self.testing.X[test],
+            X_test=_rows(self.testing.X, test),
             seed=derive_seed(self.fitting.seed, "fit", self.fitting.name, plan.repeat, plan.index),
             class_limits=self.limits,
             test=test if self.testing is training else None,
         )
+
+
+def _rows(X: Floats, rows: Ints) -> Floats:
+    """Without a copy where they are contiguous, as a run's are."""
+    return X[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] == len(rows) - 1 else X[rows]
 
 
 def _paths(parts: list[Samples]) -> list[Path]:

@@ -8,7 +8,7 @@ import numpy as np
 from boldproof.decoding.fold import NEVER
 from boldproof.decoding.linear.design import share
 from boldproof.decoding.linear.options import ResolvedOptions
-from boldproof.decoding.linear.ridge.closed_forms import Candidate, training_means
+from boldproof.decoding.linear.ridge.closed_forms import Candidate, sample_shares
 from boldproof.decoding.linear.ridge.views import View
 from boldproof.decoding.patterns import reciprocal
 from boldproof.decoding.splits import Split
@@ -51,7 +51,7 @@ class Blend:
     ) -> None:
         """`Y` is samples × labellings × outputs: the target, or class indicators."""
         self._Y, self._n_classes, self._options = Y, n_classes, options
-        self._splits, self._held = splits, [held for _, held in splits]
+        self._trains, self._held = [rows for rows, _ in splits], [held for _, held in splits]
         own = Y[train]
         self.mean = own.mean(axis=0, dtype=np.float64)
         own -= self.mean.astype(Y.dtype)
@@ -105,8 +105,8 @@ class Blend:
         y, yy, dy = y - n * mean, yy - 2 * mean * y + n * mean**2, dy - mean * d
         if options.criterion == "loss":
             # A correlation is better off without the intercepts, which lean away from the truth.
-            flat = self._Y.reshape(len(self._Y), -1)
-            shift = training_means(self._splits, flat).reshape(d.shape) - mean
+            shares = sample_shares(self._trains, self._Y)
+            shift = np.tensordot(shares, self._Y[:, these], 1) - mean
             dy, dd = dy + shift * y, dd + 2 * shift * d + n * shift**2
         centred = np.array([dy, dd, yy, np.broadcast_to(n, d.shape)])
         centred[:3] *= precision

@@ -69,7 +69,7 @@ def _dual(
     problem: Problem, Y: Floats, n_outputs: int, inverse: Callable[[float], tuple[Floats, Floats]]
 ) -> Callable[[float], Candidate]:
     part, out = problem.part, problem.part.left_out
-    intercepts = training_means(problem.splits, Y)
+    intercepts = sample_shares([train for train, _ in problem.splits], Y) @ Y
 
     def fit(penalty: float) -> Candidate:
         G, coefs = inverse(penalty)
@@ -84,23 +84,23 @@ def _dual(
     return fit
 
 
-def training_means(splits: list[Split], Y: Floats) -> Floats:
-    """Splits × columns."""
-    shares = np.zeros((len(splits), len(Y)), Y.dtype)
-    for row, (train, _) in zip(shares, splits, strict=True):
+def sample_shares(trains: list[Ints], Y: Floats) -> Floats:
+    """Sets × samples, whose product with `Y` gives each training set's means."""
+    shares = np.zeros((len(trains), len(Y)), Y.dtype)
+    for row, train in zip(shares, trains, strict=True):
         row[train] = 1 / len(train)
-    return shares @ Y
+    return shares
 
 
 def _inverse(gram: Floats, Y: Floats, penalty: float) -> tuple[Floats, Floats]:
     """G and GY. Taking the constant's direction out of G frees the intercept."""
-    shifted = gram.astype(np.float64)
+    # Adding a constant changes nothing then, and keeps that direction from being the faintest.
+    shifted = gram + gram.trace() / len(gram) ** 2
     # A penalty below the Gram matrix's rounding error could leave it indefinite.
     shifted[np.diag_indices_from(gram)] += max(penalty, 4 * np.finfo(gram.dtype).eps * gram.trace())
     G = _invert(shifted)
     sums = G.sum(axis=0)
     G -= np.outer(sums, sums / sums.sum())
-    G = G.astype(gram.dtype, copy=False)
     return G, G @ Y
 
 

@@ -13,13 +13,13 @@ from scipy.linalg import get_lapack_funcs
 from scipy.special import betainc
 
 from boldproof.decoding.linear.design import share
-from boldproof.decoding.linear.ridge.closed_forms import Candidate
+from boldproof.decoding.linear.ridge.closed_forms import Candidate, sample_shares
 from boldproof.decoding.linear.ridge.views import Filters, FoldView, columns
 from boldproof.decoding.patterns import reciprocal
 from boldproof.decoding.splits import Split
 from boldproof.types import AnyArray, Bools, Floats, Ints
 
-_FEATURES = 128
+FEATURES = 128
 # As a share of the summed prior variances.
 _PENALTY = 0.5
 # Numbers in the largest array that is made for a batch of features, or of labellings.
@@ -27,7 +27,7 @@ _CACHE, _MEMORY = 2**18, 2**23
 
 
 def find_peaks(parts: Sequence[FoldView], Y: Floats, means: Sequence[Floats]) -> list[Ints]:
-    """For each fold of one view, labellings × outputs: the feature that correlates most.
+    """For each fold of one view, the feature and output that correlate most in each labelling.
 
     A fold's sums of products are those of all samples, less those of the samples it leaves out.
     """
@@ -87,7 +87,7 @@ def peak_p_values(part: FoldView, peaks: Ints, Y: Floats, starts: Bools) -> Floa
 
 
 def entry_level(n_tests: int) -> float:
-    """The p-value that a peak must beat. Noise does so at most one time in 20.
+    """The p-value that a peak must beat. Noise does so about one time in 20.
 
     It does so less often where there are many features, since a fit then costs more.
     """
@@ -104,78 +104,94 @@ class Focal:
     smooth: FoldView | None = None
     sharp: FoldView | None = None
 
-    def fit(self, Y: Floats, labellings: Ints) -> Iterator[tuple[int, str, Candidate]]:
-        """The candidates of each of the `labellings`. Every inner split selects for itself."""
-        Z, trains = self.voxels.view.Z, [*(train for train, _ in self.splits), self.voxels.train]
-        shares = np.zeros((len(trains), len(Y)), Z.dtype)
-        for row, train in zip(shares, trains, strict=True):
-            row[train] = 1 / len(train)
-        step = max(_MEMORY // (max(Z.shape) * len(trains) * Y.shape[2]), 1)
-        for start in range(0, len(labellings), step):
-            batch = labellings[start : start + step]
-            y = np.zeros((len(Y), len(batch), len(trains), Y.shape[2]), Z.dtype)
-            for split, train in enumerate(trains):
-                own = Y[:, batch][train]
-                y[train, :, split] = own - own.mean(axis=0)
+    def fit(self, Y: Floats, has_peak: Bools) -> Iterator[tuple[int, str, Candidate]]:
+        """The candidates of each labelling with a peak. Every inner split selects for itself.
+
+        `has_peak` is labellings × the views searched: the smooth and the sharp, or the voxels.
+        """
+        Z, labellings = self.voxels.view.Z, np.flatnonzero(has_peak.any(axis=1))
+        shares = sample_shares([*(train for train, _ in self.splits), self.voxels.train], Y)
+        step = max(_MEMORY // (max(Z.shape) * len(shares) * Y.shape[2]), 1)
+        for batch in (
+            labellings[start : start + step] for start in range(0, len(labellings), step)
+        ):
+            y = Y[:, batch, None] - np.einsum("si,ilo->lso", shares, Y[:, batch])
+            y *= np.sign(shares).T[:, None, :, None]
             sums = (Z @ y.reshape(len(y), -1)).reshape(len(Z), *y.shape[1:])
             for place, labelling in enumerate(batch.tolist()):
-                for name, part, priors in self._priors(sums[:, place], y[:, place, -1]):
-                    yield labelling, name, self._candidate(part, priors, y[:, place], shares)
+                priors = self._priors(sums[:, place], y[:, place, -1], has_peak[labelling])
+                for name, part, prior in priors:
+                    yield labelling, name, self._candidate(part, prior, y[:, place], shares)
 
-    def _priors(self, sums: Floats, y: Floats) -> Iterator[tuple[str, FoldView, Floats]]:
+    def _priors(
+        self, sums: Floats, y: Floats, has_peak: Bools
+    ) -> Iterator[tuple[str, FoldView, Floats]]:
         """Features × splits, from the voxels × splits × outputs sums of products with `y`."""
         precision = reciprocal(np.vecdot(y.T, y.T))
         flat = np.ascontiguousarray(sums).reshape(len(sums), -1)
 
         def relevance(part: FoldView) -> Floats:
+            """In proportion to the squared correlation, summed over the outputs."""
             own = flat if part.view.filter is None else part.view.filter @ flat
             squares = np.square(own * reciprocal(part.sd)[:, None])
             return np.einsum("fso,o->fs", squares.reshape(len(own), *sums.shape[1:]), precision)
 
-        plain = relevance(self.voxels)
         if self.filters is None or self.smooth is None or self.sharp is None:
-            yield "focal", self.voxels, plain
+            yield "focal", self.voxels, relevance(self.voxels)
             return
-        around, fine = self.filters.neighbours, relevance(self.sharp)
-        yield "focal", self.voxels, plain + around @ plain
-        yield "focal and smooth", self.smooth, _excess(relevance(self.smooth))
-        fine = fine + 2 * (around @ fine)
-        yield "focal and fine", self.voxels, _excess(fine + 2 * (around @ fine))
+        yield "focal", self.voxels, _spread(relevance(self.voxels), self.filters)
+        if has_peak[0]:
+            yield "focal, smooth", self.smooth, relevance(self.smooth)
+        if has_peak[1]:
+            yield "focal, fine", self.voxels, _spread(relevance(self.sharp), self.filters)
 
     def _candidate(self, part: FoldView, priors: Floats, y: Floats, shares: Floats) -> Candidate:
-        *inner, (chosen, mean, coefs) = (
-            _fit_chosen(part, prior, y[:, split], shares[split])
-            for split, prior in enumerate(priors.T.copy())
-        )
-        Z, held_out = part.view.Z, []
-        for (features, centre, own), (_, held) in zip(inner, self.splits, strict=True):
-            held_out.append((own.T @ Z[features]).T[held] - centre @ own)
-        weights = np.zeros((len(Z), y.shape[2]), Z.dtype)
+        *inner, last = priors.T.copy()
+        held_out = [
+            _fit_chosen(part, prior, y[:, split], shares[split])[-1][held]
+            for split, (prior, (_, held)) in enumerate(zip(inner, self.splits, strict=True))
+        ]
+        chosen, coefs, offset, _ = _fit_chosen(part, last, y[:, -1], shares[-1])
+        weights = np.zeros((len(last), y.shape[2]), coefs.dtype)
         weights[chosen] = coefs
-        test = part.test_features(chosen).T @ coefs - mean @ coefs
+        test = part.test_features(chosen).T @ coefs - offset
         return Candidate(held_out, test, part.view, weights)
+
+
+def _spread(relevance: Floats, filters: Filters) -> Floats:
+    """Prior variances that take in the voxels nearby, which can cancel a relevant one's noise."""
+    for _ in range(2):
+        relevance = (relevance + 2 * (filters.neighbours @ relevance)) / 3
+    return np.square(np.maximum(relevance - np.einsum("fs->s", relevance) / len(relevance), 0))
 
 
 def _fit_chosen(
     part: FoldView, prior: Floats, y: Floats, shares: Floats
-) -> tuple[Ints, Floats, Floats]:
-    """The features of most `prior` variance, their means and their weights.
+) -> tuple[Ints, Floats, Floats, Floats]:
+    """The features of most `prior` variance, their weights, their mean output, and outputs.
 
-    `shares` is 1 / n at each of the n training samples. It and the centred `y` are 0 elsewhere.
+    `shares` is 1 / n at each of the n training samples. It and the centred `y` are 0 at the others,
+    which are the samples that get an output.
     """
-    n_chosen = min(_FEATURES, len(prior))
-    chosen = np.sort(np.argpartition(prior, -n_chosen)[-n_chosen:])
+    chosen = _largest(prior, FEATURES)
     scale = np.sqrt(share(prior[chosen], prior[chosen].sum())) * reciprocal(part.sd[chosen])
     features = part.view.Z[chosen]
     mean = features @ shares
     features -= mean[:, None]
+    others = features[:, shares == 0]
     features *= np.sign(shares)
     gram = features @ features.T * np.outer(scale, scale)
-    gram.flat[:: n_chosen + 1] += _PENALTY
+    gram.flat[:: len(gram) + 1] += max(_PENALTY, 4 * np.finfo(gram.dtype).eps * gram.trace())
     solve = get_lapack_funcs("posv", (gram,))
-    coefs = solve(gram.T, scale[:, None] * (features @ y), overwrite_a=True)[1]
-    return chosen, mean, scale[:, None] * coefs
+    coefs = scale[:, None] * solve(gram.T, scale[:, None] * (features @ y), overwrite_a=True)[1]
+    outputs = np.zeros_like(y)
+    outputs[shares == 0] = others.T @ coefs
+    return chosen, coefs, mean @ coefs, outputs
 
 
-def _excess(relevance: Floats) -> Floats:
-    return np.square(np.maximum(relevance - relevance.mean(axis=0), 0))
+def _largest(values: Floats, n: int) -> Ints:
+    """The places of the `n` largest values, in order of place."""
+    # The nth largest of some values is no more than that of all, and quicker to find.
+    some = values[:: max(len(values) // (32 * n), 1)]
+    places = np.flatnonzero(values >= np.sort(some)[-n:][0])
+    return np.sort(places[np.argsort(values[places])[-n:]])

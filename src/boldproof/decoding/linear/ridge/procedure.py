@@ -182,9 +182,7 @@ class Ridge:
                 for parts, found in zip(searched, peaks, strict=True)
             ]
             fits = focal.Focal(fold.splits, fold.part, self._filters, *(v[k] for v in views[1:]))
-            for labelling, name, candidate in fits.fit(
-                Y, np.flatnonzero(np.min(p_values, 0) < level)
-            ):
+            for labelling, name, candidate in fits.fit(Y, np.transpose(p_values) < level):
                 blend.add(name, candidate, labelling)
 
     def _result(
