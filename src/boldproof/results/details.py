@@ -4,6 +4,7 @@ A field that is added needs a default that is true of older results.
 """
 
 from dataclasses import dataclass, field, fields
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -58,7 +59,41 @@ class Fold:
     held_out: HeldOutSamples
     times: Floats
     diagnostics: dict[str, AnyArray]
-    """Whatever the kind of model reports, such as its tuning or learning curves."""
+    """Whatever the kind of model reports, such as the curves below."""
+
+    def reported(self, kind: type[T]) -> T | None:
+        """The diagnostics that the dataclass `kind` declares, if the model has them."""
+        try:
+            return stored_as(kind, SimpleNamespace(**self.diagnostics))
+        except AttributeError:
+            return None
+
+
+@dataclass
+class PenaltyCurve:
+    """The score of each penalty in a fold's inner cross-validation."""
+
+    lambdas: Floats
+    inner_mean: Floats
+    inner_se: Floats
+    criterion: str
+    chosen_lambda: float
+
+
+@dataclass
+class CoefficientPath:
+    path_lambdas: Floats
+    path_coefs: Floats
+    """Outputs × the features that weigh most × penalties."""
+    chosen_lambda: float
+
+
+@dataclass
+class LearningCurves:
+    train_loss: Floats
+    validation_loss: Floats
+    """By epoch. NaN if no data was set aside."""
+    best_epoch: int
 
 
 def _nothing() -> AnyArray:

@@ -2,6 +2,7 @@
 
 import json
 from itertools import product
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -40,7 +41,7 @@ def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
         placed = Affine2D().translate(left - corner[0], -corner[1] - height / 2) + ax.transData
         strongest = np.take_along_axis(volume, np.abs(volume).argmax(axis, keepdims=True), axis)
         image = np.ma.masked_equal(strongest.squeeze(axis).T[::-1], 0)
-        extent = np.delete(box, axis, 0).ravel().tolist()
+        extent: Any = np.delete(box, axis, 0).ravel().tolist()
         ax.imshow(
             image, PALETTE, clim=(-top, top), extent=extent, interpolation="none", transform=placed
         )

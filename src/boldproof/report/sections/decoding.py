@@ -11,6 +11,7 @@ from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, 
 from boldproof.report.charts import scores, training
 from boldproof.report.findings import Findings
 from boldproof.report.wording import count, listing, quoted, sentences
+from boldproof.results.details import CoefficientPath, LearningCurves, PenaltyCurve
 from boldproof.results.tables import ScoreRow, SummaryRow
 
 TITLE, PLACE = "Decoding", 10
@@ -190,10 +191,11 @@ def _every_fold(findings: Findings) -> Folded:
 
 
 def _training(findings: Findings, model: str) -> Iterator[Chart]:
-    folds = [fold.diagnostics for fold in findings.details(findings.example, model).folds]
+    folds = findings.details(findings.example, model).folds
     label = file_label(model)
     whose = quoted(model) + findings.naming(findings.example)
-    if tuned := [fold for fold in folds if len(fold.get("lambdas", ())) > 1]:
+    curves = filter(None, (fold.reported(PenaltyCurve) for fold in folds))
+    if tuned := [curve for curve in curves if len(curve.lambdas) > 1]:
         yield Chart(
             f"penalty_{label}",
             f"The penalty curve of {whose}.",
@@ -204,24 +206,24 @@ def _training(findings: Findings, model: str) -> Iterator[Chart]:
             "The inner score against the penalty, with the penalty chosen in each fold.",
             [partial(training.penalty_curve, folds=tuned)],
         )
-    if "path_coefs" in folds[0]:
+    if path := folds[0].reported(CoefficientPath):
         sign = -1 if len(findings.classes) == 2 else 1  # as in the maps
         first = wording.for_class(findings.classes[0]) if findings.classes else ""
         yield Chart(
             f"path_{label}",
             f"The coefficient path of {whose}.",
-            f"The standardised weights{first} of the {len(folds[0]['path_features'])} "
+            f"The standardised weights{first} of the {path.path_coefs.shape[1]} "
             f"{findings.feature}s that weigh most in the first fold.",
             "Weights against the penalty.",
-            [partial(training.coefficient_path, fold=folds[0], sign=sign)],
+            [partial(training.coefficient_path, fold=path, sign=sign)],
         )
-    if "train_loss" in folds[0]:
+    if trained := list(filter(None, (fold.reported(LearningCurves) for fold in folds))):
         yield Chart(
             f"learning_{label}",
             f"The learning curves of {whose}.",
             "One line a fold. Validation data is taken from the training side.",
             "Training and validation loss against the epoch.",
-            [partial(training.learning_curves, folds=folds)],
+            [partial(training.learning_curves, folds=trained)],
         )
 
 
