@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 from functools import cache
 from pathlib import Path
 from types import GenericAlias
@@ -13,19 +14,30 @@ from pydantic import ConfigDict, TypeAdapter
 from boldproof.files import atomic
 from boldproof.types import AnyArray
 
-_ARRAY = "$array"
+_ARRAY, _MAPPED = "$array", "$mapped"
+_LARGE, _PAGE = 1 << 20, 4096
 
 
-def save(path: Path, content: dict[str, Any], *, compress: bool = False) -> None:
+def save(path: Path, content: dict[str, Any], **how: bool) -> None:
     with atomic(path) as partial, partial.open("wb") as file:
-        write(file, content, compress=compress)
+        write(file, content, **how)
 
 
-def write(file: BinaryIO, content: dict[str, Any], *, compress: bool = False) -> None:
-    """Write `content`. Dataclasses come back as dictionaries, and tuples as lists."""
+def write(
+    file: BinaryIO, content: dict[str, Any], *, compress: bool = False, mapped: bool = False
+) -> None:
+    """Write `content`. Dataclasses come back as dictionaries, and tuples as lists.
+
+    With `mapped`, large arrays lie bare before the archive, and are read by mapping them into
+    memory, with no copy or checksum. Only `load` can open such a file.
+    """
     arrays: dict[str, Any] = {}
 
     def encode(value: Any) -> Any:
+        if isinstance(value, np.ndarray) and mapped and value.nbytes >= _LARGE:
+            offset = file.seek(-file.tell() % _PAGE, os.SEEK_CUR)
+            file.write(np.ascontiguousarray(value).data)
+            return {_MAPPED: {"dtype": value.dtype.str, "offset": offset, "shape": value.shape}}
         if isinstance(value, np.ndarray):
             arrays[name := str(len(arrays))] = value
             return {_ARRAY: name}
@@ -40,9 +52,11 @@ def write(file: BinaryIO, content: dict[str, Any], *, compress: bool = False) ->
 
 def load(path: Path, *keys: str) -> dict[str, Any]:
     """What `save` wrote. Given `keys`, nothing else is read."""
-    with np.load(path) as archive:
+    with np.lib.npyio.NpzFile(path) as archive:
 
         def decode(value: dict[str, Any]) -> dict[str, Any] | AnyArray:
+            if _MAPPED in value:
+                return np.asarray(np.memmap(path, mode="c", **value[_MAPPED]))
             return archive[value[_ARRAY]] if _ARRAY in value else value
 
         saved = [name.removesuffix(".json") for name in archive if name.endswith(".json")]

@@ -195,7 +195,7 @@ def test_a_dry_run_deletes_nothing(project, scans, front):
     if front == "boldproof":
         assert "load" in job_table(project.boldproof("run", "study.yaml", "-nc1").stdout)
     else:
-        assert "load" in job_table(project.snakemake("--executor", "dryrun", "-F").stdout)
+        assert "load" in job_table(project.snakemake("--executor", "dryrun", "-F").stderr)
     assert project.dates(project.out) == before
 
 

@@ -1,5 +1,8 @@
 """What decoders are fitted to."""
 
+from pathlib import Path
+
+from boldproof import store
 from boldproof.datasets.geometry import Geometry
 from boldproof.inference.design import RunDesign
 from boldproof.stages.stage import Output
@@ -18,3 +21,6 @@ class Samples(Output):
     """The tSNR, FD and DVARS that each run ended up with."""
     preview: Floats | None
     """One volume or picture as the error left it, on the features' grid."""
+
+    def save(self, path: Path) -> None:
+        store.save(path, vars(self), mapped=True)
