@@ -1,6 +1,5 @@
 """A made-up study with planted regions, written as fMRIPrep would have left it."""
 
-from boldproof.datasets.simulation.anatomy import truth
-from boldproof.datasets.simulation.layout import SPACE, TASK, simulate
+import lazy_loader
 
-__all__ = ["SPACE", "TASK", "simulate", "truth"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
