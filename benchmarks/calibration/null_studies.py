@@ -2,17 +2,23 @@
 
 Each study goes through the default cleaning, folds, decoder, tuning and permutation test. Its
 noise is smooth, autocorrelated and drifting, and every trial evokes a response that says nothing
-of its label. Run with `python -m benchmarks.calibration.null_studies [STUDIES [DESIGN ...]]`.
+of its label. The `rest` designs are instead invented for parts of a real run with no task, and
+need BOLDPROOF_TEST_DATA.
+
+Run with `python -m benchmarks.calibration.null_studies [STUDIES [DESIGN ...]]`.
 """
 
 import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+import nibabel as nib
 import numpy as np
 
+from benchmarks.accuracy.recorded import data_folder
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.target import Target
@@ -35,9 +41,10 @@ from boldproof.inference.scoring.evaluation import Evaluation, default_metrics, 
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.injection.fmri.scan import Events, Scan
 from boldproof.seeds import derive_seed
-from boldproof.types import Floats
+from boldproof.types import Bools, Floats
 
 SHAPE = (8, 8, 8)
+REST_SHAPE, REST_TR = (12, 12, 8), 1.5
 PERMUTATIONS = 99
 COMMON_RESPONSE = 0.01
 # Well above real data's, so that a null which ignores it is plainly wrong.
@@ -69,6 +76,7 @@ class Design:
     labels: Labels = classes
     runs: int = 6
     volumes: int = 100
+    on_rest: bool = False
 
     @property
     def n_classes(self) -> int:
@@ -86,25 +94,50 @@ DESIGNS = {
     "one run, continuous": Design("event", values, runs=1, volumes=300),
     "drifting": Design("event", random_walk),
 }
+REST_DESIGNS = {
+    "rest, block": Design("block", runs=1, volumes=260, on_rest=True),
+    "rest, event-related": Design("event", runs=1, volumes=260, on_rest=True),
+    "rest, continuous": Design("event", values, runs=1, volumes=260, on_rest=True),
+}
 
 
-def null_samples(design: Design, seed: int) -> Samples:
+@cache
+def rest_run() -> tuple[Floats, Bools]:
+    folder = data_folder("rest_volume")
+    bold = nib.load(folder / "bold.nii.gz").get_fdata(dtype=np.float32)
+    return np.moveaxis(bold, -1, 0), nib.load(folder / "mask.nii.gz").get_fdata() > 0
+
+
+def rest_box(rng: np.random.Generator) -> tuple[Floats, Bools]:
+    """The volumes and mask of a box round a random voxel of the brain."""
+    bold, mask = rest_run()
+    corner = rng.choice(np.argwhere(mask)) - np.array(REST_SHAPE) // 2
+    corner = np.clip(corner, 0, np.subtract(mask.shape, REST_SHAPE))
+    box = tuple(map(slice, corner, corner + REST_SHAPE))
+    return bold[:, *box].copy(), mask[box]
+
+
+def null_samples(design: Design, seed: int) -> tuple[Samples, Bools]:
+    """The cleaned samples, and where their features lie."""
     settings = SimulatedDataset(
         shape=SHAPE, volumes=design.volumes, design=design.timing, autocorrelation=AUTOCORRELATION
     )
-    anatomy = make_anatomy(SHAPE)
-    brain = Brain(
-        Geometry(anatomy.brain, anatomy.affine, anatomy.mean), anatomy.brain, anatomy.affine
-    )
+    anatomy, rng = make_anatomy(SHAPE), np.random.default_rng(seed)
+    mask, mean = anatomy.brain, anatomy.mean
+    if design.on_rest:
+        settings = settings.model_copy(update={"tr": REST_TR})
+        bold, mask = rest_box(rng)
+        mean = bold.mean(axis=0)
+    brain = Brain(Geometry(mask, anatomy.affine, mean), mask, anatomy.affine)
     target = Target(kind="classes" if design.n_classes else "continuous")
     target = resolve_target(target, ["0", "1"])
-    rng = np.random.default_rng(seed)
     networks = draw_networks(SHAPE, rng)
     parts = []
     for number in range(design.runs):
         trials = draw_trials(settings, rng)
-        evoked = COMMON_RESPONSE * responses(trials, settings.tr * np.arange(design.volumes))
-        bold = draw_bold(settings, anatomy, networks, evoked.sum(axis=1), rng)
+        if not design.on_rest:
+            evoked = COMMON_RESPONSE * responses(trials, settings.tr * np.arange(design.volumes))
+            bold = draw_bold(settings, anatomy, networks, evoked.sum(axis=1), rng)
         labels, duration = design.labels(trials, rng), np.full(len(trials.onset), trials.duration)
         blocks = find_blocks(trials.onset, duration, labels)
         events = Events(trials.onset, duration, labels, blocks, design.n_classes)
@@ -115,53 +148,61 @@ def null_samples(design: Design, seed: int) -> Samples:
             events=Path(),
             tr=settings.tr,
             n_volumes=design.volumes,
-            shape=SHAPE,
+            shape=mask.shape,
             affine=anatomy.affine.tolist(),
         )
-        scan = Scan(bold, anatomy.brain, anatomy.affine, settings.tr, events)
+        scan = Scan(bold, mask, anatomy.affine, settings.tr, events)
         parts.append(make_samples(scan, run, brain, Preprocess(confounds="none"), target))
-    return join(parts)
+    return join(parts), mask
 
 
-def cross_validate(samples: Samples, targets: Floats, n_classes: int, seed: int) -> Evaluation:
+def cross_validate(
+    samples: Samples, targets: Floats, n_classes: int, seed: int, mask: Bools | None = None
+) -> Evaluation:
     """The main metric of the default decoder, over five folds."""
     designs = samples.runs
     plans = plan_folds([RunInfo(d.subject, d.run) for d in designs], "5-fold", 1, seed)
     groups, times = tuning_groups(designs), np.concatenate([d.times for d in designs])
     targets = targets.astype(int) if n_classes else targets
-    model, held_out = Model("elasticnet", {}, n_classes), []
+    model, folds, truths, fits = Model("elasticnet", {}, n_classes, mask), [], [], []
     for plan in plans:
         train, test = plan.split(designs)
-        (X, y), (X_test, y_test) = (
-            isolate(designs[0], rows, samples.X, targets)
-            if plan.stretch
-            else (samples.X[rows], targets[:, rows])
-            for rows in (train, test)
+        fold = Fold(
+            train, targets[:, train], groups[train], times[train], samples.X[test], seed, test=test
         )
-        fold = Fold(np.arange(len(X)), y, groups[train], times[train], X_test, seed)
-        fit = model.fit(X, fold)
-        held_out.append(
-            HeldOut(0, plan.index, y_test, fit.predictions, fit.decisions, None, groups[test])
-        )
+        truth = targets[:, test]
+        if plan.stretch:
+            X, y = isolate(designs[0], train, samples.X, targets)
+            X_test, truth = isolate(designs[0], test, samples.X, targets)
+            fits.append(
+                model.fit(X, Fold(np.arange(len(X)), y, fold.groups, fold.times, X_test, seed))
+            )
+        folds.append(fold)
+        truths.append(truth)
+    fits = fits or model.fit_folds(samples.X, targets, folds)
+    held_out = [
+        HeldOut(0, plan.index, truth, fit.predictions, fit.decisions, None, groups[fold.test])
+        for plan, fold, truth, fit in zip(plans, folds, truths, fits, strict=True)
+    ]
     return evaluate(default_metrics(n_classes)[0], held_out, n_classes)
 
 
 def run_studies(name: str, studies: int) -> tuple[list[Evaluation], Counter]:
     """Each study's result, and how many were given each null."""
-    design, results, schemes = DESIGNS[name], [], Counter()
+    design, results, schemes = (DESIGNS | REST_DESIGNS)[name], [], Counter()
     for study in range(studies):
         seed = derive_seed(0, name, study)
-        samples = null_samples(design, seed)
+        samples, mask = null_samples(design, seed)
         null = choose_null(samples.runs, bool(design.n_classes))
         targets = relabel(null, samples.runs, PERMUTATIONS, seed)
-        results.append(cross_validate(samples, targets, design.n_classes, seed))
+        results.append(cross_validate(samples, targets, design.n_classes, seed, mask))
         schemes[null.scheme] += 1
     return results, schemes
 
 
 def main(studies: str = "200", *names: str) -> None:
     print("| Design | Nulls | Mean score ± SE | Mean of nulls | p ≤ 0.05 |\n|---|---|---|---|---|")
-    for name in names or DESIGNS:
+    for name in names or DESIGNS | REST_DESIGNS:
         results, schemes = run_studies(name, int(studies))
         scores, p = np.array([(result.mean, result.p_value) for result in results]).T
         nulls = ", ".join(f"{scheme or 'none'} {n}" for scheme, n in schemes.most_common())

@@ -17,7 +17,7 @@ def test_null_studies_score_at_chance_and_are_seldom_significant():
 
 
 def test_these_studies_are_harsh_enough_to_expose_a_shuffle_of_volumes():
-    samples, rng = null_samples(DESIGNS["block"], seed=0), np.random.default_rng(0)
+    (samples, _), rng = null_samples(DESIGNS["block"], seed=0), np.random.default_rng(0)
     blocks = relabel(choose_null(samples.runs, True), samples.runs, 199, seed=0)
     volumes = np.array([rng.permutation(row) for row in blocks])
     right, naive = (cross_validate(samples, t, 2, 0).null.std() for t in (blocks, volumes))
