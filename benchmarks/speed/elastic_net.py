@@ -114,7 +114,8 @@ def correlations(decisions, y):
 
 
 def tuned_row(label, data, peer, logistic):
-    model = ElasticNetClassifier(loss="logistic") if logistic else ElasticNetRegressor()
+    kind = partial(ElasticNetClassifier, loss="logistic") if logistic else ElasticNetRegressor
+    model = kind(l1_ratio=0.001)
     y, y_test = (data.y > 0, data.y_test > 0) if logistic else (data.y, data.y_test)
     groups = np.arange(len(y)) * N_RUNS // len(y)
     ours, _ = timed(partial(model.fit, data.X, y, groups), data.repeats)
@@ -128,7 +129,6 @@ def tuned_row(label, data, peer, logistic):
     else:
         work, how = partial(tuned_by_peer, PEERS[peer], data, y, splits, *grid), "on held-out runs"
         theirs, (coefs, best) = timed(work, 1)
-    # The default rule gives up some score for a sound map, so both penalties are shown.
     same = np.abs(grid[1] - model.lambda_).argmin()
     weights = np.column_stack([model.coef_.ravel(), coefs[:, [same, best]]])
     accuracy = "test r {:.3f}; the peer's {:.3f} at that penalty, {:.3f} at the best {}".format(

@@ -166,3 +166,14 @@ def test_a_fit_peaks_below_three_times_its_data(simulate, n, p):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert data.X.nbytes + peak < 3 * data.X.nbytes
+
+
+def test_ridge_fits_choose_as_good_a_penalty_as_exact_paths(simulate):
+    scores = []
+    for seed in range(4):
+        data = simulate(n=1120, p=300, seed=seed)
+        train, test = (data.X[:120], data.y[:120]), (data.X[120:], data.y[120:])
+        models = (ElasticNetClassifier(l1_ratio=0.001, exact_tuning=e) for e in (False, True))
+        scores.append([model.fit(*train).score(*test) for model in models])
+    quick, exact = np.mean(scores, axis=0)
+    assert quick > exact - 0.01 > 0.6

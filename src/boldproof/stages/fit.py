@@ -114,9 +114,13 @@ class Fit(Stage[Fitted]):
         columns = size.outputs * (1 + fitting.permutations)
         if fitting.is_cheap:
             side = min(size.samples, size.features)
-            seconds = 4e-12 * size.matrix * (side + 10 * columns) + 2e-10 * side**3
+            factorising = size.matrix * (3e-9 + 2.5e-12 * side) + 2e-10 * side**3
+            seconds = size.matrix * (1e-9 + 3e-12 * columns) + 1.5e-7 * size.samples * columns
+            # Ridge's folds share one factorisation, unless each scales the features for itself.
+            is_shared = not (fitting.options.get("l1_ratio") or fitting.options.get("standardize"))
+            seconds += factorising / len(self.folds) if is_shared else factorising
             memory = COPIES_OF_MATRIX * size.matrix + FLOAT * (
-                6 * side**2 + columns * (size.features + size.samples)
+                6 * side**2 + 8 * columns * size.samples
             )
         else:
             seconds = (0.1 + 1e-7 * size.matrix) * (1 + fitting.permutations)

@@ -194,12 +194,15 @@ def _training(findings: Findings, model: str) -> Iterator[Chart]:
     folds = findings.details(findings.example, model).folds
     label = file_label(model)
     whose = quoted(model) + findings.naming(findings.example)
+    is_average = findings.all_models[model].options.get("adapt")
+    plain = "Only the plain ridge fits in the model’s average are shown." if is_average else ""
     curves = filter(None, (fold.reported(PenaltyCurve) for fold in folds))
     if tuned := [curve for curve in curves if len(curve.lambdas) > 1]:
         yield Chart(
             f"penalty_{label}",
             f"The penalty curve of {whose}.",
             sentences(
+                plain,
                 "The test data had no part in it.",
                 findings.all_models[model].tuning,
             ),
@@ -213,7 +216,7 @@ def _training(findings: Findings, model: str) -> Iterator[Chart]:
             f"path_{label}",
             f"The coefficient path of {whose}.",
             f"The standardised weights{first} of the {path.path_coefs.shape[1]} "
-            f"{findings.feature}s that weigh most in the first fold.",
+            f"{findings.feature}s that weigh most in the first fold. {plain}".strip(),
             "Weights against the penalty.",
             [partial(training.coefficient_path, fold=path, sign=sign)],
         )

@@ -75,7 +75,8 @@ def _dual(
         G, coefs = inverse(penalty)
         # Leaving `out` out takes bridge @ G[out] off G, and likewise off the coefficients.
         bridge = _times_inverse(G[out].T, G[out].take(out, axis=1))
-        coefs = coefs - bridge @ coefs[out]
+        change = bridge @ coefs[out]
+        coefs = np.subtract(coefs, change, out=change)
         coefs[out] = 0
         held_out = _held_out_dual(problem, G, bridge, coefs, Y, intercepts)
         first = coefs[:, :n_outputs].copy()
