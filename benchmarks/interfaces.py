@@ -20,7 +20,7 @@ from benchmarks.command import BOLDPROOF, Usage, measure
 from benchmarks.harness import timed
 from boldproof import decoding
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.simulation import simulate
+from boldproof.sources.simulation import simulate
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "-s", str(Path(__file__).parents[1] / "Snakefile")]
 STUDY = {

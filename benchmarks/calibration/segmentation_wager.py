@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from boldproof.datasets.geometry import Geometry
-from boldproof.datasets.reading.nifti import read_volume
+from boldproof.core.space import Geometry
 from boldproof.inference.segmentation import (
     Segmentation,
     segment,
@@ -17,6 +16,7 @@ from boldproof.inference.segmentation import (
     sign_flip_maps,
     t_to_z,
 )
+from boldproof.reading.nifti import read_volume
 from boldproof.types import Floats
 
 FDR = 0.05

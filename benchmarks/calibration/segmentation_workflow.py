@@ -15,10 +15,10 @@ from scipy import ndimage, stats
 
 from boldproof import open_results
 from boldproof.config.study import Study, parse_study
-from boldproof.datasets.simulation import truth
 from boldproof.inference.segmentation import CLUSTER_ALPHA
 from boldproof.planning.plan import run_in_process
 from boldproof.seeds import derive_seed
+from boldproof.sources.simulation import truth
 
 SMALL = {"kind": "simulated", "shape": (14, 17, 13), "smoothness": 2}
 DEFAULT = {"name": "default", "kind": "elasticnet"}

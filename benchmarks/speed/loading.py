@@ -18,13 +18,13 @@ from benchmarks.harness import Row, timed
 from boldproof.config.dataset import BidsDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
-from boldproof.datasets.checking.inventory import take_inventory
-from boldproof.datasets.cleaning.presets import PRESETS
-from boldproof.datasets.cleaning.projection import drift_regressors
-from boldproof.datasets.masking.brain import make_brain
-from boldproof.datasets.reading.signal import cache_signal
-from boldproof.datasets.sampling.pipeline import make_samples
-from boldproof.datasets.sampling.scans import open_scan
+from boldproof.prepare.cleaning.presets import PRESETS
+from boldproof.prepare.cleaning.projection import drift_regressors
+from boldproof.prepare.masking.brain import make_brain
+from boldproof.prepare.sampling.pipeline import make_samples
+from boldproof.prepare.sampling.scans import open_scan
+from boldproof.reading.signal import cache_signal
+from boldproof.sources.checking.inventory import take_inventory
 from boldproof.stages.load import Masked
 
 MNI_2MM = (91, 109, 91)

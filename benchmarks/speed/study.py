@@ -14,7 +14,7 @@ from benchmarks.harness import Row
 from boldproof import open_results
 from boldproof.config.reading import read_settings
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.simulation import simulate
+from boldproof.sources.simulation import simulate
 
 HAXBY = read_settings(Path(__file__).parents[2] / "examples" / "haxby.yaml")
 WHOLE_BRAIN = SimulatedDataset(shape=(49, 60, 45), runs=8, volumes=200)

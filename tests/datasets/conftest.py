@@ -11,12 +11,12 @@ import yaml
 from boldproof.config.dataset import BidsDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
-from boldproof.datasets.checking.inventory import Inventory, take_inventory
-from boldproof.datasets.masking.brain import Brain, make_brain
-from boldproof.datasets.reading.signal import cache_signal
-from boldproof.datasets.sampling.pipeline import make_samples
-from boldproof.datasets.sampling.scans import open_scan
 from boldproof.errors import InputError
+from boldproof.prepare.masking.brain import Brain, make_brain
+from boldproof.prepare.sampling.pipeline import make_samples
+from boldproof.prepare.sampling.scans import open_scan
+from boldproof.reading.signal import cache_signal
+from boldproof.sources.checking.inventory import Inventory, take_inventory
 
 AFFINE = np.array([[-3.0, 0, 0, 9], [0, 3, 0, -9], [0, 0, 4, -8], [0, 0, 0, 1]])
 SHAPE = (6, 7, 5)

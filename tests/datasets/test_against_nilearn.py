@@ -14,8 +14,8 @@ from nilearn.glm.first_level import (
 from nilearn.interfaces.fmriprep import load_confounds_strategy
 from nilearn.maskers import NiftiMasker
 
-from boldproof.datasets.cleaning.confounds import regressors, usable_volumes
-from boldproof.datasets.targets.hrf import trial_responses
+from boldproof.prepare.cleaning.confounds import regressors, usable_volumes
+from boldproof.prepare.targets.hrf import trial_responses
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")
 TIMES = 2.0 * np.arange(60)

@@ -6,12 +6,12 @@ import pytest
 from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
-from boldproof.datasets.checking.inventory import take_inventory
-from boldproof.datasets.finding.bids import find_bids_runs
-from boldproof.datasets.reading.sidecars import read_metadata
-from boldproof.datasets.remarks import Remarks
-from boldproof.datasets.runs import Run
+from boldproof.core.remarks import Remarks
+from boldproof.core.runs import Run
 from boldproof.errors import InputError
+from boldproof.reading.sidecars import read_metadata
+from boldproof.sources.checking.inventory import take_inventory
+from boldproof.sources.kinds.bids import find_bids_runs
 
 FMRIPREP = "derivatives/fmriprep"
 

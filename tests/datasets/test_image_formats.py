@@ -11,13 +11,13 @@ import pytest
 from boldproof.config.dataset import ListedDataset
 from boldproof.config.preprocess import Mask, Preprocess
 from boldproof.config.target import Target
-from boldproof.datasets.checking.inventory import take_inventory
-from boldproof.datasets.inputs import on_disk
-from boldproof.datasets.masking.regions import read_brain_mask, read_region, require_position
-from boldproof.datasets.reading.nifti import open_image, read_volume
-from boldproof.datasets.reading.signal import cache_signal, load_signal
-from boldproof.datasets.statistic_maps import read_statistic_map
 from boldproof.errors import InputError
+from boldproof.prepare.masking.regions import read_brain_mask, read_region, require_position
+from boldproof.reading.nifti import open_image, read_volume
+from boldproof.reading.signal import cache_signal, load_signal
+from boldproof.sources.checking.inventory import take_inventory
+from boldproof.sources.source import on_disk
+from boldproof.standalone.statistic_maps import read_statistic_map
 
 AFFINE = np.array([[-3.0, 0, 0, 9], [0, 2, 0, -9], [0, 0, 4, -8], [0, 0, 0, 1]])
 VALUES = np.random.default_rng(0).integers(-3000, 3000, (6, 7, 5, 40)).astype(np.int16)

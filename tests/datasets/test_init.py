@@ -3,8 +3,8 @@ from click.testing import CliRunner
 
 from boldproof.cli.init import command
 from boldproof.config.study import read_study
-from boldproof.datasets.checking.inventory import take_inventory
 from boldproof.errors import InputError
+from boldproof.sources.checking.inventory import take_inventory
 
 
 def init(bids, *options):

@@ -8,7 +8,7 @@ import numpy as np
 
 from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.preprocess import Mask, Preprocess
-from boldproof.datasets.inputs import watched_paths
+from boldproof.sources.source import watched_paths
 
 
 def test_every_file_in_use_is_watched(bids):

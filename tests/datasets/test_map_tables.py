@@ -7,8 +7,8 @@ import pytest
 
 from boldproof.config.rows import ImagesDataset
 from boldproof.config.target import Target
-from boldproof.datasets.rows.images import label_images, read_images
 from boldproof.errors import InputError
+from boldproof.sources.kinds.images import label_images, read_images
 
 NUMBERED = [f"con_{number}.nii" for number in range(1, 7)]
 PAIRS = [(subject, name) for subject in (1, 2, 10) for name in ("face", "house")]

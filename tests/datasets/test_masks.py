@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from nilearn.image import resample_img
 
-from boldproof.datasets.reading.signal import cache_signal, load_signal
 from boldproof.errors import InputError
+from boldproof.reading.signal import cache_signal, load_signal
 
 # Other voxel sizes, swapped axes and a flip, with no voxel boundary on a centre of the runs' grid.
 OTHER_GRID = np.array([[0, 1.7, 0, -12.2], [-1.3, 0, 0, 14.1], [0, 0, 2.1, -11.3], [0, 0, 0, 1]])

@@ -6,10 +6,10 @@ import yaml
 
 from boldproof.config.study import parse_study
 from boldproof.config.target import Target
-from boldproof.datasets.corruption.events_table import event_columns
-from boldproof.datasets.proposal.study_file import propose_study
-from boldproof.datasets.rows.labels import label_rows
 from boldproof.errors import InputError
+from boldproof.prepare.rows import label_rows
+from boldproof.standalone.events_table import event_columns
+from boldproof.standalone.proposal.study_file import propose_study
 
 
 def decoded(bids, **target):

@@ -11,12 +11,12 @@ from boldproof.cli.corrupt import command as corrupt
 from boldproof.config.dataset import ListedDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
-from boldproof.datasets.checking.inventory import take_inventory
-from boldproof.datasets.cleaning.confounds import FD, column, usable_volumes
-from boldproof.datasets.reading.motion import read_confounds_file
-from boldproof.datasets.sampling.scans import read_confounds
-from boldproof.datasets.targets.events import read_trials
 from boldproof.errors import InputError
+from boldproof.prepare.cleaning.confounds import FD, column, usable_volumes
+from boldproof.prepare.sampling.scans import read_confounds
+from boldproof.prepare.targets.events import read_trials
+from boldproof.reading.motion import read_confounds_file
+from boldproof.sources.checking.inventory import take_inventory
 
 MOTION = ["trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z"]
 POSES = np.random.default_rng(0).normal(0, [0.01] * 3 + [0.0002] * 3, (60, 6))

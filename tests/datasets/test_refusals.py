@@ -6,8 +6,8 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from boldproof.datasets.reading.signal import cache_signal
 from boldproof.errors import InputError
+from boldproof.reading.signal import cache_signal
 
 
 @pytest.mark.parametrize(

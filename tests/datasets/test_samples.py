@@ -7,9 +7,9 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
-from boldproof.datasets.quality.alignment import combine_alignment, shifted_response
-from boldproof.datasets.quality.measures import describe_run
-from boldproof.datasets.targets.hrf import trial_responses
+from boldproof.prepare.quality.alignment import combine_alignment, shifted_response
+from boldproof.prepare.quality.measures import describe_run
+from boldproof.prepare.targets.hrf import trial_responses
 
 ONSETS = np.arange(4, 100, 8.0)
 TARGETS = [
@@ -223,7 +223,7 @@ def test_tsnr_leaves_out_unsteady_and_blank_volumes(bids):
 
 def test_the_path_of_every_job_imports_nothing_heavy():
     program = (
-        "import sys, boldproof.datasets.sampling.pipeline, boldproof.datasets.sampling.scans;"
+        "import sys, boldproof.prepare.sampling.pipeline, boldproof.prepare.sampling.scans;"
         "print(*{'pandas', 'nilearn', 'nibabel', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program]).split() == []

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boldproof.config.target import Target
-from boldproof.datasets.reading.tables import read_table
-from boldproof.datasets.targets.events import encode, read_trials
 from boldproof.errors import InputError
+from boldproof.prepare.targets.events import encode, read_trials
+from boldproof.reading.tables import read_table
 
 CLEAN = "onset\tduration\ttrial_type\n1.5\t2.25\tcafé\n12.125\t0\thouse\n20\tn/a\tn/a\n"
 HEADER, *ROWS = CLEAN.splitlines(keepends=True)

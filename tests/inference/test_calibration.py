@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from benchmarks.calibration.null_studies import DESIGNS, cross_validate, null_samples, run_studies
-from boldproof.datasets.samples import Samples
 from boldproof.inference.permutations import choose_null, relabel
+from boldproof.prepare.sampling.samples import Samples
 
 
 def test_null_studies_score_at_chance_and_are_seldom_significant():

@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 
 from boldproof.cli import main
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.simulation import simulate
+from boldproof.sources.simulation import simulate
 
 TARGET = {"column": "trial_type", "classes": ["face", "house"]}
 

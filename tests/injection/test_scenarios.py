@@ -7,14 +7,14 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from boldproof.config.scenarios import Scenario, Scenarios, resolve
-from boldproof.datasets.corruption.scenarios import (
+from boldproof.errors import InputError
+from boldproof.injection import LevelExceeded, measure, registry
+from boldproof.prepare.corruption import (
     check_data_kind,
     check_level,
     corrupt_arrays,
     corrupt_scan,
 )
-from boldproof.errors import InputError
-from boldproof.injection import LevelExceeded, measure, registry
 
 read = TypeAdapter(Scenarios).validate_python
 
@@ -134,7 +134,7 @@ def test_malformed_scenarios_are_refused(given, message):
 
 
 def test_injecting_thermal_noise_imports_nothing_heavy():
-    code = "import sys, boldproof.datasets.corruption.scenarios; print(*sys.modules)"
+    code = "import sys, boldproof.prepare.corruption; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "numba", "pandas", "sklearn", "PIL"} & set(loaded)
 

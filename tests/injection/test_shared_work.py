@@ -10,17 +10,17 @@ import pytest
 from boldproof.config.scenarios import Scenario
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.study import parse_study
-from boldproof.datasets.corruption.scenarios import corrupt_run, needs_grid
-from boldproof.datasets.masking.brain import make_brain
-from boldproof.datasets.reading.signal import cache_signal
-from boldproof.datasets.sampling import subject as sampling
-from boldproof.datasets.sampling.pipeline import make_samples
-from boldproof.datasets.sampling.subject import SubjectRuns
-from boldproof.datasets.simulation import simulate
 from boldproof.injection import measure
 from boldproof.injection.fmri.artefacts import thermal
 from boldproof.planning.resolving.data import find_data
-from boldproof.stages.sources import RunSource
+from boldproof.prepare.corruption import corrupt_run, needs_grid
+from boldproof.prepare.masking.brain import make_brain
+from boldproof.prepare.sampling import subject as sampling
+from boldproof.prepare.sampling.pipeline import make_samples
+from boldproof.prepare.sampling.subject import SubjectRuns
+from boldproof.reading.signal import cache_signal
+from boldproof.sources.simulation import simulate
+from boldproof.stages.samplers import RunSource
 
 NOISE = Scenario.model_validate("thermal_noise")
 TWO_NOISES = Scenario(name="two", error=[{"thermal_noise": {"tsnr": 30}}, "thermal_noise"])

@@ -17,10 +17,10 @@ from benchmarks.calibration.segmentation_models import MODELS
 from benchmarks.calibration.segmentation_workflow import SMALL, Case, judge_study
 from boldproof import open_results
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.simulation import truth
-from boldproof.datasets.simulation.anatomy import make_anatomy
-from boldproof.datasets.simulation.signal import draw_networks
 from boldproof.inference.segmentation import segment, target_maps
+from boldproof.sources.simulation import truth
+from boldproof.sources.simulation.anatomy import make_anatomy
+from boldproof.sources.simulation.signal import draw_networks
 
 
 def judged(setting, shapes, blur, effect, repeats):

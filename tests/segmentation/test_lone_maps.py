@@ -11,9 +11,9 @@ from scipy import stats
 
 from benchmarks.calibration.segmentation import smooth_noise
 from boldproof.cli import main
-from boldproof.datasets.statistic_maps import read_picture, read_statistic_map
 from boldproof.inference.segmentation import segment_z_map, t_to_z
 from boldproof.inference.segmentation.noise import Noise
+from boldproof.standalone.statistic_maps import read_picture, read_statistic_map
 
 AFFINE = np.array([[-3.0, 0, 0, 30], [0, 3, 0, -30], [0, 0, 4, -20], [0, 0, 0, 1]])
 

@@ -7,7 +7,7 @@ from nilearn.interfaces.fmriprep import load_confounds
 from pydantic import ValidationError
 
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.simulation import simulate, truth
+from boldproof.sources.simulation import simulate, truth
 
 SMALL = {"runs": 1, "shape": (14, 16, 12)}
 

@@ -7,8 +7,8 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 
 from boldproof.config.target import Target
-from boldproof.datasets.rows.arrays import label_arrays
 from boldproof.errors import InputError
+from boldproof.sources.kinds.arrays import label_arrays
 
 
 @pytest.fixture

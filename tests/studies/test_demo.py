@@ -7,7 +7,7 @@ import pytest
 
 from boldproof.config.reading import read_settings
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.simulation import truth
+from boldproof.sources.simulation import truth
 
 DEMO = read_settings(Path(__file__).parents[2] / "config.yaml")
 LINEAR = {key: DEMO[key] for key in DEMO if key != "output"} | {"models": DEMO["models"][:1]}

@@ -5,9 +5,9 @@ import pytest
 
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.study import parse_study
-from boldproof.datasets.simulation import truth
 from boldproof.errors import InputError
 from boldproof.planning.plan import plan_study
+from boldproof.sources.simulation import truth
 from boldproof.stages.fit import Fitted
 
 

@@ -12,9 +12,9 @@ import pytest
 
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.study import parse_study
-from boldproof.datasets.simulation import simulate
 from boldproof.planning.layers import WORKFLOW
 from boldproof.planning.plan import plan_study, run_in_process
+from boldproof.sources.simulation import simulate
 
 # Drawing the page takes longer than all the rest of a tiny study, and has tests of its own.
 PLAIN_REPORT = """

@@ -15,8 +15,8 @@ from click.testing import CliRunner
 import boldproof
 from boldproof.cli import main
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.simulation import simulate
 from boldproof.errors import InputError
+from boldproof.sources.simulation import simulate
 
 QUITTERS = """
 import sys

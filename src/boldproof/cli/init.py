@@ -15,7 +15,7 @@ from boldproof.files import expand_home
 @click.option("--column", help="The column of the events to decode.")
 def command(folder: Path, derivatives: str | None, task: str | None, column: str | None) -> None:
     """Print a commented study file for the BIDS dataset in FOLDER."""
-    from boldproof.datasets.proposal.study_file import propose_study
+    from boldproof.standalone.proposal.study_file import propose_study
 
     if derivatives:
         path = expand_home(Path(derivatives))

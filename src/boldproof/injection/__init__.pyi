@@ -13,6 +13,8 @@ from .filter import Multiply as Multiply
 from .filter import Or as Or
 from .filter import Subtract as Subtract
 from .filter import Xor as Xor
+from .fmri import Events as Events
+from .fmri import Scan as Scan
 from .fmri.artefacts.experiment import FewerRuns as FewerRuns
 from .fmri.artefacts.experiment import OnsetJitter as OnsetJitter
 from .fmri.artefacts.experiment import OnsetShift as OnsetShift
@@ -33,8 +35,6 @@ from .fmri.artefacts.thermal import ThermalNoise as ThermalNoise
 from .fmri.quality import measure as measure
 from .fmri.run import Run as Run
 from .fmri.run import ScanFilter as ScanFilter
-from .fmri.scan import Events as Events
-from .fmri.scan import Scan as Scan
 from .generic.pictures import BoxBlur as BoxBlur
 from .generic.pictures import Brightness as Brightness
 from .generic.pictures import GaussianBlur as GaussianBlur

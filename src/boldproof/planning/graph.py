@@ -9,9 +9,7 @@ from pathlib import Path
 from boldproof.conditions import Condition
 from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.inputs import on_disk
-from boldproof.datasets.quality.likeness import RunImage
-from boldproof.datasets.runs import Run
+from boldproof.core.runs import Run
 from boldproof.decoding.fold import n_outputs
 from boldproof.errors import InputError
 from boldproof.names import CONTROL, GROUP, MAIN
@@ -19,16 +17,18 @@ from boldproof.planning.cache.record import users_code_stamps
 from boldproof.planning.provenance import describe_study
 from boldproof.planning.resolving.resolved import Resolved, ResolvedModel, ResolvedScenario, Unit
 from boldproof.planning.steps import Batch, Steps
+from boldproof.prepare.quality.likeness import RunImage
+from boldproof.sources.source import on_disk
 from boldproof.stages.fit import COPIES_OF_MATRIX, Fit, Fitted, Fitting
 from boldproof.stages.inject import Inject
 from boldproof.stages.load import LoadRows, LoadRun, MakeMask
 from boldproof.stages.prepare import Prepare, Survey, Surveyed
 from boldproof.stages.publish import Publish
 from boldproof.stages.report import Report
+from boldproof.stages.samplers import Error, RowSource, RunSource, Source
 from boldproof.stages.samples import Samples
 from boldproof.stages.segment import Segment, Segmented
 from boldproof.stages.segment_group import SegmentGroup, SegmentShared, SharedRegions
-from boldproof.stages.sources import Error, RowSource, RunSource, Source
 from boldproof.stages.split import Split, Splits
 from boldproof.stages.stage import FLOAT, Size
 from boldproof.stages.summarise import Summarise

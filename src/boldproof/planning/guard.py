@@ -8,12 +8,12 @@ from typing import Any
 
 from boldproof.config.dataset import BidsDataset
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.finding.folders import derivative_roots, raw_root
 from boldproof.errors import InputError
 from boldproof.files import expand_home, locked
 from boldproof.ledger import RECORDS, plan_path, read_record
 from boldproof.planning.cache.record import Record, input_files
 from boldproof.planning.resolving.resolved import Resolved
+from boldproof.sources.bids.folders import derivative_roots, raw_root
 
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore", "lost+found"}
 # A run that has just been killed takes a moment to let go.

@@ -4,7 +4,7 @@ import numpy as np
 from isal import igzip
 from numpy.typing import NDArray
 
-from boldproof.datasets.geometry import Geometry
+from boldproof.core.space import Geometry
 from boldproof.types import AnyArray, Floats
 
 VOXEL_MM = 2.0

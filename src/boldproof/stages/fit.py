@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from boldproof.core.design import RunDesign
 from boldproof.decoding.fold import Fold, FoldFit
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
-from boldproof.inference.design import RunDesign
 from boldproof.inference.folds import FoldPlan
 from boldproof.inference.folds.class_limits import class_limits
 from boldproof.inference.folds.stretches import is_near, isolate

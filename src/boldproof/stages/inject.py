@@ -1,10 +1,10 @@
 """`inject`: corrupt the data, then mask and clean it as if nothing had happened."""
 
-from boldproof.datasets.corruption.scenarios import check_level, check_reached
 from boldproof.injection.parameters import LevelExceeded
+from boldproof.prepare.corruption import check_level, check_reached
 from boldproof.stages.prepare import Surveyed
+from boldproof.stages.samplers import Error, Source
 from boldproof.stages.samples import Samples
-from boldproof.stages.sources import Error, Source
 from boldproof.stages.stage import Cost, Size, Skipped, Stage
 
 

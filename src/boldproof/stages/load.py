@@ -5,13 +5,13 @@ from pathlib import Path
 from boldproof.config.preprocess import Mask
 from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
-from boldproof.datasets.geometry import Geometry
-from boldproof.datasets.masking.brain import Brain, make_brain
-from boldproof.datasets.quality.likeness import RunImage, check_likeness
-from boldproof.datasets.reading.signal import cache_signal
-from boldproof.datasets.rows.arrays import label_arrays, read_arrays
-from boldproof.datasets.rows.images import label_images, read_images
-from boldproof.datasets.rows.labels import RowLabels
+from boldproof.core.space import Geometry
+from boldproof.prepare.masking.brain import Brain, make_brain
+from boldproof.prepare.quality.likeness import RunImage, check_likeness
+from boldproof.prepare.rows import RowLabels
+from boldproof.reading.signal import cache_signal
+from boldproof.sources.kinds.arrays import label_arrays, read_arrays
+from boldproof.sources.kinds.images import label_images, read_images
 from boldproof.stages.stage import Cost, Output, Size, Stage
 from boldproof.types import AnyArray
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.datasets.quality.alignment import combine_alignment, shifted_response
-from boldproof.datasets.quality.measures import describe_run
-from boldproof.datasets.reading.nifti import read_volume
 from boldproof.errors import InputError
 from boldproof.files import checksum
+from boldproof.prepare.quality.alignment import combine_alignment, shifted_response
+from boldproof.prepare.quality.measures import describe_run
+from boldproof.reading.nifti import read_volume
 from boldproof.results.images import fill_grid, grey_window, to_bytes
+from boldproof.stages.samplers import RunSource, Source
 from boldproof.stages.samples import Samples
-from boldproof.stages.sources import RunSource, Source
 from boldproof.stages.stage import Cost, Output, Size, Stage
 from boldproof.types import AnyArray
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from boldproof import store
-from boldproof.datasets.geometry import Geometry
-from boldproof.inference.design import RunDesign
+from boldproof.core.design import RunDesign
+from boldproof.core.space import Geometry
 from boldproof.stages.stage import Output
 from boldproof.types import Floats
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boldproof.datasets.geometry import Geometry
+from boldproof.core.space import Geometry
 from boldproof.inference import segmentation
 from boldproof.inference.permutations import relabel
 from boldproof.inference.segmentation import Segmentation

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from boldproof.datasets.geometry import Geometry
+from boldproof.core.space import Geometry
 from boldproof.errors import InputError
 from boldproof.inference import segmentation
 from boldproof.inference.permutations import relabel
 from boldproof.inference.segmentation import Segmentation
 from boldproof.injection.parameters import LevelExceeded
+from boldproof.stages.samplers import Error, Source
 from boldproof.stages.segment import Segmented, segment_on, segmenting_cost
-from boldproof.stages.sources import Error, Source
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after
 from boldproof.types import Bools, Floats

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boldproof.datasets.geometry import Geometry
+from boldproof.core.space import Geometry
 from boldproof.inference.folds import FoldPlan, RunInfo, plan_folds, tuning_groups
 from boldproof.inference.permutations import Null, Place, choose_null
 from boldproof.stages.samples import Samples

@@ -7,21 +7,22 @@ from pathlib import Path
 
 from boldproof.config.scenarios import Scenario
 from boldproof.config.study import Study
-from boldproof.datasets.corruption.bids_copy import BidsCopy, dataset_root
-from boldproof.datasets.corruption.scenarios import (
+from boldproof.core.runs import Run
+from boldproof.core.scan import Scan
+from boldproof.errors import InputError
+from boldproof.files import PARTIAL_PREFIX
+from boldproof.injection.fmri.quality import measure
+from boldproof.prepare.corruption import (
     check_data_kind,
     check_level,
     check_reached,
     corrupt_run,
 )
-from boldproof.datasets.masking.brain import Brain, make_brain
-from boldproof.datasets.reading.signal import cache_signal
-from boldproof.datasets.runs import Run
-from boldproof.datasets.sampling.scans import open_scan
-from boldproof.errors import InputError
-from boldproof.files import PARTIAL_PREFIX
-from boldproof.injection.fmri.quality import measure
-from boldproof.injection.fmri.scan import Scan
+from boldproof.prepare.masking.brain import Brain, make_brain
+from boldproof.prepare.sampling.scans import open_scan
+from boldproof.reading.signal import cache_signal
+from boldproof.sources.bids.pipelines import dataset_root
+from boldproof.standalone.bids_copy import BidsCopy
 
 
 def write_copy(

@@ -4,14 +4,14 @@ import json
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from boldproof.datasets.reading.nifti import UNPLACED
-from boldproof.datasets.statistic_maps import is_picture, read_picture, read_statistic_map
 from boldproof.errors import InputError
 from boldproof.files import atomic
 from boldproof.inference.segmentation import CLUSTER_ALPHA, Cluster, find_clusters, segment_z_map
 from boldproof.plots.mrf import plot_regions
+from boldproof.reading.nifti import UNPLACED
 from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import write_table
+from boldproof.standalone.statistic_maps import is_picture, read_picture, read_statistic_map
 
 OUTPUTS = ("probseg.nii.gz", "dseg.nii.gz", "segmentation.json", "clusters.tsv", "segmentation.png")
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boldproof.inference.design import RunDesign
+from boldproof.core.design import RunDesign
 from boldproof.inference.folds.plans import FoldPlan
 from boldproof.types import Ints
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boldproof.core.design import RunDesign
 from boldproof.decoding.splits import Split
 from boldproof.errors import InputError
-from boldproof.inference.design import RunDesign
 from boldproof.inference.folds.stretches import cut
 from boldproof.seeds import derive_seed
 from boldproof.types import Ints

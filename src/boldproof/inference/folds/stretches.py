@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from boldproof.core.design import RunDesign
 from boldproof.decoding.splits import GAP_SECONDS
 from boldproof.errors import InputError
-from boldproof.inference.design import RunDesign
 from boldproof.types import Bools, Floats, Ints
 
 _ROUNDING = 1e-9

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy  # It loads `special` on first use, which most jobs never make.
 
-from boldproof.inference.design import RunDesign
+from boldproof.core.design import RunDesign
 from boldproof.inference.permutations import orders
 from boldproof.types import Bools, Floats, Ints
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from boldproof.inference.design import RunDesign
+from boldproof.core.design import RunDesign
 from boldproof.inference.permutations import counting, orders
 from boldproof.inference.permutations.counting import Pool
 from boldproof.inference.permutations.sharing import Place, match_orders

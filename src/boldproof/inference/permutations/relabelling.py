@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boldproof.inference.design import RunDesign
+from boldproof.core.design import RunDesign
 from boldproof.inference.permutations.alignment import by_appearance
 from boldproof.inference.permutations.nulls import Null
 from boldproof.seeds import derive_seed

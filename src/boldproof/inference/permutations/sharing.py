@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import scipy  # It loads `special` on first use, which most jobs never make.
 
-from boldproof.inference.design import RunDesign
+from boldproof.core.design import RunDesign
 from boldproof.inference.permutations import orders
 from boldproof.inference.permutations.alignment import Lineup, by_appearance, number_slots
 from boldproof.types import Floats, Ints

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from boldproof.core.scan import Scan
 from boldproof.injection.fmri.quality import MOTION, brain_values, displacement, rms
-from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Floats
 
 

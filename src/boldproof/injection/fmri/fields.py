@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from boldproof.affines import voxel_sizes
+from boldproof.core.scan import Scan
 from boldproof.injection.fmri.quality import steady
-from boldproof.injection.fmri.scan import Scan
 from boldproof.types import Bools, Floats
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.injection.fmri.scan import Scan
+from boldproof.core.scan import Scan
 from boldproof.types import Bools, Floats
 
 MOTION = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")

@@ -12,11 +12,11 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
+from boldproof.core.scan import Scan
 from boldproof.errors import InputError
 from boldproof.injection.filter import Filter
 from boldproof.injection.fmri.confounds import update_confounds
 from boldproof.injection.fmri.fields import mean_volume
-from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.injection.tree import Leaf
 from boldproof.types import Bools, Floats

@@ -13,7 +13,6 @@ from pydantic import BaseModel, ValidationError
 
 from boldproof import reads
 from boldproof.config.study import Study
-from boldproof.datasets.inputs import files_read, watched_paths
 from boldproof.files import signature
 from boldproof.imports import is_import_path, top_package
 from boldproof.jobs.process import passing_caches
@@ -22,6 +21,7 @@ from boldproof.names import digest
 from boldproof.planning.cache.code import PACKAGE, CodeIndex
 from boldproof.planning.cache.stamps import Seen, Stamper, stamp_listing
 from boldproof.planning.resolving.resolved import Resolved
+from boldproof.sources.source import files_read, watched_paths
 
 
 class Record(BaseModel):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from boldproof.datasets.reading.files import parts_of
 from boldproof.files import Signature, checksum, signature
 from boldproof.names import digest
+from boldproof.reading.files import parts_of
 
 # Tables and masks are below this size. Runs are above it.
 _SMALL = 4 << 20

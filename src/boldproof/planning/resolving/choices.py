@@ -7,8 +7,7 @@ from importlib.util import find_spec
 from boldproof.config.models import ModelSettings
 from boldproof.config.scenarios import Scenario, resolve
 from boldproof.config.study import Study
-from boldproof.datasets.corruption.scenarios import check_data_kind
-from boldproof.datasets.remarks import Note
+from boldproof.core.remarks import Note
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.imports import refusing_exit
@@ -23,6 +22,7 @@ from boldproof.names import CONTROL
 from boldproof.planning.resolving.data import Data, find_data
 from boldproof.planning.resolving.resolved import Resolved, ResolvedModel, ResolvedScenario
 from boldproof.planning.resolving.units import plan_units, shares_a_space
+from boldproof.prepare.corruption import check_data_kind
 
 DEFAULT_SCENARIO = Scenario(name="thermal", error="thermal_noise")
 

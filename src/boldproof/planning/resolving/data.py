@@ -13,21 +13,21 @@ from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.study import Study
 from boldproof.config.target import Target
-from boldproof.datasets.checking.inventory import take_inventory
-from boldproof.datasets.masking.regions import read_brain_mask
-from boldproof.datasets.reading.nifti import UNPLACED, open_image, states_sides
-from boldproof.datasets.remarks import Note
-from boldproof.datasets.rows.arrays import label_arrays
-from boldproof.datasets.rows.images import files_of, label_images, mask_of
-from boldproof.datasets.rows.labels import rows_to_samples
-from boldproof.datasets.runs import Run
+from boldproof.core.design import RunDesign
+from boldproof.core.remarks import Note
+from boldproof.core.runs import Run
 from boldproof.errors import InputError
 from boldproof.files import partial_of
-from boldproof.inference.design import RunDesign
 from boldproof.inference.folds import parse_method
 from boldproof.names import digest
 from boldproof.planning.cache.code import CodeIndex
 from boldproof.planning.guard import absolute, claim
+from boldproof.prepare.masking.regions import read_brain_mask
+from boldproof.prepare.rows import rows_to_samples
+from boldproof.reading.nifti import UNPLACED, open_image, states_sides
+from boldproof.sources.checking.inventory import take_inventory
+from boldproof.sources.kinds.arrays import label_arrays
+from boldproof.sources.kinds.images import files_of, label_images, mask_of
 
 # The brain's usual share of an image, for estimates made before there is a mask.
 BRAIN_SHARE = 0.3
@@ -145,7 +145,7 @@ def _refuse_settings_for_runs(dataset: ArraysDataset | ImagesDataset, study: Stu
 
 
 def simulated_folder(settings: SimulatedDataset, study: Study) -> Path:
-    code = CodeIndex().stamp("boldproof.datasets.simulation")
+    code = CodeIndex().stamp("boldproof.sources.simulation")
     name = digest(f"{settings.model_dump_json()} {study.seed} {code}")
     return absolute(study.output) / "work" / "simulated" / name
 
@@ -154,7 +154,7 @@ def _simulated(settings: SimulatedDataset, study: Study) -> BidsDataset:
     """Write the simulated study, once, so that it can be read like any other."""
     folder = simulated_folder(settings, study)
     if not folder.exists():
-        from boldproof.datasets.simulation import simulate
+        from boldproof.sources.simulation import simulate
 
         claim(absolute(study.output))
         simulate(settings, study.seed, partial := partial_of(folder))

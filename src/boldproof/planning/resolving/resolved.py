@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from boldproof.config.scenarios import Scenario
 from boldproof.config.study import Study
-from boldproof.datasets.remarks import Note
-from boldproof.datasets.runs import Run
+from boldproof.core.remarks import Note
+from boldproof.core.runs import Run
 from boldproof.inference.permutations import Place
 
 

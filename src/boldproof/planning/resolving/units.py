@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from boldproof.config.study import Study
-from boldproof.datasets.checking.masks import check_voxels
-from boldproof.datasets.remarks import Remarks
-from boldproof.datasets.runs import Run, is_template, require_one_grid
+from boldproof.core.design import RunDesign
+from boldproof.core.remarks import Remarks
+from boldproof.core.runs import Run, is_template, require_one_grid
 from boldproof.errors import InputError
-from boldproof.inference.design import RunDesign
 from boldproof.inference.folds import LEAVE_ONE_RUN_OUT, RunInfo, plan_folds
 from boldproof.inference.permutations import Place, choose_null, find_cohorts, match_orders
 from boldproof.inference.permutations.sharing import by_subject
 from boldproof.names import GROUP
 from boldproof.planning.resolving.data import Data, asks_across
 from boldproof.planning.resolving.resolved import Unit
+from boldproof.sources.checking.masks import check_voxels
 from boldproof.types import AnyArray
 
 MOST_LEFT_OUT_SINGLY = 16

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.datasets.geometry import Geometry
+from boldproof.core.space import Geometry
 from boldproof.inference import segmentation
 from boldproof.inference.robustness.agreement import dice, map_r
 from boldproof.inference.scoring.intervals import mean_interval
@@ -100,8 +100,8 @@ class Maps:
                 self.files[f"maps/{stem}.tsv"] = "".join([f"feature\t{kind}\n", *lines]).encode()
 
     def _planted(self, simulated: SimulatedDataset, geometry: Geometry) -> Ints:
-        from boldproof.datasets.simulation import truth
-        from boldproof.datasets.simulation.task import CLASSES
+        from boldproof.sources.simulation import truth
+        from boldproof.sources.simulation.task import CLASSES
 
         planted = truth(simulated)[geometry.mask][None]
         is_reversed = list(self.classes[:1]) == [CLASSES[1]]

@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.random import Generator
 
+from boldproof.core.scan import Events, Scan
 from boldproof.errors import InputError
 from boldproof.injection.fmri.run import ScanFilter
-from boldproof.injection.fmri.scan import Events, Scan
 from boldproof.injection.parameters import Finite, NonNegative, Probability, Severity
 from boldproof.types import AnyArray, Floats, Ints
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
+from boldproof.core.scan import Scan
 from boldproof.injection.fmri import fields
 from boldproof.injection.fmri.run import ScanFilter
-from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import NonNegative, Positive, Probability, Severity
 from boldproof.types import Floats
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
+from boldproof.core.scan import Scan
 from boldproof.errors import InputError
 from boldproof.injection.fmri import fields
 from boldproof.injection.fmri.confounds import add_motion
 from boldproof.injection.fmri.quality import HEAD_RADIUS_MM, displacement
 from boldproof.injection.fmri.run import ScanFilter
-from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import Finite, NonNegative, Probability, Severity
 from boldproof.types import Floats
 

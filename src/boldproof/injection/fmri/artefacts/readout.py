@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import numpy as np
 from numpy.random import Generator
 
+from boldproof.core.scan import Scan
 from boldproof.errors import InputError
 from boldproof.injection.fmri import fields
 from boldproof.injection.fmri.run import ScanFilter
-from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import NonNegative, Probability, Severity
 from boldproof.rules import Rule
 from boldproof.types import Floats, Ints

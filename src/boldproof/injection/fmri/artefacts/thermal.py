@@ -9,9 +9,9 @@ from typing import Annotated
 import numpy as np
 from numpy.random import Generator
 
+from boldproof.core.scan import Scan
 from boldproof.injection.fmri.quality import moments
 from boldproof.injection.fmri.run import ScanFilter
-from boldproof.injection.fmri.scan import Scan
 from boldproof.injection.parameters import LevelExceeded, Severity
 from boldproof.rules import Rule
 from boldproof.types import Bools, Floats

@@ -1,1 +1,0 @@
-"""A scenario's errors, applied to a study's data."""

@@ -1,1 +1,0 @@
-"""Datasets that hold one finished sample a row, with no time course to clean."""

@@ -1,0 +1,123 @@
+"""Each row's target, subject and run, and the samples that the rows make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from boldproof.config.target import Target
+from boldproof.core.blocks import find_blocks
+from boldproof.core.design import RunDesign
+from boldproof.errors import InputError, suggest
+from boldproof.prepare.sampling.samples import Samples
+from boldproof.prepare.targets.labels import R_GAP, unlisted_classes
+from boldproof.prepare.targets.resolution import MOST_UNLISTED_CLASSES
+from boldproof.reading.tables import MISSING
+from boldproof.types import AnyArray, Floats, Ints
+
+MOST_CLASSES = 200
+ONLY_SUBJECT = "01"
+
+
+@dataclass(frozen=True)
+class RowLabels:
+    """The rows that are decoded, in the file's order."""
+
+    rows: Ints
+    values: Floats
+    """A class's index or a continuous value."""
+    classes: Sequence[str]
+    """Empty for a continuous target."""
+    subjects: AnyArray
+    runs: AnyArray
+    """Unique in the study."""
+    left_out: int
+    lost_subjects: Sequence[str]
+    """Those whose rows were all left out."""
+
+    def order(self, ordered: bool) -> Ints:
+        """The rows as they stand or, if their order means nothing, in one that cannot mislead."""
+        rows = np.arange(len(self.rows))
+        return rows if ordered else np.random.default_rng(0).permutation(rows)
+
+
+def label_rows(
+    y: AnyArray, subjects: AnyArray, groups: AnyArray, target: Target, origin: str
+) -> RowLabels:
+    """Floats are continuous and anything else is classes, unless `target` says otherwise.
+
+    Rows with NaN, `n/a`, empty text or a class that `target` does not list are left out.
+    """
+    is_float = y.dtype.kind == "f"
+    kind = target.kind or ("continuous" if is_float and not target.classes else "classes")
+    if kind == "classes":
+        values, classes = _number_classes(y, target, origin)
+    elif y.dtype.kind in "biuf" and not np.isinf(y).any():
+        values, classes = y.astype(float), []
+    else:
+        raise InputError(f"{origin} must hold finite numbers to be a continuous target.")
+    rows = np.flatnonzero(~np.isnan(values))
+    if len(np.unique(values[rows])) < 2:
+        raise InputError(f"{origin} never varies, so there is nothing to decode.")
+    subjects = subjects.astype(str)
+    runs = np.array([f"sub-{s}_run-{g}" for s, g in zip(subjects, groups.astype(str), strict=True)])
+    lost = np.setdiff1d(subjects, subjects[rows]).tolist()
+    left_out = len(y) - len(rows)
+    return RowLabels(rows, values[rows], classes, subjects[rows], runs[rows], left_out, lost)
+
+
+def _number_classes(y: AnyArray, target: Target, origin: str) -> tuple[Floats, list[str]]:
+    found, index = np.unique(y, return_inverse=True)
+    is_float = y.dtype.kind == "f"
+    names = [f"{value:.15g}" for value in found] if is_float else found.astype(str).tolist()
+    present = [name for name in names if name not in MISSING or name == R_GAP]
+    classes = list(target.classes or unlisted_classes(present, origin))
+    for name in classes:
+        if name not in names:
+            raise InputError(f"{origin} has no class '{name}'. {suggest(name, present[:30])}")
+    if len(classes) > (MOST_CLASSES if target.kind or target.classes else MOST_UNLISTED_CLASSES):
+        raise InputError(
+            f"{origin} has {len(classes)} different values. Set target.kind to continuous if it is "
+            f"a measurement, or to classes, of which there may be {MOST_CLASSES}."
+        )
+    number = np.array([classes.index(name) if name in classes else np.nan for name in names])
+    return number[index], classes
+
+
+def rows_to_samples(X: AnyArray, values: Floats, labels: RowLabels, order: Ints) -> Samples:
+    """The rows `order`, gathered by run. `values` are the labels after any injected error."""
+    members: dict[str, list[int]] = {}
+    for row in order:
+        members.setdefault(str(labels.runs[row]), []).append(row)
+    runs = [np.array(members[name]) for name in sorted(members)]
+    features = _as_features(X[np.concatenate(runs)])
+    designs = tuple(_design(rows, values, labels) for rows in runs)
+    return Samples(features, np.empty((len(features), 0), np.float32), designs)
+
+
+def _design(rows: Ints, values: Floats, labels: RowLabels) -> RunDesign:
+    place, true_values = np.arange(len(rows)), labels.values[rows]
+    untimed = np.full(len(rows), np.nan)
+    return RunDesign(
+        subject=str(labels.subjects[rows[0]]),
+        run=str(labels.runs[rows[0]]),
+        times=untimed,
+        trial=place,
+        response=None,
+        onsets=untimed,
+        blocks=find_blocks(place.astype(float), np.ones(len(rows)), true_values),
+        values=np.asarray(values, float)[rows],
+        true_values=true_values,
+    )
+
+
+def _as_features(X: AnyArray) -> Floats:
+    if X.dtype.kind not in "UO":
+        return X.reshape(len(X), -1).astype(np.float32, copy=False)
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    # Hashing learns no vocabulary, so held-out texts cannot leak into it.
+    hashing = HashingVectorizer(
+        analyzer="char_wb", ngram_range=(2, 4), n_features=4096, lowercase=False, dtype=np.float32
+    )
+    return hashing.transform(X).toarray()

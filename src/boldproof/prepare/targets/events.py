@@ -1,0 +1,115 @@
+"""A run's events table, read as trials with a label each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from boldproof.config.target import Target
+from boldproof.core.blocks import find_blocks
+from boldproof.core.scan import Events
+from boldproof.errors import InputError
+from boldproof.prepare.targets.labels import as_number, class_spellings, column_labels, may_be_gap
+from boldproof.reading.events import read_events, require_times
+from boldproof.reading.tables import Table
+from boldproof.types import Bools, Floats, Ints
+
+DEFAULT_COLUMN = "trial_type"
+MOST_TRIALS = 20_000
+"""In one run: ten a second for over half an hour."""
+
+
+@dataclass(frozen=True)
+class Trials:
+    """The rows that have an onset, in its order."""
+
+    path: Path
+    rows: Ints
+    """Each trial's row in the table."""
+    onset: Floats
+    duration: Floats
+    """NaN where the table gives none."""
+    labels: Sequence[str | None]
+    """None for a row that has no value, or that the query leaves out."""
+    n_untimed: int
+    """How many rows have no onset."""
+
+
+def read_trials(files: Path | Mapping[str, Path], target: Target) -> Trials:
+    table = read_events(files)
+    path = table.path
+    if len(table) > MOST_TRIALS:
+        raise InputError(f"{path} has {len(table)} rows; a run may have {MOST_TRIALS} events.")
+    onset, duration = table.numbers("onset"), table.numbers("duration")
+    require_times(table, onset, duration)
+    rows = np.lexsort((duration, onset))[: np.count_nonzero(~np.isnan(onset))]
+    return Trials(
+        path=path,
+        rows=rows,
+        onset=onset[rows] + target.onset_shift,
+        duration=duration[rows],
+        labels=_labels(table, rows, target) if len(rows) else [],
+        n_untimed=len(table) - len(rows),
+    )
+
+
+def encode(trials: Trials, target: Target) -> Events:
+    """The trials with their values, for a target whose kind and classes are settled."""
+    value = values_of(trials, target)
+    value[coinciding(trials, value)] = np.nan
+    duration = np.nan_to_num(trials.duration)
+    decoded = ~np.isnan(value)
+    block = np.arange(len(value)) + len(value)
+    block[decoded] = find_blocks(trials.onset[decoded], duration[decoded], value[decoded])
+    return Events(trials.onset, duration, value, block, len(target.classes or ()))
+
+
+def values_of(trials: Trials, target: Target) -> Floats:
+    return _class_indices(trials, target.classes) if target.classes else _amounts(trials)
+
+
+def coinciding(trials: Trials, value: Floats) -> Bools:
+    """The rows that repeat another, and those that give one moment different values."""
+    rows_at: dict[tuple[float, float], list[int]] = {}
+    duration = np.nan_to_num(trials.duration)
+    for row in np.flatnonzero(~np.isnan(value)).tolist():
+        rows_at.setdefault((trials.onset[row], duration[row]), []).append(row)
+    marked = np.zeros(len(value), bool)
+    for rows in (rows for rows in rows_at.values() if len(rows) > 1):
+        marked[rows if np.ptp(value[rows]) else rows[1:]] = True
+    return marked
+
+
+def _labels(table: Table, rows: Ints, target: Target) -> list[str | None]:
+    """pandas is imported only for a study that has a function or a query."""
+    if target.function:
+        from boldproof.prepare.targets.expressions import computed_labels
+
+        labels = computed_labels(table, rows, target.function, target)
+    else:
+        column = column_labels(table, target.column or DEFAULT_COLUMN)
+        labels = [column[row] for row in rows]
+    if not target.query:
+        return labels
+    from boldproof.prepare.targets.expressions import selected_rows
+
+    selected = selected_rows(table, target.query, target)[rows]
+    return [label if keep else None for label, keep in zip(labels, selected, strict=True)]
+
+
+def _class_indices(trials: Trials, classes: Sequence[str]) -> Floats:
+    named = class_spellings(filter(None, trials.labels), classes, trials.path)
+    index: dict[str | None, int] = {label: classes.index(name) for label, name in named.items()}
+    return np.array([index.get(label, np.nan) for label in trials.labels], float)
+
+
+def _amounts(trials: Trials) -> Floats:
+    labels = [None if label and may_be_gap(label) else label for label in trials.labels]
+    for label, onset in zip(labels, trials.onset, strict=True):
+        if label is not None and as_number(label) is None:
+            raise InputError(
+                f"{trials.path}: the event at {onset:g} s has the value '{label}', but a "
+                "continuous target needs numbers. Write n/a for none, or list target.classes."
+            )
+    return np.array([np.nan if label is None else float(label) for label in labels])

@@ -1,0 +1,56 @@
+"""A run's events: one table, or one file a condition in FSL's three-column format."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from boldproof.errors import InputError
+from boldproof.reading.headerless import UNNAMED
+from boldproof.reading.tables import Table, is_blank, make_table, read_table
+from boldproof.types import Floats
+
+COLUMNS = ("onset", "duration", "weight")
+
+
+def read_events(files: Path | Mapping[str, Path]) -> Table:
+    """Files of conditions make one table, whose `trial_type` is the condition's name."""
+    if isinstance(files, Path):
+        return read_table(files)
+    names = sorted(files)
+    rows = [(*event, name) for name in names for event in _three_columns(files[name]).tolist()]
+    return make_table(files[names[0]], (*COLUMNS, "trial_type"), rows)
+
+
+def require_times(table: Table, onset: Floats, duration: Floats) -> None:
+    if (wrong := np.isinf(onset) | np.isinf(duration) | (duration < 0)).any():
+        raise InputError(
+            f"{table.path}, line {table.lines[int(wrong.argmax())]}: an onset must be finite, and "
+            "a duration zero or more seconds."
+        )
+
+
+def _three_columns(path: Path) -> Floats:
+    """FSL marks a condition that never occurred by an empty file, or by a weight of zero."""
+    if is_blank(path):
+        return np.empty((0, len(COLUMNS)))
+    table = read_table(path, needs_header=False)
+    if len(table.names) != len(COLUMNS):
+        raise InputError(
+            f"{path} has {len(table.names)} columns. A condition's file needs three: onset, "
+            "duration and weight, with one row an event. Write 1 for the weight if there is none."
+        )
+    names = list(table.names)
+    if names[0] != UNNAMED.format(1):
+        weights = [name for name in names if name not in map(table.name_of, COLUMNS[:2])]
+        names = [*COLUMNS[:2], *weights]
+    events = np.column_stack([table.numbers(name) for name in names])
+    onset, duration, weight = events.T
+    require_times(table, onset, duration)
+    if len(events) > 1 and (onset < duration).all() and (duration < weight).all():
+        raise InputError(
+            f"{path} looks like AFNI's timing, with a row of onsets for each run. Give each run "
+            "three columns: onset, duration and weight. timing_tool.py can list the events."
+        )
+    is_on_or_off = np.isin(weight, (0, 1)).all()
+    return events[weight != 0 if is_on_or_off else events.any(axis=1)]

@@ -1,0 +1,1 @@
+"""The folders and names of BIDS datasets and their derivatives."""

@@ -1,0 +1,124 @@
+"""What a study will use and drop, and all that is wrong with it, before any job starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from boldproof.config.dataset import BidsDataset, ListedDataset
+from boldproof.config.preprocess import Preprocess
+from boldproof.config.target import Target
+from boldproof.core.design import RunDesign
+from boldproof.core.remarks import Note, Remarks
+from boldproof.core.runs import Run
+from boldproof.errors import InputError
+from boldproof.prepare.cleaning import presets
+from boldproof.prepare.targets.events import read_trials
+from boldproof.prepare.targets.resolution import resolve_target
+from boldproof.sources.bids.pipelines import is_fmripreps
+from boldproof.sources.bids.selection import without_excluded
+from boldproof.sources.checking.clock import check_usual_clock
+from boldproof.sources.checking.copies import check_copies, check_links
+from boldproof.sources.checking.designs import rehearse_runs
+from boldproof.sources.checking.inspection import Inspection, inspect_run
+from boldproof.sources.checking.masks import check_voxels, resolve_mask
+from boldproof.sources.kinds.bids import find_bids_runs
+from boldproof.sources.kinds.runs import find_listed_runs
+
+
+@dataclass(frozen=True)
+class Inventory:
+    runs: list[Run]
+    dropped: list[tuple[str, str]]
+    """The name of each run that is left out, and why."""
+    preprocess: Preprocess
+    """With no choice left open; so is `target`."""
+    target: Target
+    notes: list[Note]
+    designs: list[RunDesign]
+    """Each run's samples and trials, unless its image turns out to have blank volumes."""
+    n_features: int | None
+    """The most that a decoder's masks and region allow; None if there are neither."""
+
+
+def take_inventory(
+    dataset: BidsDataset | ListedDataset,
+    preprocess: Preprocess,
+    target: Target,
+    across: bool = False,
+) -> Inventory:
+    """Reads headers, tables and masks. One error lists every problem.
+
+    `across` says that one decoder will see all the subjects.
+    """
+    # Once it has freed a large block, glibc reuses the memory of one table for the next instead of
+    # returning it to the system. That saves a third of the time.
+    np.empty(2**24, np.uint8)
+    remarks = Remarks()
+    if isinstance(dataset, ListedDataset):
+        sources = without_excluded(find_listed_runs(dataset), dataset.exclude, remarks)
+    else:
+        sources = find_bids_runs(dataset, remarks)
+    check_links(sources, remarks)
+    events = [remarks.attempt(read_trials, source.events, target) for source in sources]
+    inspections = [
+        inspection
+        for source, trials in zip(sources, events, strict=True)
+        if (inspection := inspect_run(source, trials, dataset, preprocess, target, remarks))
+    ]
+    labels = {label for trials in events if trials for label in trials.labels if label}
+    _require_some(inspections, remarks)
+    check_copies(inspections, remarks)
+    check_usual_clock([(each.trials, each.run) for each in inspections], target, remarks)
+
+    preprocess = _resolve_confounds(inspections, preprocess, remarks)
+    rehearsed: list[tuple[Run, RunDesign]] = []
+    with remarks.collecting():
+        target = resolve_target(target, labels)
+        rehearsed = rehearse_runs(inspections, preprocess, target, remarks)
+    runs = [run for run, _ in rehearsed]
+    readable = runs or [inspection.run for inspection in inspections]
+    preprocess = resolve_mask(readable, preprocess, remarks)
+    n_features = check_voxels(readable, preprocess, across, remarks)
+    remarks.raise_problems()
+    _require_some(rehearsed, remarks)
+    designs = [design for _, design in rehearsed]
+    return Inventory(runs, remarks.dropped, preprocess, target, remarks.notes, designs, n_features)
+
+
+def _require_some(runs: Sequence[object], remarks: Remarks) -> None:
+    if not runs:
+        remarks.raise_problems()
+        reasons = [f"{name}: {reason}." for name, reason in remarks.dropped[:10]]
+        lines = ["No run is left to decode. Check the filters.", *reasons, *map(str, remarks.notes)]
+        raise InputError("\n".join(lines))
+
+
+def _resolve_confounds(
+    inspections: Sequence[Inspection], given: Preprocess, remarks: Remarks
+) -> Preprocess:
+    """`auto` means no confounds only where there is no sign that the runs have any."""
+    resolved = presets.resolve_confounds(
+        given, [list(inspection.confounds) for inspection in inspections]
+    )
+    if (given.confounds, resolved.confounds) != ("auto", "none"):
+        return resolved
+    otherwise = (
+        "To remove none, so that motion may be decoded, write `preprocess: {confounds: none}`."
+    )
+    for run in (inspection.run for inspection in inspections):
+        if run.confounds:
+            remarks.stop(
+                "The confounds tables lack the six motion columns, trans_x to rot_z",
+                "List the columns to remove, or write `preprocess: {confounds: ['*']}` for all. "
+                + otherwise,
+                run.name,
+            )
+        elif is_fmripreps(run.image):
+            remarks.stop(
+                "fMRIPrep's images are here, but not their confounds tables",
+                "Copy each *_desc-confounds_timeseries.tsv beside its image or, in a list of "
+                f"runs, give it as `confounds`. {otherwise}",
+                run.name,
+            )
+    return resolved

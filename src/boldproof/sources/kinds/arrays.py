@@ -1,0 +1,106 @@
+"""Samples, targets and groups in an `.npz` file."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_magic
+from numpy.lib.npyio import NpzFile
+
+from boldproof.config.target import Target
+from boldproof.core.space import Geometry
+from boldproof.errors import InputError
+from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels, label_rows
+from boldproof.reading.files import require_file
+from boldproof.reading.tables import MISSING
+from boldproof.types import AnyArray
+
+MOST_VALUES = 4 * 10**9
+
+
+def label_arrays(path: Path, target: Target) -> tuple[RowLabels, tuple[int, ...]]:
+    """The labels, and the shape of one sample. `X` itself is not read."""
+    with _archive(path) as archive:
+        for name in ("X", "y", "groups"):
+            if name not in archive:
+                raise InputError(
+                    f"{path} has no '{name}' (it holds {', '.join(archive) or 'nothing'}). Save it "
+                    "with numpy.savez(path, X=X, y=y, groups=groups); groups are the runs."
+                )
+        n_rows, *shape = _shape(archive, "X", path)
+        y, groups = _column(archive, "y", n_rows, path), _names(archive, "groups", n_rows, path)
+        subjects = np.full(n_rows, ONLY_SUBJECT)
+        if "subjects" in archive:
+            subjects = _names(archive, "subjects", n_rows, path)
+    return label_rows(y, subjects, groups, target, f"{path}: y"), tuple(shape)
+
+
+def read_arrays(path: Path, labels: RowLabels) -> tuple[AnyArray, Geometry | None]:
+    """The labelled rows of `X`, and their grid if they are pictures or volumes."""
+    with _archive(path) as archive:
+        X = archive["X"][labels.rows]
+    if X.dtype.kind == "f" and (np.abs(X) > np.finfo(np.float32).max).any():
+        raise InputError(f"{path}: X holds infinite or huge values. Mark missing ones as NaN.")
+    if X.dtype.kind == "U":
+        return X.ravel(), None
+    if X.ndim not in (3, 4):
+        return X, None
+    grid = (*X.shape[1:], 1)[:3]
+    background = np.nan_to_num(X).mean(axis=0, dtype=np.float32).reshape(grid)
+    return X, Geometry(np.ones(grid, bool), np.eye(4), background)
+
+
+@contextmanager
+def _archive(path: Path) -> Iterator[NpzFile]:
+    require_file(path)
+    try:
+        with path.open("rb") as file, NpzFile(file) as archive:
+            yield archive
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
+        raise InputError(
+            f"{path} is cut off or not an .npz file ({error}). Save it again with numpy.savez."
+        ) from error
+
+
+def _shape(archive: NpzFile, name: str, path: Path) -> tuple[int, ...]:
+    assert archive.zip
+    with archive.zip.open(f"{name}.npy") as member:
+        read = read_array_header_1_0 if read_magic(member) == (1, 0) else read_array_header_2_0
+        shape, _, dtype = read(member)
+    if dtype.kind not in ("biufU" if name == "X" else "biufSU"):
+        raise InputError(
+            f"{path}: {name} holds {dtype} values, which are not read (objects would have to be "
+            f"unpickled). Save {name}.astype(float) or {name}.astype(str)."
+        )
+    if not shape or not 0 < math.prod(shape) <= MOST_VALUES:
+        raise InputError(
+            f"{path}: {name} has shape {shape}. It needs one row a sample, and from 1 to "
+            f"{MOST_VALUES:,} values in all."
+        )
+    if dtype.kind == "U" and math.prod(shape[1:]) > 1:
+        raise InputError(
+            f"{path}: {name} holds text in the shape {shape}. Give one text a sample or, if these "
+            f"are numbers, save {name}.astype(float)."
+        )
+    return shape
+
+
+def _column(archive: NpzFile, name: str, n_rows: int, path: Path) -> AnyArray:
+    if (shape := _shape(archive, name, path)) not in ((n_rows,), (n_rows, 1)):
+        raise InputError(
+            f"{path}: {name} has shape {shape}, but X has {n_rows} samples. Give each one value."
+        )
+    return archive[name].ravel()
+
+
+def _names(archive: NpzFile, name: str, n_rows: int, path: Path) -> AnyArray:
+    names = _column(archive, name, n_rows, path).astype(str)
+    if (missing := np.isin(names, list(MISSING))).any():
+        raise InputError(f"{path}: {name}[{missing.argmax()}] is missing. Every sample needs one.")
+    return names

@@ -1,0 +1,1 @@
+"""Tables of brain maps: which file, subject and run each row stands for."""

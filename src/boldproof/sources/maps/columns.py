@@ -1,0 +1,31 @@
+"""What the columns of a table of maps are usually called."""
+
+import re
+
+from boldproof.errors import InputError
+from boldproof.reading.tables import Table, plain
+
+NUMBERED = "s?_?(id|idx|index|number|num|no|nr|code|name)?"
+USUAL_NAMES = {
+    "subject": f"(sub|sbj|subj|subject|participant|ppt?){NUMBERED}|patient_?id",
+    "id": f"[ps]?id|(person|volunteer){NUMBERED}",
+    "run": f"run{NUMBERED}",
+    # SPM calls a run a session, and PyMVPA a chunk.
+    "session": f"(session|sess?|chunk){NUMBERED}",
+    "trial": "trial(_?(id|idx|index|number|num|no|nr))?|onset",
+    "volume": f"(volume|vol|frame|brick|sub_?brick|beta){NUMBERED}",
+}
+
+
+def usual_columns(table: Table, *meanings: str) -> list[str]:
+    """The columns whose names usually have one of these meanings."""
+    pattern = re.compile("|".join(USUAL_NAMES[meaning] for meaning in meanings))
+    return [name for name in table.names if pattern.fullmatch(plain(name))]
+
+
+def filled(table: Table, column: str) -> list[str]:
+    cells = table.text(column)
+    if None in cells:
+        line = table.lines[cells.index(None)]
+        raise InputError(f"{table.path}, line {line}: there is no {column}. Fill it in.")
+    return list(map(str, cells))

@@ -1,0 +1,129 @@
+"""The two sources of samples, fMRI runs and finished rows, behind one interface."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boldproof.conditions import Condition
+from boldproof.config.preprocess import Preprocess
+from boldproof.config.scenarios import Scenario
+from boldproof.config.target import Target
+from boldproof.core.runs import Run
+from boldproof.core.scan import Scan
+from boldproof.core.space import Geometry
+from boldproof.injection.parameters import LevelExceeded
+from boldproof.prepare.corruption import corrupt_arrays, corrupt_run, needs_grid
+from boldproof.prepare.masking.brain import Brain
+from boldproof.prepare.rows import rows_to_samples
+from boldproof.prepare.sampling import samples as cleaned
+from boldproof.prepare.sampling.subject import SHARED_BYTES, SubjectRuns
+from boldproof.stages.load import Masked, Rows, Signal
+from boldproof.stages.samples import Samples
+from boldproof.stages.stage import Cost, Size, memo
+from boldproof.types import Floats
+
+
+@dataclass(frozen=True)
+class Error:
+    """One draw of a scenario at one level."""
+
+    scenario: Scenario
+    draw: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class RunSource:
+    """One subject's fMRI runs."""
+
+    runs: list[Run]
+    signals: list[Signal]
+    mask: Masked
+    preprocess: Preprocess
+    target: Target
+
+    @property
+    def brain(self) -> Brain:
+        return self.mask.brain
+
+    @property
+    def geometry(self) -> Geometry:
+        return self.brain.geometry
+
+    @property
+    def code(self) -> list[str]:
+        return [self.target.function] if self.target.function else []
+
+    @property
+    def opened(self) -> SubjectRuns:
+        signals = [signal.path for signal in self.signals]
+        return SubjectRuns(self.runs, signals, self.brain, self.preprocess, self.target, memo.get())
+
+    def cost(self, size: Size) -> Cost:
+        """Of one `draw`."""
+        shared = min(SHARED_BYTES, sum(size.signals))
+        memory = 3 * max(size.signals) + 1.25 * size.matrix + shared
+        return Cost(1.5e-9 * sum(size.signals), memory, size.matrix)
+
+    def draw(self, error: Error | None) -> Samples:
+        if error is None:
+            return _output(self.geometry, *self.opened.sample())
+        names = [run.name for run in self.runs]
+
+        def corrupt(run: Run, scan: Scan) -> Scan | None:
+            return corrupt_run(scan, error.scenario, error.seed, error.draw, run.name, names)
+
+        sampled = self.opened.sample(corrupt, needs_grid(error.scenario))
+        if not sampled.measures:
+            raise LevelExceeded(
+                f"Scenario '{error.scenario.name}' leaves subject {self.runs[0].subject} no run. "
+                "Choose a lower level."
+            )
+        return _output(self.geometry, *sampled)
+
+
+@dataclass(frozen=True)
+class RowSource:
+    """Finished samples: those of one subject, or all of them."""
+
+    rows: Rows
+    subject: str | None
+    ordered: bool
+
+    @property
+    def geometry(self) -> Geometry | None:
+        return self.rows.geometry
+
+    @property
+    def code(self) -> list[str]:
+        return []
+
+    def cost(self, size: Size) -> Cost:
+        return Cost(2e-8 * size.matrix, 4 * size.matrix, size.matrix)
+
+    def draw(self, error: Error | None) -> Samples:
+        X, labels = self.rows.X, self.rows.labels
+        values = labels.values
+        if error:
+            seed = Condition(error.scenario.name, draw=error.draw).seed(error.seed)
+            X, values = corrupt_arrays(
+                X, values.astype(int) if labels.classes else values, error.scenario, seed
+            )
+        order = labels.order(self.ordered)
+        if self.subject is not None:
+            order = order[labels.subjects[order] == self.subject]
+        samples = rows_to_samples(np.asarray(X), values, labels, order)
+        preview = self.geometry.unmask(samples.X[0]) if self.geometry else None
+        return _output(self.geometry, samples, [], preview)
+
+
+def _output(
+    geometry: Geometry | None,
+    samples: cleaned.Samples,
+    measures: list[dict[str, float]],
+    preview: Floats | None,
+) -> Samples:
+    return Samples(samples.X, samples.controls, list(samples.runs), geometry, measures, preview)
+
+
+Source = RunSource | RowSource

@@ -1,0 +1,134 @@
+"""A first study file, written from what a BIDS folder holds."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from boldproof.config.dataset import BidsDataset
+from boldproof.core.remarks import Remarks
+from boldproof.core.runs import RunFiles, is_template
+from boldproof.errors import InputError, suggest
+from boldproof.names import file_label
+from boldproof.reading.events import read_events
+from boldproof.reading.tables import plain
+from boldproof.sources.bids.selection import Ambiguous
+from boldproof.sources.kinds.bids import find_bids_runs
+from boldproof.standalone.proposal.candidates import Candidate, find_candidates
+
+FAVOURITES = ("fmriprep", "preproc", "MNI152NLin2009cAsym", "MNI", "T1w", "2")
+"""Where several pipelines or versions of a run fit, the first with one of these in its name."""
+RESERVED = ("null", "true", "false", "yes", "no", "on", "off")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    settings: Mapping[str, str]
+    """Those of the dataset."""
+    alternatives: Mapping[str, Sequence[str]]
+    sources: Sequence[RunFiles]
+    candidates: Sequence[Candidate]
+
+
+def propose_study(folder: Path, *, column: str | None = None, **given: str | None) -> str:
+    """Commented YAML. `given` holds any of the dataset's settings that are already chosen."""
+    settings = {"path": str(folder)} | {key: value for key, value in given.items() if value}
+    proposal = _explore(settings, {}, column)
+    sections = (_dataset, _target, _analysis)
+    return "\n".join("\n".join(section(proposal)) + "\n" for section in sections)
+
+
+def _explore(
+    settings: dict[str, str], alternatives: dict[str, Sequence[str]], column: str | None
+) -> Proposal:
+    """Where several things fit, takes the first that leads to something to decode."""
+    try:
+        sources = find_bids_runs(BidsDataset.model_validate(settings), Remarks())
+    except Ambiguous as open_choice:
+        option, failures = open_choice.option, []
+        for choice in sorted(open_choice.choices, key=_favour):
+            others = [other for other in open_choice.choices if other != choice]
+            try:
+                return _explore(
+                    settings | {option: choice}, alternatives | {option: others}, column
+                )
+            except InputError as error:
+                failures.append(error)
+        raise failures[0] from None
+    return Proposal(settings, alternatives, sources, _candidates(sources, column))
+
+
+def _favour(choice: str) -> list[bool]:
+    return [favourite not in choice for favourite in FAVOURITES]
+
+
+def _candidates(sources: Sequence[RunFiles], column: str | None) -> list[Candidate]:
+    tables = [read_events(source.events) for source in sources]
+    candidates = find_candidates([table for table in tables if len(table)])
+    if not candidates:
+        where = f" in files like {sources[0].events}" if sources else ""
+        raise InputError(
+            f"No column of the events has two or more values to tell apart{where}. "
+            "Add one, such as trial_type."
+        )
+    if column and plain(column) not in (plain(candidate.column) for candidate in candidates):
+        advice = suggest(column, (candidate.column for candidate in candidates))
+        raise InputError(f"The events have no column '{column}' that could be decoded. {advice}")
+    return sorted(candidates, key=lambda candidate: plain(candidate.column) != plain(column or ""))
+
+
+def _dataset(proposal: Proposal) -> list[str]:
+    sources = proposal.sources
+    named = re.search(r"_task-([^_]+)", sources[0].name)
+    settings = {**proposal.settings, **({"task": named[1]} if named else {})}
+    subjects = list(dict.fromkeys(source.subject for source in sources))
+    lines = [
+        "# `boldproof check FILE` lists what this study will use; `boldproof run FILE` runs it.",
+        f"output: {_value('results/' + file_label(settings.get('task', 'study')))}",
+        "",
+        _comment(
+            f"Runs: {len(sources)}. Subjects: {len(subjects)}. First: {sources[0].image.name}"
+        ),
+        "dataset:",
+        "  kind: bids",
+    ]
+    for key, value in settings.items():
+        line = f"  {key}: {_value(value)}"
+        if others := proposal.alternatives.get(key):
+            line += "  " + _comment(f"or {', '.join(others)}")
+        lines.append(line)
+    return [*lines, f"  # subject: {_values(subjects[:2])}  # to try it on a few first"]
+
+
+def _target(proposal: Proposal) -> list[str]:
+    chosen = proposal.candidates[0]
+    lines = ["# The columns that could be decoded, with their ranges or their classes' events:"]
+    lines += [_comment(f"  {found.column}: {found.summary}") for found in proposal.candidates]
+    lines += ["target:", f"  column: {_value(chosen.column)}"]
+    if chosen.classes:
+        return [*lines, f"  classes: {_values(chosen.classes)}"]
+    return [*lines, f"  kind: {chosen.kind}"]
+
+
+def _analysis(proposal: Proposal) -> list[str]:
+    n_runs = Counter(source.subject for source in proposal.sources)
+    lines = ["# preprocess: {smoothing: 6, mask: region.nii.gz}"]
+    if len(n_runs) >= 4 and all(is_template(source.space) for source in proposal.sources):
+        off = "# " if max(n_runs.values()) > 1 else ""
+        lines.append(f"{off}cv: {{method: 2-lnso}}  # one decoder across subjects, two left out")
+    return [*lines, "# scenarios: standard  # a battery of errors; [] for decoding alone"]
+
+
+def _value(text: str) -> str:
+    is_plain = re.fullmatch(r"[A-Za-z/][A-Za-z0-9_./-]*", text) and text.lower() not in RESERVED
+    return text if is_plain else json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _values(texts: Sequence[str]) -> str:
+    return f"[{', '.join(map(_value, texts))}]"
+
+
+def _comment(text: str) -> str:
+    return "# " + "".join(letter if letter.isprintable() else " " for letter in text)
