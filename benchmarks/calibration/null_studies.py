@@ -22,15 +22,9 @@ from benchmarks.accuracy.recorded import data_folder
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.target import Target
-from boldproof.datasets.geometry import Geometry
-from boldproof.datasets.masking.brain import Brain
-from boldproof.datasets.runs import Run
-from boldproof.datasets.samples import Samples, join
-from boldproof.datasets.sampling.pipeline import make_samples
-from boldproof.datasets.simulation.anatomy import make_anatomy
-from boldproof.datasets.simulation.signal import draw_bold, draw_networks
-from boldproof.datasets.simulation.task import Trials, draw_trials, responses
-from boldproof.datasets.targets.resolution import resolve_target
+from boldproof.core.runs import Run
+from boldproof.core.scan import Events, Scan
+from boldproof.core.space import Space
 from boldproof.decoding.fold import Fold
 from boldproof.decoding.models import Model
 from boldproof.inference.design import find_blocks
@@ -39,8 +33,14 @@ from boldproof.inference.folds.stretches import isolate
 from boldproof.inference.permutations import choose_null, relabel
 from boldproof.inference.scoring.evaluation import Evaluation, default_metrics, evaluate
 from boldproof.inference.scoring.held_out import HeldOut
-from boldproof.injection.fmri.scan import Events, Scan
+from boldproof.prepare.masking.brain import Brain
+from boldproof.prepare.sampling.pipeline import make_samples
+from boldproof.prepare.sampling.samples import Samples, join
+from boldproof.prepare.targets.resolution import resolve_target
 from boldproof.seeds import derive_seed
+from boldproof.sources.simulation.anatomy import make_anatomy
+from boldproof.sources.simulation.signal import draw_bold, draw_networks
+from boldproof.sources.simulation.task import Trials, draw_trials, responses
 from boldproof.types import Bools, Floats
 
 SHAPE = (8, 8, 8)
@@ -128,7 +128,7 @@ def null_samples(design: Design, seed: int) -> tuple[Samples, Bools]:
         settings = settings.model_copy(update={"tr": REST_TR})
         bold, mask = rest_box(rng)
         mean = bold.mean(axis=0)
-    brain = Brain(Geometry(mask, anatomy.affine, mean), mask, anatomy.affine)
+    brain = Brain(Space(mask, anatomy.affine, mean), mask, anatomy.affine)
     target = Target(kind="classes" if design.n_classes else "continuous")
     target = resolve_target(target, ["0", "1"])
     networks = draw_networks(SHAPE, rng)

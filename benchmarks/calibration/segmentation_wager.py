@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.inference.segmentation import (
     Segmentation,
     segment,
@@ -24,33 +24,33 @@ FDR = 0.05
 NULLS = 59
 
 
-def read_contrasts(folder: Path) -> tuple[Floats, Geometry]:
+def read_contrasts(folder: Path) -> tuple[Floats, Space]:
     """Subjects × the voxels that all of them have."""
     volumes, affines = zip(*map(read_volume, sorted(folder.glob("con_*.hdr"))), strict=True)
     stack = np.array(volumes)
     mask = (np.isfinite(stack) & (stack != 0)).all(axis=0)
-    return stack[:, mask], Geometry(mask, affines[0], stack[0])
+    return stack[:, mask], Space(mask, affines[0], stack[0])
 
 
-def group_map(maps: Floats, geometry: Geometry, seed: int) -> tuple[Floats, Segmentation]:
+def group_map(maps: Floats, space: Space, seed: int) -> tuple[Floats, Segmentation]:
     t, nulls = sign_flip_maps(maps, NULLS, seed)
-    return t, segment(t, nulls, geometry.mask, geometry.voxel_size, FDR)
+    return t, segment(t, nulls, space.mask, space.voxel_size, FDR)
 
 
-def lone_map(t: Floats, df: int, geometry: Geometry, seed: int) -> Segmentation:
+def lone_map(t: Floats, df: int, space: Space, seed: int) -> Segmentation:
     """What `boldproof segment --df` makes of a t map."""
-    z = geometry.unmask(t_to_z(t, df))
-    return segment_z_map(z, geometry.mask, geometry.voxel_size, FDR, seed, NULLS)
+    z = space.unmask(t_to_z(t, df))
+    return segment_z_map(z, space.mask, space.voxel_size, FDR, seed, NULLS)
 
 
 def main(folder: str, flips: str = "200") -> None:
-    maps, geometry = read_contrasts(Path(folder))
+    maps, space = read_contrasts(Path(folder))
     rng, alarms = np.random.default_rng(0), np.zeros(2, int)
     print("| Maps | Sign flipping | `boldproof segment` |\n|---|---|---|")
     for flip in range(int(flips) + 1):
         signs = rng.choice([-1, 1], (len(maps), 1)) if flip else 1
-        t, group = group_map(signs * maps, geometry, flip)
-        results = (group, lone_map(t, len(maps) - 1, geometry, flip))
+        t, group = group_map(signs * maps, space, flip)
+        results = (group, lone_map(t, len(maps) - 1, space, flip))
         if flip:
             alarms += [result.labels.any() for result in results]
             print(flip, alarms, end="\r", file=sys.stderr, flush=True)

@@ -22,7 +22,7 @@ TIMES = 2.0 * np.arange(60)
 
 
 def mask_image(loaded):
-    return nib.Nifti1Image(loaded.brain.geometry.mask.astype("u1"), loaded.brain.geometry.affine)
+    return nib.Nifti1Image(loaded.brain.space.mask.astype("u1"), loaded.brain.space.affine)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_trial_estimates(bids, estimator):
         )
         model.fit(image, design_matrices=design)
         effect = model.compute_contrast(f"t{trial}", output_type="effect_size")
-        return effect.get_fdata()[loaded.brain.geometry.mask]
+        return effect.get_fdata()[loaded.brain.space.mask]
 
     expected = np.array([estimate(trial) for trial in (0, 4, 10)])
     found = loaded.samples().X[[0, 3, 7]]

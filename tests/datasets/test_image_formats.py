@@ -73,7 +73,7 @@ def test_an_afni_t_map_keeps_its_small_values_and_its_degrees_of_freedom(tmp_pat
     save_brik(tmp_path / "t+tlrc.HEAD", VALUES[..., :1], **stated)
     found = read_statistic_map(tmp_path / "t+tlrc.HEAD", None, None)
     assert found.kind == "t map with 12 degrees of freedom"
-    np.testing.assert_allclose(found.geometry.background, VALUES[..., 0] / 1000)
+    np.testing.assert_allclose(found.space.background, VALUES[..., 0] / 1000)
 
 
 def test_a_series_on_the_fifth_axis(tmp_path):

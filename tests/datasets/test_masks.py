@@ -13,7 +13,7 @@ OTHER_GRID = np.array([[0, 1.7, 0, -12.2], [-1.3, 0, 0, 14.1], [0, 0, 2.1, -11.3
 
 
 def features(bids, **mask):
-    return bids.load({"mask": mask}).brain.geometry.mask
+    return bids.load({"mask": mask}).brain.space.mask
 
 
 def by_nilearn(bids, path, interpolation):
@@ -106,11 +106,11 @@ def test_a_coarser_grid_keeps_every_place_in_the_world(bids, size):
     world = nib.affines.apply_affine(bids.affine, np.moveaxis(np.indices(shape), 0, -1))
     ramp = 1000 + world @ [1.0, 2.0, 3.0]
     bids.run(values=(ramp[..., None] + np.resize([1, -1], 60)).astype(np.float32))
-    geometry = bids.load({"voxel_size": size}).brain.geometry
-    inner = np.moveaxis(np.indices(geometry.mask.shape), 0, -1)[:-1, :-1, :-1]
-    expected = 1000 + nib.affines.apply_affine(geometry.affine, inner) @ [1.0, 2.0, 3.0]
-    np.testing.assert_allclose(geometry.voxel_size, size)
-    np.testing.assert_allclose(geometry.background[:-1, :-1, :-1], expected, atol=1.5)
+    space = bids.load({"voxel_size": size}).brain.space
+    inner = np.moveaxis(np.indices(space.mask.shape), 0, -1)[:-1, :-1, :-1]
+    expected = 1000 + nib.affines.apply_affine(space.affine, inner) @ [1.0, 2.0, 3.0]
+    np.testing.assert_allclose(space.voxel_size, size)
+    np.testing.assert_allclose(space.background[:-1, :-1, :-1], expected, atol=1.5)
 
 
 def test_coarse_voxels_are_means_of_fine_ones(bids):

@@ -11,9 +11,9 @@ from scipy.spatial.transform import Rotation
 from benchmarks.speed._specimens import make_scan
 from boldproof import injection as inj
 from boldproof.conditions import Condition
+from boldproof.core.scan import MOTION
 from boldproof.errors import InputError
 from boldproof.injection.fmri.artefacts.motion import rigid
-from boldproof.injection.fmri.quality import MOTION
 from boldproof.injection.fmri.resampling import resample
 
 

@@ -20,7 +20,7 @@ from boldproof.prepare.sampling.pipeline import make_samples
 from boldproof.prepare.sampling.subject import SubjectRuns
 from boldproof.reading.signal import cache_signal
 from boldproof.sources.simulation import simulate
-from boldproof.stages.samplers import RunSource
+from boldproof.stages.samplers import RunSampler
 
 NOISE = Scenario.model_validate("thermal_noise")
 TWO_NOISES = Scenario(name="two", error=[{"thermal_noise": {"tsnr": 30}}, "thermal_noise"])
@@ -72,9 +72,9 @@ def test_sharing_changes_no_number(subject, monkeypatch, room, features):
         smoothing = subject.preprocess.model_copy(update={"smoothing": 20})
         subject = replace(subject, preprocess=smoothing)
     if features == "region":
-        geometry = subject.brain.geometry
-        half = replace(geometry, mask=geometry.mask & (np.arange(10) > 4))
-        subject = replace(subject, brain=replace(subject.brain, geometry=half))
+        space = subject.brain.space
+        half = replace(space, mask=space.mask & (np.arange(10) > 4))
+        subject = replace(subject, brain=replace(subject.brain, space=half))
     settings = subject.brain, subject.preprocess, subject.target
     subject = replace(subject, memo={})
     for scenario, draw in CONDITIONS:
@@ -125,7 +125,7 @@ def test_a_studys_levels_share_their_noise(subject, monkeypatch, run_study):
 
 def test_a_steps_samples_are_freed_as_it_ends(subject, monkeypatch, run_study):
     """Without waiting for the collector: a job's conditions would pile up in memory."""
-    made, alive, draw = [], [], RunSource.draw
+    made, alive, draw = [], [], RunSampler.draw
 
     def watched(source, error):
         alive.append(sum(matrix() is not None for matrix in made))
@@ -133,7 +133,7 @@ def test_a_steps_samples_are_freed_as_it_ends(subject, monkeypatch, run_study):
         made.append(weakref.ref(samples.X))
         return samples
 
-    monkeypatch.setattr(RunSource, "draw", watched)
+    monkeypatch.setattr(RunSampler, "draw", watched)
     gc.disable()
     try:
         run_study(

@@ -73,7 +73,7 @@ def test_a_background_that_is_nearly_zero_stays_outside(tmp_path, dtype, outside
     z = np.pad(field((20, 18, 12), 1.5), 2, constant_values=outside)
     nib.save(nib.Nifti1Image(z, AFFINE, dtype=dtype), path := tmp_path / "z.nii")
     assert nib.load(path).dataobj[0, 0, 0] != 0
-    mask = read_statistic_map(path, None, None).geometry.mask
+    mask = read_statistic_map(path, None, None).space.mask
     assert mask.sum() == mask[2:-2, 2:-2, 2:-2].sum() > 0.98 * 20 * 18 * 12
 
 
@@ -146,10 +146,10 @@ def test_a_picture_is_split_into_bright_and_dark(tmp_path, name, noise):
 
 def test_a_large_picture_is_averaged_down_and_keeps_its_coordinates(tmp_path):
     Image.new("I;16", (1500, 1000), 40000).save(tmp_path / "large.png")
-    geometry = read_picture(tmp_path / "large.png", None).geometry
-    assert geometry.mask.shape == (750, 500, 1)
-    assert_allclose(geometry.affine @ [749, 0, 0, 1], [1498.5, 0.5, 0, 1])
-    assert_allclose(geometry.background, 40000)
+    space = read_picture(tmp_path / "large.png", None).space
+    assert space.mask.shape == (750, 500, 1)
+    assert_allclose(space.affine @ [749, 0, 0, 1], [1498.5, 0.5, 0, 1])
+    assert_allclose(space.background, 40000)
 
 
 @pytest.mark.parametrize(

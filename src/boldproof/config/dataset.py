@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from boldproof.config.base import Settings, UserPath, as_list
+from boldproof.core.runs import Check
 
 LONGEST_TR = 30.0
 """Seconds. A longer repetition time was given in milliseconds."""
 
 
 Labels = Annotated[tuple[str, ...], BeforeValidator(as_list)]
-Check = Literal["alignment", "timing", "length"]
 Checks = Annotated[tuple[Check, ...], BeforeValidator(as_list)]
 RepetitionTime = Annotated[float, Field(gt=0, le=LONGEST_TR)]
 

@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from boldproof.affines import same_grid, voxel_sizes
-from boldproof.config.dataset import Check
 from boldproof.errors import InputError
 
 OWN_SPACES = re.compile(
@@ -19,6 +18,8 @@ OWN_SPACES = re.compile(
     re.IGNORECASE,
 )
 OwnSpace = Literal["run", "session", "subject"]
+Check = Literal["alignment", "timing", "length"]
+"""What a user can vouch for."""
 
 EventFiles = Path | dict[str, Path]
 """A table, or each condition's own file."""

@@ -8,6 +8,10 @@ import numpy as np
 
 from boldproof.types import Bools, Floats, Ints
 
+# The names of confounds, as fMRIPrep has them.
+MOTION = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")
+NOT_STEADY = "non_steady_state_outlier"
+
 
 @dataclass(frozen=True)
 class Events:

@@ -9,7 +9,7 @@ from boldproof.types import AnyArray, Bools, Floats
 
 
 @dataclass(frozen=True)
-class Geometry:
+class Space:
     """Features are the true voxels of `mask`, in C order."""
 
     mask: Bools
@@ -17,8 +17,8 @@ class Geometry:
     affine: Floats
     background: Floats
     """A picture on the mask's grid to draw maps on, such as the mean volume."""
-    space: str | None = None
-    """The BIDS name of the space, if it has one."""
+    name: str | None = None
+    """As BIDS has it, such as `MNI152NLin2009cAsym`."""
 
     @property
     def voxel_size(self) -> Floats:

@@ -25,7 +25,7 @@ from boldproof.stages.load import LoadRows, LoadRun, MakeMask
 from boldproof.stages.prepare import Prepare, Survey, Surveyed
 from boldproof.stages.publish import Publish
 from boldproof.stages.report import Report
-from boldproof.stages.samplers import Error, RowSource, RunSource, Source
+from boldproof.stages.samplers import Error, RowSampler, RunSampler, Sampler
 from boldproof.stages.samples import Samples
 from boldproof.stages.segment import Segment, Segmented
 from boldproof.stages.segment_group import SegmentGroup, SegmentShared, SharedRegions
@@ -47,7 +47,7 @@ class Subject:
     """Data that is corrupted and cleaned in one step: a subject's runs, or a unit's rows."""
 
     name: str
-    source: Source
+    sampler: Sampler
     size: Size
     clean: Samples
     survey: Surveyed
@@ -138,9 +138,9 @@ class Graph:
             Batch({"sub": GROUP if len(units) > 1 else units[0].name}),
         )
         for unit in units:
-            source = RowSource(rows, unit.name if len(units) > 1 else None, dataset.ordered)
+            sampler = RowSampler(rows, unit.name if len(units) > 1 else None, dataset.ordered)
             files = on_disk(self.resolved.files) if unit is units[0] else []
-            yield unit, [self._prepare(unit.name, source, self._size(unit.n_samples), files)]
+            yield unit, [self._prepare(unit.name, sampler, self._size(unit.n_samples), files)]
 
     def _load_runs(self, unit: Unit) -> list[Subject]:
         preprocess = self.study.preprocess
@@ -168,7 +168,7 @@ class Graph:
         subjects = []
         for name in unit.subjects:
             own = self.runs[name]
-            source = RunSource(
+            sampler = RunSampler(
                 # The anatomy is only a backdrop, so a new one refits nothing.
                 runs=[run.model_copy(update={"anatomy": None}) for run in own],
                 signals=[signals[run.name] for run in own],
@@ -178,17 +178,22 @@ class Graph:
             )
             size = self._size(sum(run.n_samples for run in own), own)
             files = on_disk(file for run in own for file in run.files)
-            subjects.append(self._prepare(name, source, size, files, own[0].anatomy))
+            subjects.append(self._prepare(name, sampler, size, files, own[0].anatomy))
         return subjects
 
     def _prepare(
-        self, name: str, source: Source, size: Size, files: list[Path], anatomy: Path | None = None
+        self,
+        name: str,
+        sampler: Sampler,
+        size: Size,
+        files: list[Path],
+        anatomy: Path | None = None,
     ) -> Subject:
         batch = Batch({"sub": name})
-        clean = self.add(Prepare(source), size, batch)
-        self.surveys[name] = self.add(Survey(source, clean, anatomy, files), size, batch)
+        clean = self.add(Prepare(sampler), size, batch)
+        self.surveys[name] = self.add(Survey(sampler, clean, anatomy, files), size, batch)
         self.files[name] = [str(file) for file in files]
-        return Subject(name, source, size, clean, self.surveys[name])
+        return Subject(name, sampler, size, clean, self.surveys[name])
 
     def _decode(self, unit: Unit, subjects: list[Subject]) -> None:
         clean = [subject.clean for subject in subjects]
@@ -223,7 +228,7 @@ class Graph:
         surveys = [subject.survey for subject in subjects]
         return [
             self.add(
-                Inject(subject.source, error, scenario.code, surveys, scenario.is_default_sweep),
+                Inject(subject.sampler, error, scenario.code, surveys, scenario.is_default_sweep),
                 subject.size,
                 batch.of(subject.name),
                 **condition.entities,
@@ -312,7 +317,7 @@ class Graph:
             error = None
         subjects = [self.subjects[unit.name] for unit in self.members]
         segmenting = SegmentShared(
-            sources=[subject.source for subject in subjects],
+            samplers=[subject.sampler for subject in subjects],
             splits=[self.splits[unit.name] for unit in self.members],
             error=error,
             filters=batch.scenario.code if error and batch.scenario else [],

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from boldproof.core.scan import MOTION
 from boldproof.errors import InputError
-from boldproof.injection.fmri.quality import MOTION
 from boldproof.reading.headerless import UNNAMED
 from boldproof.reading.tables import Table, make_table, read_table
 

@@ -4,21 +4,21 @@ import numpy as np
 from isal import igzip
 from numpy.typing import NDArray
 
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.types import AnyArray, Floats
 
 VOXEL_MM = 2.0
 BRIGHTEST_PERCENTILE = 99.5
 
 
-def nifti_bytes(volume: AnyArray, geometry: Geometry) -> bytes:
+def nifti_bytes(volume: AnyArray, space: Space) -> bytes:
     """The content of a `.nii.gz`, which is the same whenever it is made."""
     import nibabel as nib
 
     dtype = np.float32 if volume.dtype.kind == "f" else np.uint8
     image = nib.Nifti1Image(volume.astype(dtype), None)
-    image.set_sform(geometry.affine, "mni" if "MNI" in (geometry.space or "") else "aligned")
-    image.header.set_zooms(geometry.voxel_size)
+    image.set_sform(space.affine, "mni" if "MNI" in (space.name or "") else "aligned")
+    image.header.set_zooms(space.voxel_size)
     image.header.set_xyzt_units("mm")
     return igzip.compress(image.to_bytes(), mtime=0)
 

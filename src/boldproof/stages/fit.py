@@ -149,7 +149,7 @@ class Fitter:
         self.testing = (
             training if _paths(test) == _paths(train) else _read_side(test, fitting, splits)
         )
-        mask = splits.geometry.mask if splits.geometry and fitting.features == "X" else None
+        mask = splits.space.mask if splits.space and fitting.features == "X" else None
         self.model = Model(fitting.kind, fitting.options, splits.n_classes, mask)
         self.limits = class_limits(
             splits.folds, training.designs, training.targets, splits.n_classes

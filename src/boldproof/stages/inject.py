@@ -3,7 +3,7 @@
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.prepare.corruption import check_level, check_reached
 from boldproof.stages.prepare import Surveyed
-from boldproof.stages.samplers import Error, Source
+from boldproof.stages.samplers import Error, Sampler
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Cost, Size, Skipped, Stage
 
@@ -12,7 +12,7 @@ class Inject(Stage[Samples]):
     rule = "inject"
     is_temporary = True
 
-    source: Source
+    sampler: Sampler
     error: Error
     filters: list[str]
     """The import paths of the error's code."""
@@ -25,7 +25,7 @@ class Inject(Stage[Samples]):
         clean = [measures for survey in self.surveys for measures in survey.measures]
         try:
             check_level(self.error.scenario, clean)
-            samples = self.source.draw(self.error)
+            samples = self.sampler.draw(self.error)
             check_reached(self.error.scenario, samples.measures)
         except LevelExceeded as exceeded:
             if self.may_skip:
@@ -34,8 +34,8 @@ class Inject(Stage[Samples]):
         return samples
 
     def cost(self, size: Size) -> Cost:
-        return self.source.cost(size)
+        return self.sampler.cost(size)
 
     @property
     def code(self) -> list[str]:
-        return [*self.source.code, *self.filters]
+        return [*self.sampler.code, *self.filters]

@@ -5,7 +5,7 @@ from pathlib import Path
 from boldproof.config.preprocess import Mask
 from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.prepare.masking.brain import Brain, make_brain
 from boldproof.prepare.quality.likeness import RunImage, check_likeness
 from boldproof.prepare.rows import RowLabels
@@ -83,7 +83,7 @@ class Rows(Output):
 
     X: AnyArray
     labels: RowLabels
-    geometry: Geometry | None
+    space: Space | None
 
 
 class LoadRows(Stage[Rows]):
@@ -97,11 +97,11 @@ class LoadRows(Stage[Rows]):
     def run(self) -> Rows:
         if isinstance(self.dataset, ArraysDataset):
             labels, _ = label_arrays(self.dataset.path, self.target)
-            X, geometry = read_arrays(self.dataset.path, labels)
+            X, space = read_arrays(self.dataset.path, labels)
         else:
             labels, files = label_images(self.dataset, self.target)
-            X, geometry = read_images(self.dataset, files)
-        return Rows(X, labels, geometry)
+            X, space = read_images(self.dataset, files)
+        return Rows(X, labels, space)
 
     def cost(self, size: Size) -> Cost:
         return Cost(2e-8 * size.matrix, 4 * size.matrix, size.matrix)

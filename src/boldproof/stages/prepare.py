@@ -11,7 +11,7 @@ from boldproof.prepare.quality.alignment import combine_alignment, shifted_respo
 from boldproof.prepare.quality.measures import describe_run
 from boldproof.reading.nifti import read_volume
 from boldproof.results.images import fill_grid, grey_window, to_bytes
-from boldproof.stages.samplers import RunSource, Source
+from boldproof.stages.samplers import RunSampler, Sampler
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Cost, Output, Size, Stage
 from boldproof.types import AnyArray
@@ -21,17 +21,17 @@ class Prepare(Stage[Samples]):
     rule = "prepare"
     is_temporary = True
 
-    source: Source
+    sampler: Sampler
 
     def run(self) -> Samples:
-        return self.source.draw(None)
+        return self.sampler.draw(None)
 
     def cost(self, size: Size) -> Cost:
-        return self.source.cost(size)
+        return self.sampler.cost(size)
 
     @property
     def code(self) -> list[str]:
-        return self.source.code
+        return self.sampler.code
 
 
 class Surveyed(Output):
@@ -49,58 +49,60 @@ class Surveyed(Output):
 class Survey(Stage[Surveyed]):
     rule = "prepare"
 
-    source: Source
+    sampler: Sampler
     clean: Samples
     anatomy: Path | None
     files: list[Path]
-    """The user's files behind `source`."""
+    """The user's files behind `sampler`."""
 
     def run(self) -> Surveyed:
-        geometry = self.clean.geometry  # It is quicker to read than the samples.
+        space = self.clean.space  # It is quicker to read than the samples.
         return Surveyed(
-            n_features=int(geometry.mask.sum()) if geometry else self.clean.X.shape[1],
+            n_features=int(space.mask.sum()) if space else self.clean.X.shape[1],
             measures=self.clean.measures,
-            quality=_quality(self.source, self.anatomy)
-            if isinstance(self.source, RunSource)
+            quality=_quality(self.sampler, self.anatomy)
+            if isinstance(self.sampler, RunSampler)
             else None,
             checksums=[checksum(file) for file in self.files],
         )
 
     def cost(self, size: Size) -> Cost:
-        seconds, memory, matrix = self.source.cost(size)
+        seconds, memory, matrix = self.sampler.cost(size)
         return Cost(seconds / 2, memory, 0.02 * matrix)
 
     @property
     def code(self) -> list[str]:
-        return self.source.code
+        return self.sampler.code
 
 
-def _quality(source: RunSource, anatomy: Path | None) -> dict[str, Any]:
+def _quality(sampler: RunSampler, anatomy: Path | None) -> dict[str, Any]:
     runs, tsnr, responses = {}, [], []
-    subject = source.opened
+    subject = sampler.opened
     for run, scan in subject.clean_scans():
-        quality = describe_run(scan, run, subject.voxels, source.preprocess)
+        quality = describe_run(scan, run, subject.voxels, sampler.preprocess)
         carpet = quality.carpet.astype(np.float16)
         runs[run.name] = {**vars(quality), "carpet": carpet}
         tsnr.append(runs[run.name].pop("tsnr"))
         responses.append(
-            shifted_response(scan, run, subject.voxels, source.preprocess, source.target)
+            shifted_response(scan, run, subject.voxels, sampler.preprocess, sampler.target)
         )
     return {
         "runs": runs,
         "tsnr": np.median(tsnr, axis=0),
         "alignment": combine_alignment(responses),
-        "anatomy": anatomy and _anatomy(source, anatomy),
+        "anatomy": anatomy and _anatomy(sampler, anatomy),
     }
 
 
-def _anatomy(source: RunSource, path: Path) -> AnyArray | None:
+def _anatomy(sampler: RunSampler, path: Path) -> AnyArray | None:
     """The T1-weighted image, cut to the brain, because reports are passed on and faces identify."""
     try:
         volume, affine = read_volume(path)
     except InputError:
         return None  # It is only a backdrop, and the report says which one it uses.
-    grid = source.geometry.mask.shape, source.geometry.affine
-    in_brain = fill_grid(source.brain.voxels.astype(np.float32), source.brain.affine, *grid) > 0.25
+    grid = sampler.space.mask.shape, sampler.space.affine
+    in_brain = (
+        fill_grid(sampler.brain.voxels.astype(np.float32), sampler.brain.affine, *grid) > 0.25
+    )
     anatomy = fill_grid(volume, affine, *grid) * in_brain
     return to_bytes(anatomy, *grey_window(anatomy)) if anatomy.any() else None

@@ -1,4 +1,4 @@
-"""The two sources of samples, fMRI runs and finished rows, behind one interface."""
+"""What draws a subject's samples in any condition, from fMRI runs or from finished rows."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from boldproof.config.scenarios import Scenario
 from boldproof.config.target import Target
 from boldproof.core.runs import Run
 from boldproof.core.scan import Scan
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.prepare.corruption import corrupt_arrays, corrupt_run, needs_grid
 from boldproof.prepare.masking.brain import Brain
@@ -33,7 +33,7 @@ class Error:
 
 
 @dataclass(frozen=True)
-class RunSource:
+class RunSampler:
     """One subject's fMRI runs."""
 
     runs: list[Run]
@@ -47,8 +47,8 @@ class RunSource:
         return self.mask.brain
 
     @property
-    def geometry(self) -> Geometry:
-        return self.brain.geometry
+    def space(self) -> Space:
+        return self.brain.space
 
     @property
     def code(self) -> list[str]:
@@ -67,7 +67,7 @@ class RunSource:
 
     def draw(self, error: Error | None) -> Samples:
         if error is None:
-            return _output(self.geometry, *self.opened.sample())
+            return _output(self.space, *self.opened.sample())
         names = [run.name for run in self.runs]
 
         def corrupt(run: Run, scan: Scan) -> Scan | None:
@@ -79,11 +79,11 @@ class RunSource:
                 f"Scenario '{error.scenario.name}' leaves subject {self.runs[0].subject} no run. "
                 "Choose a lower level."
             )
-        return _output(self.geometry, *sampled)
+        return _output(self.space, *sampled)
 
 
 @dataclass(frozen=True)
-class RowSource:
+class RowSampler:
     """Finished samples: those of one subject, or all of them."""
 
     rows: Rows
@@ -91,8 +91,8 @@ class RowSource:
     ordered: bool
 
     @property
-    def geometry(self) -> Geometry | None:
-        return self.rows.geometry
+    def space(self) -> Space | None:
+        return self.rows.space
 
     @property
     def code(self) -> list[str]:
@@ -113,17 +113,17 @@ class RowSource:
         if self.subject is not None:
             order = order[labels.subjects[order] == self.subject]
         samples = rows_to_samples(np.asarray(X), values, labels, order)
-        preview = self.geometry.unmask(samples.X[0]) if self.geometry else None
-        return _output(self.geometry, samples, [], preview)
+        preview = self.space.unmask(samples.X[0]) if self.space else None
+        return _output(self.space, samples, [], preview)
 
 
 def _output(
-    geometry: Geometry | None,
+    space: Space | None,
     samples: cleaned.Samples,
     measures: list[dict[str, float]],
     preview: Floats | None,
 ) -> Samples:
-    return Samples(samples.X, samples.controls, list(samples.runs), geometry, measures, preview)
+    return Samples(samples.X, samples.controls, list(samples.runs), space, measures, preview)
 
 
-Source = RunSource | RowSource
+Sampler = RunSampler | RowSampler

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from boldproof import store
 from boldproof.core.design import RunDesign
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.stages.stage import Output
 from boldproof.types import Floats
 
@@ -16,7 +16,7 @@ class Samples(Output):
     controls: Floats
     """Samples × confounds, for the control decoder."""
     designs: list[RunDesign]
-    geometry: Geometry | None
+    space: Space | None
     measures: list[dict[str, float]]
     """The tSNR, FD and DVARS that each run ended up with."""
     preview: Floats | None

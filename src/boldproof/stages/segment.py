@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.inference import segmentation
 from boldproof.inference.permutations import relabel
 from boldproof.inference.segmentation import Segmentation
@@ -21,7 +21,7 @@ class Segmented(Output):
     maps: dict[str, Floats]
     """Outputs × features: the pattern, weights or attributions and, on a grid, each voxel's
     `correlation` with the target."""
-    geometry: Geometry | None
+    space: Space | None
     regions: list[Segmentation] | None
     """One per output."""
     why_not: str
@@ -54,7 +54,7 @@ class Segment(Stage[Segmented]):
         if not (folds := [maps for fitted in self.fits for maps in fitted.maps]):
             raise Skipped("No fold is left.")
         maps = {name: np.mean([fold[name] for fold in folds], axis=0) for name in folds[0]}
-        if (geometry := self.splits.geometry) is None:
+        if (space := self.splits.space) is None:
             return Segmented(maps, None, regions=None, why_not="")
         why_not, real, regions = self._why_not(), [], []
         outputs = self._target_maps(0 if why_not else self.null_maps)
@@ -63,7 +63,7 @@ class Segment(Stage[Segmented]):
             if not why_not:
                 regions.append(
                     segment_on(
-                        geometry,
+                        space,
                         real[-1],
                         correlations[1:],
                         self.fdr,
@@ -71,7 +71,7 @@ class Segment(Stage[Segmented]):
                         cap=pattern,
                     )
                 )
-        return Segmented(maps | {"correlation": np.array(real)}, geometry, regions or None, why_not)
+        return Segmented(maps | {"correlation": np.array(real)}, space, regions or None, why_not)
 
     def cost(self, size: Size) -> Cost:
         """Outputs are segmented one after another."""
@@ -100,7 +100,7 @@ def segmenting_cost(size: Size, null_maps: int, inputs: int) -> Cost:
 
 
 def segment_on(
-    geometry: Geometry,
+    space: Space,
     values: Floats,
     nulls: Floats,
     fdr: float,
@@ -108,5 +108,5 @@ def segment_on(
     cap: Floats | None = None,
 ) -> Segmentation:
     return segmentation.segment(
-        values, nulls, geometry.mask, geometry.voxel_size, fdr, correlations=correlations, cap=cap
+        values, nulls, space.mask, space.voxel_size, fdr, correlations=correlations, cap=cap
     )

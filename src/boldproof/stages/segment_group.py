@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.inference import segmentation
 from boldproof.inference.permutations import relabel
 from boldproof.inference.segmentation import Segmentation
 from boldproof.injection.parameters import LevelExceeded
-from boldproof.stages.samplers import Error, Source
+from boldproof.stages.samplers import Error, Sampler
 from boldproof.stages.segment import Segmented, segment_on, segmenting_cost
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after
@@ -32,7 +32,7 @@ class SegmentShared(Stage[SharedRegions]):
 
     rule = "segment"
 
-    sources: list[Source]
+    samplers: list[Sampler]
     splits: list[Splits]
     error: Error | None
     """That of the training side."""
@@ -43,31 +43,31 @@ class SegmentShared(Stage[SharedRegions]):
     seed: int
 
     def run(self) -> SharedRegions:
-        geometry = _in_common([source.geometry for source in self.sources])
-        pairs = zip(self.sources, self.splits, strict=True)
+        space = _in_common([sampler.space for sampler in self.samplers])
+        pairs = zip(self.samplers, self.splits, strict=True)
         try:
-            stacks = segmentation.relabelled_t_maps(self._maps(*p, geometry.mask) for p in pairs)
-            return SharedRegions([segment_on(geometry, t, nulls, self.fdr) for t, nulls in stacks])
+            stacks = segmentation.relabelled_t_maps(self._maps(*p, space.mask) for p in pairs)
+            return SharedRegions([segment_on(space, t, nulls, self.fdr) for t, nulls in stacks])
         except (LevelExceeded, InputError) as error:
             raise Skipped(error) from error
 
-    def _maps(self, source: Source, splits: Splits, voxels: Bools) -> Iterator[Floats]:
-        samples = source.draw(self.error)
-        assert samples.geometry
+    def _maps(self, sampler: Sampler, splits: Splits, voxels: Bools) -> Iterator[Floats]:
+        samples = sampler.draw(self.error)
+        assert samples.space
         targets = relabel(splits.null, samples.designs, self.null_maps, self.seed, for_scores=False)
         for maps in segmentation.target_maps([samples.X], targets, splits.n_classes):
-            yield maps[:, voxels[samples.geometry.mask]]
+            yield maps[:, voxels[samples.space.mask]]
 
     def cost(self, size: Size) -> Cost:
         """`size` is that of the largest subject."""
-        drawing, segmenting = self.sources[0].cost(size), segmenting_cost(size, self.null_maps, 1)
+        drawing, segmenting = self.samplers[0].cost(size), segmenting_cost(size, self.null_maps, 1)
         each = drawing.seconds + 2e-11 * size.matrix * size.outputs * self.null_maps
-        seconds = len(self.sources) * each + segmenting.seconds
+        seconds = len(self.samplers) * each + segmenting.seconds
         return Cost(seconds, drawing.memory + segmenting.memory, segmenting.disk)
 
     @property
     def code(self) -> list[str]:
-        return [*self.sources[0].code, *self.filters]
+        return [*self.samplers[0].code, *self.filters]
 
 
 class SegmentGroup(Stage[Segmented]):
@@ -86,20 +86,20 @@ class SegmentGroup(Stage[Segmented]):
 
     def run(self) -> Segmented:
         skip_after(self.subjects)
-        grids = [subject.geometry for subject in self.subjects if subject.geometry]
-        geometry = _in_common(grids)
+        grids = [subject.space for subject in self.subjects if subject.space]
+        space = _in_common(grids)
         pairs = list(zip(self.subjects, grids, strict=True))
         stacks = {
-            name: np.array([own.maps[name][:, geometry.mask[grid.mask]] for own, grid in pairs])
+            name: np.array([own.maps[name][:, space.mask[grid.mask]] for own, grid in pairs])
             for name in self.subjects[0].maps
         }
         maps = {name: stack.mean(axis=0) for name, stack in stacks.items()}
         try:
-            return Segmented(maps, geometry, self._regions(stacks, geometry), why_not="")
+            return Segmented(maps, space, self._regions(stacks, space), why_not="")
         except InputError as error:
-            return Segmented(maps, geometry, regions=None, why_not=str(error))
+            return Segmented(maps, space, regions=None, why_not=str(error))
 
-    def _regions(self, stacks: dict[str, Floats], geometry: Geometry) -> list[Segmentation]:
+    def _regions(self, stacks: dict[str, Floats], space: Space) -> list[Segmentation]:
         """The patterns only cap the map: noise that decoders follow can bias all of them alike."""
         if not self.is_testable:
             raise InputError("No subject's design allows a permutation test.")
@@ -108,7 +108,7 @@ class SegmentGroup(Stage[Segmented]):
             own, patterns = stacks["correlation"][:, k], stacks["pattern"][:, k]
             t, nulls = segmentation.sign_flip_maps(own, self.flips, self.seed, self.fdr)
             cap, _ = segmentation.sign_flip_maps(patterns, 0, self.seed, self.fdr)
-            regions.append(segment_on(geometry, t, nulls, self.fdr, cap=cap))
+            regions.append(segment_on(space, t, nulls, self.fdr, cap=cap))
         if self.shared is None:
             return regions
         if reason := self.shared.skipped:
@@ -119,10 +119,10 @@ class SegmentGroup(Stage[Segmented]):
         return segmenting_cost(size, self.flips, len(self.subjects))
 
 
-def _in_common(geometries: Sequence[Geometry | None]) -> Geometry:
-    grids = [grid for grid in geometries if grid]
+def _in_common(spaces: Sequence[Space | None]) -> Space:
+    grids = [grid for grid in spaces if grid]
     mask = np.logical_and.reduce([grid.mask for grid in grids])
     if not mask.any():
         raise Skipped("There is no voxel that all subjects share.")
     background = np.mean([grid.background / (grid.background.max() or 1) for grid in grids], axis=0)
-    return Geometry(mask, grids[0].affine, background, grids[0].space)
+    return Space(mask, grids[0].affine, background, grids[0].name)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.inference.folds import FoldPlan, RunInfo, plan_folds, tuning_groups
 from boldproof.inference.permutations import Null, Place, choose_null
 from boldproof.stages.samples import Samples
@@ -17,7 +17,7 @@ class Splits(Output):
     null: Null
     units: dict[str, int]
     """For each run, the number of the run or subject that it is held out with."""
-    geometry: Geometry | None
+    space: Space | None
 
 
 class Split(Stage[Splits]):
@@ -40,7 +40,7 @@ class Split(Stage[Splits]):
             folds=plan_folds(runs, self.method, self.repeats, self.seed),
             null=choose_null(designs, self.n_classes > 0, self.shared),
             units=dict(zip(names.tolist(), tuning_groups(designs).tolist(), strict=True)),
-            geometry=self.clean[0].geometry,
+            space=self.clean[0].space,
         )
 
     def cost(self, size: Size) -> Cost:

@@ -23,25 +23,25 @@ def segment_image(
     _check(image, out, mask, df)
     picture = is_picture(image)
     read = read_picture(image, mask) if picture else read_statistic_map(image, mask, df)
-    geometry = read.geometry
-    result = segment_z_map(read.z, geometry.mask, geometry.voxel_size, fdr, seed)
-    labels = geometry.unmask(result.labels)
-    p_cluster = geometry.unmask(result.p_cluster)
-    clusters = find_clusters(labels, geometry.background, geometry.affine, p_cluster)
+    space = read.space
+    result = segment_z_map(read.z, space.mask, space.voxel_size, fdr, seed)
+    labels = space.unmask(result.labels)
+    p_cluster = space.unmask(result.p_cluster)
+    clusters = find_clusters(labels, space.background, space.affine, p_cluster)
     record = {"image": image.name, "read_as": read.kind, "fdr": fdr, "seed": seed}
     record |= {"position_known": read.placed, "converged": result.converged, **result.details}
 
     probseg, dseg, sidecar, table, figure = (out / name for name in OUTPUTS)
-    _write(probseg, nifti_bytes(geometry.unmask(result.probability), geometry))
-    _write(dseg, nifti_bytes(labels, geometry))
+    _write(probseg, nifti_bytes(space.unmask(result.probability), space))
+    _write(dseg, nifti_bytes(labels, space))
     _write(sidecar, json.dumps(record, indent=2).encode())
     rows = ({"cluster": number, **asdict(found)} for number, found in enumerate(clusters, 1))
     write_table(table, ["cluster", *(field.name for field in fields(Cluster))], rows)
     with atomic(figure) as partial:
         plot_regions(
-            geometry.background,
+            space.background,
             labels,
-            geometry.affine,
+            space.affine,
             picture=picture,
             placed=read.placed,
             unsure=p_cluster > CLUSTER_ALPHA,

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.inference.segmentation.noise import MEDIAN_TO_SD, t_to_z
 from boldproof.prepare.masking.regions import read_brain_mask
@@ -32,10 +32,10 @@ NEARLY_ZERO = 1e-4
 
 @dataclass(frozen=True)
 class StatisticMap:
-    """The geometry's background holds the values as the file has them."""
+    """The space's background holds the values as the file has them."""
 
     z: Floats
-    geometry: Geometry
+    space: Space
     kind: str
     """What the values were taken to be."""
     placed: bool = True
@@ -60,7 +60,7 @@ def read_statistic_map(path: Path, mask: Path | None, df: float | None) -> Stati
     z, kind = values, "z map"
     if df := df or _stated_df(path):
         z, kind = t_to_z(values, df), f"t map with {df:g} degrees of freedom"
-    return StatisticMap(z, Geometry(inside, affine, values), kind, states_sides(open_image(path)))
+    return StatisticMap(z, Space(inside, affine, values), kind, states_sides(open_image(path)))
 
 
 def read_picture(path: Path, mask: Path | None) -> StatisticMap:
@@ -81,7 +81,7 @@ def read_picture(path: Path, mask: Path | None) -> StatisticMap:
     affine = np.diag([factor, factor, 1.0, 1.0])
     affine[:2, 3] = (factor - 1) / 2
     kind = "picture" if factor == 1 else f"picture, averaged over {factor} × {factor} pixels"
-    return StatisticMap(centred / spread, Geometry(inside, affine, grey), kind)
+    return StatisticMap(centred / spread, Space(inside, affine, grey), kind)
 
 
 def _pixels(path: Path) -> tuple[Floats, Bools]:

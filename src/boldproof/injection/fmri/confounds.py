@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from boldproof.core.scan import Scan
-from boldproof.injection.fmri.quality import MOTION, brain_values, displacement, rms
+from boldproof.core.scan import MOTION, Scan
+from boldproof.injection.fmri.quality import brain_values, displacement, rms
 from boldproof.types import Floats
 
 

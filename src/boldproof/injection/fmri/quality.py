@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.core.scan import Scan
+from boldproof.core.scan import MOTION, NOT_STEADY, Scan
 from boldproof.types import Bools, Floats
 
-MOTION = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")
-NOT_STEADY = "non_steady_state_outlier"
 HEAD_RADIUS_MM = 50.0
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from boldproof.config.preprocess import Preprocess, Scrub
+from boldproof.core.scan import MOTION, NOT_STEADY
 from boldproof.errors import InputError
-from boldproof.injection.fmri.quality import MOTION, NOT_STEADY, displacement
+from boldproof.injection.fmri.quality import displacement
 from boldproof.reading.motion import read_confounds_file
 from boldproof.reading.tables import Table, plain
 from boldproof.types import Bools, Floats

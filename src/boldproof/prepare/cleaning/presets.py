@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from boldproof.config.preprocess import Preprocess, Scrub
+from boldproof.core.scan import MOTION
 from boldproof.errors import InputError, suggest
-from boldproof.injection.fmri.quality import MOTION
 from boldproof.prepare.cleaning.confounds import FD, base_of
 from boldproof.reading.files import natural_order, sidecar_of
 from boldproof.reading.sidecars import read_json

@@ -9,7 +9,7 @@ import numpy as np
 
 from boldproof.config.preprocess import Mask
 from boldproof.core.remarks import Remarks
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.prepare.masking.grids import coarse_affine, coarsened
 from boldproof.prepare.masking.regions import read_brain_mask, read_region
@@ -23,7 +23,7 @@ BRIGHT_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Brain:
-    geometry: Geometry
+    space: Space
     """The features, on the coarser grid if there is one."""
     voxels: Bools
     """The whole brain on the images' own grid, whatever region is decoded."""
@@ -70,10 +70,9 @@ def make_brain(
 
     coarse = coarse_affine(shape, affine, voxel_size)
     share, background = coarsened(np.array([features, background], float), affine, coarse)
-    geometry = Geometry(share >= 0.5, coarse, background.astype(np.float32), space)
-    if not geometry.mask.any():
+    if not (mask := share >= 0.5).any():
         raise InputError(_why_empty(reference, voxels, features, region))
-    return Brain(geometry, voxels, affine)
+    return Brain(Space(mask, coarse, background.astype(np.float32), space), voxels, affine)
 
 
 class _Coverage:

@@ -22,8 +22,8 @@ class TimeCourses:
 
 
 def extract(signal: Floats, brain: Brain, smoothing: float | None = None) -> TimeCourses:
-    shape = (len(signal), np.count_nonzero(brain.geometry.mask))
-    if not smoothing and _is_on_own_grid(brain) and brain.geometry.mask.all():
+    shape = (len(signal), np.count_nonzero(brain.space.mask))
+    if not smoothing and _is_on_own_grid(brain) and brain.space.mask.all():
         # Every voxel is a feature. Unless a value is missing, there is nothing to copy.
         features = np.asarray(signal, np.float32).reshape(shape)
         global_signal = features.mean(axis=1, dtype=float)
@@ -59,12 +59,12 @@ def brain_signal(signal: Floats, brain: Brain) -> Floats:
 
 def brain_in_line(brain: Brain) -> Brain:
     """What goes with `brain_signal`, where the features lie on the images' own grid."""
-    mask = brain.geometry.mask[brain.voxels][:, None, None]
-    return replace(brain, geometry=replace(brain.geometry, mask=mask), voxels=np.ones_like(mask))
+    mask = brain.space.mask[brain.voxels][:, None, None]
+    return replace(brain, space=replace(brain.space, mask=mask), voxels=np.ones_like(mask))
 
 
 def _is_on_own_grid(brain: Brain) -> bool:
-    return np.array_equal(brain.geometry.affine, brain.affine)
+    return np.array_equal(brain.space.affine, brain.affine)
 
 
 def _take(chunk: Floats, places: Ints) -> Floats:
@@ -85,14 +85,14 @@ def _repaired_chunks(signal: Floats, voxels: Bools) -> Iterator[tuple[Floats, Fl
 
 
 def _feature_picker(brain: Brain, smoothing: float | None) -> Callable[[Floats], Floats]:
-    mask, shape = brain.geometry.mask, brain.voxels.shape
+    mask, shape = brain.space.mask, brain.voxels.shape
     if not smoothing and _is_on_own_grid(brain):
         places = np.flatnonzero(mask)
         return lambda chunk: _take(chunk, places)
     # Only the box round the features is computed.
     box = tuple(slice(along.min(), along.max() + 1) for along in np.nonzero(mask))
     places = np.flatnonzero(mask[box])
-    averages = averaging_matrices(shape, brain.affine, brain.geometry.affine)
+    averages = averaging_matrices(shape, brain.affine, brain.space.affine)
     kernels = smoothing_matrices(shape, brain.affine, smoothing or 0)
     matrices = [
         (average[rows] @ kernel).astype(np.float32)

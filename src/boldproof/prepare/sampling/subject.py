@@ -119,7 +119,7 @@ class SubjectRuns:
         if volume.shape != self.brain.voxels.shape:
             inside, volume = volume.ravel(), np.array(load_signal(signal)[middle])
             volume[self.brain.voxels] = inside
-        affines = scan.affine, self.brain.geometry.affine
+        affines = scan.affine, self.brain.space.affine
         return coarsened(np.nan_to_num(volume)[None], *affines)[0].astype(np.float32)
 
 

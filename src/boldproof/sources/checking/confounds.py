@@ -6,8 +6,8 @@ import numpy as np
 
 from boldproof.config.preprocess import Preprocess
 from boldproof.core.runs import Run
+from boldproof.core.scan import MOTION, NOT_STEADY
 from boldproof.errors import InputError
-from boldproof.injection.fmri.quality import MOTION, NOT_STEADY
 from boldproof.prepare.cleaning import presets
 from boldproof.prepare.cleaning.confounds import (
     FD,

@@ -12,7 +12,7 @@ import numpy as np
 
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Run, RunFiles, stored_twice
-from boldproof.injection.fmri.quality import MOTION
+from boldproof.core.scan import MOTION
 from boldproof.reading.signal import read_volumes
 from boldproof.sources.checking.inspection import Inspection
 from boldproof.types import Floats

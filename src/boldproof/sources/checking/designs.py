@@ -24,11 +24,11 @@ from boldproof.sources.checking.confounds import shared_controls, with_regressor
 from boldproof.sources.checking.inspection import Inspection
 
 
-def rehearse_runs(
+def design_runs(
     inspections: Sequence[Inspection], preprocess: Preprocess, target: Target, remarks: Remarks
 ) -> list[tuple[Run, RunDesign]]:
     controls = shared_controls([inspection.confounds for inspection in inspections])
-    rehearsed = []
+    designed = []
     for inspection in inspections:
         with remarks.collecting():
             run = with_regressors(inspection.run, inspection.confounds, preprocess)
@@ -45,8 +45,8 @@ def rehearse_runs(
             _note_gaps(run, recipe, target, remarks)
             remarks.dropped += _lost_trials(inspection, events, recipe, target)
             update = {"controls": controls, "n_samples": len(design.times)}
-            rehearsed.append((run.model_copy(update=update), design))
-    return rehearsed
+            designed.append((run.model_copy(update=update), design))
+    return designed
 
 
 def _check_freedom(run: Run, recipe: Recipe, target: Target) -> None:

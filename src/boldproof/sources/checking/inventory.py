@@ -19,7 +19,7 @@ from boldproof.sources.bids.pipelines import is_fmripreps
 from boldproof.sources.bids.selection import without_excluded
 from boldproof.sources.checking.clock import check_usual_clock
 from boldproof.sources.checking.copies import check_copies, check_links
-from boldproof.sources.checking.designs import rehearse_runs
+from boldproof.sources.checking.designs import design_runs
 from boldproof.sources.checking.inspection import Inspection, inspect_run
 from boldproof.sources.checking.masks import check_voxels, resolve_mask
 from boldproof.sources.kinds.bids import find_bids_runs
@@ -72,17 +72,17 @@ def take_inventory(
     check_usual_clock([(each.trials, each.run) for each in inspections], target, remarks)
 
     preprocess = _resolve_confounds(inspections, preprocess, remarks)
-    rehearsed: list[tuple[Run, RunDesign]] = []
+    designed: list[tuple[Run, RunDesign]] = []
     with remarks.collecting():
         target = resolve_target(target, labels)
-        rehearsed = rehearse_runs(inspections, preprocess, target, remarks)
-    runs = [run for run, _ in rehearsed]
+        designed = design_runs(inspections, preprocess, target, remarks)
+    runs = [run for run, _ in designed]
     readable = runs or [inspection.run for inspection in inspections]
     preprocess = resolve_mask(readable, preprocess, remarks)
     n_features = check_voxels(readable, preprocess, across, remarks)
     remarks.raise_problems()
-    _require_some(rehearsed, remarks)
-    designs = [design for _, design in rehearsed]
+    _require_some(designed, remarks)
+    designs = [design for _, design in designed]
     return Inventory(runs, remarks.dropped, preprocess, target, remarks.notes, designs, n_features)
 
 

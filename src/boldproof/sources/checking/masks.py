@@ -73,4 +73,4 @@ def _count_features(runs: Sequence[Run], preprocess: Preprocess) -> int:
         settings=preprocess.mask,
         voxel_size=preprocess.voxel_size,
     )
-    return int(brain.geometry.mask.sum())
+    return int(brain.space.mask.sum())

@@ -12,7 +12,7 @@ from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_
 from numpy.lib.npyio import NpzFile
 
 from boldproof.config.target import Target
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels, label_rows
 from boldproof.reading.files import require_file
@@ -39,7 +39,7 @@ def label_arrays(path: Path, target: Target) -> tuple[RowLabels, tuple[int, ...]
     return label_rows(y, subjects, groups, target, f"{path}: y"), tuple(shape)
 
 
-def read_arrays(path: Path, labels: RowLabels) -> tuple[AnyArray, Geometry | None]:
+def read_arrays(path: Path, labels: RowLabels) -> tuple[AnyArray, Space | None]:
     """The labelled rows of `X`, and their grid if they are pictures or volumes."""
     with _archive(path) as archive:
         X = archive["X"][labels.rows]
@@ -51,7 +51,7 @@ def read_arrays(path: Path, labels: RowLabels) -> tuple[AnyArray, Geometry | Non
         return X, None
     grid = (*X.shape[1:], 1)[:3]
     background = np.nan_to_num(X).mean(axis=0, dtype=np.float32).reshape(grid)
-    return X, Geometry(np.ones(grid, bool), np.eye(4), background)
+    return X, Space(np.ones(grid, bool), np.eye(4), background)
 
 
 @contextmanager

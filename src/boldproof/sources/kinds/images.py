@@ -10,7 +10,7 @@ from boldproof.affines import same_grid
 from boldproof.config.rows import ImagesDataset
 from boldproof.config.target import Target
 from boldproof.core.remarks import Remarks
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.prepare.masking.regions import read_brain_mask, require_position
 from boldproof.prepare.rows import RowLabels, label_rows
@@ -67,7 +67,7 @@ def mask_of(dataset: ImagesDataset) -> Path | None:
     return dataset.mask and with_afni_suffix(dataset.path / dataset.mask)
 
 
-def read_images(dataset: ImagesDataset, maps: Sequence[Map]) -> tuple[Floats, Geometry]:
+def read_images(dataset: ImagesDataset, maps: Sequence[Map]) -> tuple[Floats, Space]:
     """Maps × the voxels that no map lacks. Packages mark a lack with NaN or with zero."""
     first = open_image(maps[0].file)
     shape, affine, own_mask = (*first.shape, 1, 1)[:3], first.affine, mask_of(dataset)
@@ -94,7 +94,7 @@ def read_images(dataset: ImagesDataset, maps: Sequence[Map]) -> tuple[Floats, Ge
         X[row], lacking[row] = volume[mask], 1 - present(volume)[usual].mean()
     _refuse_partial_maps(lacking, maps)
     _refuse_copies(X, maps)
-    return X, Geometry(mask, affine, background, dataset.space)
+    return X, Space(mask, affine, background, dataset.space)
 
 
 def _volumes(maps: Sequence[Map]) -> Iterator[tuple[int, Floats]]:

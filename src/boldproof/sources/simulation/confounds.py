@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from boldproof.injection.fmri.quality import HEAD_RADIUS_MM, MOTION
+from boldproof.core.scan import MOTION
+from boldproof.injection.fmri.quality import HEAD_RADIUS_MM
 from boldproof.sources.simulation.anatomy import Anatomy
 from boldproof.sources.simulation.signal import autocorrelate
 from boldproof.types import Floats

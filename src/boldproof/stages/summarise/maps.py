@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from boldproof.config.simulation import SimulatedDataset
-from boldproof.core.space import Geometry
+from boldproof.core.space import Space
 from boldproof.inference import segmentation
 from boldproof.inference.robustness.agreement import dice, map_r
 from boldproof.inference.scoring.intervals import mean_interval
@@ -43,43 +43,43 @@ class Maps:
         if (clean := outcomes[0].open_maps()) is None:
             return
         self._add_clean(clean)
-        truth = self._planted(simulated, clean.geometry) if simulated and clean.geometry else None
+        truth = self._planted(simulated, clean.space) if simulated and clean.space else None
         kept: dict[str, list[AnyArray]] = {}
         for outcome in outcomes:
             if (maps := outcome.open_maps()) is None:
                 continue
-            self._add_condition(outcome, maps, clean.geometry)
+            self._add_condition(outcome, maps, clean.space)
             self._compare(outcome, maps, clean, truth)
             self.unconverged += sum(not regions.converged for regions in maps.regions or [])
-            if outcome.condition.draw in (None, 1) and clean.geometry:
+            if outcome.condition.draw in (None, 1) and clean.space:
                 self.slices.append(_slice(outcome, maps, clean))
             if outcome.condition.draw and maps.labels is not None and clean.labels is not None:
                 survives = (maps.labels == clean.labels) & (clean.labels > 0)
                 kept.setdefault(outcome.condition.scenario, []).append(survives)
         for scenario, survivals in kept.items():
-            self._add("survival", np.mean(survivals, axis=0), clean.geometry, scenario=scenario)
+            self._add("survival", np.mean(survivals, axis=0), clean.space, scenario=scenario)
         self.rows += self._mean_agreement()
 
     def _add_clean(self, clean: Segmented) -> None:
         self.why_no_regions = clean.why_not
-        if (geometry := clean.geometry) is None:
+        if (space := clean.space) is None:
             return
-        for kind, volume in {"mask": geometry.mask, "background": geometry.background}.items():
+        for kind, volume in {"mask": space.mask, "background": space.background}.items():
             path = f"maps/{map_stem(kind, **self.entities)}.nii.gz"
-            self.files[path] = nifti_bytes(volume, geometry)
+            self.files[path] = nifti_bytes(volume, space)
         for k, own in enumerate(clean.regions or ()):
             settings: dict[str, Any] = own.details
             self.regions.append(Regions(own.converged, own.history, **settings))
             labels, pattern, p = map(
-                geometry.unmask, (own.labels, clean.maps["pattern"][k], own.p_cluster)
+                space.unmask, (own.labels, clean.maps["pattern"][k], own.p_cluster)
             )
-            clusters = segmentation.find_clusters(labels, pattern, geometry.affine, p)
+            clusters = segmentation.find_clusters(labels, pattern, space.affine, p)
             self.rows += (
                 ClusterRow(class_=mapped_classes(self.classes)[k], cluster=number, **asdict(found))
                 for number, found in enumerate(clusters, 1)
             )
 
-    def _add_condition(self, outcome: Outcome, maps: Segmented, geometry: Geometry | None) -> None:
+    def _add_condition(self, outcome: Outcome, maps: Segmented, space: Space | None) -> None:
         """Everything for clean data; the pattern and its regions for the other conditions."""
         kinds: dict[str, AnyArray | None] = {"pattern": maps.maps["pattern"], "dseg": maps.labels}
         if outcome.condition.is_clean:
@@ -88,22 +88,22 @@ class Maps:
                 kinds["probseg"] = np.array([regions.probability for regions in maps.regions])
         for kind, values in kinds.items():
             if values is not None:
-                self._add(kind, values, geometry, **outcome.condition.entities)
+                self._add(kind, values, space, **outcome.condition.entities)
 
-    def _add(self, kind: str, values: AnyArray, geometry: Geometry | None, **place: object) -> None:
+    def _add(self, kind: str, values: AnyArray, space: Space | None, **place: object) -> None:
         for name, row in zip(mapped_classes(self.classes), values, strict=True):
             stem = map_stem(kind, **self.entities, model=self.model, **place, **{"class": name})
-            if geometry:
-                self.files[f"maps/{stem}.nii.gz"] = nifti_bytes(geometry.unmask(row), geometry)
+            if space:
+                self.files[f"maps/{stem}.nii.gz"] = nifti_bytes(space.unmask(row), space)
             else:
                 lines = (f"{feature}\t{value:.7g}\n" for feature, value in enumerate(row))
                 self.files[f"maps/{stem}.tsv"] = "".join([f"feature\t{kind}\n", *lines]).encode()
 
-    def _planted(self, simulated: SimulatedDataset, geometry: Geometry) -> Ints:
+    def _planted(self, simulated: SimulatedDataset, space: Space) -> Ints:
         from boldproof.sources.simulation import truth
         from boldproof.sources.simulation.task import CLASSES
 
-        planted = truth(simulated)[geometry.mask][None]
+        planted = truth(simulated)[space.mask][None]
         is_reversed = list(self.classes[:1]) == [CLASSES[1]]
         return np.array([0, 2, 1])[planted] if is_reversed else planted
 
@@ -129,20 +129,20 @@ class Maps:
 
 def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> Slice:
     """At the peak of the clean regions or, if there are none, of the clean pattern."""
-    geometry = clean.geometry
-    assert geometry
+    space = clean.space
+    assert space
     pattern = clean.maps["pattern"]
     if clean.labels is not None and clean.labels.any():
         pattern = pattern * (clean.labels > 0)
     output, feature = np.unravel_index(np.abs(pattern).argmax(), pattern.shape)
     # The voxel axis that runs most nearly from the feet to the head, unless the grid is one slice.
-    flat = np.flatnonzero(np.array(geometry.mask.shape) == 1)
-    axis = int(flat[-1] if len(flat) else np.abs(geometry.affine[2, :3]).argmax())
-    index = int(np.argwhere(geometry.mask)[feature, axis])
+    flat = np.flatnonzero(np.array(space.mask.shape) == 1)
+    axis = int(flat[-1] if len(flat) else np.abs(space.affine[2, :3]).argmax())
+    index = int(np.argwhere(space.mask)[feature, axis])
     image = outcome.open_fits()[0].preview if outcome.fits else None
 
     def cut(values: AnyArray) -> AnyArray:
-        return geometry.unmask(values[output]).take(index, axis)
+        return space.unmask(values[output]).take(index, axis)
 
     return Slice(
         **outcome.condition.entities,
