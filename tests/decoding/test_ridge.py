@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 from boldproof.decoding import ElasticNetClassifier, ElasticNetRegressor
 from boldproof.decoding.fold import Fold
 from boldproof.decoding.linear.ridge import focal
-from boldproof.decoding.linear.ridge.views import Filters
+from boldproof.decoding.linear.ridge.views import Filters, FoldView, View
 from boldproof.decoding.models import Model
 from boldproof.decoding.splits import split_samples
 from boldproof.errors import InputError
@@ -142,6 +142,18 @@ def test_few_labellings_of_autocorrelated_noise_try_the_focal_fits(monkeypatch):
     rows = np.arange(240)
     Model("elasticnet", {}, 2, MASK).fit(X, Fold(rows, targets, rows // 60, rows * np.nan, X, 0))
     assert 0 < sum(entered) < 0.08 * len(targets)
+
+
+@pytest.mark.parametrize("block", [1, 10])
+def test_a_peak_is_the_feature_that_correlates_most_in_training(simulate, block):
+    X, rng = simulate(p=700).X, np.random.default_rng(0)
+    Y = rng.integers(2, size=(120 // block, 600, 1)).repeat(block, axis=0).astype(np.float32)
+    train, rest = np.arange(25, 120), np.arange(25)
+    part = FoldView(View((X - X.mean(axis=0)).T), train, rest, rest)
+    [(peaks, _)] = focal.find_peaks([part], Y, [Y[train].mean(axis=0)])
+    varies = Y[train, :, 0].std(axis=0) > 0
+    r = np.corrcoef(X[train].T, Y[train, :, 0].T[varies])[700:, :700]
+    np.testing.assert_array_equal(peaks[varies], np.abs(r).argmax(axis=1))
 
 
 def test_filters_keep_within_the_mask():

@@ -32,8 +32,9 @@ def find_peaks(parts: Sequence[FoldView], Y: Floats, means: Sequence[Floats]) ->
     A fold's sums of products are those of all samples, less those of the samples it leaves out.
     """
     Z, flat = parts[0].view.Z, Y.reshape(len(Y), -1)
+    whole = _factors(flat)
     outs = [
-        (flat[part.left_out] - mean.ravel()).astype(Z.dtype).T
+        _factors((flat[part.left_out] - mean.ravel()).astype(Z.dtype))
         for part, mean in zip(parts, means, strict=True)
     ]
     scales = [reciprocal(part.sd) for part in parts]
@@ -42,9 +43,9 @@ def find_peaks(parts: Sequence[FoldView], Y: Floats, means: Sequence[Floats]) ->
     step = max(_CACHE // len(every), 256)
     for start in range(0, len(Z), step):
         features = slice(start, start + step)
-        total = flat.T @ Z[features].T
+        total = _products(whole, Z[features])
         for part, out, scale, height, peak in zip(parts, outs, scales, heights, peaks, strict=True):
-            sums = out @ columns(Z[features], part.left_out).T
+            sums = _products(out, columns(Z[features], part.left_out))
             sums -= total
             sums *= scale[features]
             best = np.abs(sums, out=sums).argmax(axis=1)
@@ -54,6 +55,23 @@ def find_peaks(parts: Sequence[FoldView], Y: Floats, means: Sequence[Floats]) ->
         _strongest(height.reshape(Y.shape[1:]), peak.reshape(Y.shape[1:]), mean)
         for height, peak, mean in zip(heights, peaks, means, strict=True)
     ]
+
+
+def _factors(Y: Floats) -> list[Floats]:
+    """Matrices whose product is `Y`: two thin ones where every label lasts a whole block."""
+    is_new = np.ones(len(Y), bool)
+    is_new[1:] = (Y[1:] != Y[:-1]).any(axis=1)
+    if 2 * is_new.sum() >= min(Y.shape):
+        return [Y]
+    return [np.eye(is_new.sum(), dtype=Y.dtype)[np.cumsum(is_new) - 1], Y[is_new]]
+
+
+def _products(factors: list[Floats], Z: Floats) -> Floats:
+    """Columns × features: Yᵀ Zᵀ, for the Y of those factors."""
+    products = Z.T
+    for factor in factors:
+        products = factor.T @ products
+    return products
 
 
 def _strongest(heights: Floats, peaks: Ints, mean: Floats) -> Ints:
@@ -146,16 +164,18 @@ class Focal:
             yield "focal, fine", self.voxels, _spread(relevance(self.sharp), self.filters)
 
     def _candidate(self, part: FoldView, priors: Floats, y: Floats, shares: Floats) -> Candidate:
-        *inner, last = priors.T.copy()
+        Z, by_split = part.view.Z, enumerate(priors.T.copy())
+        *inner, last = (_fit_chosen(part, prior, y[:, k], shares[k]) for k, prior in by_split)
         held_out = [
-            _fit_chosen(part, prior, y[:, split], shares[split])[-1][held]
-            for split, (prior, (_, held)) in enumerate(zip(inner, self.splits, strict=True))
+            (Z[chosen].T @ coefs)[held] - offset
+            for (chosen, coefs, offset), (_, held) in zip(inner, self.splits, strict=True)
         ]
-        chosen, coefs, offset, _ = _fit_chosen(part, last, y[:, -1], shares[-1])
-        weights = np.zeros((len(last), y.shape[2]), coefs.dtype)
+        chosen, coefs, offset = last
+        weights = np.zeros((len(Z), y.shape[2]), Z.dtype)
         weights[chosen] = coefs
-        test = part.test_features(chosen).T @ coefs - offset
-        return Candidate(held_out, test, part.view, weights)
+        return Candidate(
+            held_out, part.test_features(chosen).T @ coefs - offset, part.view, weights
+        )
 
 
 def _spread(relevance: Floats, filters: Filters) -> Floats:
@@ -167,26 +187,22 @@ def _spread(relevance: Floats, filters: Filters) -> Floats:
 
 def _fit_chosen(
     part: FoldView, prior: Floats, y: Floats, shares: Floats
-) -> tuple[Ints, Floats, Floats, Floats]:
-    """The features of most `prior` variance, their weights, their mean output, and outputs.
+) -> tuple[Ints, Floats, Floats]:
+    """The features of most `prior` variance, their weights, and their mean output in training.
 
-    `shares` is 1 / n at each of the n training samples. It and the centred `y` are 0 at the others,
-    which are the samples that get an output.
+    `shares` is 1 / n at each of the n training samples. It and the centred `y` are 0 elsewhere.
     """
     chosen = _largest(prior, FEATURES)
     scale = np.sqrt(share(prior[chosen], prior[chosen].sum())) * reciprocal(part.sd[chosen])
     features = part.view.Z[chosen]
     mean = features @ shares
     features -= mean[:, None]
-    others = features[:, shares == 0]
     features *= np.sign(shares)
     gram = features @ features.T * np.outer(scale, scale)
     gram.flat[:: len(gram) + 1] += max(_PENALTY, 4 * np.finfo(gram.dtype).eps * gram.trace())
     solve = get_lapack_funcs("posv", (gram,))
     coefs = scale[:, None] * solve(gram.T, scale[:, None] * (features @ y), overwrite_a=True)[1]
-    outputs = np.zeros_like(y)
-    outputs[shares == 0] = others.T @ coefs
-    return chosen, coefs, mean @ coefs, outputs
+    return chosen, coefs, mean @ coefs
 
 
 def _largest(values: Floats, n: int) -> Ints:
