@@ -267,7 +267,7 @@ def test_a_level_with_more_digits_than_the_tables_keeps_its_readout(simulate, ta
     blocks = list(robustness.blocks(read(folder)))[2].blocks
     (slider,) = (block for block in blocks if isinstance(block, Slider))
     score = table(folder, "summary", model="enet", scenario="thermal_noise")["mean"].iloc[0]
-    assert slider.frames[1].readout == f"Balanced accuracy {score:.3f} (all draws)"
+    assert slider.frames[1].readout == f"Balanced accuracy {score:.3f}"
 
 
 def test_errors_are_ranked_by_how_soon_they_break_the_score(simulate, table):
@@ -279,7 +279,8 @@ def test_errors_are_ranked_by_how_soon_they_break_the_score(simulate, table):
     assert order == ["thermal_noise", "wrong_labels", "drift"]
     breaks = give_answers(findings)[2]
     assert breaks.verdict == "Thermal noise."
-    assert "2 of the 3 errors tried broke the score" in breaks.text
+    assert "It also broke with wrong labels; " in breaks.text
+    assert "It held with drift." in breaks.text
 
 
 def test_only_a_level_that_failed_is_a_caution(planted):

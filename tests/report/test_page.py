@@ -48,7 +48,7 @@ def test_the_scores_are_those_of_the_tables(visit, planted, table):
     np.testing.assert_allclose(np.array(shown)[:, 4], summary.p_value, rtol=0.05)
 
     folds = table(planted, "scores", scenario="clean", metric="balanced_accuracy")
-    shown = [numbers(" ".join(row[1:])) for row in cells(page.locator("#table-folds tbody tr"))]
+    shown = [numbers(" ".join(row[2:])) for row in cells(page.locator("#table-folds tbody tr"))]
     wide = folds.pivot(index="fold", columns="model", values="value")[["enet", "control"]]
     np.testing.assert_allclose(shown, wide, atol=5.1e-4)
 
@@ -99,6 +99,31 @@ def test_the_viewer_follows_the_mouse_and_the_keys(visit, planted):
         assert place == pytest.approx(nib.affines.apply_affine(image.affine, voxel), abs=0.051)
         step = np.abs(image.get_fdata()).max() / 254
         assert value == pytest.approx(image.get_fdata()[voxel], rel=0.06, abs=1.1 * step)
+
+
+def test_after_back_the_controls_agree_with_the_pictures(visit, oddly_named, planted):
+    def leave_and_return(page):
+        page.goto("data:text/html,elsewhere")
+        page.go_back()
+        page.locator("#viewer output:not(:empty)").wait_for()
+        page.wait_for_timeout(300)  # Browsers restore controls after the page has loaded.
+
+    (page := visit(oddly_named)).select_option("select[name=map]", index=3)
+    leave_and_return(page)
+    name = page.input_value("select[name=map]").split(" · ")[1]
+    assert f"with {name} where" in page.locator("#viewer .about").inner_text()
+    assert name in page.locator(".clusters:visible").inner_text()
+    assert page.input_value("select[name=layer]")
+
+    (page := visit(planted)).locator(".slider input").fill("2")
+    leave_and_return(page)
+    assert page.locator(".slider .frame").nth(int(page.input_value(".slider input"))).is_visible()
+
+
+def test_a_simulated_study_says_so(visit, planted, oddly_named):
+    assert visit(planted).inner_text("h1").endswith("in simulated data")
+    assert "The data is simulated" in answers(planted)[0]
+    assert "simulated" not in visit(oddly_named).inner_text("header")
 
 
 def test_the_slider_steps_through_the_levels(visit, planted, table):

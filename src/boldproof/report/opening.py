@@ -16,9 +16,10 @@ from boldproof.report.verdicts import breaking, decoding, regions
 
 def title(findings: Findings) -> str:
     classes = findings.classes
+    what = f"{len(classes)} classes" if classes else findings.target
     if len(classes) == 2:
-        return f"Decoding {classes[0]} against {classes[1]}"
-    return f"Decoding {len(classes)} classes" if classes else f"Decoding {findings.target}"
+        what = f"{classes[0]} against {classes[1]}"
+    return f"Decoding {what}{' in simulated data' if findings.is_simulated else ''}"
 
 
 def facts(findings: Findings) -> dict[str, str]:

@@ -9,7 +9,7 @@ from PIL import Image
 from boldproof.report import colours, wording
 from boldproof.report.blocks import Frame, Slider
 from boldproof.report.brains import Brain, cut
-from boldproof.report.sweeps import DICE, Sweep, is_level
+from boldproof.report.sweeps import Sweep, is_level
 from boldproof.results.details import Slice
 from boldproof.results.images import grey_window, to_bytes
 from boldproof.results.tables import SummaryRow
@@ -23,11 +23,12 @@ def make_slider(sweep: Sweep, brain: Brain, slices: list[Slice]) -> Slider | Non
     clean, findings = slices[0], sweep.findings
     if not (own := [found for found in slices if found.scenario == sweep.name]):
         return None
-    summary = findings.rows(SummaryRow, subject=brain.subject, model=findings.model)
+    own_score = {"subject": brain.subject, "model": findings.model, "metric": findings.metric}
+    summary = findings.rows(SummaryRow, **own_score)
     frames = [
         Frame(
             _label(sweep, found) + findings.naming(brain.subject),
-            _readout(findings.metric, summary, found),
+            _readout(sweep, summary, found),
             _pictures(brain, found, clean),
         )
         for found in [clean, *own]
@@ -37,7 +38,7 @@ def make_slider(sweep: Sweep, brain: Brain, slices: list[Slice]) -> Slider | Non
     whose = wording.for_class(findings.outputs[clean.output])
     caption = (
         f"The slice through the clean map’s peak{whose}, in the "
-        "first draw. Greys and colours keep the clean data’s scales."
+        "first draw. Its Dice is over all slices. Greys and colours keep the clean data’s scales."
     )
     return Slider(sweep.name, caption, frames, width / height, brain.sides(axis))
 
@@ -46,17 +47,16 @@ def _label(sweep: Sweep, found: Slice) -> str:
     return "Clean" if found.level is None else wording.capital(sweep.at(found.level))
 
 
-def _readout(metric: str, summary: list[SummaryRow], found: Slice) -> str:
-    rows = [row for row in summary if row.scenario == found.scenario]
-    if found.level is None:
-        return _means(rows, [metric])
-    means = _means([row for row in rows if is_level(found.level, row.level)], [metric, DICE])
-    return f"{means} (all draws)" if means else ""
-
-
-def _means(rows: list[SummaryRow], metrics: list[str]) -> str:
-    known = {row.metric: row.mean for row in rows if not np.isnan(row.mean)}
-    parts = (f"{wording.metric(m)} {wording.score(known[m])}" for m in metrics if m in known)
+def _readout(sweep: Sweep, summary: list[SummaryRow], found: Slice) -> str:
+    """The score is the curve's. The Dice is of the one map and draw that the picture cuts."""
+    is_clean, parts = found.level is None, []
+    for row in summary:
+        is_here = found.level is None or is_level(found.level, row.level)
+        if row.scenario == found.scenario and is_here and not np.isnan(row.mean):
+            draws = f" (mean of {sweep.draws} draws)" if sweep.draws > 1 and not is_clean else ""
+            parts.append(f"{wording.metric(row.metric)} {wording.score(row.mean)}{draws}")
+    if not is_clean and not np.isnan(found.dice):
+        parts.append(f"this map’s Dice with the clean regions {wording.score(found.dice)}")
     return wording.capital("; ".join(parts))
 
 

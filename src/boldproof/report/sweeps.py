@@ -33,7 +33,7 @@ class Sweep:
     title: str
     summary: list[SummaryRow]
     breakpoints: list[BreakpointRow]
-    """Of the leading model."""
+    """Of every model and subject."""
 
     @property
     def name(self) -> str:
@@ -48,17 +48,35 @@ class Sweep:
         """The map comes from the training data, which an error in the test data leaves alone."""
         return self.scenario.applies_to != "test"
 
+    @property
+    def is_absolute(self) -> bool:
+        """Whether a level is the data's quality, as tSNR is, and not an amount added to it."""
+        return bool(self.scenario.measure) and self.scenario.neutral is None
+
     def curve(self, metric: str = "", model: str = "") -> list[SummaryRow]:
         """One row for each level that has the metric, the mildest first."""
         wanted = metric or self.findings.metric, model or self.findings.model
         return [r for r in self.summary if (r.metric, r.model) == wanted and not np.isnan(r.mean)]
 
-    def point(self, metric: str = "") -> BreakpointRow | None:
-        metric = metric or self.findings.metric
-        return next((row for row in self.breakpoints if row.metric == metric), None)
+    def point(self, metric: str = "", model: str = "") -> BreakpointRow | None:
+        findings = self.findings
+        wanted = findings.subject, metric or findings.metric, model or findings.model
+        return next((r for r in self.breakpoints if (r.subject, r.metric, r.model) == wanted), None)
 
-    def status(self, metric: str = "") -> Status:
-        return Status.UNSCORED if (point := self.point(metric)) is None else Status(point.status)
+    def status(self, metric: str = "", model: str = "") -> Status:
+        point = self.point(metric, model)
+        return Status.UNSCORED if point is None else Status(point.status)
+
+    def subjects_broken(self, metric: str = "", model: str = "") -> tuple[int, int]:
+        """In how many of a group's subjects it broke, and how many had something to lose."""
+        findings = self.findings
+        members = set(findings.members) - set(findings.left_out)
+        wanted = metric or findings.metric, model or findings.model
+        own = [
+            r for r in self.breakpoints if r.subject in members and (r.metric, r.model) == wanted
+        ]
+        broken = sum(row.status in BROKEN for row in own)
+        return broken, broken + sum(row.status == Status.NEVER for row in own)
 
     @cached_property
     def levels(self) -> Floats:
@@ -70,8 +88,7 @@ class Sweep:
         """Those that could not be scored, except any that the clean data was already past."""
         levels = self.scenario.levels
         is_scored = [is_level(level, self.levels).any() for level in levels]
-        is_absolute = self.scenario.measure and self.scenario.neutral is None
-        first = int(np.argmax(is_scored)) if is_absolute else 0
+        first = int(np.argmax(is_scored)) if self.is_absolute else 0
         return [levels[k] for k in range(first, len(levels)) if not is_scored[k]]
 
     @cached_property
@@ -80,7 +97,7 @@ class Sweep:
 
     @property
     def own_level(self) -> float:
-        return self.breakpoints[0].own_level
+        return np.nan if (point := self.point()) is None else point.own_level
 
     @cached_property
     def start(self) -> float:
@@ -124,7 +141,8 @@ class Sweep:
         if self.scenario.measure is None or np.isnan(self.own_level):
             return ""
         name, unit = MEASURES[self.scenario.measure]
-        return f"{name} is {wording.number(self.own_level)}{unit}"
+        added = "" if self.is_absolute else ", to which the error’s is added"
+        return f"{name} is {wording.number(self.own_level)}{unit}{added}"
 
 
 def doubt_of(point: BreakpointRow) -> str:
@@ -139,9 +157,9 @@ def find_sweeps(findings: Findings) -> list[Sweep]:
     """Every scenario, the one that breaks the score soonest first."""
     scenarios, sweeps = findings.analysis.scenarios, []
     for scenario, title in zip(scenarios, _titles(scenarios), strict=True):
-        own = {"subject": findings.subject, "scenario": scenario.name}
-        points = findings.rows(BreakpointRow, **own, model=findings.model)
-        sweeps.append(Sweep(findings, scenario, title, findings.rows(SummaryRow, **own), points))
+        summary = findings.rows(SummaryRow, subject=findings.subject, scenario=scenario.name)
+        points = findings.rows(BreakpointRow, scenario=scenario.name)
+        sweeps.append(Sweep(findings, scenario, title, summary, points))
     sign = 1 if findings.score().greater_is_better else -1
 
     def nearness(sweep: Sweep) -> tuple[float, float, float]:

@@ -124,6 +124,14 @@ def short(name: str) -> str:
     return name if len(name) <= LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}"
 
 
+def run_labels(names: Iterable[str]) -> dict[str, str]:
+    """What tells each run from the others: `10` for `sub-01_task-faces_run-10`."""
+    parts = {name: name.split("_") for name in names}
+    shared = set.intersection(*map(set, parts.values()))
+    own = {name: [p for p in parts[name] if p not in shared] or parts[name][-1:] for name in parts}
+    return {name: " ".join(kept).removeprefix("run-") for name, kept in own.items()}
+
+
 def name_and_unit(label: str) -> tuple[str, str]:
     """`Drift (%)` is `drift` and `%`; the unit is ready to follow a number."""
     match = re.fullmatch(r"(.+) \((.+)\)", label)

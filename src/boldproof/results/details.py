@@ -141,6 +141,8 @@ class Slice:
     pattern: Floats
     labels: Ints | None
     image: Floats | None
+    dice: float = np.nan
+    """Of this output's whole map with the clean one. Format 1 has none."""
 
 
 class Details(Saved):

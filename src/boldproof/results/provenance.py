@@ -91,6 +91,17 @@ class Null(Record):
     distinct: int = 1
 
 
+class Fold(Record):
+    """What one fold held out."""
+
+    repeat: int
+    index: int
+    """These two count from 0, and the tables' `repeat` and `fold` from 1."""
+    runs: list[str]
+    stretch: list[float] = []
+    """Of a single run: its start and end, as shares of the run's blocks."""
+
+
 class Decoder(Record):
     """The data that each model is fitted to: a subject's, or all subjects'."""
 
@@ -104,6 +115,8 @@ class Decoder(Record):
     """Whether a group of subjects that were decoded one by one includes it."""
     cohort: str | None = None
     """Subjects of one cohort saw one order of trials, and share their relabellings."""
+    folds: list[Fold] = []
+    """Empty in format 1."""
 
 
 class Model(Record):

@@ -6,7 +6,7 @@ from boldproof import store
 from boldproof.files import atomic
 from boldproof.ledger import noted_versions, publishing, write_json
 from boldproof.reads import files_read
-from boldproof.results.provenance import Null, Provenance
+from boldproof.results.provenance import Fold, Null, Provenance
 from boldproof.results.tables import COLUMNS, write_table
 from boldproof.stages.prepare import Surveyed
 from boldproof.stages.split import Splits
@@ -75,7 +75,9 @@ class Publish(Stage[Published]):
         provenance.versions = noted_versions(self.folder)
         for analysis in provenance.analyses:
             for decoder in analysis.decoders:
-                decoder.null = Null.model_validate(self.splits[analysis.name][decoder.name].null)
+                splits = self.splits[analysis.name][decoder.name]
+                decoder.null = Null.model_validate(splits.null)
+                decoder.folds = [Fold.model_validate(plan) for plan in splits.folds]
             for subject, survey in self.surveys[analysis.name].items():
                 provenance.sha256 |= zip(self.files[subject], survey.checksums, strict=True)
         provenance.sha256 |= files_read(self.folder, self.code_stamps)

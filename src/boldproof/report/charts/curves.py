@@ -98,8 +98,11 @@ def _severity_axis(ax: Axes, sweep: Sweep) -> None:
             ticks[place] = wording.number(level)
     ax.set_xticks(list(ticks), list(ticks.values()))
     ax.set_xlabel(sweep.scenario.label)
-    if sweep.own_in_words:
-        place = float(_places(sweep, sweep.own_level))
+    # Where a level is an amount added, the study lies where nothing is.
+    if sweep.own_in_words and np.isfinite(
+        own := sweep.own_level if sweep.is_absolute else sweep.start
+    ):
+        place = float(_places(sweep, own))
         ax.axvline(place, color=colours.INK, lw=0.6, zorder=1)
         where: colours.Style = {
             "xycoords": ("data", "axes fraction"),

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from boldproof.report import colours
+from boldproof.report import colours, wording
 from boldproof.report.charts.drawing import legend, name_ticks
 from boldproof.report.findings import Findings
 from boldproof.results.details import Traces
@@ -16,7 +16,8 @@ def by_run(ax: Axes, findings: Findings, measure: str, label: str) -> None:
     """One point a run: along the runs for one subject, else subject by subject."""
     values = [[getattr(run, measure) for run in data.measures] for data in findings.data.values()]
     if len(values) == 1:
-        places, names = np.arange(len(values[0])), [str(k + 1) for k in range(len(values[0]))]
+        (quality,) = findings.quality.values()
+        places, names = np.arange(len(values[0])), list(wording.run_labels(quality.runs).values())
     else:
         places, names = np.repeat(range(len(values)), list(map(len, values))), list(findings.data)
     points = np.concatenate(values)

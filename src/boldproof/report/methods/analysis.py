@@ -99,7 +99,7 @@ def tests(findings: Findings) -> Iterator[str]:
             "To test the score, the whole cross-validation, tuning included, was repeated on "
             f"relabelled data (Valente et al., 2021): {times}."
         )
-        yield from dict.fromkeys(null.description for null in nulls if null.scheme)
+        yield from _relabellings(findings)
         yield (
             "The p-value is (1 + b) / (1 + B), where b of B null scores were at least as good as "
             "the real one (Phipson and Smyth, 2010). P-values were not corrected for the number "
@@ -114,6 +114,17 @@ def tests(findings: Findings) -> Iterator[str]:
     if np.isfinite(findings.score().ci_low):
         method = findings.method
         yield findings.fill_in(method.group_interval if findings.members else method.interval)
+
+
+def _relabellings(findings: Findings) -> Iterator[str]:
+    """Where subjects' designs called for different kinds, it says who had which."""
+    subjects: dict[str, list[str]] = {}
+    for decoder in findings.decoders:
+        if decoder.null.scheme:
+            subjects.setdefault(decoder.null.description, []).append(decoder.name)
+    for text, names in subjects.items():
+        who = f"{count(len(names), 'subject')} ({listing(names, MOST_IN_METHODS)})"
+        yield f"In {who}, {wording.lower(text)}" if len(subjects) > 1 else text
 
 
 def _group(findings: Findings) -> Iterator[str]:

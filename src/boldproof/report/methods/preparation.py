@@ -52,7 +52,7 @@ def _from_subjects(findings: Findings) -> str:
 
 
 def _runs(findings: Findings) -> str:
-    kind = "simulated fMRI run" if findings.provenance.dataset == "simulated" else "fMRI run"
+    kind = "simulated fMRI run" if findings.is_simulated else "fMRI run"
     space = f", in {findings.space} space" if findings.space else ""
     tr = wording.extremes((run.tr for run in findings.runs), lambda tr: wording.number(tr, 4))
     return (

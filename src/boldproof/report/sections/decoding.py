@@ -16,6 +16,7 @@ from boldproof.results.tables import ScoreRow, SummaryRow
 
 TITLE, PLACE = "Decoding", 10
 MOST_WARNINGS = 20
+MOST_HELD_OUT = 8
 
 
 def blocks(findings: Findings) -> Iterator[Block]:
@@ -180,14 +181,37 @@ def _every_fold(findings: Findings) -> Folded:
     metric = wording.metric_label(findings.metric)
     wanted = {"subject": findings.subject, "scenario": CLEAN, "metric": findings.metric}
     is_repeated = findings.settings.cv.repeats > 1
-    by_fold: dict[str, dict[str, str]] = {}
+    held_out = _held_out(findings)
+    by_fold: dict[tuple[int | None, int | None], dict[str, str]] = {}
     for row in findings.rows(ScoreRow, **wanted):
-        fold = f"{row.repeat}.{row.fold}" if is_repeated else str(row.fold)
-        by_fold.setdefault(fold, {})[row.model] = wording.score(row.value)
-    # The space keeps the first heading apart from a model that is named Fold.
-    rows = [{"Fold ": fold, **values} for fold, values in by_fold.items()]
+        # The spaces keep these headings apart from a model that has the same name.
+        first = {
+            "Fold ": f"{row.repeat}.{row.fold}" if is_repeated else str(row.fold),
+            "Held out ": held_out.get((row.repeat, row.fold), wording.UNKNOWN),
+        }
+        by_fold.setdefault((row.repeat, row.fold), first)[row.model] = wording.score(row.value)
     caption = f"{metric} on clean data. Folds share training data, so they are not replicates."
-    return Folded("Every fold’s score", [Table("folds", caption, rows)])
+    table = Table("folds", caption, list(by_fold.values()), words=["Held out "])
+    return Folded("Every fold’s score", [table])
+
+
+def _held_out(findings: Findings) -> dict[tuple[int | None, int | None], str]:
+    """The runs of each fold, or their subjects, by the tables' repeat and fold."""
+    (decoder,) = findings.decoders
+    if not (folds := [fold for fold in decoder.folds if fold.runs and not fold.stretch]):
+        return {}
+    if len(decoder.subjects) > 1 and findings.runs:
+        noun, labels = "subject ", {run.name: run.subject for run in findings.runs}
+    else:
+        names = [name for fold in folds for name in fold.runs]
+        labels = wording.run_labels(names)
+        noun = "run " if all(f"run-{labels[name]}" in name for name in names) else ""
+    return {
+        (fold.repeat + 1, fold.index + 1): listing(
+            dict.fromkeys(noun + labels[name] for name in fold.runs), MOST_HELD_OUT
+        )
+        for fold in folds
+    }
 
 
 def _training(findings: Findings, model: str) -> Iterator[Chart]:

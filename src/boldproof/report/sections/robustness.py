@@ -57,7 +57,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
 def _overview(sweeps: list[Sweep]) -> Chart:
     return Chart(
         "robustness",
-        "Every error, the soonest to break the score first.",
+        f"Every error, the soonest to break the score of {quoted(sweeps[0].findings.model)} first.",
         "The order depends on the levels tried, since errors have no common unit. Bars are 95% "
         "intervals over draws, and open where they reach an end. The table says why a track has "
         "no mark.",
@@ -72,27 +72,45 @@ def _breaking_points(findings: Findings, sweeps: list[Sweep]) -> Table:
     rows = [
         {
             "Error": capital(sweep.title),
+            "Model": model if len(findings.models) > 1 else UNKNOWN,
             "Level": sweep.scenario.label,
-            "This study": wording.number(sweep.own_level) if sweep.own_in_words else UNKNOWN,
-            "The score breaks at": _breaks_at(sweep, findings.metric),
-            "The map breaks at": _breaks_at(sweep, DICE),
+            "This study": _own_level(sweep),
+            "The score breaks at": _breaks_at(sweep, findings.metric, model),
+            "The map breaks at": _breaks_at(sweep, DICE, model),
+            "Subjects’ scores broken": _share(*sweep.subjects_broken(findings.metric, model)),
+            "Subjects’ maps broken": _share(*sweep.subjects_broken(DICE, model)),
         }
         for sweep in sweeps
+        for model in findings.models
     ]
-    caption = f"Breaking points of {quoted(findings.model)}, interpolated between the levels tried."
+    whose = " of the group’s mean score and map" if findings.members else ""
+    caption = f"Breaking points{whose}, interpolated between the levels tried."
     if any(sweep.draws > 1 for sweep in sweeps):
         caption += " The 95% intervals in brackets are over draws of the error, for this dataset."
-    return Table("breakpoints", caption, rows, words=["Level"])
+    if findings.members:
+        caption += " Subjects are counted among those who had a margin, or regions, to lose."
+    return Table("breakpoints", caption, rows, words=["Model", "Level"])
 
 
-def _breaks_at(sweep: Sweep, metric: str) -> str:
-    point, status = sweep.point(metric), sweep.status(metric)
+def _own_level(sweep: Sweep) -> str:
+    if not sweep.own_in_words:
+        return UNKNOWN
+    own = wording.number(sweep.own_level)
+    return own if sweep.is_absolute else f"none added to its {own}"
+
+
+def _share(n: int, of: int) -> str:
+    return f"{n} of {of}" if of else UNKNOWN
+
+
+def _breaks_at(sweep: Sweep, metric: str, model: str) -> str:
+    point, status = sweep.point(metric, model), sweep.status(metric, model)
     if metric == DICE and point is not None and not sweep.reaches_map:
         return "not exposed"
     if point is None or status in UNBROKEN:
         return UNBROKEN[status]
     if status == Status.ALREADY:
-        return f"{wording.number(sweep.levels[0])} or milder"
+        return f"{wording.number(sweep.curve(metric, model)[0].level)} or milder"
     level, doubt = wording.number(point.level), doubt_of(point)
     return f"{level} ({doubt})" if doubt else level
 

@@ -8,10 +8,11 @@ from boldproof.report.blocks import Answer
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_sweeps, hardest_on_map
 from boldproof.report.verdicts.decoding import is_tested
-from boldproof.report.wording import capital, count, listing, sentences
+from boldproof.report.wording import capital, count, listing, quoted, sentences
 
 QUESTION = "What breaks it first?"
-SCORE_BREAKS = "the score lost half its margin over chance"
+LOSES = "lost half its margin over chance"
+MOST_ERRORS = 6
 
 
 def what_breaks_it(findings: Findings) -> Answer:
@@ -21,7 +22,14 @@ def what_breaks_it(findings: Findings) -> Answer:
     cautions = list(_cautions(findings, sweeps))
     if all(sweep.status() == Status.UNSCORED for sweep in sweeps):
         return Answer(QUESTION, "Not tested.", "No level of any error could be scored.", cautions)
-    text = sentences(_score(sweeps), _map(sweeps), _own_levels(sweeps), _tally(sweeps))
+    text = sentences(
+        _score(sweeps),
+        _tally(sweeps),
+        _map(findings, sweeps),
+        _subjects(sweeps),
+        _other_models(findings, sweeps),
+        _own_levels(sweeps),
+    )
     return Answer(QUESTION, _verdict(sweeps), text, cautions)
 
 
@@ -33,48 +41,89 @@ def _verdict(sweeps: list[Sweep]) -> str:
     if (worst := hardest_on_map(sweeps)).status(DICE) in BROKEN:
         but = ", but not the score" if Status.NEVER in statuses else ""
         return f"{capital(worst.title)} breaks the map{but}."
+    for metric, what in ((DICE, "maps"), ("", "scores")):
+        worst = max(sweeps, key=lambda sweep: sweep.subjects_broken(metric))
+        if worst.subjects_broken(metric)[0]:
+            return f"{capital(worst.title)} breaks single subjects’ {what}."
     return "There is nothing to break." if Status.NOTHING in statuses else "Nothing that was tried."
 
 
 def _score(sweeps: list[Sweep]) -> str:
+    score = "the group’s mean score" if sweeps[0].findings.members else "the score"
     if (first := sweeps[0]).status() in BROKEN:
-        return f"With {first.title}, {SCORE_BREAKS} {first.where_broken()}."
+        return f"With {first.title}, {score} {LOSES} {first.where_broken()}."
     if any(sweep.status() == Status.NOTHING for sweep in sweeps):
         return "The clean score was not shown to beat chance, so it has no margin to lose."
     held = [sweep for sweep in sweeps if sweep.status() == Status.NEVER]
-    under = f"at every scored level of {len(held)} errors"
+    under = f"at every scored level of {_titles(held)}"
     if len(held) == 1:
         under = f"with {held[0].title}, as far as {held[0].at(held[0].levels[-1])}"
-    return f"The score kept more than half its margin over chance {under}."
+    return f"{capital(score)} kept more than half its margin over chance {under}."
 
 
-def _map(sweeps: list[Sweep]) -> str:
-    threshold = sweeps[0].findings.method.dice_threshold
-    if (worst := hardest_on_map(sweeps)).status(DICE) in BROKEN:
-        where = worst.where_broken(DICE)
-        breaks = f"the regions’ Dice overlap with the clean ones fell to {threshold} {where}."
-        is_named = worst is sweeps[0] and worst.status() in BROKEN
-        return capital(breaks) if is_named else f"With {worst.title}, {breaks}"
-    if held := [s for s in sweeps if s.reaches_map and s.status(DICE) == Status.NEVER]:
+def _tally(sweeps: list[Sweep]) -> str:
+    """What the other errors did to a score that the first one broke."""
+    if len(sweeps) == 1 or sweeps[0].status() not in BROKEN:
+        return ""
+    broken = [sweep for sweep in sweeps[1:] if sweep.status() in BROKEN]
+    held = [sweep for sweep in sweeps if sweep.status() == Status.NEVER]
+    ranking = "errors have no common unit, so “first” means earliest in its own range of levels"
+    return sentences(
+        f"It also broke with {_titles(broken)}; {ranking}." if broken else "",
+        f"It held with {_titles(held)}." if held else "",
+    )
+
+
+def _map(findings: Findings, sweeps: list[Sweep]) -> str:
+    regions = "the group’s regions" if findings.members else "the regions"
+    threshold = findings.method.dice_threshold
+    exposed = sorted((s for s in sweeps if s.reaches_map), key=lambda sweep: sweep.reach(DICE))
+    broken = [sweep for sweep in exposed if sweep.status(DICE) in BROKEN]
+    held = [sweep for sweep in exposed if sweep.status(DICE) == Status.NEVER]
+    if broken:
+        return sentences(
+            f"With {broken[0].title}, {regions}’ Dice overlap with the clean ones fell to "
+            f"{threshold} {broken[0].where_broken(DICE)}.",
+            f"They also broke with {_titles(broken[1:])}." if broken[1:] else "",
+            f"They held with {_titles(held)}." if held else "",
+        )
+    if held:
         return (
-            f"With {listing(sweep.title for sweep in held)}, the regions kept a Dice overlap "
-            f"above {threshold} with the clean ones at every scored level."
+            f"With {_titles(held)}, {regions} kept a Dice overlap above {threshold} with the "
+            "clean ones at every scored level."
         )
     return ""
 
 
+def _subjects(sweeps: list[Sweep]) -> str:
+    """A group's mean and map can hold where every subject's own has broken."""
+    found = []
+    for metric, what in (("", "score"), (DICE, "map")):
+        tallies = ((*sweep.subjects_broken(metric), sweep.title) for sweep in sweeps)
+        parts = [f"{n} of {of} with {title}" for n, of, title in sorted(tallies, reverse=True) if n]
+        if parts:
+            found.append(f"Subjects’ own {what}s broke in {listing(parts)}.")
+    return sentences(*found)
+
+
+def _other_models(findings: Findings, sweeps: list[Sweep]) -> str:
+    if len(findings.models) == 1:
+        return ""
+    others = (
+        f"{quoted(model)} with {_titles(broken) or 'none of the errors'}"
+        for model in findings.models[1:]
+        for broken in [[sweep for sweep in sweeps if sweep.status(model=model) in BROKEN]]
+    )
+    return f"That is for {quoted(findings.model)}. The score broke for {'; for '.join(others)}."
+
+
 def _own_levels(sweeps: list[Sweep]) -> str:
     own = dict.fromkeys(sweep.own_in_words for sweep in sweeps if sweep.own_in_words)
-    return f"This study’s own {' and its '.join(own)}." if own else ""
+    return f"This study’s own {'. Its '.join(own)}." if own else ""
 
 
-def _tally(sweeps: list[Sweep]) -> str:
-    broken = sum(sweep.status() in BROKEN for sweep in sweeps)
-    if not broken or len(sweeps) == 1:
-        return ""
-    tally = f"{broken} of the {len(sweeps)} errors tried broke the score"
-    ranking = "errors have no common unit, so “first” means earliest in its own range of levels"
-    return f"{tally}; {ranking}." if broken > 1 else f"{tally}."
+def _titles(sweeps: list[Sweep]) -> str:
+    return listing((sweep.title for sweep in sweeps), MOST_ERRORS)
 
 
 def _cautions(findings: Findings, sweeps: list[Sweep]) -> Iterator[str]:

@@ -208,6 +208,8 @@ def _fits(findings: Findings) -> Iterator[str]:
 
 
 def _data(findings: Findings) -> Iterator[str]:
+    if findings.is_simulated:
+        yield "The data is simulated, so nothing here is a finding about a real brain."
     if dropped := [name for name, _ in findings.analysis.dropped]:
         yield f"Left out of the analysis: {listing(dropped, 3)}. The reasons are under Data."
     shifts = {

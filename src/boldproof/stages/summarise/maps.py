@@ -144,6 +144,9 @@ def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> Slice:
     def cut(values: AnyArray) -> AnyArray:
         return space.unmask(values[output]).take(index, axis)
 
+    overlap = np.nan
+    if maps.labels is not None and clean.labels is not None:
+        overlap = dice(maps.labels[output], clean.labels[output])
     return Slice(
         **outcome.condition.entities,
         output=int(output),
@@ -152,4 +155,5 @@ def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> Slice:
         pattern=cut(maps.maps["pattern"]),
         labels=None if maps.labels is None else cut(maps.labels),
         image=None if image is None else np.moveaxis(image, axis, 0)[index],
+        dice=overlap,
     )
