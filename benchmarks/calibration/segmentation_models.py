@@ -16,8 +16,9 @@ MODELS = {
     # So heavy that the decoder's output follows the shared noise.
     "heavy": {"kind": "elasticnet", "lambda_max": 100, "n_lambdas": 1},
     "sparse": {"kind": "elasticnet", "l1_ratio": 0.5},
-    "mlp": {"kind": "mlp"},
-    "cnn": {"kind": "cnn"},
+    # Fewer epochs than usual, to save time.
+    "mlp": {"kind": "mlp", "max_epochs": 8},
+    "cnn": {"kind": "cnn", "max_epochs": 8},
     "svc": {"kind": "benchmarks.calibration.segmentation_models:tuned_svc"},
 }
 

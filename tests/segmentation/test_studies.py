@@ -18,7 +18,10 @@ def test_regions_follow_the_training_side_of_an_error(run_study):
 
 
 def test_a_model_that_ignores_the_voxels_has_no_regions(run_study):
-    models = [{"name": "enet"}, {"name": "dummy", "kind": "sklearn.dummy.DummyClassifier"}]
+    models = [
+        {"name": "enet", "l1_ratio": 0.5},
+        {"name": "dummy", "kind": "sklearn.dummy.DummyClassifier"},
+    ]
     folder = run_study(dataset=SMALL, models=models, scenarios=[], inference=UNPERMUTED)
     results = open_results(folder)
     assert set(results.clusters.model) == {"enet"}

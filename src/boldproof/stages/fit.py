@@ -173,7 +173,8 @@ class Fitter:
             maps = {"pattern": fit.pattern, **fit.maps}
             keras = _keras_file(fit.model) if self.fitting.save else None
             fitted.held_out.append(_held_out(plan, fit, truth, self.testing.units[test]))
-            fitted.details.append(FoldDetails(self.testing.times[test], fit.diagnostics, keras))
+            diagnostics = {name: np.asarray(value) for name, value in fit.diagnostics.items()}
+            fitted.details.append(FoldDetails(self.testing.times[test], diagnostics, keras))
             fitted.maps.append({name: sign * values for name, values in maps.items()})
             fitted.warnings.extend(fit.warnings)
         return fitted
