@@ -73,6 +73,10 @@ class Results:
         """The results of one analysis, ROI and lag, by default the first of each."""
         return View(self, analysis, roi, lag)
 
+    def rows(self, kind: type[R], **wanted: object) -> list[R]:
+        """The rows of a table in which each of the columns in `wanted` has that value."""
+        return _as_rows(kind, _select(self.tables[kind.table], wanted))
+
     def map(self, kind: str = "pattern", **which: Any) -> "nib.Nifti1Image | pd.Series":
         """A map as an image or, if the features lie on no grid, as one value per feature.
 
@@ -162,13 +166,7 @@ class View:
         if kind.table not in self._tables:
             whole = self.results.tables[kind.table]
             self._tables[kind.table] = _select(whole, self.selection.columns)
-        table = _select(self._tables[kind.table], wanted)
-        columns = [
-            table[name].to_numpy(object, na_value=float("nan") if of is float else None)
-            for name, of in kind.columns().items()
-        ]
-        names = [field.name for field in fields(kind)]
-        return [kind(**dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)]
+        return _as_rows(kind, _select(self._tables[kind.table], wanted))
 
     def details(self, subject: str = "", model: str = "") -> Details:
         path = self.selection.details_file(subject or self.subject, model or self.model)
@@ -196,6 +194,15 @@ def _select(table: pd.DataFrame, wanted: dict[str, Any]) -> pd.DataFrame:
         column = table[name.removesuffix("_")]
         table = table[column.isna() if value is None else column == value]
     return table
+
+
+def _as_rows(kind: type[R], table: pd.DataFrame) -> list[R]:
+    columns = [
+        table[name].to_numpy(object, na_value=float("nan") if of is float else None)
+        for name, of in kind.columns().items()
+    ]
+    names = [field.name for field in fields(kind)]
+    return [kind(**dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)]
 
 
 def open_results(folder: str | Path) -> Results:
