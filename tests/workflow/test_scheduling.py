@@ -2,11 +2,13 @@
 
 import math
 import re
+import sys
 from graphlib import TopologicalSorter
 from importlib.util import find_spec
 
 import pytest
 
+from boldproof import open_results
 from boldproof.errors import InputError
 from boldproof.planning import graph
 from boldproof.planning.graph import refuse_oversize
@@ -71,13 +73,32 @@ def test_a_study_past_the_limits_is_refused(project):
     assert not project.out.exists()
 
 
-def test_a_coarser_grid_lowers_the_estimate(project, scans):
+def test_the_features_of_a_coarser_grid_are_counted(project, scans):
     project.settings |= {"dataset": {"path": str(scans), "subject": "01"}, "scenarios": []}
-    resolved = project.plan().resolved
-    sides = [abs(resolved.runs[0].affine[k][k]) for k in range(3)]
     project.settings["preprocess"] = {"voxel_size": 20}
-    expected = resolved.n_features * math.prod(sides) / 20**3
-    assert project.plan().resolved.n_features == pytest.approx(expected, abs=1)
+    counted = project.plan().resolved.n_features
+    assert counted == open_results(project.run_here()).map("mask").get_fdata().sum()
+
+
+PARENT = """
+import psutil
+from sklearn.dummy import DummyClassifier
+
+class Telling(DummyClassifier):
+    def fit(self, X, y):
+        print("started as", *psutil.Process().cmdline())
+        return super().fit(X, y)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are jobs forked")
+@pytest.mark.parametrize("threads", [1, 2])
+def test_local_jobs_of_one_thread_are_forks(project, threads):
+    (project.path / "own.py").write_text(PARENT)
+    project.settings["models"] = [{"kind": "own.Telling", "permutations": 0}]
+    project.snakemake("--cores", 2, "--until", "fit", "--set-threads", f"fit={threads}")
+    (log,) = project.out.glob("logs/fit/*")
+    assert ("boldproof.jobs.forking" if threads == 1 else "run_job.py") in log.read_text()
 
 
 def test_the_predicted_disk_is_near_what_a_study_takes(project, scans):

@@ -12,9 +12,8 @@ from typing import NoReturn
 PARENT_VARIABLE = "BOLDPROOF_PARENT"
 
 
-def exit_with_parent() -> None:
+def exit_with_parent(parent: int) -> None:
     """End as soon as the process that started this one has, so that a killed run stops whole."""
-    parent = int(os.environ.pop(PARENT_VARIABLE, os.getppid()))
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -1,15 +1,11 @@
 """Running a job: a batch of steps in one process, of which the finished ones are skipped."""
 
-import gc
 import gzip
 import json
 import os
 import pkgutil
 import platform
 import sys
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -140,17 +136,3 @@ def write_map(folder: Path, file_name: str, listings: list[Path]) -> None:
         raise InputError(f"The study has no {name}. {suggest(name, files)}")
     with publishing(folder, "map"), atomic(folder / name) as partial:
         files[name].tofile(partial)
-
-
-@contextmanager
-def reporting_failure() -> Iterator[None]:
-    """Around all that a job's process does."""
-    try:
-        yield
-    except InputError as error:
-        sys.exit(f"{FAILED}{error}")
-    except Exception as error:
-        traceback.print_exc()
-        sys.exit(f"{FAILED}{type(error).__name__}: {error}")
-    # Else Python's last collection, through every library's objects, takes a fifth of a small job.
-    gc.freeze()

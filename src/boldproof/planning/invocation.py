@@ -55,6 +55,12 @@ class Invocation:
         return not self.only_describes and not self.workflow.dryrun
 
     @property
+    def runs_jobs_here(self) -> bool:
+        """On this machine, and with this Python."""
+        deploys = self.workflow.deployment_settings.deployment_method
+        return self.executes and bool(self.workflow.local_exec) and not deploys
+
+    @property
     def flags(self) -> Any:
         return self.workflow.dag_settings
 

@@ -1,5 +1,6 @@
 """What the Snakefile's rules ask of a study."""
 
+import atexit
 import gc
 import inspect
 import math
@@ -9,14 +10,15 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient
 
 from boldproof.errors import InputError
-from boldproof.jobs.process import exit_with_parent, find_caches_a_home
+from boldproof.jobs import forking
+from boldproof.jobs.process import PARENT_VARIABLE, exit_with_parent, find_caches_a_home
 from boldproof.names import digest
 from boldproof.planning.cache.code import PACKAGE
 from boldproof.planning.guard import absolute
@@ -30,6 +32,7 @@ PUBLISHED = "work/publish/results.json"
 
 Wildcards = Mapping[str, str]
 _until_exit = ExitStack()
+atexit.register(_until_exit.close)
 _studies: dict[str, "Rules"] = {}
 
 
@@ -62,7 +65,7 @@ class Rules:
         if snakemake.is_job:
             find_caches_a_home(self._results)  # for the Snakemake that SLURM's plugin starts
         elif handed:
-            exit_with_parent()
+            exit_with_parent(int(os.environ.pop(PARENT_VARIABLE)))
         self.folder = _plain_name(self._results)
 
     def _adopt(self, path: Path) -> None:
@@ -78,6 +81,7 @@ class Rules:
             apply_flags(plan, self._snakemake.flags, self._snakemake.uses_conda)
             if executes:
                 _until_exit.enter_context(plan.started())
+                find_caches_a_home(plan.folder)
             schedule = Schedule.of(plan, write_jobs=executes)
         except (InputError, OSError) as error:
             print(error, file=sys.stderr, flush=True)
@@ -113,6 +117,8 @@ class Rules:
             upstream = [f"{self.folder}/{name}" for name in job.upstream]
             return upstream if job.is_due else [*map(ancient, upstream)]
         if job.is_due:
+            if self._snakemake.runs_jobs_here:
+                _start_forks()
             is_inside = path.is_relative_to(self._results)
             plain = f"{self.folder}/{path.relative_to(self._results)}" if is_inside else str(path)
             return [*(f"{self.folder}/{name}" for name in job.inputs), plain]
@@ -164,6 +170,11 @@ class Rules:
         return _signed(
             lambda wildcards: describe(self._schedule[0].jobs.get(_listing(rule, wildcards), _NONE))
         )
+
+
+@cache
+def _start_forks() -> None:
+    _until_exit.enter_context(forking.serving())
 
 
 _NONE = Entry(0, False, [], [], seconds=0, memory=1e9, needs_tensorflow=False)
