@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 
 from boldproof.decoding import ElasticNetClassifier, ElasticNetRegressor
 from boldproof.decoding.fold import Fold
-from boldproof.decoding.linear.ridge import focal
+from boldproof.decoding.linear.ridge import focal, peaks
 from boldproof.decoding.linear.ridge.views import Filters, FoldView, View
 from boldproof.decoding.models import Model
 from boldproof.decoding.splits import split_samples
@@ -150,10 +150,12 @@ def test_a_peak_is_the_feature_that_correlates_most_in_training(simulate, block)
     Y = rng.integers(2, size=(120 // block, 600, 1)).repeat(block, axis=0).astype(np.float32)
     train, rest = np.arange(25, 120), np.arange(25)
     part = FoldView(View((X - X.mean(axis=0)).T), train, rest, rest)
-    [(peaks, _)] = focal.find_peaks([part], Y, [Y[train].mean(axis=0)])
+    [(found, _)] = peaks.find_peaks([part], Y, [Y[train].mean(axis=0)])
     varies = Y[train, :, 0].std(axis=0) > 0
     r = np.corrcoef(X[train].T, Y[train, :, 0].T[varies])[700:, :700]
-    np.testing.assert_array_equal(peaks[varies], np.abs(r).argmax(axis=1))
+    np.testing.assert_array_equal(found[varies], np.abs(r).argmax(axis=1))
+    for y in (Y[:, :3, 0], Y[:, :3, 0] * np.isin(np.arange(120), train)[:, None]):
+        np.testing.assert_allclose(peaks.Sums(X.T, Y).of(y), X.T @ y, atol=1e-4)
 
 
 def test_filters_keep_within_the_mask():

@@ -15,9 +15,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
-from boldproof.decoding.linear.components import principal_components
-from boldproof.decoding.linear.design import Design
-from boldproof.decoding.linear.ridge.views import FoldView, View
+from boldproof.decoding.linear.design import Spectrum
+from boldproof.decoding.linear.ridge.views import FoldView, View, columns
 from boldproof.decoding.splits import Split
 from boldproof.types import Floats, Ints
 
@@ -135,23 +134,30 @@ def _invert(matrix: Floats) -> Floats:
 
 
 def _primal(problem: Problem, Y: Floats, n_outputs: int) -> Callable[[float], Candidate]:
-    """For a view that holds only training samples."""
-    part, design = problem.part, problem.part.view.design
-    inner = [_spectral_fit(design, Y, *split) for split in problem.splits]
-    values, vectors = design.spectrum.values, design.spectrum.vectors
-    pull = vectors.T @ (part.view.Z @ (Y - Y.mean(axis=0)))
+    """For a view that holds only training samples. A split's sums are the total less the rest's."""
+    part, Z = problem.part, problem.part.view.Z
+    scatter, Y = len(Y) * part.view.design.gram, Y - Y.mean(axis=0)
+    sums, inner = Z @ Y, []
+    for train, held in problem.splits:
+        gone = np.setdiff1d(part.train, train, assume_unique=True)
+        rest = columns(Z, gone)
+        mean = -rest.sum(axis=1) / len(train)
+        spectrum = Spectrum.of(
+            scatter - rest @ rest.T - len(train) * np.outer(mean, mean)
+        ).trimmed()
+        pull = spectrum.vectors.T @ (sums - (rest - mean[:, None]) @ Y[gone])
+        inner.append((spectrum, pull, mean, held))
+    whole = part.view.design.spectrum.trimmed()
+    whole_pull = whole.vectors.T @ sums
+
+    def held_out(penalty: float) -> Iterator[Floats]:
+        for spectrum, pull, mean, held in inner:
+            shrunk = spectrum.vectors / (spectrum.values + penalty)
+            yield np.linalg.multi_dot([columns(Z, held).T - mean, shrunk, pull])
 
     def fit(penalty: float) -> Candidate:
-        coefs = vectors @ (pull / (len(Y) * values + penalty)[:, None])
-        held_out = (split(penalty) for split in inner)
+        coefs = whole.vectors / (len(Y) * whole.values + penalty) @ whole_pull
         test = part.test_features(slice(None)).T @ coefs
-        return Candidate(held_out, test, part.view, coefs[:, :n_outputs].copy())
+        return Candidate(held_out(penalty), test, part.view, coefs[:, :n_outputs].copy())
 
     return fit
-
-
-def _spectral_fit(design: Design, Y: Floats, train: Ints, held: Ints) -> Callable[[float], Floats]:
-    """From a penalty to the split's held-out outputs."""
-    components = principal_components(design, train, held)
-    pull, spread = components.project(Y[train].T), len(train) * components.variances
-    return lambda penalty: components.held_out(pull / (spread + penalty)).T

@@ -8,7 +8,7 @@ import numpy as np
 from boldproof.decoding.fold import Fold, FoldFit, n_outputs
 from boldproof.decoding.linear.model import LinearModel, predictions_from
 from boldproof.decoding.linear.options import ResolvedOptions
-from boldproof.decoding.linear.ridge import focal
+from boldproof.decoding.linear.ridge import focal, peaks
 from boldproof.decoding.linear.ridge.blend import Blend
 from boldproof.decoding.linear.ridge.closed_forms import Problem, solve
 from boldproof.decoding.linear.ridge.views import TALL, Filters, FoldView, View, transposed
@@ -21,6 +21,7 @@ PLAIN = "plain"
 # Penalties as multiples of the features' summed variance, which is about the Gram matrix's mean
 # eigenvalue: the heaviest of the default grid, the one for lack of tuning, and the smooth view's.
 _HEAVIEST, _UNTUNED, _SMOOTH = 100.0, 0.1, (1.0, 0.1)
+# The lighter penalties that tall data may add, as shares of the grid's last.
 _EXTENSION = np.array([1e-1, 1e-2, 1e-3, 1e-4])
 # Held-out samples with this many times the training samples' variance would swamp their digits.
 _SWAMPING = 100
@@ -61,7 +62,8 @@ class Ridge:
     ) -> dict[int, FoldFit]:
         """Those of the folds that can share a factorisation of all of `X`, by their place.
 
-        A fold that must scale or fill in its features has a Gram matrix of its own.
+        A fold that must scale or fill in its features has a Gram matrix of its own. So has one that
+        leaves out most samples, or samples so large that they would round its own away.
         """
         n, options = len(X), self._options
         if options.standardize or n > min(TALL * X.shape[1], options.max_samples or n):
@@ -73,11 +75,9 @@ class Ridge:
             return {}
         sharing = {}
         for place, fold in enumerate(folds):
-            test = (
-                transposed(fold.X_test - origin.astype(sd.dtype))
-                if fold.test is None
-                else fold.test
-            )
+            test: AnyArray | None = fold.test
+            if test is None:
+                test = transposed(fold.X_test - origin.astype(sd.dtype))
             part = FoldView(view, fold.train, np.setdiff1d(np.arange(n), fold.train), test)
             if (
                 2 * len(fold.train) >= n
@@ -99,12 +99,14 @@ class Ridge:
         self, folds: list[_Fold], targets: AnyArray, origin: Floats, factor: Floats
     ) -> list[FoldFit]:
         """The folds share a view, whose features are (X − origin) × factor."""
+        # `views` lists each fold's part of the voxels, then of the smooth and the sharp view.
         voxels = [fold.part for fold in folds]
         views = [voxels]
         for by in (self._filters.smooth, self._filters.sharpen) if self._filters else ():
             view = voxels[0].view.filtered(by)
             views.append([part.filtered(view) for part in voxels])
         step = max(_BATCH // (targets.shape[1] * n_outputs(self._n_classes)), 1)
+        # Taken off a continuous target, whose mean could dwarf its spread.
         level = 0.0 if self._n_classes else float(np.mean(targets[0]))
         batches = [
             self._blend(folds, views, targets[start : start + step], level)
@@ -168,21 +170,24 @@ class Ridge:
     ) -> None:
         # Between them, the smooth and the sharp view show whatever the voxels do, and more clearly.
         searched = views[1:] or views
-        peaks = [focal.find_peaks(parts, Y, [blend.mean for blend in blends]) for parts in searched]
-        level = focal.entry_level(Y.shape[2] * sum(len(parts[0].view.Z) for parts in searched))
+        tops = [peaks.find_peaks(parts, Y, [blend.mean for blend in blends]) for parts in searched]
+        bar = peaks.entry_level(Y.shape[2] * sum(len(parts[0].view.Z) for parts in searched))
+        sums = peaks.Sums(views[0][0].view.Z, Y)
         for k, (fold, blend) in enumerate(zip(folds, blends, strict=True)):
             if not fold.splits:
                 continue
             labels = targets[:, fold.part.train]
             if not self._n_classes:
                 labels = labels > labels.mean(axis=1, keepdims=True)
-            starts = focal.find_streaks(labels, fold.groups)
+            starts = peaks.find_streaks(labels, fold.groups)
             p_values = [
-                focal.peak_p_values(parts[k], found[k], Y, starts)
-                for parts, found in zip(searched, peaks, strict=True)
+                peaks.peak_p_values(parts[k], found[k], Y, starts)
+                for parts, found in zip(searched, tops, strict=True)
             ]
-            fits = focal.Focal(fold.splits, fold.part, self._filters, *(v[k] for v in views[1:]))
-            for labelling, name, candidate in fits.fit(Y, np.transpose(p_values) < level):
+            fits = focal.Focal(
+                fold.splits, sums, fold.part, self._filters, *(v[k] for v in views[1:])
+            )
+            for labelling, name, candidate in fits.fit(Y, np.transpose(p_values) < bar):
                 blend.add(name, candidate, labelling)
 
     def _result(
