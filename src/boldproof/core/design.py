@@ -1,10 +1,12 @@
 """What is to be predicted in each run, and the trials that it came from."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boldproof.types import Floats, Ints
+from boldproof.inference.design.roles import TEST, Roles
+from boldproof.types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class RunDesign:
     targets alike."""
     rows: Ints | None = None
     """Each trial's row among all the logged events, where some of those are not decoded."""
+    roles: Roles = Roles()
+    stands_for: Ints | None = None
+    """Each sample's own trial, where `response` does no more than centre the targets."""
 
     @property
     def block_starts(self) -> Ints:
@@ -54,3 +59,57 @@ class RunDesign:
     def targets(self, values: Floats) -> Floats:
         """The samples' targets, given trial values along the last axis."""
         return values[..., self.trial] if self.response is None else values @ self.response.T
+
+    def samples_where(self, role: tuple[str, ...], wanted: Iterable[str]) -> Bools:
+        """The samples whose trial has one of the `wanted` entries in a field of `roles`."""
+        trial = self.stands_for if self.trial is None else self.trial
+        if trial is None:  # Volumes mix the run's trials, which must then all have one role.
+            trial = np.zeros(len(self.times), int)
+        return np.isin(role, list(wanted))[trial]
+
+    @property
+    def is_tested(self) -> Bools:
+        """The samples on the test side of a cross-decoding."""
+        if not self.roles.sides:
+            return np.zeros(len(self.times), bool)
+        return self.samples_where(self.roles.sides, [TEST])
+
+    def by_side(self) -> dict[str, "RunDesign"]:
+        """The trials of each side of a cross-decoding, as if they were runs of their own."""
+        if not self.roles.sides:
+            return {"": self}
+        return {
+            side: RunDesign(
+                subject=self.subject,
+                run=f"{self.run} {TEST}" if side == TEST else self.run,
+                times=self.onsets[trials],
+                trial=np.arange(len(trials)),
+                response=None,
+                onsets=self.onsets[trials],
+                blocks=self.blocks[trials],
+                values=self.values[trials],
+                true_values=self.true_values[trials],
+                rows=trials if self.rows is None else self.rows[trials],
+                roles=replace(self.roles.of(trials), sides=()),
+            )
+            for side, trials in self.roles.by_side(len(self.values)).items()
+        }
+
+    def unmerged(self) -> "RunDesign":
+        """With the experiment's own conditions in place of merged classes."""
+        if not self.roles.conditions:
+            return self
+        values = np.array(self.roles.conditions, float)
+        roles = replace(self.roles, conditions=())
+        return replace(self, values=values, true_values=values, roles=roles)
+
+
+def as_randomised(designs: Iterable[RunDesign]) -> list[RunDesign]:
+    """The sequences of conditions that a null relabels."""
+    return [part.unmerged() for design in designs for part in design.by_side().values()]
+
+
+def training_rows(designs: Iterable[RunDesign]) -> Bools | slice:
+    """Those of the runs' samples that a decoder may learn from. A slice saves a copy."""
+    tested = np.concatenate([design.is_tested for design in designs])
+    return ~tested if tested.any() else slice(None)

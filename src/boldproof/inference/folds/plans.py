@@ -34,6 +34,10 @@ class FoldPlan:
     runs: tuple[str, ...]
     stretch: tuple[float, ...] = ()
     """For a single run: the start and end, in shares of its blocks. Past 1 it wraps round."""
+    values: tuple[str, ...] = ()
+    """If any, only these values of `cv.hold_out` are tested, and no run trains on them."""
+    is_transfer: bool = False
+    """Whether it trains on one side of a cross-decoding and tests on the other."""
 
     def split(self, designs: Sequence[RunDesign]) -> Split:
         """Training and held-out rows of the runs' concatenated samples.
@@ -46,6 +50,12 @@ class FoldPlan:
         else:
             test = np.repeat([d.run in self.runs for d in designs], [len(d.times) for d in designs])
             train = ~test
+        if self.values:
+            held = np.concatenate([d.samples_where(d.roles.held, self.values) for d in designs])
+            train, test = train & ~held, test & held
+        if self.is_transfer:
+            tested = np.concatenate([design.is_tested for design in designs])
+            train, test = train & ~tested, test & tested
         return np.flatnonzero(train), np.flatnonzero(test)
 
 
@@ -69,11 +79,11 @@ def plan_folds(runs: Sequence[RunInfo], method: str, repeats: int, seed: int) ->
     if len(runs) == 1 and kind == "fold":
         return _plan_stretches(runs[0].run, number, repeats)
     units: dict[str, list[str]] = {}
-    for run, name in zip(runs, _unit_names(runs), strict=True):
+    for run, name in zip(runs, unit_names(runs), strict=True):
         units.setdefault(name, []).append(run.run)
     members = [sorted(units[name]) for name in sorted(units)]
     sizes = _fold_sizes(runs, len(units), kind, number)
-    if repeats > (possible := _count_partitions(sizes)):
+    if repeats > (possible := count_partitions(sizes)):
         ways = "ways" if possible > 1 else "way"
         raise InputError(
             f"cv asks for {repeats} repeats of {method}, but these runs can be divided like that "
@@ -81,18 +91,18 @@ def plan_folds(runs: Sequence[RunInfo], method: str, repeats: int, seed: int) ->
         )
     return [
         FoldPlan(repeat, index, tuple(run for unit in fold for run in members[unit]))
-        for repeat, partition in enumerate(_draw_partitions(sizes, repeats, seed))
+        for repeat, partition in enumerate(draw_partitions(sizes, repeats, seed))
         for index, fold in enumerate(partition)
     ]
 
 
 def tuning_groups(designs: Sequence[RunDesign]) -> Ints:
     """Each sample's subject if there are several, else its run, numbered from 0."""
-    group = np.unique(_unit_names(designs), return_inverse=True)[1]
+    group = np.unique(unit_names(designs), return_inverse=True)[1]
     return np.repeat(group, [len(design.times) for design in designs])
 
 
-def _unit_names(runs: Sequence[RunInfo | RunDesign]) -> list[str]:
+def unit_names(runs: Sequence[RunInfo | RunDesign]) -> list[str]:
     subjects = [run.subject for run in runs]
     return subjects if len(set(subjects)) > 1 else [run.run for run in runs]
 
@@ -124,16 +134,20 @@ def _fold_sizes(runs: Sequence[RunInfo], n_units: int, kind: str, number: int) -
             f"{number}-fold needs {number} folds, but there are only {n_units} {units}, and each "
             f"stays whole. Set cv.method to {n_units}-fold."
         )
-    return [len(part) for part in np.array_split(np.arange(n_units), number)]
+    return equal_sizes(n_units, number)
 
 
-def _count_partitions(sizes: list[int]) -> int:
+def equal_sizes(n_units: int, n_folds: int) -> list[int]:
+    return [len(part) for part in np.array_split(np.arange(n_units), n_folds)]
+
+
+def count_partitions(sizes: list[int]) -> int:
     """The order of units within a fold does not count, nor does that of folds of one size."""
     reorderings = math.prod(map(math.factorial, [*sizes, *Counter(sizes).values()]))
     return math.factorial(sum(sizes)) // reorderings
 
 
-def _draw_partitions(sizes: list[int], n: int, seed: int) -> list[tuple[tuple[int, ...], ...]]:
+def draw_partitions(sizes: list[int], n: int, seed: int) -> list[tuple[tuple[int, ...], ...]]:
     """`n` different ways to deal units 0, 1, ... into folds of these sizes."""
     rng = np.random.default_rng(derive_seed(seed, "folds"))
     partitions: dict[tuple[tuple[int, ...], ...], None] = {}

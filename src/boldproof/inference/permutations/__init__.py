@@ -3,7 +3,8 @@
 `match_orders` finds the subjects who saw one order of trials, whose relabellings must be alike.
 """
 
-from boldproof.inference.permutations.nulls import Null, choose_null
+from boldproof.inference.permutations.choosing import choose_null
+from boldproof.inference.permutations.nulls import Null
 from boldproof.inference.permutations.relabelling import relabel
 from boldproof.inference.permutations.sharing import Place, find_cohorts, match_orders
 

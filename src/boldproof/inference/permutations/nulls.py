@@ -38,22 +38,29 @@ class Null:
     """Whether `pools` name subjects."""
     shared: dict[str, Place] = field(default_factory=dict)
     """Runs whose order other subjects saw too, and which are relabelled as theirs are."""
+    by_value: bool = False
+    """Whether `pools` name values of `cv.hold_out`."""
+    classes: list[float] = field(default_factory=list)
+    """If conditions are relabelled and then merged, the class of each."""
+    sides: dict[str, "Null"] = field(default_factory=dict)
+    """In cross-decoding, the null by which each side is relabelled."""
 
 
-def choose_null(
-    designs: Sequence[RunDesign], is_classes: bool, shared: Mapping[str, Place] | None = None
+def null_of_orders(
+    designs: Sequence[RunDesign], is_classes: bool, shared: Mapping[str, Place] | None
 ) -> Null:
-    """The null that mirrors how the clean runs of one subject, or of a group, were randomised.
-
-    For one subject among others, `shared` is what `match_orders` found in all their runs.
-    """
-    designs = [design for design in designs if len(design.true_values)]
+    """The null that the order of these runs' labels calls for. Each run has trials."""
     n_classes = int(max(d.true_values.max() for d in designs)) + 1 if is_classes else 0
     if across := match_orders(designs, is_classes):
         null = _across_subjects(designs, across, n_classes)
     else:
         own = {d.run: shared[d.run] for d in designs if shared and d.run in shared}
         null = replace(_choose(designs, n_classes, own), shared=own)
+    return if_enough(replace(null, n_classes=n_classes))
+
+
+def if_enough(null: Null) -> Null:
+    """`null`, unless it has too few relabellings for a test."""
     if null.scheme and null.distinct < FEWEST_RELABELLINGS:
         relabellings = "relabellings" if null.distinct > 1 else "relabelling"
         return Null(
@@ -64,7 +71,7 @@ def choose_null(
             f"“{null.description}”",
             null.distinct,
         )
-    return replace(null, n_classes=n_classes)
+    return null
 
 
 def _choose(designs: Sequence[RunDesign], n_classes: int, shared: dict[str, Place]) -> Null:
@@ -110,7 +117,7 @@ def _within_runs(
     if is_classes and all(map(orders.is_one_after_another, runs)):
         return _one_after_another(designs, varying, n_classes, units, is_timed)
 
-    twins = _find_twins(varying)
+    twins = find_twins(varying)
     originals = [labels for run, labels in varying.items() if run not in twins]
     is_fixed = orders.is_periodic(runs) or (orders.is_same_everywhere(runs) and not twins)
     # Rows with no time that take the classes in turn were listed so, not acquired so.
@@ -153,7 +160,7 @@ def _one_after_another(
         )
     if is_timed and orders.is_trending(turns, is_classes=True):
         return _exchange_sequences(designs, n_classes, "Some classes tend to come early")
-    twins = _find_twins(dict(zip(varying, turns, strict=True))) if is_timed else {}
+    twins = find_twins(dict(zip(varying, turns, strict=True))) if is_timed else {}
     originals = [turn for run, turn in zip(varying, turns, strict=True) if run not in twins]
     if all(len(turn) == len(labels) for turn, labels in zip(turns, runs, strict=True)):
         null = _shuffle(originals, twins, n_classes, units)
@@ -165,7 +172,7 @@ def _one_after_another(
     return null
 
 
-def _find_twins(runs: dict[str, Floats]) -> dict[str, str]:
+def find_twins(runs: dict[str, Floats]) -> dict[str, str]:
     """Runs with the same order as an earlier one, where chance would hardly have repeated it."""
     first: dict[bytes, str] = {}
     twins = {}

@@ -23,15 +23,20 @@ def relabel(
     """
     if null.scheme is None:
         return np.concatenate([design.targets(design.values) for design in designs])[None]
-    donors = _draw_donors(null, n, seed)
+    nulls = null.sides or {"": null}
+    donors = {side: _draw_donors(own, n, seed) for side, own in nulls.items()}
     targets = []
     for design in designs:
-        if null.scheme == "exchange":
-            name = design.subject if null.by_subject else design.run
-            labels = _exchanged(design.block_labels, n, donors.get(name))
-        else:
-            labels = _within_run(null, design, n, seed, for_scores)
-        values = labels[:, np.unique(design.blocks, return_inverse=True)[1]]
+        values, trials = np.empty((n, len(design.values))), design.roles.by_side(len(design.values))
+        for side, part in design.by_side().items() if len(design.values) else ():
+            own = nulls[side]
+            source = part.unmerged() if own.classes else part
+            if own.scheme == "exchange":
+                labels = _from_donors(own, source, n, donors[side])
+            else:
+                labels = _within_run(own, source, n, seed, for_scores)
+            labels = np.take(own.classes, labels.astype(int)) if own.classes else labels
+            values[:, trials[side]] = labels[:, np.unique(part.blocks, return_inverse=True)[1]]
         spoilt = _repeat_errors(values, design, null)
         targets.append(design.targets(np.vstack([design.values, spoilt])))
     return np.concatenate(targets, axis=1)
@@ -109,6 +114,14 @@ def _draw_donors(null: Null, n: int, seed: int) -> dict[str, _Donors]:
         for name, taken in zip(names, orders.T, strict=True):
             donors[name] = _Donors(labels, starts[taken], lengths[taken])
     return donors
+
+
+def _from_donors(null: Null, design: RunDesign, n: int, donors: dict[str, _Donors]) -> Floats:
+    if null.by_value:
+        own = (donors[design.roles.held[trial]] for trial in design.block_starts)
+        return np.column_stack([each.labels[each.starts] for each in own])
+    name = design.subject if null.by_subject else design.run
+    return _exchanged(design.block_labels, n, donors.get(name))
 
 
 def _exchanged(own: Floats, n: int, donors: _Donors | None) -> Floats:

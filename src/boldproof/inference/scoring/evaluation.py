@@ -1,11 +1,12 @@
 """A cross-validated score, with its null, its chance level and its interval."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from boldproof.errors import InputError
+from boldproof.inference.scoring import transfer
 from boldproof.inference.scoring.averaging import mean_over_folds
 from boldproof.inference.scoring.chance import chance_score
 from boldproof.inference.scoring.held_out import HeldOut
@@ -34,6 +35,11 @@ class Evaluation:
     ci_high: float
     """A 95% interval over held-out runs or subjects, given the fitted models."""
     greater_is_better: bool
+    nulls: list[Floats] = field(default_factory=list)
+    """In cross-decoding, `mean` with both sides relabelled, the training side, and the test side.
+    `null` is the one that gives the largest p-value."""
+    renamed: Floats | None = None
+    """In cross-decoding, `mean` with the test side's classes renamed, for the test of a group."""
 
     @property
     def is_pooled(self) -> bool:
@@ -74,7 +80,7 @@ def evaluate(name: str, folds: Sequence[HeldOut], n_classes: int) -> Evaluation:
     means = mean_over_folds(metric, folds, per_fold, n_classes)
     real = [fold.real() for fold in folds]
     low, high = jackknife_interval(metric, real, per_fold[:, 0], float(means[0]), n_classes)
-    return Evaluation(
+    evaluation = Evaluation(
         per_fold=per_fold[:, 0],
         mean=float(means[0]),
         null=means[1:],
@@ -84,6 +90,31 @@ def evaluate(name: str, folds: Sequence[HeldOut], n_classes: int) -> Evaluation:
         ci_high=high,
         greater_is_better=metric.greater_is_better,
     )
+    if folds[0].is_transfer and len(evaluation.null):
+        return _test_transfer(evaluation, metric, folds, n_classes)
+    return evaluation
+
+
+def _test_transfer(
+    both: Evaluation, metric: Metric, folds: Sequence[HeldOut], n_classes: int
+) -> Evaluation:
+    def null_of(relabelled: Sequence[HeldOut]) -> Floats:
+        per_fold = np.array([metric.score(fold, n_classes) for fold in relabelled])
+        return mean_over_folds(metric, relabelled, per_fold, n_classes)[1:]
+
+    alone = (transfer.relabel_training_only, transfer.relabel_test_only)
+    nulls = [both.null, *(null_of(list(map(side, folds))) for side in alone)]
+    null, p = strictest(both.mean, nulls, metric.greater_is_better)
+    renamed = null_of(transfer.rename_test_classes(folds, n_classes))
+    return replace(both, null=null, p_value=p, nulls=nulls, renamed=renamed)
+
+
+def strictest(
+    score: float, nulls: Sequence[Floats], greater_is_better: bool
+) -> tuple[Floats, float]:
+    """The null that gives the largest p-value, or the widest of those that tie, and that value."""
+    null = max(nulls, key=lambda own: (p_value(score, own, greater_is_better), np.ptp(own)))
+    return null, p_value(score, null, greater_is_better)
 
 
 def p_value(score: float, null: Floats, greater_is_better: bool = True) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boldproof.inference.scoring.evaluation import Evaluation, p_value
+from boldproof.inference.scoring.evaluation import Evaluation, p_value, strictest
 from boldproof.inference.scoring.intervals import Estimate, Interval, unbounded
 from boldproof.inference.scoring.metrics import METRICS
 from boldproof.seeds import derive_seed
@@ -32,10 +32,14 @@ def group_test(
     scored = [subject for subject in subjects if not np.isnan(subject.mean)]
     if not scored:
         return subjects[0]
-    null = _null_totals(subjects, cohorts or [None] * len(subjects), seed) / len(scored)
-    mean = float(np.nanmean(means))
+    mean, greater_is_better = float(np.nanmean(means)), scored[0].greater_is_better
+    pairs = zip(means, cohorts or [None] * len(means), strict=True)
+    cohorts = [cohort for own, cohort in pairs if not np.isnan(own)]
+    if scored[0].renamed is None:
+        null = _null_means(scored, [subject.null for subject in scored], cohorts, seed)
+    else:
+        null, _ = strictest(mean, _nulls_of_transfer(scored, cohorts, seed), greater_is_better)
     low, high = _interval(name, scored)
-    greater_is_better = scored[0].greater_is_better
     return Evaluation(
         per_fold=means,
         mean=mean,
@@ -48,15 +52,29 @@ def group_test(
     )
 
 
-def _null_totals(
+def _nulls_of_transfer(
     subjects: Sequence[Evaluation], cohorts: Sequence[str | None], seed: int
+) -> list[Floats]:
+    """Renaming takes the subjects to be independent, so a cohort must pass its relabellings too."""
+    renamed = [subject.renamed for subject in subjects if subject.renamed is not None]
+    nulls = [_null_means(subjects, renamed, [None] * len(subjects), seed)]
+    if any(cohorts):
+        kinds = zip(*(subject.nulls for subject in subjects), strict=True)
+        nulls += [_null_means(subjects, kind, cohorts, seed) for kind in kinds]
+    return nulls
+
+
+def _null_means(
+    subjects: Sequence[Evaluation],
+    nulls: Sequence[Floats],
+    cohorts: Sequence[str | None],
+    seed: int,
 ) -> Floats:
-    """Sums over subjects, in which each cohort takes one labelling for all its members."""
+    """Means over subjects, in which each cohort takes one labelling for all its members."""
     totals: dict[str | int, Floats] = {}
-    for k, (subject, cohort) in enumerate(zip(subjects, cohorts, strict=True)):
-        if not np.isnan(subject.mean):
-            key = k if cohort is None else cohort
-            totals[key] = totals.get(key, 0) + np.r_[subject.mean, subject.null]
+    for k, (subject, null, cohort) in enumerate(zip(subjects, nulls, cohorts, strict=True)):
+        key = k if cohort is None else cohort
+        totals[key] = totals.get(key, 0) + np.r_[subject.mean, null] / len(subjects)
     if len(totals) == 1 or all(len(total) == 1 for total in totals.values()):
         return next(iter(totals.values()))[1:]
     rng = np.random.default_rng(derive_seed(seed, "group"))

@@ -26,6 +26,8 @@ class HeldOut:
     """Labellings × samples × classes, for models that have them."""
     units: AnyArray
     """Each sample's run or subject, under one name or number in all folds."""
+    is_transfer: bool = False
+    """Whether the model learnt from the other side of a cross-decoding."""
 
     def select(
         self, labellings: Bools | Ints | slice = slice(None), samples: Bools | slice = slice(None)
