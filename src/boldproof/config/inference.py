@@ -8,7 +8,21 @@ from boldproof.config.base import Settings
 from boldproof.inference.folds import parse_method
 
 
-class CrossValidation(Settings):
+class Partition(Settings):
+    """What the columns of a dataset decide about its folds."""
+
+    train: str | None = None
+    """For cross-decoding, a pandas query that selects the samples to train on, such as
+    `task == 'seen'`. It sees the events' columns and the run's entities, a table's columns, or an
+    `.npz` file's one-dimensional arrays. By default, all that `test` does not select."""
+    test: str | None = None
+    """The same for the samples to test on. By default, all that `train` does not select."""
+    hold_out: str | None = None
+    """A column or entity whose values are held out whole, such as `session`, `site` or
+    `stimulus`. `N-fold` then divides those values."""
+
+
+class CrossValidation(Partition):
     """Which samples are held out together. Runs and subjects are never split at random."""
 
     method: str | None = None
@@ -20,6 +34,10 @@ class CrossValidation(Settings):
     """One decoder `within` each subject, or one `across` them all. The default is `across` for
     `N-lnso` and where a subject has one value of the target, or one sample a class, and `within`
     otherwise."""
+
+    @property
+    def partition(self) -> Partition:
+        return Partition(train=self.train, test=self.test, hold_out=self.hold_out)
 
     @field_validator("method")
     @classmethod

@@ -15,9 +15,10 @@ class Target(Settings):
     function: str | None = None
     """In place of `column`, the import path of a function that takes one run's events, as a
     DataFrame in order of onset, and returns one value a row."""
-    classes: tuple[str, ...] | None = None
+    classes: tuple[str, ...] | dict[str, tuple[str, ...]] | None = None
     """The values to tell apart; all of them by default. Of two, the first is positive in maps
-    and metrics. Unlisted ones are sorted, except that 1, true or yes comes first."""
+    and metrics. Unlisted ones are sorted, except that 1, true or yes comes first. A mapping
+    merges conditions into classes: `{animate: [face, cat], inanimate: [chair, shoe]}`."""
     kind: Literal["classes", "continuous"] | None = None
     """By default, classes if they are listed, or the values are text or just two numbers; else
     continuous. It must be given where the values are a few whole numbers."""
@@ -39,14 +40,19 @@ class Target(Settings):
     """Centre a continuous value in each run, and remove the response that all trials share from
     target and data. Without this, any voxel that responds to the task predicts the target."""
 
+    @property
+    def class_of(self) -> dict[str, int]:
+        """Each value that is listed, with the index of the class that it belongs to."""
+        if isinstance(self.classes, dict):
+            return {name: k for k, names in enumerate(self.classes.values()) for name in names}
+        return {name: k for k, name in enumerate(self.classes or ())}
+
     @field_validator("classes", mode="before")
     @classmethod
     def _as_text(cls, given: Any) -> Any:
-        if given is None:
-            return None
-        if None in as_list(given):
-            raise ValueError("YAML reads null as no value. Put a class of that name in quotes")
-        return [str(name).strip() for name in as_list(given)]
+        if isinstance(given, dict):
+            return dict(zip(_names(list(given)), map(_names, given.values()), strict=True))
+        return None if given is None else _names(given)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -56,4 +62,16 @@ class Target(Settings):
             raise ValueError("a continuous target has no classes; select events with query")
         if self.classes is not None and not 2 <= len(set(self.classes)) == len(self.classes):
             raise ValueError("classes must list two or more values, each once")
+        if isinstance(self.classes, dict):
+            sizes = [len(names) for names in self.classes.values()]
+            if not all(sizes) or sum(sizes) > len(self.class_of):
+                raise ValueError("each merged class needs a value or more, and no value may repeat")
         return self
+
+
+def _names(given: Any) -> list[str]:
+    if given is None or None in as_list(given):
+        raise ValueError("YAML reads null as no value. Put a class of that name in quotes")
+    if any(isinstance(name, dict | list) for name in as_list(given)):
+        raise ValueError("to merge classes, write them like {animate: [face, cat], tool: [shoe]}")
+    return [str(name).strip() for name in as_list(given)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boldproof.inference.design.roles import TEST, Roles
+from boldproof.core.roles import TEST, Roles
 from boldproof.types import Bools, Floats, Ints
 
 

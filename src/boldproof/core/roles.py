@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boldproof.inference.design.blocks import find_blocks
+from boldproof.core.blocks import find_blocks
 from boldproof.types import Floats, Ints
 
 TRAIN, TEST = "train", "test"

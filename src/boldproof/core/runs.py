@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from boldproof.affines import same_grid, voxel_sizes
+from boldproof.core.roles import Roles
 from boldproof.errors import InputError
 
 OWN_SPACES = re.compile(
@@ -77,6 +78,8 @@ class Run(BaseModel):
     """The confounds to remove."""
     controls: tuple[str, ...] = ()
     """The confounds that the control decoder gets, besides the global signal."""
+    roles: Roles = Roles()
+    """Those of its events, in order of onset."""
     n_samples: int = 0
     """Before any error is injected."""
 

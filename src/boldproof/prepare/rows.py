@@ -1,19 +1,19 @@
 """Each row's target, subject and run, and the samples that the rows make."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from boldproof.config.target import Target
-from boldproof.core.blocks import find_blocks
 from boldproof.core.design import RunDesign
+from boldproof.core.roles import NEITHER, Roles
 from boldproof.errors import InputError, suggest
 from boldproof.prepare.sampling.samples import Samples
 from boldproof.prepare.targets.labels import R_GAP, unlisted_classes
 from boldproof.prepare.targets.resolution import MOST_UNLISTED_CLASSES
 from boldproof.reading.tables import MISSING
-from boldproof.types import AnyArray, Floats, Ints
+from boldproof.types import AnyArray, Bools, Floats, Ints
 
 MOST_CLASSES = 200
 ONLY_SUBJECT = "01"
@@ -34,6 +34,7 @@ class RowLabels:
     left_out: int
     lost_subjects: Sequence[str]
     """Those whose rows were all left out."""
+    roles: Roles = Roles()
 
     def order(self, ordered: bool) -> Ints:
         """The rows as they stand or, if their order means nothing, in one that cannot mislead."""
@@ -42,36 +43,48 @@ class RowLabels:
 
 
 def label_rows(
-    y: AnyArray, subjects: AnyArray, groups: AnyArray, target: Target, origin: str
+    y: AnyArray,
+    subjects: AnyArray,
+    groups: AnyArray,
+    target: Target,
+    origin: str,
+    roles: Roles = Roles(),
 ) -> RowLabels:
     """Floats are continuous and anything else is classes, unless `target` says otherwise.
 
-    Rows with NaN, `n/a`, empty text or a class that `target` does not list are left out.
+    Rows with NaN, `n/a`, empty text or a class that `target` does not list are left out, and so
+    are those on neither side of a cross-decoding.
     """
+    is_wanted = np.array(roles.sides) != NEITHER if roles.sides else np.ones(len(y), bool)
     is_float = y.dtype.kind == "f"
     kind = target.kind or ("continuous" if is_float and not target.classes else "classes")
     if kind == "classes":
-        values, classes = _number_classes(y, target, origin)
+        listed, target = _number_values(y, is_wanted, target, origin)
+        values, classes = np.array([*target.class_of.values(), np.nan])[listed], [*target.classes or ()]
+        if isinstance(target.classes, dict):
+            roles = replace(roles, conditions=tuple(listed.tolist()))
     elif y.dtype.kind in "biuf" and not np.isinf(y).any():
         values, classes = y.astype(float), []
     else:
         raise InputError(f"{origin} must hold finite numbers to be a continuous target.")
-    rows = np.flatnonzero(~np.isnan(values))
-    if len(np.unique(values[rows])) < 2:
+    rows = np.flatnonzero(~np.isnan(values) & is_wanted)
+    if len(np.unique(values[~np.isnan(values)])) < 2:
         raise InputError(f"{origin} never varies, so there is nothing to decode.")
     subjects = subjects.astype(str)
     runs = np.array([f"sub-{s}_run-{g}" for s, g in zip(subjects, groups.astype(str), strict=True)])
     lost = np.setdiff1d(subjects, subjects[rows]).tolist()
     left_out = len(y) - len(rows)
-    return RowLabels(rows, values[rows], classes, subjects[rows], runs[rows], left_out, lost)
+    return RowLabels(rows, values[rows], classes, subjects[rows], runs[rows], left_out, lost, roles.of(rows))
 
 
-def _number_classes(y: AnyArray, target: Target, origin: str) -> tuple[Floats, list[str]]:
+def _number_values(y: AnyArray, is_wanted: Bools, target: Target, origin: str) -> tuple[Ints, Target]:
+    """Each row's place among the values to decode, or -1, and a target that lists them."""
     found, index = np.unique(y, return_inverse=True)
     is_float = y.dtype.kind == "f"
     names = [f"{value:.15g}" for value in found] if is_float else found.astype(str).tolist()
     present = [name for name in names if name not in MISSING or name == R_GAP]
-    classes = list(target.classes or unlisted_classes(present, origin))
+    wanted = {names[k] for k in np.unique(index[is_wanted])}
+    classes = list(target.class_of or unlisted_classes([n for n in present if n in wanted], origin))
     for name in classes:
         if name not in names:
             raise InputError(f"{origin} has no class '{name}'. {suggest(name, present[:30])}")
@@ -80,8 +93,8 @@ def _number_classes(y: AnyArray, target: Target, origin: str) -> tuple[Floats, l
             f"{origin} has {len(classes)} different values. Set target.kind to continuous if it is "
             f"a measurement, or to classes, of which there may be {MOST_CLASSES}."
         )
-    number = np.array([classes.index(name) if name in classes else np.nan for name in names])
-    return number[index], classes
+    number = np.array([classes.index(name) if name in classes else -1 for name in names])
+    return number[index], target.model_copy(update={"classes": target.classes or tuple(classes)})
 
 
 def rows_to_samples(X: AnyArray, values: Floats, labels: RowLabels, order: Ints) -> Samples:
@@ -97,7 +110,7 @@ def rows_to_samples(X: AnyArray, values: Floats, labels: RowLabels, order: Ints)
 
 def _design(rows: Ints, values: Floats, labels: RowLabels) -> RunDesign:
     place, true_values = np.arange(len(rows)), labels.values[rows]
-    untimed = np.full(len(rows), np.nan)
+    untimed, roles = np.full(len(rows), np.nan), labels.roles.of(rows)
     return RunDesign(
         subject=str(labels.subjects[rows[0]]),
         run=str(labels.runs[rows[0]]),
@@ -105,9 +118,10 @@ def _design(rows: Ints, values: Floats, labels: RowLabels) -> RunDesign:
         trial=place,
         response=None,
         onsets=untimed,
-        blocks=find_blocks(place.astype(float), np.ones(len(rows)), true_values),
+        blocks=roles.find_blocks(place.astype(float), np.ones(len(rows)), true_values),
         values=np.asarray(values, float)[rows],
         true_values=true_values,
+        roles=roles,
     )
 
 

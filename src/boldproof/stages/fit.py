@@ -246,6 +246,7 @@ def _held_out(plan: FoldPlan, fit: FoldFit, targets: AnyArray, units: Ints) -> H
         decisions=fit.decisions,
         probabilities=fit.probabilities,
         units=units,
+        is_transfer=plan.is_transfer,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from boldproof.core.design import training_rows
 from boldproof.core.space import Space
 from boldproof.inference import segmentation
 from boldproof.inference.permutations import relabel
@@ -90,8 +91,9 @@ class Segment(Stage[Segmented]):
     def _target_maps(self, nulls: int) -> Iterator[Floats]:
         designs = [design for part in self.samples for design in part.designs]
         targets = relabel(self.splits.null, designs, nulls, self.seed)
-        parts = [Samples.at(part.path).X for part in self.samples]  # not kept
-        return segmentation.target_maps(parts, targets, self.splits.n_classes)
+        # Fresh handles, so that the matrices are not kept.
+        parts = [Samples.at(part.path).X[training_rows(part.designs)] for part in self.samples]
+        return segmentation.target_maps(parts, targets[:, training_rows(designs)], self.splits.n_classes)
 
 
 def segmenting_cost(size: Size, null_maps: int, inputs: int) -> Cost:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from boldproof.core.design import training_rows
 from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.inference import segmentation
@@ -55,7 +56,8 @@ class SegmentShared(Stage[SharedRegions]):
         samples = sampler.draw(self.error)
         assert samples.space
         targets = relabel(splits.null, samples.designs, self.null_maps, self.seed, for_scores=False)
-        for maps in segmentation.target_maps([samples.X], targets, splits.n_classes):
+        rows = training_rows(samples.designs)
+        for maps in segmentation.target_maps([samples.X[rows]], targets[:, rows], splits.n_classes):
             yield maps[:, voxels[samples.space.mask]]
 
     def cost(self, size: Size) -> Cost:

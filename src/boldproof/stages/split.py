@@ -3,7 +3,7 @@
 import numpy as np
 
 from boldproof.core.space import Space
-from boldproof.inference.folds import FoldPlan, RunInfo, plan_folds, tuning_groups
+from boldproof.inference.folds import FoldPlan, plan_folding, tuning_groups
 from boldproof.inference.permutations import Null, Place, choose_null
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Cost, Output, Size, Stage
@@ -33,11 +33,10 @@ class Split(Stage[Splits]):
 
     def run(self) -> Splits:
         designs = [design for samples in self.clean for design in samples.designs]
-        runs = [RunInfo(design.subject, design.run) for design in designs]
         names = np.repeat([design.run for design in designs], [len(d.times) for d in designs])
         return Splits(
             n_classes=self.n_classes,
-            folds=plan_folds(runs, self.method, self.repeats, self.seed),
+            folds=plan_folding(designs, self.method, self.repeats, self.seed).folds,
             null=choose_null(designs, self.n_classes > 0, self.shared),
             units=dict(zip(names.tolist(), tuning_groups(designs).tolist(), strict=True)),
             space=self.clean[0].space,

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from boldproof.errors import InputError
-from boldproof.inference.design import TEST, TRAIN, RunDesign
+from boldproof.core.design import RunDesign
+from boldproof.core.roles import TEST, TRAIN
 from boldproof.inference.folds.plans import (
     LEAVE_ONE_RUN_OUT,
     FoldPlan,

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from boldproof.inference.design import TEST, TRAIN, RunDesign
+from boldproof.core.design import RunDesign
+from boldproof.core.roles import TEST, TRAIN
 from boldproof.inference.permutations import counting
 from boldproof.inference.permutations.counting import Pool
 from boldproof.inference.permutations.nulls import Null, find_twins, if_enough, null_of_orders

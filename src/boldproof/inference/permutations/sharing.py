@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import scipy  # It loads `special` on first use, which most jobs never make.
 
-from boldproof.core.design import RunDesign
+from boldproof.core.design import RunDesign, as_randomised
 from boldproof.inference.permutations import orders
 from boldproof.inference.permutations.alignment import Lineup, by_appearance, number_slots
 from boldproof.types import Floats, Ints
@@ -48,7 +48,8 @@ class Place:
 
 def match_orders(designs: Sequence[RunDesign], is_classes: bool) -> dict[str, Place]:
     """The runs whose order another subject saw. Empty, if chance explains all that are alike."""
-    ordered = {name: _ordered(own, is_classes) for name, own in by_subject(designs).items()}
+    subjects = by_subject(as_randomised(designs))
+    ordered = {name: _ordered(own, is_classes) for name, own in subjects.items()}
     sessions = {name: own for name, own in ordered.items() if own}
     if len(sessions) < 2:
         return {}
@@ -69,7 +70,7 @@ def match_orders(designs: Sequence[RunDesign], is_classes: bool) -> dict[str, Pl
 def find_cohorts(designs: Sequence[RunDesign], places: Mapping[str, Place]) -> dict[str, str]:
     """For each subject who shares an order, the first of all those who are linked with them."""
     cohorts: list[tuple[set[str], set[str]]] = []
-    for subject, runs in by_subject(designs).items():
+    for subject, runs in by_subject(as_randomised(designs)).items():
         members, seen = {subject}, {places[run.run].order for run in runs if run.run in places}
         for others, theirs in [cohort for cohort in cohorts if cohort[1] & seen]:
             cohorts.remove((others, theirs))

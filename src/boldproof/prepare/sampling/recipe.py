@@ -85,7 +85,8 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
     trial: Ints | None
     pick: AnyArray
     times: Floats
-    response = removed = None
+    response = removed = stands_for = None
+    roles = run.roles.of(np.flatnonzero(decoded))
     if not (timeline.is_usable and decoded.any()):
         pick, trial, times = np.empty(0, int), np.empty(0, int), np.empty(0)
     elif target.samples == "trial":
@@ -97,8 +98,9 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
     else:
         pick, trial, times = _lagged(timeline, run.tr, events, target)
     if trial is not None and target.kind == "continuous" and target.centre:
-        pick, response = _centred(pick, len(timeline.kept)), _centred(trial, decoded.sum())
-        trial = None
+        sides = np.array(roles.sides)[trial] if roles.sides else np.zeros(len(trial))
+        pick = _centred(pick, len(timeline.kept), sides)
+        response, stands_for, trial = _centred(trial, decoded.sum(), sides), trial, None
     values = events.value[decoded]
     design = RunDesign(
         subject=run.subject,
@@ -112,6 +114,8 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
         true_values=values,
         removed=removed,
         rows=np.flatnonzero(decoded),
+        roles=roles,
+        stands_for=stands_for,
     )
     return Recipe(timeline, shared, pick, design)
 
@@ -180,6 +184,10 @@ def _convolved(timeline: Timeline, events: Events, hrf: str, removed: Floats) ->
     return residuals(responses, orthonormal_basis(removed))
 
 
-def _centred(pick: AnyArray, n_columns: int) -> Floats:
+def _centred(pick: AnyArray, n_columns: int, sides: AnyArray) -> Floats:
+    """Each side of a cross-decoding on its own, so that neither enters the other's samples."""
     weights = (pick[:, None] == np.arange(n_columns)).astype(float) if pick.ndim == 1 else pick
-    return weights - weights.sum(axis=0) / max(len(weights), 1)
+    centred = weights.copy()
+    for side in np.unique(sides):
+        centred[sides == side] -= weights[sides == side].mean(axis=0)
+    return centred

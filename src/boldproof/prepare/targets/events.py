@@ -1,13 +1,13 @@
 """A run's events table, read as trials with a label each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from boldproof.config.target import Target
-from boldproof.core.blocks import find_blocks
+from boldproof.core.roles import NEITHER, Roles
 from boldproof.core.scan import Events
 from boldproof.errors import InputError
 from boldproof.prepare.targets.labels import as_number, class_spellings, column_labels, may_be_gap
@@ -54,19 +54,36 @@ def read_trials(files: Path | Mapping[str, Path], target: Target) -> Trials:
     )
 
 
-def encode(trials: Trials, target: Target) -> Events:
+def on_a_side(trials: Trials, roles: Roles) -> Trials:
+    """Without the labels of the rows that a cross-decoding neither trains nor tests on."""
+    if not roles.sides:
+        return trials
+    pairs = zip(trials.labels, roles.sides, strict=True)
+    return replace(trials, labels=[None if side == NEITHER else label for label, side in pairs])
+
+
+def with_conditions(roles: Roles, trials: Trials, target: Target) -> Roles:
+    if not isinstance(target.classes, dict):
+        return roles
+    return replace(roles, conditions=tuple(_listed_indices(trials, target)))
+
+
+def encode(trials: Trials, target: Target, roles: Roles) -> Events:
     """The trials with their values, for a target whose kind and classes are settled."""
-    value = values_of(trials, target)
+    value = values_of(on_a_side(trials, roles), target)
     value[coinciding(trials, value)] = np.nan
     duration = np.nan_to_num(trials.duration)
     decoded = ~np.isnan(value)
     block = np.arange(len(value)) + len(value)
-    block[decoded] = find_blocks(trials.onset[decoded], duration[decoded], value[decoded])
+    own = roles.of(np.flatnonzero(decoded))
+    block[decoded] = own.find_blocks(trials.onset[decoded], duration[decoded], value[decoded])
     return Events(trials.onset, duration, value, block, len(target.classes or ()))
 
 
 def values_of(trials: Trials, target: Target) -> Floats:
-    return _class_indices(trials, target.classes) if target.classes else _amounts(trials)
+    if not target.classes:
+        return _amounts(trials)
+    return np.array([*target.class_of.values(), np.nan])[_listed_indices(trials, target)]
 
 
 def coinciding(trials: Trials, value: Floats) -> Bools:
@@ -98,10 +115,12 @@ def _labels(table: Table, rows: Ints, target: Target) -> list[str | None]:
     return [label if keep else None for label, keep in zip(labels, selected, strict=True)]
 
 
-def _class_indices(trials: Trials, classes: Sequence[str]) -> Floats:
-    named = class_spellings(filter(None, trials.labels), classes, trials.path)
-    index: dict[str | None, int] = {label: classes.index(name) for label, name in named.items()}
-    return np.array([index.get(label, np.nan) for label in trials.labels], float)
+def _listed_indices(trials: Trials, target: Target) -> list[int]:
+    """Each trial's place among the values that the target lists, or -1."""
+    listed = list(target.class_of)
+    named = class_spellings(filter(None, trials.labels), listed, trials.path)
+    index: dict[str | None, int] = {label: listed.index(name) for label, name in named.items()}
+    return [index.get(label, -1) for label in trials.labels]
 
 
 def _amounts(trials: Trials) -> Floats:

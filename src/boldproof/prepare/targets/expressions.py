@@ -40,15 +40,22 @@ def computed_labels(table: Table, rows: Ints, function: str, target: Target) -> 
 def selected_rows(table: Table, query: str, target: Target) -> Bools:
     events = _frame(table, target)
     _refuse_text_that_is_lost(query, table, events)
+    return evaluate_query(events, "target.query", query, str(table.path), table.names)
+
+
+def evaluate_query(
+    rows: pd.DataFrame, key: str, query: str, origin: str, columns: Sequence[str]
+) -> Bools:
+    """`key` is the query's place in the study file."""
     try:
-        chosen = np.asarray(events.eval(query, engine="python", local_dict={}, global_dict={}))
+        chosen = np.asarray(rows.eval(query, engine="python", local_dict={}, global_dict={}))
     except Exception as error:  # pandas raises whatever the expression does.
         raise InputError(
-            f"target.query '{query}' failed on {table.path}: {error}. Its columns are "
-            f"{', '.join(table.names)}. Put text in quotes, and names with spaces in backticks."
+            f"{key} '{query}' failed on {origin}: {error}. Its columns are "
+            f"{', '.join(columns)}. Put text in quotes, and names with spaces in backticks."
         ) from error
-    if chosen.dtype != bool or chosen.shape != (len(events),):
-        raise InputError(f"target.query '{query}' is not a condition. Write one such as gain > 0.")
+    if chosen.dtype != bool or chosen.shape != (len(rows),):
+        raise InputError(f"{key} '{query}' is not a condition. Write one such as gain > 0.")
     return chosen
 
 

@@ -81,7 +81,7 @@ def may_be_gap(label: str) -> bool:
 def named_words(target: Target) -> set[str]:
     """The words that would mark a gap, if the study did not list them or quote them in a query."""
     quoted = re.findall(r"""['"](\w+)['"]""", target.query or "")
-    return set(filter(may_be_gap, [*(target.classes or ()), *quoted]))
+    return set(filter(may_be_gap, [*target.class_of, *quoted]))
 
 
 def certain_classes(found: Sequence[str]) -> tuple[str, ...]:

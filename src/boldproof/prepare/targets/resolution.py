@@ -54,13 +54,13 @@ def guess_kind(labels: Collection[str], column: str | None) -> str | None:
     return None if are_codes else "continuous"
 
 
-def _classes(target: Target, labels: Collection[str], source: str) -> tuple[str, ...]:
+def _classes(target: Target, labels: Collection[str], source: str) -> Collection[str]:
     found = distinct(labels)
     _require_listed(target, found, source)
     classes = target.classes or unlisted_classes(found, f"The events' {source}")
     if len(classes) < 2 or len(found) < 2:
         raise InputError(
-            f"Every event has '{classes[0]}' in {source}, so there is nothing to tell apart. "
+            f"Every event has '{found[0]}' in {source}, so there is nothing to tell apart. "
             "Choose another target.column, or add rows for the other condition, such as rest."
         )
     if not target.classes and len(classes) > MOST_UNLISTED_CLASSES:
@@ -77,7 +77,7 @@ def _require_listed(target: Target, found: Sequence[str], source: str) -> None:
     problems = [
         f"No events file has the class '{name}' in {source}{selected}. "
         + suggest(name, found[:MOST_UNLISTED_CLASSES])
-        for name in target.classes or ()
+        for name in target.class_of
         if spelling_key(name) not in keys
     ]
     if problems:

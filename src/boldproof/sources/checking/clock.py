@@ -73,7 +73,7 @@ def check_usual_clock(
 
 
 def _is_decoded(trials: Trials, target: Target) -> Bools:
-    listed = set(map(spelling_key, target.classes or ()))
+    listed = set(map(spelling_key, target.class_of))
     labels = trials.labels
     return np.array([bool(n and (not listed or spelling_key(n) in listed)) for n in labels], bool)
 

@@ -19,7 +19,7 @@ from boldproof.prepare.sampling.recipe import (
     make_timeline,
     unseen_trials,
 )
-from boldproof.prepare.targets.events import coinciding, encode, values_of
+from boldproof.prepare.targets.events import coinciding, encode, values_of, with_conditions
 from boldproof.sources.checking.confounds import shared_controls, with_regressors
 from boldproof.sources.checking.inspection import Inspection
 
@@ -32,12 +32,15 @@ def design_runs(
     for inspection in inspections:
         with remarks.collecting():
             run = with_regressors(inspection.run, inspection.confounds, preprocess)
+            roles = with_conditions(run.roles, inspection.trials, target)
+            run = run.model_copy(update={"roles": roles})
             timeline = make_timeline(run, inspection.confounds, preprocess)
-            events = encode(inspection.trials, target)
+            events = encode(inspection.trials, target, roles)
             recipe = make_recipe(run, timeline, events, target)
             design = recipe.design
             if len(design.values):
                 _check_freedom(run, recipe, target)
+                _check_mixing(design, target)
             _note_tables(inspection, run, target, remarks)
             if reason := _why_undecodable(design, target):
                 remarks.dropped.append((run.name, reason))
@@ -63,6 +66,21 @@ def _check_freedom(run: Run, recipe: Recipe, target: Target) -> None:
             f"{len(timeline.kept)} usable volumes (of {run.n_volumes}). Use fewer confounds, a "
             "lower high_pass, less scrubbing or the lss estimator, or leave the run out."
         )
+
+
+def _check_mixing(design: RunDesign, target: Target) -> None:
+    """A sample that mixes trials belongs to no one side, and to no one held-out value."""
+    if target.samples == "volume" and target.hrf:
+        mixed, what = np.zeros(len(design.values), int), "each volume mixes the trials of its run"
+    elif target.samples == "block":
+        mixed, what = design.blocks, "each sample is the mean of a block"
+    else:
+        return
+    for key, role in (("cv.train or cv.test", design.roles.sides), ("cv.hold_out", design.roles.held)):
+        if role and len(set(zip(mixed, role, strict=True))) > len(set(mixed)):
+            raise InputError(
+                f"{design.run}: {what}, but {key} parts them. Write `target: {{samples: trial}}`."
+            )
 
 
 def _why_undecodable(design: RunDesign, target: Target) -> str | None:

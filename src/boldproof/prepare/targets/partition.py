@@ -1,0 +1,145 @@
+"""Which rows `cv.train` and `cv.test` select, and what `cv.hold_out` calls each of them."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from boldproof.config.inference import Partition
+from boldproof.core.roles import BOTH, NEITHER, TEST, TRAIN, Roles
+from boldproof.core.runs import RunFiles
+from boldproof.errors import InputError, suggest
+from boldproof.prepare.targets.labels import as_number, distinct, may_be_gap, spelling_key
+from boldproof.reading.events import read_events
+from boldproof.reading.tables import Table, column_key
+from boldproof.types import Bools
+
+Cells = Sequence[str | None]
+
+TEXT = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+NAME = re.compile(r"`([^`]+)`|(?<![\w.])([^\W\d]\w*)")
+ENTITY = re.compile(r"(?:^|_)([a-z]+)-([^_.]+)")
+LONG_NAMES = {"sub": "subject", "ses": "session", "acq": "acquisition", "dir": "direction"}
+MOST_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What queries can see of some rows."""
+
+    origin: str
+    n_rows: int
+    names: Sequence[str]
+    read: Callable[[str], Cells]
+    """From one of `names` to its cells, with None for a gap."""
+
+    @classmethod
+    def of_table(cls, table: Table, cv: Partition, further: Mapping[str, Cells]) -> "Columns":
+        """A column of the table hides a `further` one of its name."""
+        quoted = ["".join(text) for text in TEXT.findall(f"{cv.train} {cv.test}")]
+        words = list(filter(may_be_gap, quoted))
+
+        def read(name: str) -> Cells:
+            return table.text(name, keep=words) if name in table else further[name]
+
+        names = [*table.names, *(name for name in further if name not in table)]
+        return cls(str(table.path), len(table), names, read)
+
+    def find(self, name: str) -> Cells | None:
+        alike = [own for own in self.names if column_key(own) == column_key(name)]
+        return self.read(name if name in alike else alike[0]) if alike else None
+
+
+def named_columns(cv: Partition) -> list[str]:
+    """Every word of the queries that could name a column, and the column that is held out."""
+    return [*_names_in(cv.train), *_names_in(cv.test), *filter(None, [cv.hold_out])]
+
+
+def partition_rows(columns: Columns, cv: Partition) -> Roles:
+    """One query alone leaves all the other rows to the other side."""
+    sides: list[str] = []
+    if cv.train or cv.test:
+        train = _select(columns, "train", cv.train) if cv.train else None
+        test = _select(columns, "test", cv.test) if cv.test else np.logical_not(train)
+        train = ~test if train is None else train
+        sides = np.select([train & test, train, test], [BOTH, TRAIN, TEST], NEITHER).tolist()
+    held: list[str] = []
+    if cv.hold_out:
+        if (cells := columns.find(cv.hold_out)) is None:
+            raise InputError(
+                f"cv.hold_out: there is no '{cv.hold_out}' in {columns.origin}. "
+                + suggest(cv.hold_out, columns.names)
+            )
+        spelt = {spelling_key(value): value for value in distinct(filter(None, cells))}
+        held = [spelt[spelling_key(cell)] if cell else "" for cell in cells]
+    return Roles(sides=tuple(sides), held=tuple(held))
+
+
+def partition_runs(runs: Sequence[RunFiles], cv: Partition) -> list[Roles]:
+    """For each run, the roles of its events table's rows. Some tables may lack a column."""
+    if not (runs and named_columns(cv)):
+        return [Roles()] * len(runs)
+    parts = []
+    for run in runs:
+        table = read_events(run.events)
+        entities = {name: [label] * len(table) for name, label in _entities(run).items()}
+        parts.append(Columns.of_table(table, cv, entities))
+
+    def read(name: str) -> Cells:
+        return [cell for part in parts for cell in part.find(name) or [None] * part.n_rows]
+
+    ends = np.cumsum([0, *(part.n_rows for part in parts)]).tolist()
+    names = list(dict.fromkeys(name for part in parts for name in part.names))
+    roles = partition_rows(Columns("the runs' events and names", ends[-1], names, read), cv)
+    return [roles.of(range(ends[k], ends[k + 1])) for k in range(len(parts))]
+
+
+def _entities(run: RunFiles) -> dict[str, str]:
+    """Under their short and their long names. A listed run's number is its place in the list."""
+    found = dict(ENTITY.findall(run.image.name) + ENTITY.findall(run.name)) | {"sub": run.subject}
+    return found | {LONG_NAMES[key]: label for key, label in found.items() if key in LONG_NAMES}
+
+
+def _names_in(query: str | None) -> list[str]:
+    return ["".join(name) for name in NAME.findall(TEXT.sub("", query or ""))]
+
+
+def _select(columns: Columns, key: str, query: str) -> Bools:
+    import pandas as pd  # Slow, and most studies have no query.
+
+    from boldproof.prepare.targets.expressions import evaluate_query
+
+    found = {name: cells for name in _names_in(query) if (cells := columns.find(name)) is not None}
+    frame = pd.DataFrame(
+        {name: _typed(cells, name, query) for name, cells in found.items()},
+        index=range(columns.n_rows),
+    )
+    chosen = evaluate_query(frame, f"cv.{key}", query, columns.origin, columns.names)
+    if not chosen.any():
+        values = "".join(f" {name} is {_shown(cells)}." for name, cells in found.items())
+        raise InputError(
+            f"cv.{key} '{query}' selects nothing in {columns.origin}.{values} Check the query, "
+            "and that dataset includes what it asks for."
+        )
+    return chosen
+
+
+def _typed(cells: Cells, name: str, query: str) -> Sequence[Any]:
+    """The query says how to read digits, so `run == 1` and `run == '01'` both work."""
+    if re.search(rf"""{re.escape(name)}`?\s*(\.str\b|(\W|in\b|not\b|isin\b)*?['"])""", query):
+        return cells
+    given = set(filter(None, cells))
+    if {cell.casefold() for cell in given} <= {"true", "false"}:
+        return [cell and cell.casefold() == "true" for cell in cells]
+    numbers = {cell: as_number(cell.replace(",", ".")) for cell in given if not may_be_gap(cell)}
+    if None in numbers.values():
+        return cells
+    return [numbers.get(cell or "", np.nan) for cell in cells]
+
+
+def _shown(cells: Cells) -> str:
+    values = distinct(filter(None, cells))
+    more = ", …" if len(values) > MOST_SHOWN else ""
+    return ", ".join(map(repr, values[:MOST_SHOWN])) + more or "always missing"
