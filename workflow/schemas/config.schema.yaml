@@ -276,6 +276,40 @@ $defs:
     additionalProperties: false
     description: Which samples are held out together. Runs and subjects are never split at random.
     properties:
+      train:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: 'For cross-decoding, a pandas query that selects the samples to train on, such as
+
+          `task == ''seen''`. It sees the events'' columns and the run''s entities, a table''s columns,
+          or an
+
+          `.npz` file''s one-dimensional arrays. By default, all that `test` does not select.'
+        title: Train
+      test:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The same for the samples to test on. By default, all that `train` does not select.
+        title: Test
+      hold_out:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: 'A column or entity whose values are held out whole, such as `session`, `site` or
+
+          `stimulus`. `N-fold` then divides those values.'
+        title: Hold Out
       method:
         anyOf:
         - type:
@@ -1040,12 +1074,21 @@ $defs:
             - string
             - number
           type: array
+        - additionalProperties:
+            items:
+              type:
+              - string
+              - number
+            type: array
+          type: object
         - type: 'null'
         default: null
         description: 'The values to tell apart; all of them by default. Of two, the first is positive
           in maps
 
-          and metrics. Unlisted ones are sorted, except that 1, true or yes comes first.'
+          and metrics. Unlisted ones are sorted, except that 1, true or yes comes first. A mapping
+
+          merges conditions into classes: `{animate: [face, cat], inanimate: [chair, shoe]}`.'
         title: Classes
       kind:
         anyOf:
@@ -1194,6 +1237,9 @@ properties:
   cv:
     $ref: '#/$defs/CrossValidation'
     default:
+      train: null
+      test: null
+      hold_out: null
       method: null
       repeats: 1
       subjects: null

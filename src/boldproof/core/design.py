@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boldproof.core.roles import TEST, Roles
+from boldproof.core.roles import NO_ROLES, TEST, Roles
 from boldproof.types import Bools, Floats, Ints
 
 
@@ -42,7 +42,7 @@ class RunDesign:
     targets alike."""
     rows: Ints | None = None
     """Each trial's row among all the logged events, where some of those are not decoded."""
-    roles: Roles = Roles()
+    roles: Roles = NO_ROLES
     stands_for: Ints | None = None
     """Each sample's own trial, where `response` does no more than centre the targets."""
 

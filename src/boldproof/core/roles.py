@@ -46,3 +46,6 @@ class Roles:
                 found = finer if len(set(finer)) < len(finer) else found
             blocks[trials] = trials[np.searchsorted(found, found)]
         return np.unique(blocks, return_inverse=True)[1]
+
+
+NO_ROLES = Roles()

@@ -7,7 +7,7 @@ import numpy as np
 
 from boldproof.config.target import Target
 from boldproof.core.design import RunDesign
-from boldproof.core.roles import NEITHER, Roles
+from boldproof.core.roles import NEITHER, NO_ROLES, Roles
 from boldproof.errors import InputError, suggest
 from boldproof.prepare.sampling.samples import Samples
 from boldproof.prepare.targets.labels import R_GAP, unlisted_classes
@@ -34,7 +34,7 @@ class RowLabels:
     left_out: int
     lost_subjects: Sequence[str]
     """Those whose rows were all left out."""
-    roles: Roles = Roles()
+    roles: Roles = NO_ROLES
 
     def order(self, ordered: bool) -> Ints:
         """The rows as they stand or, if their order means nothing, in one that cannot mislead."""
@@ -48,7 +48,7 @@ def label_rows(
     groups: AnyArray,
     target: Target,
     origin: str,
-    roles: Roles = Roles(),
+    roles: Roles = NO_ROLES,
 ) -> RowLabels:
     """Floats are continuous and anything else is classes, unless `target` says otherwise.
 
@@ -60,7 +60,8 @@ def label_rows(
     kind = target.kind or ("continuous" if is_float and not target.classes else "classes")
     if kind == "classes":
         listed, target = _number_values(y, is_wanted, target, origin)
-        values, classes = np.array([*target.class_of.values(), np.nan])[listed], [*target.classes or ()]
+        values = np.array([*target.class_of.values(), np.nan])[listed]
+        classes = list(target.classes or ())
         if isinstance(target.classes, dict):
             roles = replace(roles, conditions=tuple(listed.tolist()))
     elif y.dtype.kind in "biuf" and not np.isinf(y).any():
@@ -74,10 +75,14 @@ def label_rows(
     runs = np.array([f"sub-{s}_run-{g}" for s, g in zip(subjects, groups.astype(str), strict=True)])
     lost = np.setdiff1d(subjects, subjects[rows]).tolist()
     left_out = len(y) - len(rows)
-    return RowLabels(rows, values[rows], classes, subjects[rows], runs[rows], left_out, lost, roles.of(rows))
+    return RowLabels(
+        rows, values[rows], classes, subjects[rows], runs[rows], left_out, lost, roles.of(rows)
+    )
 
 
-def _number_values(y: AnyArray, is_wanted: Bools, target: Target, origin: str) -> tuple[Ints, Target]:
+def _number_values(
+    y: AnyArray, is_wanted: Bools, target: Target, origin: str
+) -> tuple[Ints, Target]:
     """Each row's place among the values to decode, or -1, and a target that lists them."""
     found, index = np.unique(y, return_inverse=True)
     is_float = y.dtype.kind == "f"

@@ -27,7 +27,7 @@ class Findings(View):
         self.runs, self.space = self.provenance.runs, self.provenance.space
         self.method = self.provenance.method
         self.metric, self.fdr = self.settings.metrics[0], self.settings.inference.fdr
-        self.classes = self.settings.target.classes or []
+        self.classes = list(self.settings.target.classes or ())
         self.outputs = mapped_classes(self.classes)
         """The classes that have a map of their own."""
         self.subjects = [name for decoder in self.decoders for name in decoder.subjects]

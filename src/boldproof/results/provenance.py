@@ -29,7 +29,8 @@ class Section(Record):
 class Target(Section):
     column: str | None
     function: str | None
-    classes: list[str] | None
+    classes: list[str] | dict[str, list[str]] | None
+    """A mapping gives the conditions that each class merges."""
     kind: str | None
     query: str | None
     samples: str | None
@@ -65,6 +66,9 @@ class Preprocess(Section):
 
 class CrossValidation(Section):
     repeats: int
+    train: str | None = None
+    test: str | None = None
+    hold_out: str | None = None
 
 
 class Inference(Section):
@@ -100,6 +104,8 @@ class Fold(Record):
     runs: list[str]
     stretch: list[float] = []
     """Of a single run: its start and end, as shares of the run's blocks."""
+    values: list[str] = []
+    """Those of `cv.hold_out`."""
 
 
 class Decoder(Record):
@@ -108,6 +114,8 @@ class Decoder(Record):
     name: str
     subjects: list[str]
     method: str
+    folding: str = ""
+    """The folds in words, where `method` does not say it all."""
     n_folds: int
     n_samples: int
     null: Null

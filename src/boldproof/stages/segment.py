@@ -93,7 +93,9 @@ class Segment(Stage[Segmented]):
         targets = relabel(self.splits.null, designs, nulls, self.seed)
         # Fresh handles, so that the matrices are not kept.
         parts = [Samples.at(part.path).X[training_rows(part.designs)] for part in self.samples]
-        return segmentation.target_maps(parts, targets[:, training_rows(designs)], self.splits.n_classes)
+        return segmentation.target_maps(
+            parts, targets[:, training_rows(designs)], self.splits.n_classes
+        )
 
 
 def segmenting_cost(size: Size, null_maps: int, inputs: int) -> Cost:

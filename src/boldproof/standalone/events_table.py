@@ -30,7 +30,7 @@ def event_columns(run: Run, clean: Events, new: Events, target: Target) -> Colum
             "Wrong labels cannot be written to the events files, since target.function computes "
             "them. Save its values in a column, and name that in target.column."
         )
-    spelling: dict[float, Any] = dict(enumerate(target.classes or ()))
+    spelling: dict[float, Any] = {k: name for name, k in target.class_of.items()}
     spelling |= zip(clean.value, trials.labels, strict=True)
     decoded = column_key(target.column or DEFAULT_COLUMN)
     for trial in changed:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from boldproof.errors import InputError
 from boldproof.core.design import RunDesign
 from boldproof.core.roles import TEST, TRAIN
+from boldproof.errors import InputError
 from boldproof.inference.folds.plans import (
     LEAVE_ONE_RUN_OUT,
     FoldPlan,
@@ -60,7 +60,7 @@ def plan_folding(
         return Folding(method, _with_tests(_of_units(designs, method, repeats, seed), test))
 
     is_crossed = _are_units_divided(train, test)
-    if method and parse_method(method)[0] == "fold":
+    if method and parse_method(method)[0] == "fold" and len(values) > 1:
         n_folds, unit_method = parse_method(method)[1], _default_method(designs)
     else:
         most = DEFAULT_FOLDS if is_crossed else MOST_LEFT_OUT_SINGLY

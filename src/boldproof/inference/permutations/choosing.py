@@ -32,7 +32,9 @@ def choose_null(designs: Sequence[RunDesign], is_classes: bool, shared: Shared =
     train, test = (_of_one_side(own, is_classes, shared) for own in sides.values())
     for name, null in (("training", train), ("test", test)):
         if null.scheme is None:
-            return replace(null, description=f"The {name} side cannot be tested. {null.description}")
+            return replace(
+                null, description=f"The {name} side cannot be tested. {null.description}"
+            )
     how = train.description
     if how != test.description:
         how = f"On the training side: {how} On the test side: {test.description}"

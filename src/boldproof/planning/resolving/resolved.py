@@ -18,6 +18,8 @@ class Unit(BaseModel):
     name: str
     subjects: list[str]
     method: str
+    folding: str = ""
+    """The folds in words, where `method` does not say it all."""
     n_folds: int
     n_samples: int
     null: str

@@ -5,26 +5,32 @@ from collections.abc import Sequence
 import numpy as np
 
 from boldproof.config.study import Study
-from boldproof.core.design import RunDesign
+from boldproof.core.design import RunDesign, as_randomised
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Run, is_template, require_one_grid
 from boldproof.errors import InputError
-from boldproof.inference.folds import LEAVE_ONE_RUN_OUT, RunInfo, plan_folds
+from boldproof.inference.folds import plan_folding
 from boldproof.inference.permutations import Place, choose_null, find_cohorts, match_orders
 from boldproof.inference.permutations.sharing import by_subject
-from boldproof.names import GROUP
+from boldproof.names import GROUP, SHARED_VALUES
 from boldproof.planning.resolving.data import Data, asks_across
+from boldproof.planning.resolving.folds import (
+    check_folds,
+    check_roles,
+    check_sides,
+    describe_folds,
+    parts_subjects,
+)
 from boldproof.planning.resolving.resolved import Unit
 from boldproof.sources.checking.masks import check_voxels
 from boldproof.types import AnyArray
-
-MOST_LEFT_OUT_SINGLY = 16
 
 
 def plan_units(study: Study, data: Data) -> list[Unit]:
     subjects = by_subject(data.designs)
     if len(subjects) > 1 and GROUP in subjects:
         raise InputError(f"A subject is called '{GROUP}', which stands for all of them. Rename it.")
+    check_roles(data.designs, study.cv)
     if not _is_across(study, data):
         return _plan_subjects(subjects, study, data)
     if len(subjects) < 2:
@@ -55,13 +61,23 @@ def shares_a_space(runs: Sequence[Run]) -> bool:
 def _is_across(study: Study, data: Data) -> bool:
     if asks_across(study) or study.cv.subjects:
         return asks_across(study)
-    values: dict[str, list[float]] = {}
-    for design in data.designs:
-        values.setdefault(design.subject, []).extend(design.values.tolist())
-    distinct = [len(set(own)) for own in values.values()]
-    is_between_subjects = max(distinct) == 1
-    is_paired = data.target.kind == "classes" and distinct == list(map(len, values.values()))
-    return len(values) > 1 and (is_between_subjects or is_paired)
+    subjects = by_subject(data.designs).values()
+    is_between_subjects = not any(
+        np.ptp(np.concatenate([d.values for d in own])) for own in subjects
+    )
+    is_paired = data.target.kind == "classes" and all(map(_has_no_repeats, subjects))
+    return len(subjects) > 1 and (is_between_subjects or is_paired or parts_subjects(data.designs))
+
+
+def _has_no_repeats(designs: list[RunDesign]) -> bool:
+    """Whether each condition has one trial, or one on each side of a cross-decoding."""
+    trials = [
+        (side, value)
+        for design in designs
+        for side, part in design.by_side().items()
+        for value in part.unmerged().values.tolist()
+    ]
+    return len(set(trials)) == len(trials)
 
 
 def _plan_subjects(subjects: dict[str, list[RunDesign]], study: Study, data: Data) -> list[Unit]:
@@ -74,7 +90,8 @@ def _plan_subjects(subjects: dict[str, list[RunDesign]], study: Study, data: Dat
     remarks.raise_problems()
     can_test = any(unit.is_testable for unit in units)
     for unit in units:
-        unit.cohort, unit.in_group = cohorts.get(unit.name), unit.is_testable or not can_test
+        unit.cohort = unit.cohort or cohorts.get(unit.name)
+        unit.in_group = unit.is_testable or not can_test
     return units
 
 
@@ -82,28 +99,24 @@ def _plan_unit(
     name: str, designs: list[RunDesign], shared: dict[str, Place], study: Study, data: Data
 ) -> Unit:
     subjects = list(dict.fromkeys(design.subject for design in designs))
-    method = study.cv.method or _default_method(designs)
-    runs = [RunInfo(design.subject, design.run) for design in designs]
-    folds = plan_folds(runs, method, study.cv.repeats, study.seed)
+    check_sides(f"sub-{name}", designs, study.cv, list(data.target.classes or ()))
+    folding = plan_folding(designs, study.cv.method, study.cv.repeats, study.seed)
+    check_folds(folding, designs, study.cv)
     targets = np.concatenate([design.targets(design.values) for design in designs])
-    for fold in folds:
-        if len(np.unique(targets[fold.split(designs)[0]])) < 2:
-            raise InputError(
-                f"With {method}, holding out {', '.join(fold.runs[:3])} leaves training samples "
-                "that all have the same target. Each class needs two runs, subjects or stretches "
-                "of a run at least: add data, or choose other classes or another cv.method."
-            )
     _require_every_class(name, targets, data)
     null = choose_null(designs, data.target.kind == "classes", shared)
     return Unit(
         name=name,
         subjects=subjects,
-        method=method,
-        n_folds=len(folds),
+        method=folding.method,
+        folding=describe_folds(folding, designs, study.cv),
+        n_folds=len(folding.folds),
         n_samples=len(targets),
         null=null.description,
         is_testable=null.scheme is not None,
-        shared={design.run: shared[design.run] for design in designs if design.run in shared},
+        # The same stimuli can be alike by chance in everyone.
+        cohort=SHARED_VALUES if null.by_value and name != GROUP else None,
+        shared={d.run: shared[d.run] for d in as_randomised(designs) if d.run in shared},
     )
 
 
@@ -117,11 +130,3 @@ def _require_every_class(name: str, targets: AnyArray, data: Data) -> None:
             f"held against the wrong chance level. Write {leaving}"
             f"`target: {{classes: [{others}]}}`."
         )
-
-
-def _default_method(designs: list[RunDesign]) -> str:
-    n_subjects = len({design.subject for design in designs})
-    n_units = n_subjects if n_subjects > 1 else len(designs)
-    if not 1 < n_units <= MOST_LEFT_OUT_SINGLY:
-        return "5-fold"
-    return "1-lnso" if n_subjects > 1 else LEAVE_ONE_RUN_OUT

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from boldproof.config.target import Target
-from boldproof.core.roles import NEITHER, Roles
+from boldproof.core.roles import NEITHER, NO_ROLES, Roles
 from boldproof.core.scan import Events
 from boldproof.errors import InputError
 from boldproof.prepare.targets.labels import as_number, class_spellings, column_labels, may_be_gap
@@ -68,7 +68,7 @@ def with_conditions(roles: Roles, trials: Trials, target: Target) -> Roles:
     return replace(roles, conditions=tuple(_listed_indices(trials, target)))
 
 
-def encode(trials: Trials, target: Target, roles: Roles) -> Events:
+def encode(trials: Trials, target: Target, roles: Roles = NO_ROLES) -> Events:
     """The trials with their values, for a target whose kind and classes are settled."""
     value = values_of(on_a_side(trials, roles), target)
     value[coinciding(trials, value)] = np.nan

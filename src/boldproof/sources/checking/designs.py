@@ -76,7 +76,10 @@ def _check_mixing(design: RunDesign, target: Target) -> None:
         mixed, what = design.blocks, "each sample is the mean of a block"
     else:
         return
-    for key, role in (("cv.train or cv.test", design.roles.sides), ("cv.hold_out", design.roles.held)):
+    for key, role in (
+        ("cv.train or cv.test", design.roles.sides),
+        ("cv.hold_out", design.roles.held),
+    ):
         if role and len(set(zip(mixed, role, strict=True))) > len(set(mixed)):
             raise InputError(
                 f"{design.run}: {what}, but {key} parts them. Write `target: {{samples: trial}}`."
