@@ -19,7 +19,7 @@ from sklearn.base import is_classifier
 from benchmarks.command import BOLDPROOF, Usage, measure
 from benchmarks.harness import timed
 from boldproof import decoding
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "-s", str(Path(__file__).parents[1] / "Snakefile")]

@@ -20,7 +20,6 @@ import numpy as np
 
 from benchmarks.accuracy.recorded import data_folder
 from boldproof.config.preprocess import Preprocess
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.target import Target
 from boldproof.core.runs import Run
 from boldproof.core.scan import Events, Scan
@@ -38,6 +37,7 @@ from boldproof.prepare.sampling.pipeline import make_samples
 from boldproof.prepare.sampling.samples import Samples, join
 from boldproof.prepare.targets.resolution import resolve_target
 from boldproof.seeds import derive_seed
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation.anatomy import make_anatomy
 from boldproof.sources.simulation.signal import draw_bold, draw_networks
 from boldproof.sources.simulation.task import Trials, draw_trials, responses

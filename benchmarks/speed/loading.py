@@ -15,7 +15,6 @@ import numpy as np
 from isal import igzip
 
 from benchmarks.harness import Row, timed
-from boldproof.config.dataset import BidsDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.prepare.cleaning.presets import PRESETS
@@ -24,7 +23,8 @@ from boldproof.prepare.masking.brain import make_brain
 from boldproof.prepare.sampling.pipeline import make_samples
 from boldproof.prepare.sampling.scans import open_scan
 from boldproof.reading.signal import cache_signal
-from boldproof.sources.checking.inventory import take_inventory
+from boldproof.sources.kinds.bids import BidsDataset
+from boldproof.sources.source import Request
 from boldproof.stages.load import Masked
 
 MNI_2MM = (91, 109, 91)
@@ -67,7 +67,7 @@ def ours(root):
 
 
 def ours_from_cache(root):
-    inventory = take_inventory(BidsDataset(path=root), PREPROCESS, Target(lag=0))
+    inventory = BidsDataset(path=root).take_inventory(Request(PREPROCESS, Target(lag=0)))
     (run,), brain = inventory.runs, Masked.at(root / "brain.npz").brain
     scan = open_scan(run, root / "signal.npy", brain, inventory.target)
     return make_samples(scan, run, brain, inventory.preprocess, inventory.target).X
@@ -116,7 +116,7 @@ def inventory_row(root, n_subjects):
 
     study = write_study(root, n_subjects)
     dataset = BidsDataset(path=study)
-    seconds, inventory = timed(lambda: take_inventory(dataset, Preprocess(), Target()), repeats=1)
+    seconds, inventory = timed(lambda: dataset.take_inventory(Request()), repeats=1)
     peer_seconds, images = timed(
         lambda: BIDSLayout(study, validate=False).get(suffix="bold", extension=".nii.gz"), repeats=1
     )

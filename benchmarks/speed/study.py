@@ -13,7 +13,7 @@ from benchmarks.command import BOLDPROOF, Usage, measure, run_module, run_study
 from benchmarks.harness import Row
 from boldproof import open_results
 from boldproof.config.reading import read_settings
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate
 
 HAXBY = read_settings(Path(__file__).parents[2] / "examples" / "haxby.yaml")

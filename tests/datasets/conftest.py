@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 import yaml
 
-from boldproof.config.dataset import BidsDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.errors import InputError
@@ -16,7 +15,8 @@ from boldproof.prepare.masking.brain import Brain, make_brain
 from boldproof.prepare.sampling.pipeline import make_samples
 from boldproof.prepare.sampling.scans import open_scan
 from boldproof.reading.signal import cache_signal
-from boldproof.sources.checking.inventory import Inventory, take_inventory
+from boldproof.sources.kinds.bids import BidsDataset
+from boldproof.sources.source import Inventory, Request
 
 AFFINE = np.array([[-3.0, 0, 0, 9], [0, 3, 0, -9], [0, 0, 4, -8], [0, 0, 0, 1]])
 SHAPE = (6, 7, 5)
@@ -87,10 +87,8 @@ class Folder:
         return self.image(f"{stem}_bold.nii.gz", values)
 
     def inventory(self, preprocess=None, target=None, **dataset):
-        return take_inventory(
-            BidsDataset(**{"path": self.root} | dataset),
-            Preprocess(**preprocess or {}),
-            Target(**target or {}),
+        return BidsDataset(**{"path": self.root} | dataset).take_inventory(
+            Request(Preprocess(**preprocess or {}), Target(**target or {}))
         )
 
     def refusal(self, *settings, **named):

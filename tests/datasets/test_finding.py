@@ -3,15 +3,13 @@ import shutil
 import numpy as np
 import pytest
 
-from boldproof.config.dataset import BidsDataset, ListedDataset
-from boldproof.config.preprocess import Preprocess
-from boldproof.config.target import Target
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Run
 from boldproof.errors import InputError
 from boldproof.reading.sidecars import read_metadata
-from boldproof.sources.checking.inventory import take_inventory
-from boldproof.sources.kinds.bids import find_bids_runs
+from boldproof.sources.kinds.bids import BidsDataset
+from boldproof.sources.kinds.runs import ListedDataset
+from boldproof.sources.source import Request
 
 FMRIPREP = "derivatives/fmriprep"
 
@@ -129,7 +127,7 @@ def test_a_plain_list_of_runs(bids):
 
     def take(runs, **more):
         dataset = ListedDataset(path=bids.root, runs=runs, **more)
-        return take_inventory(dataset, Preprocess(), Target()).runs
+        return dataset.take_inventory(Request()).runs
 
     assert take(runs[:1])[0].tr == 2.1
     found = [(run.name, run.image.name, run.tr) for run in take(runs, tr=2)]
@@ -146,7 +144,7 @@ def test_inheritance_agrees_with_pybids(real_data, task):
 
     root = real_data / "bids_events" / "ds114"
     layout = BIDSLayout(root, validate=False)
-    sources = find_bids_runs(BidsDataset(path=root, task=task), Remarks())
+    sources = BidsDataset(path=root, task=task).find_runs(Remarks())
     images = layout.get(task=task, suffix="bold", extension=".nii.gz", return_type="filename")
     assert sorted(str(source.image) for source in sources) == sorted(images)
     for source in sources:
@@ -173,7 +171,7 @@ def test_the_file_names_of_fmriprep_21(real_data, bids):
         ("native", ""),
         ("MNI152NLin2009cAsym", "_space-MNI152NLin2009cAsym_res-2"),
     ]:
-        sources = find_bids_runs(BidsDataset(path=bids.root, space=space), Remarks())
+        sources = BidsDataset(path=bids.root, space=space).find_runs(Remarks())
         stem = f"sub-01_task-mixedgamblestask_run-3{part}"
         assert len(sources) == 3
         assert sources[2].image.name == f"{stem}_desc-preproc_bold.nii.gz"

@@ -8,15 +8,14 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from boldproof.config.dataset import ListedDataset
-from boldproof.config.preprocess import Mask, Preprocess
-from boldproof.config.target import Target
+from boldproof.config.preprocess import Mask
 from boldproof.errors import InputError
 from boldproof.prepare.masking.regions import read_brain_mask, read_region, require_position
+from boldproof.reading.files import on_disk
 from boldproof.reading.nifti import open_image, read_volume
 from boldproof.reading.signal import cache_signal, load_signal
-from boldproof.sources.checking.inventory import take_inventory
-from boldproof.sources.source import on_disk
+from boldproof.sources.kinds.runs import ListedDataset
+from boldproof.sources.source import Request
 from boldproof.standalone.statistic_maps import read_statistic_map
 
 AFFINE = np.array([[-3.0, 0, 0, 9], [0, 2, 0, -9], [0, 0, 4, -8], [0, 0, 0, 1]])
@@ -54,7 +53,7 @@ def test_an_afni_run_with_a_scale_for_each_volume(tmp_path, name):
     save_brik(tmp_path / "run+tlrc.HEAD", VALUES, BRICK_FLOAT_FACS=scales, **timing)
     (tmp_path / "e.csv").write_text("onset,duration,trial_type\n10,6,a\n35,6,b\n60,6,a\n80,6,b")
     dataset = ListedDataset(path=tmp_path, runs=[{"image": name, "events": "e.csv"}])
-    (run,) = take_inventory(dataset, Preprocess(), Target()).runs
+    (run,) = dataset.take_inventory(Request()).runs
     assert (run.tr, np.array(run.affine).tolist()) == (2.5, AFFINE.tolist())
     np.testing.assert_allclose(cached(run.image, tmp_path), VALUES * scales, rtol=1e-6)
     assert {file.name for file in on_disk([run.image])} == {"run+tlrc.HEAD", "run+tlrc.BRIK.gz"}

@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from boldproof.cli.init import command
 from boldproof.config.study import read_study
 from boldproof.errors import InputError
-from boldproof.sources.checking.inventory import take_inventory
+from boldproof.sources.source import Request
 
 
 def init(bids, *options):
@@ -12,7 +12,7 @@ def init(bids, *options):
     path = bids.root.parent / "study.yaml"
     path.write_text(result.stdout, encoding="utf-8")
     study = read_study(path)
-    return result.stdout, take_inventory(study.dataset, study.preprocess, study.target)
+    return result.stdout, study.dataset.take_inventory(Request(study.preprocess, study.target))
 
 
 def test_any_class_name_survives_the_study_file(bids):

@@ -6,9 +6,9 @@ import json
 import nibabel as nib
 import numpy as np
 
-from boldproof.config.dataset import BidsDataset, ListedDataset
-from boldproof.config.preprocess import Mask, Preprocess
-from boldproof.sources.source import watched_paths
+from boldproof.config.study import parse_study
+from boldproof.planning.cache.record import watched_paths
+from boldproof.sources.kinds.runs import ListedDataset
 
 
 def test_every_file_in_use_is_watched(bids):
@@ -17,20 +17,20 @@ def test_every_file_in_use_is_watched(bids):
     region = bids.image("region-01.nii", np.ones(bids.shape), under="../regions")
     mask = {"mask": str(region).replace("01.nii", "{subject}.nii")}
     (run,) = bids.inventory(mask).runs
-    watched = watched_paths(BidsDataset(path=bids.root), Preprocess(**mask).mask)
+    watched = watched_paths(parse_study({"dataset": {"path": bids.root}, "preprocess": mask}))
     assert {run.image.parent, run.events.parent, bids.root, run.region} <= set(watched)
 
 
 def test_a_listed_run_depends_on_both_its_sidecars(tmp_path):
     run = {"image": "a.nii.gz", "events": "e.tsv", "confounds": "c.tsv"}
-    watched = watched_paths(ListedDataset(path=tmp_path, runs=[run]), Mask())
+    watched = ListedDataset(path=tmp_path, runs=[run]).watched_paths()
     assert {path.name for path in watched} >= {*run.values(), "a.json", "c.json"}
 
 
 def test_a_listed_file_in_the_home_folder_is_watched_there(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     dataset = ListedDataset(path="data", runs=[{"image": "~/a.nii", "events": "e.tsv"}])
-    assert tmp_path / "a.json" in watched_paths(dataset, Mask())
+    assert tmp_path / "a.json" in dataset.watched_paths()
 
 
 def test_the_provenance_has_a_checksum_of_each_file_of_a_pair(bids, run_study):

@@ -5,10 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from boldproof.config.rows import ImagesDataset
 from boldproof.config.target import Target
 from boldproof.errors import InputError
-from boldproof.sources.kinds.images import label_images, read_images
+from boldproof.sources.kinds.images import ImagesDataset, label_images, read_images
 
 NUMBERED = [f"con_{number}.nii" for number in range(1, 7)]
 PAIRS = [(subject, name) for subject in (1, 2, 10) for name in ("face", "house")]

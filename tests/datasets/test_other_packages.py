@@ -8,7 +8,6 @@ import yaml
 from click.testing import CliRunner
 
 from boldproof.cli.corrupt import command as corrupt
-from boldproof.config.dataset import ListedDataset
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.errors import InputError
@@ -16,7 +15,8 @@ from boldproof.prepare.cleaning.confounds import FD, column, usable_volumes
 from boldproof.prepare.sampling.scans import read_confounds
 from boldproof.prepare.targets.events import read_trials
 from boldproof.reading.motion import read_confounds_file
-from boldproof.sources.checking.inventory import take_inventory
+from boldproof.sources.kinds.runs import ListedDataset
+from boldproof.sources.source import Request
 
 MOTION = ["trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z"]
 POSES = np.random.default_rng(0).normal(0, [0.01] * 3 + [0.0002] * 3, (60, 6))
@@ -56,7 +56,9 @@ def listed(folder, confounds):
 @pytest.mark.parametrize("name", MOTION_FILES)
 def test_motion_has_fmripreps_order_and_units(tmp_path, name):
     preprocess = Preprocess(scrub={"fd": 0.5})
-    (run,) = take_inventory(ListedDataset(**listed(tmp_path, name)), preprocess, Target()).runs
+    (run,) = (
+        ListedDataset(**listed(tmp_path, name)).take_inventory(Request(preprocess, Target())).runs
+    )
     confounds = read_confounds(run)
     np.testing.assert_allclose([confounds[name] for name in MOTION], POSES.T, atol=1e-8)
     assert column(confounds, FD)[30] == pytest.approx(1, abs=0.1)

@@ -15,7 +15,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from boldproof.cli import main
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate
 
 TARGET = {"column": "trial_type", "classes": ["face", "house"]}

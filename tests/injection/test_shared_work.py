@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from boldproof.config.scenarios import Scenario
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.study import parse_study
 from boldproof.injection import measure
 from boldproof.injection.fmri.artefacts import thermal
@@ -19,6 +18,7 @@ from boldproof.prepare.sampling import subject as sampling
 from boldproof.prepare.sampling.pipeline import make_samples
 from boldproof.prepare.sampling.subject import SubjectRuns
 from boldproof.reading.signal import cache_signal
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate
 from boldproof.stages.samplers import RunSampler
 

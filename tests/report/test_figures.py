@@ -11,13 +11,13 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from boldproof import open_results
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.report import brains, sections
 from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, glass, slices
 from boldproof.report.findings import Findings
 from boldproof.report.sections import maps
 from boldproof.report.sweeps import find_sweeps
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import SPACE, simulate
 
 

@@ -6,7 +6,6 @@ import pytest
 from matplotlib.figure import Figure
 
 from boldproof import open_results
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.report import wording
 from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, quality
@@ -17,6 +16,7 @@ from boldproof.report.slider import make_slider
 from boldproof.report.sweeps import find_sweeps
 from boldproof.report.verdicts.breaking import what_breaks_it
 from boldproof.results.provenance import Null
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate
 
 

@@ -16,8 +16,8 @@ from benchmarks.calibration.segmentation import (
 from benchmarks.calibration.segmentation_models import MODELS
 from benchmarks.calibration.segmentation_workflow import SMALL, Case, judge_study
 from boldproof import open_results
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.inference.segmentation import segment, target_maps
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import truth
 from boldproof.sources.simulation.anatomy import make_anatomy
 from boldproof.sources.simulation.signal import draw_networks

@@ -6,7 +6,7 @@ from nilearn.glm.first_level import make_first_level_design_matrix
 from nilearn.interfaces.fmriprep import load_confounds
 from pydantic import ValidationError
 
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate, truth
 
 SMALL = {"runs": 1, "shape": (14, 16, 12)}

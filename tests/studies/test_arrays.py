@@ -6,9 +6,9 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 
-from boldproof.config.target import Target
 from boldproof.errors import InputError
-from boldproof.sources.kinds.arrays import label_arrays
+from boldproof.sources.kinds.arrays import ArraysDataset
+from boldproof.sources.source import Request
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_the_type_of_y_decides_the_kind_of_target(decode, data, convert, target,
 
 def test_text_that_stands_for_nothing_is_no_class(data, tmp_path):
     np.savez(path := tmp_path / "data.npz", **data | {"y": ["a", "nan", "b", "n/a"] * 40})
-    labels, _ = label_arrays(path, Target())
+    labels = ArraysDataset(kind="arrays", path=path).find_rows(Request()).labels
     assert (labels.classes, labels.rows.tolist()) == (["a", "b"], list(range(0, 160, 2)))
 
 

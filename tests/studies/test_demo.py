@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from boldproof.config.reading import read_settings
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import truth
 
 DEMO = read_settings(Path(__file__).parents[2] / "config.yaml")

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.study import parse_study
 from boldproof.errors import InputError
 from boldproof.planning.plan import plan_study
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import truth
 from boldproof.stages.fit import Fitted
 

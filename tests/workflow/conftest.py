@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.study import parse_study
 from boldproof.planning.layers import WORKFLOW
 from boldproof.planning.plan import plan_study, run_in_process
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate
 
 # Drawing the page takes longer than all the rest of a tiny study, and has tests of its own.

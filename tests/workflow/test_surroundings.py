@@ -14,8 +14,8 @@ from click.testing import CliRunner
 
 import boldproof
 from boldproof.cli import main
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.errors import InputError
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate
 
 QUITTERS = """

@@ -5,6 +5,10 @@ $defs:
     additionalProperties: false
     description: 'Plain arrays: features, signals, pictures or texts.'
     properties:
+      kind:
+        const: arrays
+        title: Kind
+        type: string
       ordered:
         default: true
         description: 'Whether neighbouring rows of a run may share noise, as in a time series. Say `false`
@@ -13,10 +17,6 @@ $defs:
           independent samples, whose labels can then be permuted freely even if the file sorts them.'
         title: Ordered
         type: boolean
-      kind:
-        const: arrays
-        title: Kind
-        type: string
       path:
         description: 'An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`.
 
@@ -350,6 +350,10 @@ $defs:
     additionalProperties: false
     description: One brain map per subject or trial, with a table of targets.
     properties:
+      kind:
+        const: images
+        title: Kind
+        type: string
       ordered:
         default: true
         description: 'Whether neighbouring rows of a run may share noise, as in a time series. Say `false`
@@ -358,10 +362,6 @@ $defs:
           independent samples, whose labels can then be permuted freely even if the file sorts them.'
         title: Ordered
         type: boolean
-      kind:
-        const: images
-        title: Kind
-        type: string
       path:
         description: The folder of the maps, NIfTI, Analyze or AFNI.
         format: path
@@ -1181,12 +1181,11 @@ properties:
   dataset:
     anyOf:
     - $ref: '#/$defs/BidsDataset'
-    - $ref: '#/$defs/ListedDataset'
-    - $ref: '#/$defs/ImagesDataset'
     - $ref: '#/$defs/ArraysDataset'
+    - $ref: '#/$defs/ImagesDataset'
+    - $ref: '#/$defs/ListedDataset'
     - $ref: '#/$defs/SimulatedDataset'
     description: Where the data is.
-    title: Dataset
   target:
     $ref: '#/$defs/Target'
     default:

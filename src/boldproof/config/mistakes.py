@@ -7,8 +7,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from boldproof.errors import suggest
-
 Problem = Mapping[str, Any]
 
 EXPECTED = {
@@ -51,10 +49,7 @@ def list_mistakes(error: ValidationError) -> list[str]:
 
 
 def _place(problem: Problem) -> str:
-    parts = list(problem["loc"])
-    if parts[:1] == ["dataset"]:
-        del parts[1:2]  # the dataset's kind
-    keys = (part for part in parts if not TYPE_NAME.fullmatch(str(part)))
+    keys = (part for part in problem["loc"] if not TYPE_NAME.fullmatch(str(part)))
     return "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys)[1:]
 
 
@@ -68,9 +63,6 @@ def _describe(problems: list[Problem]) -> str:
         if problem["type"] == "missing":
             is_item = isinstance(problem["loc"][-1], int)
             return "the list needs a value here" if is_item else "this key is required"
-        if problem["type"] == "union_tag_invalid":
-            kind, kinds = problem["ctx"]["tag"], re.findall(r"\w+", problem["ctx"]["expected_tags"])
-            return f"there is no kind '{kind}'. {suggest(kind, kinds)}"
     expected = ", or ".join(dict.fromkeys(filter(None, map(_expected, problems))))
     advice = f"must be {expected}" if expected else "cannot take this value"
     return f"is empty, but {advice}" if found is None else f"{advice} (found {reprlib.repr(found)})"

@@ -17,9 +17,6 @@ class _AsTyped(GenerateJsonSchema):
     def str_schema(self, schema: Any) -> Schema:
         return super().str_schema(schema) | {"type": ["string", "number"]}
 
-    def tagged_union_schema(self, schema: Any) -> Schema:
-        return {"anyOf": super().tagged_union_schema(schema)["oneOf"]}
-
     def function_before_schema(self, schema: Any) -> Schema:
         full = super().function_before_schema(schema)
         is_list = schema["function"]["function"] is as_list and "items" in full

@@ -4,15 +4,15 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from boldproof.config.base import Settings
+from boldproof.config.dataset import Dataset
 
-Side = Annotated[int, Field(ge=8, le=128)]
+AxisLength = Annotated[int, Field(ge=8, le=128)]
 
 SHORTEST_RUN_SECONDS = 100.0
 
 
-class SimulatedDataset(Settings):
-    """Faces and houses, written in fMRIPrep's layout. The defaults are the demo."""
+class Simulation(Dataset):
+    """What the simulator is told. `sources.kinds.simulated` makes a dataset of it."""
 
     kind: Literal["simulated"] = "simulated"
 
@@ -22,7 +22,7 @@ class SimulatedDataset(Settings):
     """Runs per subject."""
     volumes: int = Field(120, ge=20, le=5000)
     """Volumes per run."""
-    shape: tuple[Side, Side, Side] = (26, 32, 24)
+    shape: tuple[AxisLength, AxisLength, AxisLength] = (26, 32, 24)
     """Voxels along x, y and z. The field of view is fixed, so more voxels are smaller ones."""
     tr: float = Field(2.0, ge=0.1, le=6)
     """Seconds per volume."""

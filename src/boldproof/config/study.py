@@ -5,29 +5,25 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator
 
 from boldproof.config.base import Settings
-from boldproof.config.dataset import BidsDataset, ListedDataset
+from boldproof.config.dataset import BY_KIND, Dataset
 from boldproof.config.inference import CrossValidation, Inference
 from boldproof.config.mistakes import list_mistakes
 from boldproof.config.models import ModelSettings
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.reading import read_settings
-from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.scenarios import Scenarios
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.config.target import Target
 from boldproof.errors import InputError
 from boldproof.names import CONTROL
-
-Dataset = BidsDataset | ListedDataset | ImagesDataset | ArraysDataset | SimulatedDataset
 
 
 class Study(Settings):
     """Everything that decides a study's results. Relative paths start at the working directory."""
 
-    dataset: Annotated[Dataset, Field(discriminator="kind")]
+    dataset: Annotated[Dataset, BY_KIND]
     """Where the data is."""
     target: Target = Target()
     """What is decoded. An `arrays` dataset needs none."""
@@ -53,13 +49,6 @@ class Study(Settings):
     """How scores and maps are tested."""
     folds_per_job: int | None = Field(default=None, ge=1)
     """Folds fitted by one job, chosen from the data's size by default. It changes no result."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _assume_bids(cls, given: Any) -> Any:
-        if isinstance(given, dict) and isinstance(given.get("dataset"), dict):
-            return {**given, "dataset": {"kind": "bids", **given["dataset"]}}
-        return given
 
     @field_validator("models")
     @classmethod

@@ -44,6 +44,10 @@ class RunFiles:
     """What a preprocessed image was made from."""
     outliers: Path | None = None
     """XCP-D's table of the acquired volumes, and which of them it censored."""
+    tr: float | None = None
+    start_time: float | None = None
+    """As the study gives them, to overrule the files."""
+    checked: tuple[Check, ...] = ()
 
 
 class Run(BaseModel):

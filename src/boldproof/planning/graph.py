@@ -7,8 +7,7 @@ from itertools import compress
 from pathlib import Path
 
 from boldproof.conditions import Condition
-from boldproof.config.rows import ArraysDataset, ImagesDataset
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.simulation import Simulation
 from boldproof.core.runs import Run
 from boldproof.decoding.fold import n_outputs
 from boldproof.errors import InputError
@@ -18,7 +17,9 @@ from boldproof.planning.provenance import describe_study
 from boldproof.planning.resolving.resolved import Resolved, ResolvedModel, ResolvedScenario, Unit
 from boldproof.planning.steps import Batch, Steps
 from boldproof.prepare.quality.likeness import RunImage
-from boldproof.sources.source import on_disk
+from boldproof.reading.files import on_disk
+from boldproof.sources.samples import SampleSource
+from boldproof.sources.source import as_source
 from boldproof.stages.fit import COPIES_OF_MATRIX, Fit, Fitted, Fitting
 from boldproof.stages.inject import Inject
 from boldproof.stages.load import LoadRows, LoadRun, MakeMask
@@ -129,7 +130,7 @@ class Graph:
 
     def _load(self) -> Iterator[tuple[Unit, list[Subject]]]:
         dataset, units = self.study.dataset, self.resolved.units
-        if not isinstance(dataset, ArraysDataset | ImagesDataset):
+        if not isinstance(dataset, SampleSource):
             yield from ((unit, self._load_runs(unit)) for unit in units)
             return
         rows = self.add(
@@ -353,12 +354,10 @@ class Graph:
         batch = Batch({"sub": subject, "analysis": MAIN})
         return self.add(summarising, self._size(), batch, model=model)
 
-    def _truth(self) -> SimulatedDataset | None:
+    def _truth(self) -> Simulation | None:
         """The planted regions, if the study decodes what they follow, on their own grid."""
-        dataset, column = self.study.dataset, self.study.target.column
-        if not isinstance(dataset, SimulatedDataset) or column != dataset.effect_of:
-            return None
-        return None if self.study.preprocess.voxel_size else dataset
+        planted = as_source(self.study.dataset).planted(self.study.target)
+        return None if self.study.preprocess.voxel_size else planted
 
     def _publish(self) -> None:
         folder = self.study.output

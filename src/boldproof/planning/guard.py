@@ -6,14 +6,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from boldproof.config.dataset import BidsDataset
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.errors import InputError
 from boldproof.files import expand_home, locked
 from boldproof.ledger import RECORDS, plan_path, read_record
 from boldproof.planning.cache.record import Record, input_files
 from boldproof.planning.resolving.resolved import Resolved
-from boldproof.sources.bids.folders import derivative_roots, raw_root
+from boldproof.sources.source import as_source
 
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore", "lost+found"}
 # A run that has just been killed takes a moment to let go.
@@ -46,7 +44,8 @@ def claim(folder: Path) -> None:
 
 
 def refuse_folder_among_inputs(resolved: Resolved) -> None:
-    if isinstance(resolved.study.dataset, SimulatedDataset):
+    source = as_source(resolved.study.dataset)
+    if source.generator:
         return
     output = resolved.study.output.resolve()
     for file in input_files(resolved):
@@ -55,27 +54,17 @@ def refuse_folder_among_inputs(resolved: Resolved) -> None:
                 f"output: {output} holds {file.name}, which the study reads. "
                 "Copy that file elsewhere, or choose another folder."
             )
-    for root in dataset_folders(resolved):
-        if output.is_relative_to(root) and not _is_place_for_results(output, root, resolved):
+    bids = source.bids_roots()
+    for root in bids or map(Path.resolve, {file.parent for file in input_files(resolved)}):
+        # Loose files may lie in the project's own folder, or in one above it.
+        allowed = (
+            root / "derivatives" in output.parents if bids else Path.cwd().is_relative_to(root)
+        )
+        if output.is_relative_to(root) and not allowed:
             raise InputError(
                 f"output: {output} lies among the dataset's own files, in {root}. Choose a folder "
                 "outside it or, in a BIDS dataset, derivatives/boldproof."
             )
-
-
-def dataset_folders(resolved: Resolved) -> set[Path]:
-    dataset = resolved.study.dataset
-    if isinstance(dataset, BidsDataset):
-        roots = [dataset.path, raw_root(dataset.path), *derivative_roots(dataset)]
-        return {root.resolve() for root in roots}
-    return {folder.resolve() for folder in {file.parent for file in input_files(resolved)}}
-
-
-def _is_place_for_results(output: Path, root: Path, resolved: Resolved) -> bool:
-    if isinstance(resolved.study.dataset, BidsDataset):
-        return root / "derivatives" in output.parents
-    # Loose files may lie in the project's own folder, or in one above it.
-    return Path.cwd().is_relative_to(root)
 
 
 def refuse_other_study(record: Record) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from boldproof.errors import InputError
@@ -44,3 +45,9 @@ def parts_of(path: Path) -> list[Path]:
     stem, named, packing = pair.groups()
     kinds = ("HDR", "IMG", "MAT") if named.isupper() else ("hdr", "img", "mat")
     return [path.with_name(f"{stem}.{kind}{packing}") for kind in kinds]
+
+
+def on_disk(files: Iterable[Path]) -> list[Path]:
+    """The named files, and the other parts of those that are stored in several, once each."""
+    parts = (part for file in files for part in parts_of(file) if part == file or part.exists())
+    return list(dict.fromkeys(parts))

@@ -9,7 +9,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from unicodedata import normalize
 
-import charset_normalizer
 import numpy as np
 
 from boldproof.errors import InputError, suggest
@@ -158,6 +157,8 @@ def _read_lines(path: Path) -> list[Line]:
 
 
 def _read_text(path: Path) -> str:
+    import charset_normalizer  # A start with nothing to do reads no table.
+
     require_file(path)
     if path.stat().st_size > LARGEST_TABLE:
         raise InputError(f"{path} is over {LARGEST_TABLE >> 20} MB, too large for such a table.")

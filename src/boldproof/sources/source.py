@@ -1,52 +1,91 @@
-"""The user's files that a study rests on. Quick to import, since every start checks them."""
+"""What a kind of dataset must tell the planner."""
 
-from collections.abc import Iterable
+from abc import abstractmethod
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
-from boldproof.config.dataset import BidsDataset, ListedDataset
-from boldproof.config.preprocess import Mask
-from boldproof.config.rows import ArraysDataset, ImagesDataset
-from boldproof.config.study import Dataset
+from boldproof.config.dataset import Dataset
+from boldproof.config.preprocess import Preprocess
+from boldproof.config.simulation import Simulation
+from boldproof.config.target import Target
+from boldproof.core.design import RunDesign
+from boldproof.core.remarks import Note
 from boldproof.core.runs import Run
-from boldproof.reading.files import parts_of, sidecar_of
-from boldproof.sources.bids.folders import bids_folders, derivative_roots, raw_root
+
+BRAIN_SHARE = 0.3
+"""The brain's usual share of an image, for estimates made before there is a mask."""
 
 
-def files_read(runs: Iterable[Run]) -> list[Path]:
-    """Each file that a job opens by name, once."""
-    return list(dict.fromkeys(file for run in runs for file in (*run.files, run.anatomy) if file))
+@dataclass(frozen=True)
+class Request:
+    """What a study wants of its dataset."""
+
+    preprocess: Preprocess = field(default_factory=Preprocess)
+    target: Target = field(default_factory=Target)
+    across: bool = False
+    """Whether one decoder will see all the subjects."""
+    columns: Collection[str] = ()
+    """The further columns of a table that the study names."""
+    seed: int = 0
+    folder: Path | None = None
+    """Where a source with a `generator` keeps its files."""
 
 
-def on_disk(files: Iterable[Path]) -> list[Path]:
-    """The named files, and the other parts of those that are stored in several, once each."""
-    parts = (part for file in files for part in parts_of(file) if part == file or part.exists())
-    return list(dict.fromkeys(parts))
+@dataclass(frozen=True)
+class Inventory:
+    """What a dataset holds, found without reading its voxels."""
+
+    preprocess: Preprocess
+    target: Target
+    """With no choice left open; so is `preprocess`."""
+    designs: list[RunDesign]
+    """Each run's samples and trials, unless its image turns out to have blank volumes."""
+    n_features: int
+    is_counted: bool
+    """Whether `n_features` was counted, as in a mask, and not estimated from the images' size."""
+    runs: list[Run] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    """The files of a dataset that has no runs."""
+    dropped: list[tuple[str, str]] = field(default_factory=list)
+    """What is left out, and why."""
+    notes: list[Note] = field(default_factory=list)
+    has_grid: bool = True
 
 
-def watched_paths(dataset: Dataset, mask: Mask) -> list[Path]:
-    """The files, and the folders whose direct entries, decide what a study finds.
+class Source(Dataset):
+    """A kind of dataset. Its fields are the study file's settings, with their descriptions.
 
-    They are known from its settings alone, and need not exist.
+    Every start imports the file of the study's kind, so slow imports belong inside its methods.
     """
-    return [*_regions(mask), *_places(dataset)]
+
+    is_brain: ClassVar[bool] = True
+    """Whether the features are voxels, with a left and a right."""
+    generator: ClassVar[str | None] = None
+    """The module that writes the files, if they are not the user's."""
+
+    @abstractmethod
+    def take_inventory(self, request: Request) -> Inventory:
+        """One error lists every problem. For fMRI runs, see `checking.inventory.check_runs`."""
+
+    @abstractmethod
+    def watched_paths(self) -> list[Path]:
+        """The files, and the folders whose direct entries, decide what the inventory finds.
+
+        They are known from the settings alone, and need not exist.
+        """
+
+    def bids_roots(self) -> set[Path]:
+        """The user's BIDS folders, resolved. Nothing may be written there but a derivative."""
+        return set()
+
+    def planted(self, target: Target) -> Simulation | None:
+        """What made the true regions, if they are known."""
+        return None
 
 
-def _regions(mask: Mask) -> list[Path]:
-    if (pattern := mask.region_of("*")) is None:
-        return []
-    return sorted(Path(pattern.anchor).glob(str(pattern.relative_to(pattern.anchor))))
-
-
-def _places(dataset: Dataset) -> list[Path]:
-    match dataset:
-        case BidsDataset():
-            roots = [raw_root(dataset.path), *derivative_roots(dataset)]
-            return [folder for root in roots for folder in bids_folders(root)]
-        case ListedDataset():
-            files = [dataset.locate(file) for run in dataset.runs for file in run.files]
-            return [*files, *map(sidecar_of, files)]
-        case ArraysDataset():
-            return [dataset.path]
-        case ImagesDataset() if dataset.images:
-            return sorted(dataset.path.glob(dataset.images))
-    return []
+def as_source(dataset: Dataset) -> Source:
+    """`config` lies below the sources, so a study knows only that its dataset has a kind."""
+    assert isinstance(dataset, Source)
+    return dataset

@@ -1,17 +1,17 @@
 """`load`: read a user's files once, and fix the voxels that a decoder sees."""
 
 from pathlib import Path
+from typing import Annotated
 
+from boldproof.config.dataset import BY_KIND
 from boldproof.config.preprocess import Mask
-from boldproof.config.rows import ArraysDataset, ImagesDataset
 from boldproof.config.target import Target
 from boldproof.core.space import Space
 from boldproof.prepare.masking.brain import Brain, make_brain
 from boldproof.prepare.quality.likeness import RunImage, check_likeness
 from boldproof.prepare.rows import RowLabels
 from boldproof.reading.signal import cache_signal
-from boldproof.sources.kinds.arrays import label_arrays, read_arrays
-from boldproof.sources.kinds.images import label_images, read_images
+from boldproof.sources.samples import SampleSource
 from boldproof.stages.stage import Cost, Output, Size, Stage
 from boldproof.types import AnyArray
 
@@ -89,19 +89,17 @@ class Rows(Output):
 class LoadRows(Stage[Rows]):
     rule = "load"
 
-    dataset: ArraysDataset | ImagesDataset
+    source: Annotated[SampleSource, BY_KIND]
     target: Target
     files: list[Path]
-    """Those that `dataset` leads to."""
+    """Those that `source` leads to."""
 
     def run(self) -> Rows:
-        if isinstance(self.dataset, ArraysDataset):
-            labels, _ = label_arrays(self.dataset.path, self.target)
-            X, space = read_arrays(self.dataset.path, labels)
-        else:
-            labels, files = label_images(self.dataset, self.target)
-            X, space = read_images(self.dataset, files)
-        return Rows(X, labels, space)
+        return Rows(*self.source.load_rows(self.target))
 
     def cost(self, size: Size) -> Cost:
         return Cost(2e-8 * size.matrix, 4 * size.matrix, size.matrix)
+
+    @property
+    def code(self) -> list[str]:
+        return [type(self.source).__module__]

@@ -9,13 +9,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from boldproof.cli.wording import count, duration, shown, size
-from boldproof.config.simulation import SimulatedDataset
 from boldproof.names import CONTROL
 from boldproof.planning import guard
 from boldproof.planning.cache import tidy
 from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
-from boldproof.planning.resolving.data import simulated_folder
+from boldproof.planning.resolving.data import generated_folder
 from boldproof.planning.resolving.resolved import Resolved
 from boldproof.planning.schedule import Schedule
 
@@ -25,8 +24,7 @@ def check_study(file: Path | None) -> str:
     folder = guard.absolute(study.output)
     guard.refuse_foreign_folder(folder)
     with tempfile.TemporaryDirectory() as scratch:
-        dataset = study.dataset
-        if isinstance(dataset, SimulatedDataset) and not simulated_folder(dataset, study).exists():
+        if (generated := generated_folder(study)) and not generated.exists():
             study = study.model_copy(update={"output": Path(scratch)})
         plan = plan_study(study, origin, hurry=True)
         sections = {
@@ -73,11 +71,7 @@ def _data(resolved: Resolved) -> Iterator[str]:
 def _target(resolved: Resolved) -> Iterator[str]:
     target = resolved.study.target
     what = f"classes {', '.join(resolved.classes)}" if resolved.classes else "continuous"
-    yield (
-        what
-        if resolved.study.dataset.kind == "arrays"
-        else f"{target.function or target.column}: {what}"
-    )
+    yield f"{name}: {what}" if (name := target.function or target.column) else what
     if resolved.runs:
         unsaid = {"column", "classes", "kind", "mask"} | ({"centre"} if resolved.classes else set())
         for part in (target, resolved.study.preprocess):

@@ -18,11 +18,12 @@ from boldproof.cli.running.options import Options, parse_options
 from boldproof.cli.wording import shown
 from boldproof.files import expand_home
 from boldproof.jobs.process import PARENT_VARIABLE, find_caches_a_home, passing_caches
-from boldproof.planning.guard import dataset_folders, exclusive
+from boldproof.planning.guard import exclusive
 from boldproof.planning.invocation import apply_flags
 from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.schedule import SCHEDULE_VARIABLE, Schedule, schedule_path
+from boldproof.sources.source import as_source
 
 UP_TO_DATE = "Nothing to be done: the results are up to date."
 INTERRUPTED = 130
@@ -128,8 +129,8 @@ def _snakemake(
 def _scratch_directory(plan: Plan) -> Iterator[Path]:
     """Snakemake writes to its working directory, which therefore cannot be in a dataset."""
     here = Path.cwd()
-    is_in_dataset = plan.resolved.study.dataset.kind == "bids" and any(
-        here.is_relative_to(root) for root in dataset_folders(plan.resolved)
+    is_in_dataset = any(
+        map(here.is_relative_to, as_source(plan.resolved.study.dataset).bids_roots())
     )
     if os.access(here, os.W_OK) and not is_in_dataset:
         yield here

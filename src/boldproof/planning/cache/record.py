@@ -21,7 +21,7 @@ from boldproof.names import digest
 from boldproof.planning.cache.code import PACKAGE, CodeIndex
 from boldproof.planning.cache.stamps import Seen, Stamper, stamp_listing
 from boldproof.planning.resolving.resolved import Resolved
-from boldproof.sources.source import files_read, watched_paths
+from boldproof.sources.source import as_source
 
 
 class Record(BaseModel):
@@ -106,6 +106,7 @@ def _code(resolved: Resolved) -> list[str]:
     study = resolved.study
     named = [path for model in resolved.models for path in model.code]
     named += [path for sweep in resolved.scenarios for path in sweep.code]
+    named += [] if resolved.runs else [type(study.dataset).__module__]
     named += filter(is_import_path, study.metrics or ())
     return [*named, study.target.function] if study.target.function else named
 
@@ -116,11 +117,21 @@ def users_code_stamps(resolved: Resolved) -> dict[str, str]:
 
 
 def input_files(resolved: Resolved) -> list[Path]:
-    return list(dict.fromkeys([*resolved.files, *files_read(resolved.runs)]))
+    """Each file that a job opens by name, once."""
+    of_runs = (file for run in resolved.runs for file in (*run.files, run.anatomy) if file)
+    return list(dict.fromkeys([*resolved.files, *of_runs]))
+
+
+def watched_paths(study: Study) -> list[Path]:
+    """Its dataset's, and those of each subject's region."""
+    paths = as_source(study.dataset).watched_paths()
+    if pattern := study.preprocess.mask.region_of("*"):
+        paths += sorted(Path(pattern.anchor).glob(str(pattern.relative_to(pattern.anchor))))
+    return paths
 
 
 def _list_inputs(study: Study) -> str:
     code = [folder for folder in sorted(PACKAGE.glob("**/")) if folder.name != "__pycache__"]
-    listing = stamp_listing([*code, *watched_paths(study.dataset, study.preprocess.mask)])
+    listing = stamp_listing([*code, *watched_paths(study)])
     libraries = signature(sysconfig.get_path("purelib"))
     return digest(ascii([study.model_dump_json(), Path.cwd(), libraries, listing]))

@@ -19,10 +19,11 @@ from boldproof.inference.scoring.evaluation import (
 )
 from boldproof.inference.segmentation import fewest_nulls
 from boldproof.names import CONTROL
-from boldproof.planning.resolving.data import Data, find_data
+from boldproof.planning.resolving.data import find_data
 from boldproof.planning.resolving.resolved import Resolved, ResolvedModel, ResolvedScenario
 from boldproof.planning.resolving.units import plan_units, shares_a_space
 from boldproof.prepare.corruption import check_data_kind
+from boldproof.sources.source import Inventory
 
 DEFAULT_SCENARIO = Scenario(name="thermal", error="thermal_noise")
 
@@ -127,7 +128,7 @@ def _resolve_model(settings: ModelSettings, study: Study, n_classes: int) -> Res
     )
 
 
-def _resolve_scenario(scenario: Scenario, study: Study, data: Data) -> ResolvedScenario:
+def _resolve_scenario(scenario: Scenario, study: Study, data: Inventory) -> ResolvedScenario:
     check_data_kind(resolve(scenario), has_scans=bool(data.runs))
     shared = ("parameter", "levels", "measure", "neutral", "caveat")
     return ResolvedScenario(

@@ -13,7 +13,7 @@ from boldproof.inference.folds import plan_folding
 from boldproof.inference.permutations import Place, choose_null, find_cohorts, match_orders
 from boldproof.inference.permutations.sharing import by_subject
 from boldproof.names import GROUP, SHARED_VALUES
-from boldproof.planning.resolving.data import Data, asks_across
+from boldproof.planning.resolving.data import asks_across
 from boldproof.planning.resolving.folds import (
     check_folds,
     check_roles,
@@ -23,10 +23,11 @@ from boldproof.planning.resolving.folds import (
 )
 from boldproof.planning.resolving.resolved import Unit
 from boldproof.sources.checking.masks import check_voxels
+from boldproof.sources.source import Inventory
 from boldproof.types import AnyArray
 
 
-def plan_units(study: Study, data: Data) -> list[Unit]:
+def plan_units(study: Study, data: Inventory) -> list[Unit]:
     subjects = by_subject(data.designs)
     if len(subjects) > 1 and GROUP in subjects:
         raise InputError(f"A subject is called '{GROUP}', which stands for all of them. Rename it.")
@@ -58,7 +59,7 @@ def shares_a_space(runs: Sequence[Run]) -> bool:
     return is_template(runs[0].space)
 
 
-def _is_across(study: Study, data: Data) -> bool:
+def _is_across(study: Study, data: Inventory) -> bool:
     if asks_across(study) or study.cv.subjects:
         return asks_across(study)
     subjects = by_subject(data.designs).values()
@@ -80,7 +81,9 @@ def _has_no_repeats(designs: list[RunDesign]) -> bool:
     return len(set(trials)) == len(trials)
 
 
-def _plan_subjects(subjects: dict[str, list[RunDesign]], study: Study, data: Data) -> list[Unit]:
+def _plan_subjects(
+    subjects: dict[str, list[RunDesign]], study: Study, data: Inventory
+) -> list[Unit]:
     """Without a null, a score may come from drift alone, so it stays out of the group's."""
     shared = match_orders(data.designs, data.target.kind == "classes")
     cohorts = find_cohorts(data.designs, shared)
@@ -96,7 +99,7 @@ def _plan_subjects(subjects: dict[str, list[RunDesign]], study: Study, data: Dat
 
 
 def _plan_unit(
-    name: str, designs: list[RunDesign], shared: dict[str, Place], study: Study, data: Data
+    name: str, designs: list[RunDesign], shared: dict[str, Place], study: Study, data: Inventory
 ) -> Unit:
     subjects = list(dict.fromkeys(design.subject for design in designs))
     check_sides(f"sub-{name}", designs, study.cv, list(data.target.classes or ()))
@@ -120,7 +123,7 @@ def _plan_unit(
     )
 
 
-def _require_every_class(name: str, targets: AnyArray, data: Data) -> None:
+def _require_every_class(name: str, targets: AnyArray, data: Inventory) -> None:
     classes = data.target.classes or ()
     if lacking := [label for index, label in enumerate(classes) if index not in targets]:
         others = ", ".join(label for label in classes if label not in lacking)

@@ -7,14 +7,12 @@ listed: a full index, as PyBIDS builds, takes most of a minute for a hundred sub
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-
-from bidsschematools.schema import load_schema
+from typing import Any
 
 from boldproof.errors import InputError
 from boldproof.names import file_stem
-from boldproof.sources.bids.folders import bids_folders
 
 NAME = re.compile(
     r"(?P<pairs>(?:[a-zA-Z]+-[^_]+_)*)"
@@ -23,12 +21,7 @@ NAME = re.compile(
 )
 IMAGE, EVENTS = "bold.nii", "events.tsv"
 LOOKS_LIKE_A_RUN = re.compile(r"sub-.*_bold(?!ref)[^.]*\.nii(\.gz)?", re.IGNORECASE)
-ENTITIES = load_schema().objects.entities
-RAW_ENTITIES = [ENTITIES[name].name for name in load_schema().rules.files.raw.func.func.entities]
 VERSION = ("rec", "echo", "part", "chunk")
-IDENTITY = [key for key in RAW_ENTITIES if key not in VERSION]
-"""The entities that tell acquisitions apart, rather than versions of one acquisition."""
-INDICES = {entity.name for entity in ENTITIES.values() if entity.format == "index"}
 
 Folder = tuple[str, ...]
 
@@ -43,7 +36,9 @@ class BidsFile:
 
     @cached_property
     def identity(self) -> tuple[tuple[str, str], ...]:
-        return tuple((key, self.entities[key]) for key in IDENTITY if key in self.entities)
+        return tuple(
+            (key, self.entities[key]) for key in _identifying_keys() if key in self.entities
+        )
 
     @property
     def space(self) -> str | None:
@@ -54,7 +49,7 @@ class BidsFile:
     @property
     def run_name(self) -> str:
         pairs = (pair.partition("-") for pair in self.path.name.split("_")[:-1])
-        return file_stem(**{key: label for key, _, label in pairs if key in IDENTITY})
+        return file_stem(**{key: label for key, _, label in pairs if key in _identifying_keys()})
 
 
 class Layout:
@@ -110,6 +105,46 @@ class Layout:
         ]
 
 
+@dataclass(frozen=True)
+class Folders:
+    """The raw folder and, after it, the derivatives if there are any."""
+
+    layouts: tuple[Layout, ...]
+
+    @cached_property
+    def images(self) -> list[BidsFile]:
+        return self.layouts[-1].of_runs(IMAGE) or self.layouts[0].of_runs(IMAGE)
+
+    @cached_property
+    def acquisitions(self) -> list[BidsFile]:
+        """Every file that shows that a run took place."""
+        layouts = self.layouts
+        return [f for kind in (IMAGE, EVENTS) for layout in layouts for f in layout.of_runs(kind)]
+
+    def inherited(self, image: BidsFile, kind: str) -> list[BidsFile]:
+        return [f for layout in self.layouts for f in layout.inherited(image, kind)]
+
+    def beside(self, image: BidsFile, kind: str, desc: str) -> list[BidsFile]:
+        files = (file for layout in self.layouts for file in layout.beside(image, kind))
+        return [file for file in files if file.entities.get("desc") == desc]
+
+    def tasks_with_events(self) -> list[str]:
+        images = (image for image in self.images if self.inherited(image, EVENTS))
+        return sorted({image.entities["task"] for image in images if "task" in image.entities})
+
+
+def has_subjects(folder: Path) -> bool:
+    return any(path.is_dir() for path in folder.glob("sub-*"))
+
+
+def bids_folders(root: Path) -> list[Path]:
+    """The folders of a dataset that can hold a run's images and side files."""
+    subjects = [path for path in sorted(root.glob("sub-*")) if path.is_dir()]
+    sessions = [path for subject in subjects for path in sorted(subject.glob("ses-*"))]
+    data = [folder / kind for folder in subjects + sessions for kind in ("func", "anat")]
+    return [folder for folder in (root, *subjects, *sessions, *data) if folder.is_dir()]
+
+
 def most_particular(files: list[BidsFile]) -> Path | None:
     """The last of `Layout.inherited`, unless another has as good a claim."""
     if not files:
@@ -137,6 +172,30 @@ def _parse(path: Path) -> BidsFile | None:
     if not match:
         return None
     pairs = (pair.split("-", 1) for pair in match["pairs"].split("_")[:-1])
-    entities = {key: without_zeros(label) if key in INDICES else label for key, label in pairs}
+    entities = {
+        key: without_zeros(label) if key in _index_keys() else label for key, label in pairs
+    }
     kind = f"{match['suffix']}.{match['format'].removesuffix('.gz')}"
     return BidsFile(path, entities, kind)
+
+
+@cache
+def _identifying_keys() -> list[str]:
+    """The entities that tell acquisitions apart, rather than versions of one acquisition."""
+    schema = _schema()
+    keys = (
+        schema.objects.entities[name].name for name in schema.rules.files.raw.func.func.entities
+    )
+    return [key for key in keys if key not in VERSION]
+
+
+@cache
+def _index_keys() -> set[str]:
+    entities = _schema().objects.entities.values()
+    return {entity.name for entity in entities if entity.format == "index"}
+
+
+def _schema() -> Any:
+    from bidsschematools.schema import load_schema  # A start with nothing to do never needs it.
+
+    return load_schema()

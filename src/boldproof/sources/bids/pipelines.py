@@ -6,18 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from boldproof.config.base import as_list
-from boldproof.config.dataset import BidsDataset
 from boldproof.errors import InputError
 from boldproof.reading.sidecars import read_json
-from boldproof.sources.bids.folders import (
-    NO_DERIVATIVES,
-    bids_folders,
-    derivative_roots,
-    raw_root,
-)
-from boldproof.sources.bids.layout import IMAGE, Layout
+from boldproof.sources.bids.layout import IMAGE, Layout, bids_folders, has_subjects
 from boldproof.sources.bids.selection import Ambiguous
 
+NO_DERIVATIVES = Path("none")
 FMRIPREP = re.compile("fmriprep|nibabies", re.IGNORECASE)
 PREPROCESSING = re.compile("fmriprep|nibabies|xcp|c-?pac|halfpipe|preproc", re.IGNORECASE)
 WITHOUT_BOLD = re.compile("mriqc|surfer|smriprep|qsi|dmri|dwi|anat|boldproof", re.IGNORECASE)
@@ -28,17 +22,51 @@ SURFACE = re.compile(r"sub-.*bold.*\.(func\.gii|dtseries\.nii)")
 FMRIPREP_IMAGE = re.compile(r"_desc-(preproc|smoothAROMAnonaggr)_bold\.")
 
 
-def choose_pipeline(dataset: BidsDataset) -> Layout | None:
+def raw_root(path: Path) -> Path:
+    """The folder with the events: `path`, unless that is itself derived from a dataset nearby."""
+    path = path.absolute()
+    above = [folder.parent for folder in [path, *path.parents][:3] if folder.name == "derivatives"]
+    nearby = [path / "sourcedata" / "raw", path / "rawdata", *above]
+    patterns = ("*_events.tsv", "sub-*/func/*_events.tsv", "sub-*/ses-*/func/*_events.tsv")
+    with_events = (
+        folder
+        for folder in [path, *nearby]
+        if any(any(folder.glob(pattern)) for pattern in patterns)
+    )
+    return next(with_events, path)
+
+
+def derivative_roots(path: Path, derivatives: Path | None) -> list[Path]:
+    """The folders that could be the study's derivatives."""
+    path = path.absolute()
+    if derivatives == NO_DERIVATIVES:
+        return []
+    if derivatives:
+        return _pipelines_in(path / derivatives)
+    if raw_root(path) != path and has_subjects(path):
+        return [path]
+    return _pipelines_in(path / "derivatives")
+
+
+def _pipelines_in(folder: Path) -> list[Path]:
+    if has_subjects(folder):
+        return [folder]
+    # Until version 21, fMRIPrep made a folder of its own name inside its output folder.
+    inside = sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/fmriprep")])
+    return [pipeline for pipeline in inside if has_subjects(pipeline)]
+
+
+def choose_pipeline(path: Path, derivatives: Path | None) -> Layout | None:
     """The derivatives with the images or, failing those, with the raw images' side files."""
-    if dataset.derivatives == NO_DERIVATIVES:
+    if derivatives == NO_DERIVATIVES:
         return None
-    pipelines = [Layout(root) for root in derivative_roots(dataset)]
+    pipelines = [Layout(root) for root in derivative_roots(path, derivatives)]
     useful = [layout for layout in pipelines if layout.of_runs(IMAGE)]
     if not useful:
         useful = [layout for layout in pipelines if _has_side_files(layout)]
-        _refuse_falling_back(dataset, [layout.root for layout in pipelines], bool(useful))
+        _refuse_falling_back(path, derivatives, [layout.root for layout in pipelines], bool(useful))
     if len(useful) > 1:
-        raise Ambiguous("derivatives", (_shortest(layout.root, dataset.path) for layout in useful))
+        raise Ambiguous("derivatives", (_shortest(layout.root, path) for layout in useful))
     return useful[0] if useful else None
 
 
@@ -59,15 +87,17 @@ def dataset_root(file: Path) -> Path:
     return next(p for p in file.parents if not re.fullmatch(r"func|(sub|ses)-\w+", p.name))
 
 
-def _refuse_falling_back(dataset: BidsDataset, roots: list[Path], has_side_files: bool) -> None:
+def _refuse_falling_back(
+    path: Path, derivatives: Path | None, roots: list[Path], has_side_files: bool
+) -> None:
     """The raw images must not stand in for preprocessed ones that cannot be read."""
-    top = dataset.path / dataset.derivatives if dataset.derivatives else None
+    top = path / derivatives if derivatives else None
     if top and not top.exists() and not top.is_symlink():
         raise InputError(
             f"dataset.derivatives: there is no folder with sub-* folders at {top}. "
             "A relative path starts at dataset.path."
         )
-    folder = top or raw_root(dataset.path) / "derivatives"
+    folder = top or raw_root(path) / "derivatives"
     findings = [*_unread([*roots, folder, *sorted(folder.glob("[!.]*"))])]
     if top and not has_side_files:
         findings.append(f"{top} has no sub-*/func/*_bold.nii[.gz], confounds or brain masks")
@@ -84,7 +114,7 @@ def _unread(folders: list[Path]) -> Iterator[str]:
         if WITHOUT_BOLD.search(folder.name) or folder.is_file():
             continue
         if folder.is_symlink() or folder.is_dir():
-            names = [path.name for place in bids_folders(folder) for path in place.glob("[!.]*")]
+            names = [file.name for place in bids_folders(folder) for file in place.glob("[!.]*")]
             if not names:
                 yield f"{folder} is empty. In a DataLad dataset, fetch it with `datalad get`"
             elif any(map(OLD_NAME.fullmatch, names)):

@@ -1,11 +1,9 @@
 """Which of a BIDS folder's runs, and which version of each, a study asks for."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from boldproof.config.dataset import BidsDataset
+from boldproof.config.dataset import Dataset
 from boldproof.core.remarks import Remarks
-from boldproof.core.runs import RunFiles
 from boldproof.errors import InputError, suggest
 from boldproof.reading.files import natural_order
 from boldproof.sources.bids.layout import BidsFile, without_zeros
@@ -34,7 +32,7 @@ class Ambiguous(InputError):
         )
 
 
-def run_filter(dataset: BidsDataset, files: Sequence[BidsFile]) -> Callable[[BidsFile], bool]:
+def run_filter(dataset: Dataset, files: Sequence[BidsFile]) -> Callable[[BidsFile], bool]:
     """Whether a file passes the dataset's filters, each of which must match some of `files`."""
     allowed: dict[str, set[str]] = {}
     remarks = Remarks()
@@ -47,38 +45,32 @@ def run_filter(dataset: BidsDataset, files: Sequence[BidsFile]) -> Callable[[Bid
     return lambda file: all(file.entities.get(key) in labels for key, labels in allowed.items())
 
 
-def wanted_subjects(dataset: BidsDataset, present: set[str]) -> set[str]:
-    found = (_alike(wanted, present, "sub") for wanted in dataset.subject)
-    return set().union(*found) if dataset.subject else present
+def wanted_subjects(subjects: Sequence[str], present: set[str]) -> set[str]:
+    found = (_alike(wanted, present, "sub") for wanted in subjects)
+    return set().union(*found) if subjects else present
 
 
-def is_excluded(entities: Mapping[str, str], pattern: str) -> bool:
-    pairs = (pair.partition("-") for pair in pattern.split("_"))
-    return all(without_zeros(entities.get(k, "_")) == without_zeros(v) for k, _, v in pairs)
+def is_excluded(entities: Mapping[str, str], patterns: Iterable[str]) -> bool:
+    def fits(pattern: str) -> bool:
+        pairs = (pair.partition("-") for pair in pattern.split("_"))
+        return all(without_zeros(entities.get(k, "_")) == without_zeros(v) for k, _, v in pairs)
+
+    return any(map(fits, patterns))
 
 
-def without_excluded(
-    sources: Sequence[RunFiles], patterns: Sequence[str], remarks: Remarks
-) -> list[RunFiles]:
-    """For listed runs, which have no entities but those of the names that they were given."""
-    excluded = set()
+def require_exclusions_fit(
+    patterns: Iterable[str], runs: Sequence[tuple[str, Mapping[str, str]]]
+) -> None:
+    """`runs` are names, each with its entities."""
     for pattern in patterns:
-        entities = {s.name: dict(re.findall(r"([a-z]+)-([^_]+)", s.name)) for s in sources}
-        names = {name for name, own in entities.items() if is_excluded(own, pattern)}
-        if not names:
-            raise unknown_exclusion(pattern, sources[0].name)
-        excluded |= names
-    remarks.dropped += [(name, EXCLUDED) for name in sorted(excluded)]
-    return [source for source in sources if source.name not in excluded]
+        if not any(is_excluded(entities, [pattern]) for _, entities in runs):
+            raise InputError(
+                f"dataset.exclude: '{pattern}' fits no run. Write parts of a name such as "
+                f"{runs[0][0]}."
+            )
 
 
-def unknown_exclusion(pattern: str, example: str) -> InputError:
-    return InputError(
-        f"dataset.exclude: '{pattern}' fits no run. Write parts of a name such as {example}."
-    )
-
-
-def choose_versions(dataset: BidsDataset, images: Sequence[BidsFile]) -> list[BidsFile]:
+def choose_versions(dataset: Dataset, images: Sequence[BidsFile]) -> list[BidsFile]:
     """At most one image of each run, in natural order."""
     for option, key in VERSIONS.items():
         if wanted := getattr(dataset, option):

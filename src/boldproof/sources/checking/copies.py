@@ -22,14 +22,14 @@ SAME = 0.995
 FEWEST_VOXELS, MOST_VOXELS = 20, 2000
 
 
-def check_links(sources: Sequence[RunFiles], remarks: Remarks) -> None:
+def check_links(found: Sequence[RunFiles], remarks: Remarks) -> None:
     seen: dict[Path, str] = {}
-    for source in sources:
+    for files in found:
         # DataLad links equal files, such as empty placeholders, to one place.
-        other = seen.setdefault(source.image.resolve(), source.name)
-        if other != source.name and source.image.is_file() and source.image.stat().st_size:
+        other = seen.setdefault(files.image.resolve(), files.name)
+        if other != files.name and files.image.is_file() and files.image.stat().st_size:
             remarks.problems.append(
-                f"{source.image} is the image of both {other} and {source.name}. Use it once."
+                f"{files.image} is the image of both {other} and {files.name}. Use it once."
             )
 
 

@@ -1,70 +1,39 @@
 """What a study will use and drop, and all that is wrong with it, before any job starts."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from boldproof.config.dataset import BidsDataset, ListedDataset
 from boldproof.config.preprocess import Preprocess
-from boldproof.config.target import Target
 from boldproof.core.design import RunDesign
-from boldproof.core.remarks import Note, Remarks
-from boldproof.core.runs import Run
+from boldproof.core.remarks import Remarks
+from boldproof.core.runs import Run, RunFiles
 from boldproof.errors import InputError
 from boldproof.prepare.cleaning import presets
 from boldproof.prepare.targets.events import read_trials
 from boldproof.prepare.targets.resolution import resolve_target
 from boldproof.sources.bids.pipelines import is_fmripreps
-from boldproof.sources.bids.selection import without_excluded
 from boldproof.sources.checking.clock import check_usual_clock
 from boldproof.sources.checking.copies import check_copies, check_links
 from boldproof.sources.checking.designs import design_runs
 from boldproof.sources.checking.inspection import Inspection, inspect_run
 from boldproof.sources.checking.masks import check_voxels, resolve_mask
-from boldproof.sources.kinds.bids import find_bids_runs
-from boldproof.sources.kinds.runs import find_listed_runs
+from boldproof.sources.source import BRAIN_SHARE, Inventory, Request
 
 
-@dataclass(frozen=True)
-class Inventory:
-    runs: list[Run]
-    dropped: list[tuple[str, str]]
-    """The name of each run that is left out, and why."""
-    preprocess: Preprocess
-    """With no choice left open; so is `target`."""
-    target: Target
-    notes: list[Note]
-    designs: list[RunDesign]
-    """Each run's samples and trials, unless its image turns out to have blank volumes."""
-    n_features: int | None
-    """The most that a decoder's masks and region allow; None if there are neither."""
-
-
-def take_inventory(
-    dataset: BidsDataset | ListedDataset,
-    preprocess: Preprocess,
-    target: Target,
-    across: bool = False,
-) -> Inventory:
-    """Reads headers, tables and masks. One error lists every problem.
-
-    `across` says that one decoder will see all the subjects.
-    """
+def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) -> Inventory:
+    """Reads headers, tables and masks. One error lists every problem, with those in `remarks`."""
+    preprocess, target = request.preprocess, request.target
     # Once it has freed a large block, glibc reuses the memory of one table for the next instead of
     # returning it to the system. That saves a third of the time.
     np.empty(2**24, np.uint8)
-    remarks = Remarks()
-    if isinstance(dataset, ListedDataset):
-        sources = without_excluded(find_listed_runs(dataset), dataset.exclude, remarks)
-    else:
-        sources = find_bids_runs(dataset, remarks)
-    check_links(sources, remarks)
-    events = [remarks.attempt(read_trials, source.events, target) for source in sources]
+    check_links(found, remarks)
+    events = [remarks.attempt(read_trials, files.events, target) for files in found]
     inspections = [
         inspection
-        for source, trials in zip(sources, events, strict=True)
-        if (inspection := inspect_run(source, trials, dataset, preprocess, target, remarks))
+        for files, trials in zip(found, events, strict=True)
+        if (inspection := inspect_run(files, trials, preprocess, target, remarks))
     ]
     labels = {label for trials in events if trials for label in trials.labels if label}
     _require_some(inspections, remarks)
@@ -79,11 +48,26 @@ def take_inventory(
     runs = [run for run, _ in designed]
     readable = runs or [inspection.run for inspection in inspections]
     preprocess = resolve_mask(readable, preprocess, remarks)
-    n_features = check_voxels(readable, preprocess, across, remarks)
+    n_features = check_voxels(readable, preprocess, request.across, remarks)
     remarks.raise_problems()
     _require_some(designed, remarks)
     designs = [design for _, design in designed]
-    return Inventory(runs, remarks.dropped, preprocess, target, remarks.notes, designs, n_features)
+    voxels = max(_n_voxels(run, preprocess.voxel_size) for run in runs)
+    return Inventory(
+        preprocess,
+        target,
+        designs,
+        n_features=n_features or math.ceil(BRAIN_SHARE * voxels),
+        is_counted=bool(n_features),
+        runs=runs,
+        dropped=remarks.dropped,
+        notes=remarks.notes,
+    )
+
+
+def _n_voxels(run: Run, voxel_size: float | None) -> float:
+    own_volume = abs(np.linalg.det(np.array(run.affine)[:3, :3]))
+    return math.prod(run.shape) * (min(1, own_volume / voxel_size**3) if voxel_size else 1)
 
 
 def _require_some(runs: Sequence[object], remarks: Remarks) -> None:

@@ -25,12 +25,12 @@ TEMPLATE_IN_NAME = re.compile(r"(?<![a-z])(mni|icbm|talairach|tlrc)(?![a-z])", r
 WARPED_IN_NAME = re.compile(r"native|from-|(2|to.?|in.?)(func|epi|anat|t1|sub)", re.IGNORECASE)
 
 
-def own_space(source: RunFiles, image: nib.AnalyzeImage) -> OwnSpace | None:
+def own_space(files: RunFiles, image: nib.AnalyzeImage) -> OwnSpace | None:
     """Whose space the image is in, if it is known not to be a template's."""
-    space = source.space or _named_space(source.image)
+    space = files.space or _named_space(files.image)
     if space and is_template(space):
         return None
-    if space in RUN_SPACES or (space in (None, "native") and is_fmripreps(source.image)):
+    if space in RUN_SPACES or (space in (None, "native") and is_fmripreps(files.image)):
         return "run"
     if space == "session":
         return "session"

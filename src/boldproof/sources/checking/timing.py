@@ -24,11 +24,7 @@ MOST_SLIP = 0.5
 
 
 def repetition_time(
-    source: RunFiles,
-    given: float | None,
-    metadata: Mapping[str, Any],
-    image: nib.AnalyzeImage,
-    remarks: Remarks,
+    files: RunFiles, metadata: Mapping[str, Any], image: nib.AnalyzeImage, remarks: Remarks
 ) -> tuple[float, bool]:
     """The TR, and whether two of the study, the sidecar and the header agree on it."""
     in_header, in_sidecar = _header_tr(image.header), metadata.get("RepetitionTime")
@@ -37,33 +33,33 @@ def repetition_time(
         is_tr = _is_within(other, SHORTEST_TR, LONGEST_TR)
         return is_tr and math.isclose(tr, other, abs_tol=MOST_SLIP / image.shape[3])
 
-    if given:
+    if given := files.tr:
         is_confirmed = agrees(given, in_header) or agrees(given, in_sidecar)
         if not is_confirmed and (stated := in_sidecar or in_header):
             text = f"The study's TR of {given:g} s overrules the files' {stated}"
-            remarks.note(text, source.name, answer="decoding")
+            remarks.note(text, files.name, answer="decoding")
         return given, is_confirmed
     if "VolumeTiming" in metadata:
         raise InputError(
-            f"{source.image} has VolumeTiming in its sidecar: its volumes are not evenly spaced, "
+            f"{files.image} has VolumeTiming in its sidecar: its volumes are not evenly spaced, "
             "which is not supported. If they are evenly spaced, give dataset.tr."
         )
     if "RepetitionTime" in metadata:
-        tr = _seconds(metadata, "RepetitionTime", source, SHORTEST_TR, LONGEST_TR)
+        tr = _seconds(metadata, "RepetitionTime", files, SHORTEST_TR, LONGEST_TR)
         if in_header and not agrees(tr, in_header):
             remarks.stop(
                 f"The sidecar gives a TR of {tr:g} s, but the header says {in_header:g} s",
                 f"Look it up in the scan's protocol, and write `dataset: {{tr: {tr:g}}}` or "
                 f"`dataset: {{tr: {in_header:g}}}`.",
-                source.name,
+                files.name,
             )
         return tr, in_header is not None
     if in_header is None:
         raise InputError(
-            f"{source.image}: no sidecar gives RepetitionTime, and the header's "
+            f"{files.image}: no sidecar gives RepetitionTime, and the header's "
             f"{image.header['pixdim'][4]:g} is not to be trusted. Give dataset.tr, in seconds."
         )
-    remarks.note(f"No sidecar gives a TR, so the header's {in_header:g} s is used", source.name)
+    remarks.note(f"No sidecar gives a TR, so the header's {in_header:g} s is used", files.name)
     return in_header, False
 
 
@@ -76,39 +72,41 @@ def _header_tr(header: nib.AnalyzeHeader) -> float | None:
     return tr if SHORTEST_TR <= tr <= LONGEST_TR and step != 1 else None
 
 
-def start_time(source: RunFiles, metadata: Mapping[str, Any], tr: float, remarks: Remarks) -> float:
+def start_time(files: RunFiles, metadata: Mapping[str, Any], tr: float, remarks: Remarks) -> float:
     """The moment, within the first volume, that slice-timing correction moved every slice to."""
+    if files.start_time is not None:
+        return files.start_time
     if "StartTime" in metadata:
-        return _seconds(metadata, "StartTime", source, -tr, tr)
-    corrected = metadata.get("SliceTimingCorrected", bool(FMRIPREP_IMAGE.search(source.image.name)))
+        return _seconds(metadata, "StartTime", files, -tr, tr)
+    corrected = metadata.get("SliceTimingCorrected", bool(FMRIPREP_IMAGE.search(files.image.name)))
     if corrected is not True:
         return 0.0
     slices = metadata.get("SliceTiming")
     if isinstance(slices, list) and slices and all(_is_within(time, 0, tr) for time in slices):
         middle = (min(slices) + max(slices)) / 2
     elif "SliceTimingCorrected" in metadata:
-        middle = _acquisition_time(source, metadata, tr) / 2
+        middle = _acquisition_time(files, metadata, tr) / 2
     else:
         return 0.0
     remarks.note(
         "No sidecar gives StartTime, so slices are taken as corrected to the middle of the volume "
         f"({middle:.2f} s), as fMRIPrep does by default",
-        source.name,
+        files.name,
     )
     return middle
 
 
-def _acquisition_time(source: RunFiles, metadata: Mapping[str, Any], tr: float) -> float:
+def _acquisition_time(files: RunFiles, metadata: Mapping[str, Any], tr: float) -> float:
     """A sparse sequence is silent for the rest of each TR."""
     if "DelayTime" in metadata:
-        return tr - _seconds(metadata, "DelayTime", source, 0, tr)
+        return tr - _seconds(metadata, "DelayTime", files, 0, tr)
     durations = (metadata.get(key) for key in ("FrameAcquisitionDuration", "AcquisitionDuration"))
     return next((time for time in durations if time and _is_within(time, 0, tr)), tr)
 
 
-def check_length(run: Run, source: RunFiles, onset_shift: float, remarks: Remarks) -> None:
+def check_length(run: Run, files: RunFiles, onset_shift: float, remarks: Remarks) -> None:
     """A derivative that lost volumes is on another clock than the events."""
-    acquired = _n_acquired(source)
+    acquired = _n_acquired(files)
     if acquired in (None, run.n_volumes) or "length" in run.checked:
         return
     cut = ((acquired or 0) - run.n_volumes) * run.tr
@@ -125,23 +123,23 @@ def check_length(run: Run, source: RunFiles, onset_shift: float, remarks: Remark
     )
 
 
-def _n_acquired(source: RunFiles) -> int | None:
+def _n_acquired(files: RunFiles) -> int | None:
     """The raw image need not have been fetched."""
     with suppress(InputError, IndexError):
-        if source.raw_image:
-            return int(open_image(source.raw_image).shape[3])
+        if files.raw_image:
+            return int(open_image(files.raw_image).shape[3])
     with suppress(InputError):
-        if source.outliers:
-            return len(read_table(source.outliers))
+        if files.outliers:
+            return len(read_table(files.outliers))
     return None
 
 
 def _seconds(
-    metadata: Mapping[str, Any], key: str, source: RunFiles, low: float, high: float
+    metadata: Mapping[str, Any], key: str, files: RunFiles, low: float, high: float
 ) -> float:
     if not _is_within(metadata[key], low, high):
         raise InputError(
-            f"{', '.join(map(str, source.sidecars))}: {key} is {metadata[key]!r}. It must be a "
+            f"{', '.join(map(str, files.sidecars))}: {key} is {metadata[key]!r}. It must be a "
             f"number of seconds, not milliseconds, from {low:g} to {high:g}."
         )
     return float(metadata[key])

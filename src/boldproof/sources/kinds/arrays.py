@@ -6,23 +6,59 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_magic
 from numpy.lib.npyio import NpzFile
 
+from boldproof.config.base import UserPath
 from boldproof.config.target import Target
 from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels, label_rows
 from boldproof.reading.files import require_file
 from boldproof.reading.tables import MISSING
+from boldproof.sources.samples import FoundRows, SampleSource
+from boldproof.sources.source import Request
 from boldproof.types import AnyArray
 
 MOST_VALUES = 4 * 10**9
 
 
-def label_arrays(path: Path, target: Target) -> tuple[RowLabels, tuple[int, ...]]:
+class ArraysDataset(SampleSource):
+    """Plain arrays: features, signals, pictures or texts."""
+
+    kind: Literal["arrays"]
+    path: UserPath
+    """An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`.
+    Floats in `y` are continuous and anything else is classes, unless `target.kind` is set."""
+
+    def watched_paths(self) -> list[Path]:
+        return [self.path]
+
+    def find_rows(self, request: Request) -> FoundRows:
+        labels, shape = _label(self.path, request.target)
+        return FoundRows(labels, [self.path], math.prod(shape), has_grid=len(shape) in (2, 3))
+
+    def load_rows(self, target: Target) -> tuple[AnyArray, RowLabels, Space | None]:
+        labels, shape = _label(self.path, target)
+        with _archive(self.path) as archive:
+            X = archive["X"][labels.rows]
+        if X.dtype.kind == "f" and (np.abs(X) > np.finfo(np.float32).max).any():
+            raise InputError(
+                f"{self.path}: X holds infinite or huge values. Mark missing ones as NaN."
+            )
+        if X.dtype.kind == "U":
+            return X.ravel(), labels, None
+        if len(shape) not in (2, 3):
+            return X, labels, None
+        grid = (*shape, 1)[:3]
+        background = np.nan_to_num(X).mean(axis=0, dtype=np.float32).reshape(grid)
+        return X, labels, Space(np.ones(grid, bool), np.eye(4), background)
+
+
+def _label(path: Path, target: Target) -> tuple[RowLabels, tuple[int, ...]]:
     """The labels, and the shape of one sample. `X` itself is not read."""
     with _archive(path) as archive:
         for name in ("X", "y", "groups"):
@@ -37,21 +73,6 @@ def label_arrays(path: Path, target: Target) -> tuple[RowLabels, tuple[int, ...]
         if "subjects" in archive:
             subjects = _names(archive, "subjects", n_rows, path)
     return label_rows(y, subjects, groups, target, f"{path}: y"), tuple(shape)
-
-
-def read_arrays(path: Path, labels: RowLabels) -> tuple[AnyArray, Space | None]:
-    """The labelled rows of `X`, and their grid if they are pictures or volumes."""
-    with _archive(path) as archive:
-        X = archive["X"][labels.rows]
-    if X.dtype.kind == "f" and (np.abs(X) > np.finfo(np.float32).max).any():
-        raise InputError(f"{path}: X holds infinite or huge values. Mark missing ones as NaN.")
-    if X.dtype.kind == "U":
-        return X.ravel(), None
-    if X.ndim not in (3, 4):
-        return X, None
-    grid = (*X.shape[1:], 1)[:3]
-    background = np.nan_to_num(X).mean(axis=0, dtype=np.float32).reshape(grid)
-    return X, Space(np.ones(grid, bool), np.eye(4), background)
 
 
 @contextmanager

@@ -1,101 +1,153 @@
-"""Finds the runs of a BIDS dataset, and the side files of each."""
+"""The runs of a BIDS dataset, and the side files of each."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, Literal
 
-from boldproof.config.dataset import BidsDataset
+from pydantic import model_validator
+
+from boldproof.config.base import UserPath
+from boldproof.config.dataset import Checks, Labels, RepetitionTime
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import RunFiles
 from boldproof.errors import InputError
-from boldproof.sources.bids.folders import has_subjects, raw_root
-from boldproof.sources.bids.layout import EVENTS, IMAGE, BidsFile, Layout, most_particular
-from boldproof.sources.bids.pipelines import choose_pipeline
+from boldproof.sources.bids.layout import (
+    EVENTS,
+    IMAGE,
+    BidsFile,
+    Folders,
+    Layout,
+    bids_folders,
+    has_subjects,
+    most_particular,
+)
+from boldproof.sources.bids.pipelines import choose_pipeline, derivative_roots, raw_root
 from boldproof.sources.bids.selection import (
     EXCLUDED,
     Ambiguous,
     choose_versions,
     is_excluded,
+    require_exclusions_fit,
     run_filter,
-    unknown_exclusion,
     wanted_subjects,
 )
+from boldproof.sources.source import Inventory, Request, Source
 
 FIRST_VERSION = {"echo": "1", "part": "mag"}
 """An image that combines echoes has the timing of the first."""
 
 
-@dataclass(frozen=True)
-class Folders:
-    """The raw folder and, after it, the derivatives if there are any."""
+class BidsDataset(Source):
+    """A BIDS folder, raw or with derivatives such as fMRIPrep's."""
 
-    layouts: tuple[Layout, ...]
+    kind: Literal["bids"] = "bids"
+    path: UserPath
+    """The folder that holds the `sub-*` folders with the events."""
+    derivatives: UserPath | None = None
+    """The folder of preprocessed images, masks and confounds, absolute or relative to `path`.
+    It is found by itself when there is one; `none` uses the raw images alone."""
+    task: Labels = ()
+    """The task, or several to pool. Needed when more than one has events."""
+    subject: Labels = ()
+    """The subjects to use; all by default."""
+    session: Labels = ()
+    """The sessions to use; all by default. A subject's sessions are pooled."""
+    run: Labels = ()
+    """The run numbers to use; all by default."""
+    acquisition: Labels = ()
+    """The `acq` labels to use; all by default."""
+    space: str | None = None
+    """The space of the images; `native` for those that name none. Needed when there are several."""
+    cohort: str | None = None
+    """The `cohort` label of a template with several age groups. Needed when there are several."""
+    resolution: str | None = None
+    """The `res` label of the images. Needed when there are several."""
+    echo: str | None = None
+    """The echo to use. Needed when a run has several and no combined image."""
+    reconstruction: str | None = None
+    """The `rec` label of the images. Needed when there are several."""
+    description: str | None = None
+    """The `desc` label of the images; `preproc` where there is one."""
+    exclude: Labels = ()
+    """Runs to leave out, each by parts of its name, such as `sub-03` or `sub-05_run-2`."""
+    tr: RepetitionTime | None = None
+    """The repetition time in seconds, overruling sidecars and headers."""
+    checked: Checks = ()
+    """What you have checked yourself, so that signs against it do not stop the study: the
+    `alignment` of runs and regions, the `timing` of events, the `length` of preprocessed runs."""
 
-    @cached_property
-    def images(self) -> list[BidsFile]:
-        return self.layouts[-1].of_runs(IMAGE) or self.layouts[0].of_runs(IMAGE)
+    @model_validator(mode="before")
+    @classmethod
+    def _read_fmripreps_spelling(cls, given: Any) -> Any:
+        """A space may be written as fMRIPrep takes it, such as `MNIInfant:cohort-2:res-1`."""
+        if not isinstance(given, dict) or not isinstance(given.get("space"), str):
+            return given
+        space, *parts = re.split(r"[:_](?=cohort-|res-)", given["space"])
+        keys = {"cohort": "cohort", "res": "resolution"}
+        named = {keys[key]: label for key, label in (part.split("-", 1) for part in parts)}
+        return {**named, **given, "space": space}
 
-    @cached_property
-    def acquisitions(self) -> list[BidsFile]:
-        """Every file that shows that a run took place."""
-        layouts = self.layouts
-        return [f for kind in (IMAGE, EVENTS) for layout in layouts for f in layout.of_runs(kind)]
+    def take_inventory(self, request: Request) -> Inventory:
+        from boldproof.sources.checking.inventory import check_runs
 
-    def inherited(self, image: BidsFile, kind: str) -> list[BidsFile]:
-        return [f for layout in self.layouts for f in layout.inherited(image, kind)]
+        remarks = Remarks()
+        return check_runs(self.find_runs(remarks), request, remarks)
 
-    def beside(self, image: BidsFile, kind: str, desc: str) -> list[BidsFile]:
-        files = (file for layout in self.layouts for file in layout.beside(image, kind))
-        return [file for file in files if file.entities.get("desc") == desc]
+    def watched_paths(self) -> list[Path]:
+        return [folder for root in self._roots() for folder in bids_folders(root)]
 
-    def tasks_with_events(self) -> list[str]:
-        images = (image for image in self.images if self.inherited(image, EVENTS))
-        return sorted({image.entities["task"] for image in images if "task" in image.entities})
+    def bids_roots(self) -> set[Path]:
+        return {root.resolve() for root in (self.path, *self._roots())}
+
+    def find_runs(self, remarks: Remarks) -> list[RunFiles]:
+        folders = _open_folders(self)
+        if not folders.images:
+            raise InputError(
+                f"There is no sub-*/func/*_bold.nii[.gz] in {folders.layouts[-1].root}. If the "
+                "images lie apart from the events, name their folder in dataset.derivatives. "
+                "Surface and CIFTI files are not read."
+            )
+        dataset = self.model_copy(update={"task": self.task or _only_task(folders, remarks)})
+        is_wanted = run_filter(dataset, folders.acquisitions)
+        require_exclusions_fit(
+            self.exclude, [(f.run_name, f.entities) for f in folders.acquisitions]
+        )
+        images = choose_versions(dataset, list(filter(is_wanted, folders.images)))
+        acquisitions = list(filter(is_wanted, folders.acquisitions))
+        remarks.dropped += _without_image(acquisitions, images, folders)
+        remarks.dropped += _without_runs(dataset, acquisitions, folders)
+        misnamed = (path for layout in folders.layouts for path in layout.misnamed)
+        remarks.dropped += [(path.name, "its name does not follow BIDS") for path in misnamed]
+        if not any("desc" in image.entities or "space" in image.entities for image in images):
+            text = "The images are used as they are, with no motion correction or registration"
+            remarks.note(text, answer="decoding")
+        runs = []
+        for image in images:
+            if is_excluded(image.entities, self.exclude):
+                remarks.dropped.append((image.run_name, EXCLUDED))
+            elif events := most_particular(folders.inherited(image, EVENTS)):
+                runs.append(_files_of(image, events, folders, self))
+            else:
+                remarks.dropped.append((image.run_name, "it has no events file"))
+        return runs
+
+    def _roots(self) -> list[Path]:
+        return [raw_root(self.path), *derivative_roots(self.path, self.derivatives)]
 
 
-def open_folders(dataset: BidsDataset) -> Folders:
+def _open_folders(dataset: BidsDataset) -> Folders:
     raw = raw_root(dataset.path)
     if not raw.is_dir():
         raise InputError(f"dataset.path: there is no folder {raw}. Check the path.")
-    pipeline = choose_pipeline(dataset)
+    pipeline = choose_pipeline(dataset.path, dataset.derivatives)
     if not pipeline and not has_subjects(raw):
         raise InputError(
             f"dataset.path: {raw} has no sub-* folders, so it is not the top of a BIDS dataset. "
             "For images in another layout, list them in a dataset of kind runs."
         )
     return Folders((Layout(raw), pipeline) if pipeline else (Layout(raw),))
-
-
-def find_bids_runs(dataset: BidsDataset, remarks: Remarks) -> list[RunFiles]:
-    folders = open_folders(dataset)
-    if not folders.images:
-        raise InputError(
-            f"There is no sub-*/func/*_bold.nii[.gz] in {folders.layouts[-1].root}. If the images "
-            "lie apart from the events, name their folder in dataset.derivatives. Surface and "
-            "CIFTI files are not read."
-        )
-    dataset = dataset.model_copy(update={"task": dataset.task or _only_task(folders, remarks)})
-    is_wanted = run_filter(dataset, folders.acquisitions)
-    _check_exclusions(dataset.exclude, folders.acquisitions)
-    images = choose_versions(dataset, list(filter(is_wanted, folders.images)))
-    acquisitions = list(filter(is_wanted, folders.acquisitions))
-    remarks.dropped += _without_image(acquisitions, images, folders)
-    remarks.dropped += _without_runs(dataset, acquisitions, folders)
-    misnamed = (path for layout in folders.layouts for path in layout.misnamed)
-    remarks.dropped += [(path.name, "its name does not follow BIDS") for path in misnamed]
-    if not any("desc" in image.entities or "space" in image.entities for image in images):
-        text = "The images are used as they are, with no motion correction or registration"
-        remarks.note(text, answer="decoding")
-    sources = []
-    for image in images:
-        if any(is_excluded(image.entities, pattern) for pattern in dataset.exclude):
-            remarks.dropped.append((image.run_name, EXCLUDED))
-        elif events := most_particular(folders.inherited(image, EVENTS)):
-            sources.append(_source(image, events, folders))
-        else:
-            remarks.dropped.append((image.run_name, "it has no events file"))
-    return sources
 
 
 def _only_task(folders: Folders, remarks: Remarks) -> tuple[str, ...]:
@@ -110,12 +162,6 @@ def _only_task(folders: Folders, remarks: Remarks) -> tuple[str, ...]:
     for task in sorted({image.entities.get("task", "") for image in folders.images} - {"", *tasks}):
         remarks.note(f"The task '{task}' is left out, as it has no events")
     return tuple(tasks)
-
-
-def _check_exclusions(patterns: Sequence[str], files: Sequence[BidsFile]) -> None:
-    for pattern in patterns:
-        if not any(is_excluded(file.entities, pattern) for file in files):
-            raise unknown_exclusion(pattern, files[0].run_name)
 
 
 def _without_image(
@@ -136,18 +182,20 @@ def _without_runs(
     dataset: BidsDataset, acquisitions: Sequence[BidsFile], folders: Folders
 ) -> list[tuple[str, str]]:
     subjects = {subject for layout in folders.layouts for subject in layout.subjects}
-    lacking = wanted_subjects(dataset, subjects) - {file.entities["sub"] for file in acquisitions}
+    lacking = wanted_subjects(dataset.subject, subjects) - {
+        file.entities["sub"] for file in acquisitions
+    }
     reason = "it has no run that fits the dataset's task and filters"
     return [(f"sub-{subject}", reason) for subject in sorted(lacking)]
 
 
-def _source(image: BidsFile, events: Path, folders: Folders) -> RunFiles:
+def _files_of(image: BidsFile, events: Path, folders: Folders, dataset: BidsDataset) -> RunFiles:
     tables = [
         *folders.beside(image, "timeseries.tsv", "confounds"),
         *folders.beside(image, "regressors.tsv", "confounds"),
     ]
     brain = replace(image, entities={**image.entities, "desc": "brain"})
-    masks = _in_space_of(image, folders.inherited(brain, "mask.nii"))
+    masks = [file for file in folders.inherited(brain, "mask.nii") if file.space == image.space]
     first = replace(image, entities={**FIRST_VERSION, **image.entities})
     raw = [file.path for file in folders.layouts[0].beside(image, IMAGE)]
     outliers = (file.path for file in folders.layouts[-1].beside(image, "outliers.tsv"))
@@ -163,11 +211,9 @@ def _source(image: BidsFile, events: Path, folders: Folders) -> RunFiles:
         sidecars=tuple(file.path for file in folders.inherited(first, "bold.json")),
         raw_image=raw[0] if raw and image.path not in raw else None,
         outliers=next(outliers, None),
+        tr=dataset.tr,
+        checked=dataset.checked,
     )
-
-
-def _in_space_of(image: BidsFile, files: list[BidsFile]) -> list[BidsFile]:
-    return [file for file in files if file.space == image.space]
 
 
 def _anatomy(image: BidsFile, layout: Layout) -> Path | None:

@@ -1,15 +1,18 @@
 """One brain map per subject or trial, with a table of targets."""
 
 import hashlib
+import math
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import field_validator
 
 from boldproof.affines import same_grid
-from boldproof.config.rows import ImagesDataset
+from boldproof.config.base import UserPath
 from boldproof.config.target import Target
-from boldproof.core.remarks import Remarks
+from boldproof.core.remarks import Note, Remarks
 from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.prepare.masking.regions import read_brain_mask, require_position
@@ -17,17 +20,73 @@ from boldproof.prepare.rows import RowLabels, label_rows
 from boldproof.prepare.targets.labels import class_spellings, column_labels, distinct
 from boldproof.prepare.targets.resolution import resolve_kind
 from boldproof.reading.files import with_afni_suffix
-from boldproof.reading.nifti import open_image
+from boldproof.reading.nifti import UNPLACED, open_image, states_sides
 from boldproof.reading.signal import read_volumes
 from boldproof.reading.tables import Table, read_table
+from boldproof.sources.maps.columns import Columns
 from boldproof.sources.maps.files import Map, find_maps
 from boldproof.sources.maps.groups import find_groups, refuse_unexplained_columns
+from boldproof.sources.samples import FoundRows, SampleSource
+from boldproof.sources.source import BRAIN_SHARE, Request
 from boldproof.types import AnyArray, Bools, Floats
 
 MOST_LACKING_SHARE = 1 / 3
 """Of the voxels that most maps have. What one map lacks, the whole study loses."""
 LEAST_VALUES_TO_TELL = 20
 """Maps with fewer different values, such as lesion masks, can be equal by chance."""
+
+
+class ImagesDataset(SampleSource):
+    """One brain map per subject or trial, with a table of targets."""
+
+    is_brain = True
+    has_columns = True
+
+    kind: Literal["images"]
+    path: UserPath
+    """The folder of the maps, NIfTI, Analyze or AFNI."""
+    table: UserPath
+    """One row per map, relative to `path`. Its `image` column names the files, or their volumes as
+    in `betas.nii,3`. `subject` and `run` (or `session`) columns say which maps belong together, or
+    else `sub-` and `run-` in the files' names do. With none of these, each map is a subject."""
+    columns: Columns = Columns()
+    """The table's columns, such as `{run: scan, ignore: [batch]}`."""
+    images: str | None = None
+    """For a table with no `image` column: a 4-D file, or a pattern such as `con_*.nii`. The files
+    in natural order (2 before 10), and then their volumes, are the table's rows."""
+    mask: UserPath | None = None
+    """A mask in the maps' space, relative to `path`. Voxels that any map lacks are left out."""
+    space: str | None = None
+    """The maps' space, such as `MNI152NLin2009cAsym`."""
+
+    @field_validator("images")
+    @classmethod
+    def _starts_at_the_folder(cls, pattern: str | None) -> str | None:
+        if pattern and Path(pattern).is_absolute():
+            raise ValueError("the pattern starts at dataset.path; put the folder there")
+        return pattern
+
+    def watched_paths(self) -> list[Path]:
+        return sorted(self.path.glob(self.images)) if self.images else []
+
+    def find_rows(self, request: Request) -> FoundRows:
+        labels, maps = label_images(self, request.target, request.columns)
+        files, mask, notes = _files_of(maps), _mask_of(self), []
+        images = [open_image(file) for file in files]
+        n_features = _check_grids(dict(zip(files, images, strict=True)), mask)
+        if not all(map(states_sides, images)):
+            notes.append(Note(UNPLACED, "regions"))
+        if self.images:
+            first, last = (Path(str(maps[row])).name for row in (0, -1))
+            text = f"The table's rows were matched to {first} … {last}, in order."
+            notes.append(Note(text, "decoding"))
+        files += filter(None, (self.path / self.table, mask))
+        return FoundRows(labels, files, n_features, bool(mask), has_grid=True, notes=notes)
+
+    def load_rows(self, target: Target) -> tuple[AnyArray, RowLabels, Space | None]:
+        labels, maps = label_images(self, target)
+        X, space = read_images(self, maps)
+        return X, labels, space
 
 
 def label_images(
@@ -44,33 +103,30 @@ def label_images(
         )
     if not len(table):
         raise InputError(f"{table.path} has a header but no rows. Add one for each map.")
-    maps = find_maps(dataset, table)
+    maps = find_maps(dataset.path, table, dataset.columns.image, dataset.images)
     groups = find_groups(table, maps, dataset.columns, target.column)
-    y, origin = (
-        _targets(table, target.column, target),
-        f"{table.path}: the column '{target.column}'",
-    )
+    y = _targets(table, target.column, target)
+    origin = f"{table.path}: the column '{target.column}'"
     labels = label_rows(y, np.array(groups.subjects), np.array(groups.runs), target, origin)
     if groups.is_assumed and named is not None:
         own = (target.column, dataset.columns.image or "image", *dataset.columns.ignore)
         refuse_unexplained_columns(table, labels, {*own, *named})
     maps = [Map(dataset.path / maps[row].file, maps[row].volume) for row in labels.rows]
-    _check_grids(files_of(maps), mask_of(dataset))
     return labels, maps
 
 
-def files_of(maps: Sequence[Map]) -> list[Path]:
+def _files_of(maps: Sequence[Map]) -> list[Path]:
     return list(dict.fromkeys(file for file, _ in maps))
 
 
-def mask_of(dataset: ImagesDataset) -> Path | None:
+def _mask_of(dataset: ImagesDataset) -> Path | None:
     return dataset.mask and with_afni_suffix(dataset.path / dataset.mask)
 
 
 def read_images(dataset: ImagesDataset, maps: Sequence[Map]) -> tuple[Floats, Space]:
     """Maps × the voxels that no map lacks. Packages mark a lack with NaN or with zero."""
     first = open_image(maps[0].file)
-    shape, affine, own_mask = (*first.shape, 1, 1)[:3], first.affine, mask_of(dataset)
+    shape, affine, own_mask = (*first.shape, 1, 1)[:3], first.affine, _mask_of(dataset)
     allowed = read_brain_mask(own_mask, shape, affine) if own_mask else np.ones(shape, bool)
 
     def present(volume: Floats) -> Bools:
@@ -100,7 +156,7 @@ def read_images(dataset: ImagesDataset, maps: Sequence[Map]) -> tuple[Floats, Sp
 def _volumes(maps: Sequence[Map]) -> Iterator[tuple[int, Floats]]:
     """Each map's row and values. A file is read once, however many maps it holds."""
     rows = {(file, volume or 0): row for row, (file, volume) in enumerate(maps)}
-    for file in files_of(maps):
+    for file in _files_of(maps):
         for place, volume in enumerate(read_volumes(file)):
             if (file, place) in rows:
                 yield rows[file, place], volume.astype(float)
@@ -136,16 +192,19 @@ def _targets(table: Table, column: str, target: Target) -> AnyArray:
     return np.array([named.get(label, label) if label else "" for label in labels])
 
 
-def _check_grids(files: list[Path], mask: Path | None) -> None:
-    remarks, images = Remarks(), {file: open_image(file) for file in files}
-    shape, affine = images[files[0]].shape[:3], images[files[0]].affine
+def _check_grids(images: dict[Path, Any], mask: Path | None) -> int:
+    """The voxels in the mask or, without one, about how many the brain has."""
+    remarks, (first, image) = Remarks(), next(iter(images.items()))
+    shape, affine = image.shape[:3], image.affine
     remarks.problems += [
-        f"{file} is not on the grid of {files[0].name}. Resample it to that."
-        for file, image in images.items()
-        if not same_grid(image.shape[:3], image.affine, shape, affine)
+        f"{file} is not on the grid of {first.name}. Resample it to that."
+        for file, other in images.items()
+        if not same_grid(other.shape[:3], other.affine, shape, affine)
     ]
+    n_features = math.ceil(BRAIN_SHARE * math.prod(shape))
     if mask:
         with remarks.collecting():
-            require_position(files[0], mask)
-            read_brain_mask(mask, (*shape, 1)[:3], affine)
+            require_position(first, mask)
+            n_features = int(read_brain_mask(mask, (*shape, 1, 1)[:3], affine).sum())
     remarks.raise_problems()
+    return n_features

@@ -1,7 +1,11 @@
-"""What the columns of a table of maps are usually called."""
+"""What the columns of a table of maps are usually called, and what a study says they mean."""
 
 import re
+from typing import Annotated
 
+from pydantic import BeforeValidator
+
+from boldproof.config.base import Settings, as_list
 from boldproof.errors import InputError
 from boldproof.reading.tables import Table, plain
 
@@ -15,6 +19,19 @@ USUAL_NAMES = {
     "trial": "trial(_?(id|idx|index|number|num|no|nr))?|onset",
     "volume": f"(volume|vol|frame|brick|sub_?brick|beta){NUMBERED}",
 }
+
+
+class Columns(Settings):
+    """What the columns of a table of maps mean, where their names do not say."""
+
+    image: str | None = None
+    """The column that names each row's map."""
+    subject: str | None = None
+    """The column that says whose map it is."""
+    run: str | None = None
+    """The column that says which of a subject's maps are held out together."""
+    ignore: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """Columns that are neither subjects nor runs, whatever their names or values suggest."""
 
 
 def usual_columns(table: Table, *meanings: str) -> list[str]:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boldproof.config.rows import ImagesDataset
 from boldproof.core.remarks import Remarks
 from boldproof.errors import InputError
 from boldproof.reading.files import natural_order, parts_of, with_afni_suffix
@@ -36,20 +35,19 @@ class Map(NamedTuple):
         return str(self.file) if self.volume is None else f"{self.file},{self.volume + 1}"
 
 
-def find_maps(dataset: ImagesDataset, table: Table) -> list[Map]:
-    """Each row's map, with its file relative to `dataset.path`."""
-    column = dataset.columns.image or "image"
-    if dataset.images:
-        maps = _matching(dataset.path, dataset.images, table)
-    elif dataset.columns.image or column in table:
-        maps = _listed(dataset.path, filled(table, column), table)
+def find_maps(folder: Path, table: Table, column: str | None, pattern: str | None) -> list[Map]:
+    """Each row's map, by a pattern or else from a column. Its file is relative to `folder`."""
+    if pattern:
+        maps = _matching(folder, pattern, table)
+    elif column or "image" in table:
+        maps = _listed(folder, filled(table, column or "image"), table)
     else:
         raise InputError(
             f"{table.path} has no 'image' column. Add one that names each row's file, name it with "
             "dataset.columns: {image: NAME}, or set dataset.images to a 4-D file or a pattern "
             "whose maps are in the order of the rows."
         )
-    resolved = {file: (dataset.path / file).resolve() for file, _ in maps}
+    resolved = {file: (folder / file).resolve() for file, _ in maps}
     for (file, volume), count in Counter((resolved[file], at) for file, at in maps).items():
         if count > 1:
             name = Map(Path(file.name), volume)

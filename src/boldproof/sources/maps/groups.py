@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from boldproof.config.rows import Columns
 from boldproof.errors import InputError
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels
 from boldproof.reading.files import natural_order
 from boldproof.reading.tables import Table, column_key
-from boldproof.sources.maps.columns import filled, usual_columns
+from boldproof.sources.maps.columns import Columns, filled, usual_columns
 from boldproof.sources.maps.files import Map, Parts, varying_parts
 
 LABEL = r"([^\W_]+)"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.simulation import Simulation
 from boldproof.types import Bools, Floats, Ints
 
 Point = tuple[float, float, float]
@@ -32,7 +32,7 @@ class Anatomy:
     labels: Ints
 
 
-def truth(settings: SimulatedDataset) -> Ints:
+def truth(settings: Simulation) -> Ints:
     """The planted regions as a volume, which is empty for a study with no effect.
 
     1 is higher for faces or rises with the value, 2 is the opposite, and 0 is neither.

@@ -7,7 +7,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.simulation import Simulation
 from boldproof.seeds import derive_seed
 from boldproof.sources.bids.writing import write_gzipped, write_json
 from boldproof.sources.simulation.anatomy import Anatomy, make_anatomy
@@ -28,7 +28,7 @@ preprocessed volumes are the same. dataset_description.json holds the settings a
 """
 
 
-def simulate(settings: SimulatedDataset, seed: int, folder: Path) -> None:
+def simulate(settings: Simulation, seed: int, folder: Path) -> None:
     """Write the study into `folder`. A run does not depend on how many others there are."""
     anatomy = make_anatomy(settings.shape)
     subjects = [f"sub-{number:02}" for number in range(1, settings.subjects + 1)]
@@ -49,7 +49,7 @@ def simulate(settings: SimulatedDataset, seed: int, folder: Path) -> None:
             write_json(folder / DERIVATIVES / f"{stem}_desc-confounds_timeseries.json", sidecar)
 
 
-def _describe(settings: SimulatedDataset, seed: int, folder: Path) -> None:
+def _describe(settings: Simulation, seed: int, folder: Path) -> None:
     origin = {"Name": "boldproof", "Description": f"Seed {seed}: {settings.model_dump_json()}"}
     study = {"Name": "Simulated faces and houses", "BIDSVersion": "1.9.0", "GeneratedBy": [origin]}
     for place, kind in ((folder, "raw"), (folder / DERIVATIVES, "derivative")):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.simulation import Simulation
 from boldproof.prepare.masking.grids import FWHM_PER_SD
 from boldproof.sources.simulation.anatomy import Anatomy
 from boldproof.types import Floats
@@ -21,7 +21,7 @@ def draw_networks(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
 
 
 def draw_bold(
-    settings: SimulatedDataset,
+    settings: Simulation,
     anatomy: Anatomy,
     networks: Floats,
     evoked: Floats,
@@ -44,7 +44,7 @@ def autocorrelate(series: Floats, correlation: float) -> Floats:
     return series
 
 
-def _noise(settings: SimulatedDataset, networks: Floats, rng: np.random.Generator) -> Floats:
+def _noise(settings: Simulation, networks: Floats, rng: np.random.Generator) -> Floats:
     noise = _smooth_fields(settings.volumes, settings.shape, settings.smoothness, rng)
     noise *= (1 - settings.shared_noise) ** 0.5
     courses = rng.standard_normal((settings.volumes, len(networks)), np.float32)
@@ -53,7 +53,7 @@ def _noise(settings: SimulatedDataset, networks: Floats, rng: np.random.Generato
     return autocorrelate(noise, settings.autocorrelation)
 
 
-def _drift(settings: SimulatedDataset, rng: np.random.Generator) -> Floats:
+def _drift(settings: Simulation, rng: np.random.Generator) -> Floats:
     """A slope and a weaker bend, each with a smooth map of its own."""
     time = np.linspace(-0.5, 0.5, settings.volumes, dtype=np.float32)
     courses = settings.drift / 100 * np.column_stack([time, time**2 - 1 / 12])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammainc
 
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.simulation import Simulation
 from boldproof.types import Bools, Floats
 
 CLASSES = ("face", "house")
@@ -22,7 +22,7 @@ class Trials:
     value: Floats
 
 
-def draw_trials(settings: SimulatedDataset, rng: np.random.Generator) -> Trials:
+def draw_trials(settings: Simulation, rng: np.random.Generator) -> Trials:
     """As many faces as houses, each with a standard normal value."""
     is_event = settings.design == "event"
     duration = EVENT_SECONDS if is_event else BLOCK_SECONDS
@@ -37,7 +37,7 @@ def draw_trials(settings: SimulatedDataset, rng: np.random.Generator) -> Trials:
     return Trials(onset.round(2), duration, is_face, rng.standard_normal(len(onset)).round(3))
 
 
-def evoked(trials: Trials, settings: SimulatedDataset, rng: np.random.Generator) -> Floats:
+def evoked(trials: Trials, settings: Simulation, rng: np.random.Generator) -> Floats:
     """The positive regions' change in each volume, as a share of their mean."""
     level = trials.value if settings.effect_of == "value" else np.where(trials.is_face, 1, -1)
     amplitude = level / 2 + settings.variability * rng.standard_normal(len(level))

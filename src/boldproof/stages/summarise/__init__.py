@@ -11,7 +11,7 @@ from dataclasses import asdict
 import numpy as np
 
 from boldproof import store
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.simulation import Simulation
 from boldproof.imports import is_import_path
 from boldproof.inference.robustness.breakpoints import (
     DICE_THRESHOLD,
@@ -37,7 +37,7 @@ class Summarise(Stage[Summary]):
     conditions: list[Outcome]
     """The clean one is first."""
     axes: list[Axis]
-    truth: SimulatedDataset | None
+    truth: Simulation | None
     """Its planted regions are what the maps should find."""
     members: list[Summary]
     """For the group, the subjects from whom its scores come."""

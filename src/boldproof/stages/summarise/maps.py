@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.config.simulation import SimulatedDataset
+from boldproof.config.simulation import Simulation
 from boldproof.core.space import Space
 from boldproof.inference import segmentation
 from boldproof.inference.robustness.agreement import dice, map_r
@@ -38,7 +38,7 @@ class Maps:
     slices: list[Slice] = field(default_factory=list)
     unconverged: int = 0
 
-    def follow(self, outcomes: Sequence[Outcome], simulated: SimulatedDataset | None) -> None:
+    def follow(self, outcomes: Sequence[Outcome], simulated: Simulation | None) -> None:
         """Compare each condition's maps with the clean ones, and with any planted regions."""
         if (clean := outcomes[0].open_maps()) is None:
             return
@@ -99,7 +99,7 @@ class Maps:
                 lines = (f"{feature}\t{value:.7g}\n" for feature, value in enumerate(row))
                 self.files[f"maps/{stem}.tsv"] = "".join([f"feature\t{kind}\n", *lines]).encode()
 
-    def _planted(self, simulated: SimulatedDataset, space: Space) -> Ints:
+    def _planted(self, simulated: Simulation, space: Space) -> Ints:
         from boldproof.sources.simulation import truth
         from boldproof.sources.simulation.task import CLASSES
 

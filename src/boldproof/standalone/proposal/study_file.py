@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from boldproof.config.dataset import BidsDataset
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import RunFiles, is_template
 from boldproof.errors import InputError, suggest
@@ -15,7 +14,7 @@ from boldproof.names import file_label
 from boldproof.reading.events import read_events
 from boldproof.reading.tables import plain
 from boldproof.sources.bids.selection import Ambiguous
-from boldproof.sources.kinds.bids import find_bids_runs
+from boldproof.sources.kinds.bids import BidsDataset
 from boldproof.standalone.proposal.candidates import Candidate, find_candidates
 
 FAVOURITES = ("fmriprep", "preproc", "MNI152NLin2009cAsym", "MNI", "T1w", "2")
@@ -45,7 +44,7 @@ def _explore(
 ) -> Proposal:
     """Where several things fit, takes the first that leads to something to decode."""
     try:
-        sources = find_bids_runs(BidsDataset.model_validate(settings), Remarks())
+        sources = BidsDataset.model_validate(settings).find_runs(Remarks())
     except Ambiguous as open_choice:
         option, failures = open_choice.option, []
         for choice in sorted(open_choice.choices, key=_favour):

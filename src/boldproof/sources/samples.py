@@ -1,0 +1,85 @@
+"""Kinds of dataset that hold one finished sample a row, with no time course to clean."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from boldproof.config.target import Target
+from boldproof.core.remarks import Note
+from boldproof.core.space import Space
+from boldproof.errors import InputError
+from boldproof.prepare.rows import RowLabels, rows_to_samples
+from boldproof.sources.source import Inventory, Request, Source
+from boldproof.types import AnyArray
+
+
+@dataclass(frozen=True)
+class FoundRows:
+    labels: RowLabels
+    files: list[Path]
+    """All that `load_rows` reads."""
+    n_features: int
+    is_counted: bool = True
+    """False if `n_features` is an estimate."""
+    has_grid: bool = False
+    """Whether `load_rows` gives a space."""
+    notes: Sequence[Note] = ()
+
+
+class SampleSource(Source):
+    """A `Source` that has only to label its rows and to read them."""
+
+    is_brain = False
+    has_columns: ClassVar[bool] = False
+    """Whether `target.column` chooses what is decoded."""
+
+    ordered: bool = True
+    """Whether neighbouring rows of a run may share noise, as in a time series. Say `false` for
+    independent samples, whose labels can then be permuted freely even if the file sorts them."""
+
+    @abstractmethod
+    def find_rows(self, request: Request) -> FoundRows:
+        """The planner calls it, so it should read little."""
+
+    @abstractmethod
+    def load_rows(self, target: Target) -> tuple[AnyArray, RowLabels, Space | None]:
+        """The samples of the labelled rows, their labels, and their grid if they have one."""
+
+    def take_inventory(self, request: Request) -> Inventory:
+        self._refuse_settings_for_runs(request)
+        found = self.find_rows(request)
+        labels, notes = found.labels, list(found.notes)
+        if labels.left_out:
+            text = f"{labels.left_out} rows have no target, or another class, and were left out."
+            notes.append(Note(text))
+        order = labels.order(self.ordered)
+        designs = rows_to_samples(np.zeros((len(order), 1)), labels.values, labels, order).runs
+        kind = "classes" if labels.classes else "continuous"
+        settled = {"kind": kind, "classes": tuple(labels.classes) or None}
+        return Inventory(
+            request.preprocess,
+            request.target.model_copy(update=settled),
+            list(designs),
+            found.n_features,
+            found.is_counted,
+            files=found.files,
+            dropped=[(f"sub-{s}", "None of its rows has a target.") for s in labels.lost_subjects],
+            notes=notes,
+            has_grid=found.has_grid,
+        )
+
+    def _refuse_settings_for_runs(self, request: Request) -> None:
+        usable = {"kind", "classes"} | ({"column"} if self.has_columns else set())
+        given = {
+            "target": request.target.model_dump(exclude=usable, exclude_defaults=True),
+            "preprocess": request.preprocess.model_dump(exclude_defaults=True),
+        }
+        if unusable := [f"{section}.{key}" for section, keys in given.items() for key in keys]:
+            raise InputError(
+                f"A dataset of kind '{self.kind}' holds finished samples, so these settings would "
+                f"do nothing: {', '.join(unusable)}. Remove them."
+            )
