@@ -16,6 +16,7 @@ from boldproof.results.provenance import (
     Scenario,
     Settings,
 )
+from boldproof.sources.source import as_source
 
 
 def describe_study(resolved: Resolved) -> Provenance:
@@ -24,6 +25,7 @@ def describe_study(resolved: Resolved) -> Provenance:
     return Provenance(
         study=resolved.study.model_dump(mode="json"),
         dataset=dataset.kind,
+        is_brain=as_source(dataset).is_brain,
         space=runs[0].space if runs else getattr(dataset, "space", None),
         analyses=analyses,
         method=METHOD,

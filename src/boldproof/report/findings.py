@@ -41,7 +41,7 @@ class Findings(View):
         self.all_models = {model.name: model for model in self.analysis.models}
         self.models = [name for name in self.all_models if name != CONTROL]
         self.has_control = CONTROL in self.all_models
-        self.is_brain = self.provenance.dataset != "arrays"
+        self.is_brain = self.provenance.is_brain
         self.is_simulated = self.provenance.dataset == "simulated"
         self.feature = "voxel" if self.is_brain else "feature"
         self.target = self.settings.target.column or self.settings.target.function or "y"

@@ -83,6 +83,7 @@ def provenance(old: Json, folder: Path) -> Json:
     return old | {
         "format_version": FORMAT_VERSION,
         "dataset": study["dataset"]["kind"],
+        "is_brain": study["dataset"]["kind"] != "arrays",
         "space": runs[0]["space"] if runs else study["dataset"].get("space"),
         "analyses": [analysis],
         "method": METHOD,

@@ -253,4 +253,6 @@ class Provenance(Record):
     runs: list[Run]
     files: list[str]
     """The files of a dataset that has no runs."""
+    is_brain: bool = True
+    """Whether the features are voxels."""
     sha256: dict[str, str] = {}
