@@ -32,6 +32,11 @@ def expand_home(path: Path) -> Path:
         ) from None
 
 
+def absolute(path: Path) -> Path:
+    path = expand_home(path).absolute()
+    return path.resolve() if ".." in path.parts else path
+
+
 def signature(path: str | os.PathLike[str]) -> Signature | None:
     """Size, date, and the time of the last change, which unlike the date nobody can set."""
     try:

@@ -8,14 +8,36 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from boldproof.errors import InputError
 from boldproof.files import PARTIAL_PREFIX, atomic, before_writing, checksum, locked
 from boldproof.names import digest
 
 RECORDS = ".boldproof"
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore", "lost+found"}
 
 
 def plan_path(folder: Path) -> Path:
     return folder / RECORDS / "plan.json"
+
+
+def refuse_foreign_folder(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"output: {nearest} is not a folder. Choose a new or empty folder.")
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        raise InputError(f"output: {nearest} may not be written to. Choose another folder.")
+    if nearest == folder and not (folder / RECORDS).is_dir():
+        names = sorted({path.name for path in folder.iterdir()} - _LITTER)
+        if names:
+            raise InputError(
+                f"output: {folder} holds files that boldproof did not write, such as "
+                f"{', '.join(names[:3])}. Choose a new or empty folder."
+            )
+
+
+def claim(folder: Path) -> None:
+    refuse_foreign_folder(folder)
+    (folder / RECORDS).mkdir(parents=True, exist_ok=True)
 
 
 def write_json(path: Path, content: Any) -> None:

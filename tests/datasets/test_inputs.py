@@ -7,7 +7,7 @@ import nibabel as nib
 import numpy as np
 
 from boldproof.config.study import parse_study
-from boldproof.planning.cache.record import watched_paths
+from boldproof.planning.record import watched_paths
 from boldproof.sources.kinds.runs import ListedDataset
 
 

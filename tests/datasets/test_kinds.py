@@ -40,7 +40,7 @@ def test_a_new_kind_scores_as_the_same_arrays_do(text_kind, tmp_path, run_study)
     )
     assert text.summary.equals(arrays.summary)
     assert text.summary.query("metric == 'balanced_accuracy'")["mean"].item() > 0.7
-    assert not text.provenance.is_brain
+    assert not text.provenance["is_brain"]
 
 
 def test_a_new_kind_is_checked_and_described(text_kind):

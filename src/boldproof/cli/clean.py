@@ -15,6 +15,7 @@ def command(study: Path | None, stale: bool) -> None:
 
     A later change to the study then runs from the start, unless you give --stale.
     """
+    from boldproof.files import absolute
     from boldproof.ledger import RECORDS
     from boldproof.planning import guard
     from boldproof.planning.cache import tidy
@@ -22,7 +23,7 @@ def command(study: Path | None, stale: bool) -> None:
     from boldproof.planning.plan import plan_study
 
     settings, origin = read_layers([study] if study else [])
-    folder = guard.absolute(settings.output)
+    folder = absolute(settings.output)
     if not (folder / RECORDS).is_dir():
         click.echo(f"{shown(folder)} holds no cache.")
         return

@@ -6,16 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
-from boldproof.decoding import kinds
 from boldproof.decoding.fold import Fold, FoldFit
 from boldproof.decoding.screening import check_target, screened_fit
 from boldproof.errors import InputError, suggest
 from boldproof.imports import import_object, is_import_path
 from boldproof.types import AnyArray, Bools, Floats
 
-KINDS = tuple(module.name for module in pkgutil.iter_modules(kinds.__path__))
+KINDS = tuple(
+    module.name for module in pkgutil.iter_modules([str(Path(__file__).with_name("kinds"))])
+)
 # Folds that are fitted together hold their test samples and maps in memory together.
 _MOST_TOGETHER = 32
 
@@ -120,7 +122,7 @@ class Model:
     @property
     def _decoder_path(self) -> str:
         if self.kind in KINDS:
-            return f"{kinds.__name__}.{self.kind}.Decoder"
+            return f"{__package__}.kinds.{self.kind}.Decoder"
         return "boldproof.decoding.generic.decoder.EstimatorDecoder"
 
     @cached_property

@@ -12,8 +12,8 @@ from boldproof.core.runs import Run
 from boldproof.decoding.fold import n_outputs
 from boldproof.errors import InputError
 from boldproof.names import CONTROL, GROUP, MAIN
-from boldproof.planning.cache.record import users_code_stamps
 from boldproof.planning.provenance import describe_study
+from boldproof.planning.record import users_code_stamps
 from boldproof.planning.resolving.resolved import Resolved, ResolvedModel, ResolvedScenario, Unit
 from boldproof.planning.steps import Batch, Steps
 from boldproof.prepare.quality.likeness import RunImage

@@ -7,40 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from boldproof.errors import InputError
-from boldproof.files import expand_home, locked
-from boldproof.ledger import RECORDS, plan_path, read_record
-from boldproof.planning.cache.record import Record, input_files
+from boldproof.files import locked
+from boldproof.ledger import RECORDS, claim, plan_path, read_record
+from boldproof.planning.record import Record, input_files
 from boldproof.planning.resolving.resolved import Resolved
 from boldproof.sources.source import as_source
 
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore", "lost+found"}
 # A run that has just been killed takes a moment to let go.
 _PATIENCE = 1.0
-
-
-def absolute(path: Path) -> Path:
-    path = expand_home(path).absolute()
-    return path.resolve() if ".." in path.parts else path
-
-
-def refuse_foreign_folder(folder: Path) -> None:
-    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
-    if not nearest.is_dir():
-        raise InputError(f"output: {nearest} is not a folder. Choose a new or empty folder.")
-    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
-        raise InputError(f"output: {nearest} may not be written to. Choose another folder.")
-    if nearest == folder and not (folder / RECORDS).is_dir():
-        names = sorted({path.name for path in folder.iterdir()} - _LITTER)
-        if names:
-            raise InputError(
-                f"output: {folder} holds files that boldproof did not write, such as "
-                f"{', '.join(names[:3])}. Choose a new or empty folder."
-            )
-
-
-def claim(folder: Path) -> None:
-    refuse_foreign_folder(folder)
-    (folder / RECORDS).mkdir(parents=True, exist_ok=True)
 
 
 def refuse_folder_among_inputs(resolved: Resolved) -> None:

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from boldproof import ledger, reads
 from boldproof.config.study import Study
-from boldproof.files import atomic
+from boldproof.files import absolute, atomic
 from boldproof.jobs.process import find_caches_a_home
 from boldproof.jobs.worker import LIBRARIES, Call, Worker, job_file
 from boldproof.names import digest
 from boldproof.planning import guard
 from boldproof.planning.cache import tidy
-from boldproof.planning.cache.record import Record, input_files, resolve_once
 from boldproof.planning.layers import WORKFLOW, Origin
+from boldproof.planning.record import Record, input_files, resolve_once
 from boldproof.planning.steps import Job, Step, Steps, describe
 
 
@@ -144,8 +144,8 @@ class Plan:
 
 def plan_study(study: Study, origin: Origin | None = None, *, hurry: bool = False) -> Plan:
     """The study's plan. Nothing is written but a simulated dataset."""
-    folder = guard.absolute(study.output)
-    guard.refuse_foreign_folder(folder)
+    folder = absolute(study.output)
+    ledger.refuse_foreign_folder(folder)
     last = Record.last_in(folder)
     record = resolve_once(study.model_copy(update={"output": folder}), last, hurry=hurry)
     file, overrides = origin or Origin()

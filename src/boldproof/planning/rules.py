@@ -17,11 +17,11 @@ from typing import Any
 from snakemake.io import ancient
 
 from boldproof.errors import InputError
+from boldproof.files import absolute
 from boldproof.jobs import forking
 from boldproof.jobs.process import PARENT_VARIABLE, exit_with_parent, find_caches_a_home
 from boldproof.names import digest
 from boldproof.planning.cache.code import PACKAGE
-from boldproof.planning.guard import absolute
 from boldproof.planning.invocation import Invocation, apply_flags
 from boldproof.planning.layers import WORKFLOW
 from boldproof.planning.schedule import SCHEDULE_VARIABLE, Entry, Schedule, schedule_path

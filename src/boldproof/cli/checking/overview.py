@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from boldproof import ledger
 from boldproof.cli.wording import count, duration, shown, size
+from boldproof.files import absolute
 from boldproof.names import CONTROL
-from boldproof.planning import guard
 from boldproof.planning.cache import tidy
 from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
@@ -21,8 +22,8 @@ from boldproof.planning.schedule import Schedule
 
 def check_study(file: Path | None) -> str:
     study, origin = read_layers([file] if file else [])
-    folder = guard.absolute(study.output)
-    guard.refuse_foreign_folder(folder)
+    folder = absolute(study.output)
+    ledger.refuse_foreign_folder(folder)
     with tempfile.TemporaryDirectory() as scratch:
         if (generated := generated_folder(study)) and not generated.exists():
             study = study.model_copy(update={"output": Path(scratch)})

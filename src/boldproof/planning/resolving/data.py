@@ -4,10 +4,11 @@ from pathlib import Path
 
 from boldproof.config.study import Study
 from boldproof.errors import InputError
+from boldproof.files import absolute
 from boldproof.inference.folds import parse_method
+from boldproof.ledger import claim
 from boldproof.names import digest
 from boldproof.planning.cache.code import CodeIndex
-from boldproof.planning.guard import absolute, claim
 from boldproof.sources.source import Inventory, Request, as_source
 
 
