@@ -121,7 +121,7 @@ def peak_p_values(part: FoldView, peaks: Ints, Y: Floats, starts: Bools) -> Floa
 
 
 def entry_level(n_tests: int) -> float:
-    """The p-value that a peak must beat. Noise does so about one time in 20.
+    """The p-value that a peak must beat. Independent noise does so one time in 20 at most.
 
     It does so less often where there are many features, since a fit then costs more.
     """
