@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge
 
 from boldproof.decoding import ElasticNetClassifier, ElasticNetRegressor
 from boldproof.decoding.fold import Fold
@@ -156,6 +156,23 @@ def test_a_peak_is_the_feature_that_correlates_most_in_training(simulate, block)
     np.testing.assert_array_equal(found[varies], np.abs(r).argmax(axis=1))
     for y in (Y[:, :3, 0], Y[:, :3, 0] * np.isin(np.arange(120), train)[:, None]):
         np.testing.assert_allclose(peaks.Sums(X.T, Y).of(y), X.T @ y, atol=1e-4)
+
+
+def test_splits_that_can_learn_nothing_do_not_magnify_the_predictions():
+    X, y = np.random.default_rng(0).standard_normal((4, 30)), np.array([1.0, 1, 3, 3])
+    predictions = ElasticNetRegressor().fit(X, y, groups=[0, 0, 1, 1]).predict(X)
+    assert (np.abs(predictions - 2) <= 1).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_vanishing_penalty_gives_least_squares(simulate, dtype):
+    data = simulate(p=64, n_classes=0)
+    data.X, targets = data.X.astype(dtype), data.y[None]
+    folds = list(folds_of(data, targets))
+    model = Model("elasticnet", {"lambda_max": 1e-13, "n_lambdas": 1}, 0)
+    for fold, fit in zip(folds, together(model, data, targets, folds), strict=True):
+        peer = LinearRegression().fit(data.X[fold.train], fold.targets[0])
+        np.testing.assert_allclose(fit.predictions[0], peer.predict(fold.X_test), atol=0.05)
 
 
 def test_filters_keep_within_the_mask():

@@ -20,6 +20,8 @@ _SHARPNESS = 1.0
 _WINNER_TAKES_ALL = 1e12
 # A fit that predicts nothing is flattened, but keeps its direction and so its correlations.
 _LEAST_SLOPE = 0.01
+# Held-out outputs that vary less than this are rounding error, and must not be magnified.
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,8 @@ class Blend:
         error = self._score(total[:, :1] - moments[..., 0]).std() * (len(n) - 1) ** 0.5
         if options.criterion == "loss" or (options.n_lambdas == 1 and not options.adapt):
             return score, error, ones, ones, boundary
-        gain = np.sqrt(share(total[3], total[1]))
+        spread = np.sqrt(share(total[1], total[3]))
+        gain = 1 / np.where(spread > _ROUNDING, spread, 1)
         return score, error, gain, np.maximum(total[0] / total[3] * gain, _LEAST_SLOPE), boundary
 
     def _score(self, moments: Floats) -> Floats:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import get_lapack_funcs, norm
 
 from boldproof.decoding.linear.design import Spectrum
 from boldproof.decoding.linear.ridge.views import FoldView, View, columns
@@ -72,9 +72,10 @@ def _dual(
 
     def fit(penalty: float) -> Candidate:
         G, coefs = inverse(penalty)
-        # Leaving `out` out takes bridge @ G[out] off G, and likewise off the coefficients.
-        bridge = _times_inverse(G[out].T, G[out].take(out, axis=1))
-        change = bridge @ coefs[out]
+        # Leaving `out` out takes bridge @ bridge.T off G, and likewise off the coefficients.
+        root = _inverse_root(G[out].take(out, axis=1))
+        bridge = (root @ G[out]).T
+        change = bridge @ (root @ coefs[out])
         coefs = np.subtract(coefs, change, out=change)
         coefs[out] = 0
         held_out = _held_out_dual(problem, G, bridge, coefs, Y, intercepts)
@@ -96,8 +97,9 @@ def _inverse(gram: Floats, Y: Floats, penalty: float) -> tuple[Floats, Floats]:
     """G and GY. Taking the constant's direction out of G frees the intercept."""
     # Adding a constant changes nothing then, and keeps that direction from being the faintest.
     shifted = gram + gram.trace() / len(gram) ** 2
-    # A penalty below the Gram matrix's rounding error could leave it indefinite.
-    shifted[np.diag_indices_from(gram)] += max(penalty, 4 * np.finfo(gram.dtype).eps * gram.trace())
+    # A penalty near the Gram matrix's rounding error would leave the Schur complements no digits.
+    least = max(100 * np.finfo(gram.dtype).eps, 1e-10) * norm(gram.ravel(), check_finite=False)
+    shifted[np.diag_indices_from(gram)] += max(penalty, least)
     G = _invert(shifted)
     sums = G.sum(axis=0)
     G -= np.outer(sums, sums / sums.sum())
@@ -112,25 +114,27 @@ def _held_out_dual(
         absent = np.zeros(len(G), bool)
         absent[part.train], absent[train], absent[held] = True, False, False
         gone = np.concatenate([held, np.flatnonzero(absent)])  # Those in a gap go too.
-        rows = G[gone]
-        block = rows.take(gone, axis=1) - bridge[gone] @ rows.take(part.left_out, axis=1).T
+        rows = bridge[gone]
+        block = G[gone].take(gone, axis=1) - rows @ rows.T
         outputs = Y[held] - intercept
         outputs -= _invert(block)[: len(held)] @ coefs[gone]
         yield outputs
 
 
-def _times_inverse(values: Floats, matrix: Floats) -> Floats:
-    return values @ _invert(matrix) if len(matrix) else values
-
-
 def _invert(matrix: Floats) -> Floats:
-    """Of a positive definite matrix, which is overwritten."""
+    root = _inverse_root(matrix)
+    return root.T @ root
+
+
+def _inverse_root(matrix: Floats) -> Floats:
+    """The inverse of a positive definite matrix's Cholesky factor. It overwrites the matrix."""
+    if not len(matrix):
+        return matrix
     factorise, invert = get_lapack_funcs(("potrf", "trtri"), (matrix,))
     factor, failed = factorise(matrix.T, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The ridge system is not positive definite.")
-    root = invert(factor, lower=True, overwrite_c=True)[0]
-    return root.T @ root
+    return np.asarray(invert(factor, lower=True, overwrite_c=True)[0])
 
 
 def _primal(problem: Problem, Y: Floats, n_outputs: int) -> Callable[[float], Candidate]:

@@ -92,7 +92,7 @@ class Ridge:
 
     def _prepare(self, fold: Fold, part: FoldView) -> _Fold:
         inner = split_samples(len(fold.train), self._options.n_splits, fold.groups, fold.times)
-        splits = [(fold.train[train], fold.train[held]) for train, held in inner]
+        splits = [(fold.train[train], fold.train[held]) for train, held in inner if len(train) > 1]
         return _Fold(part, splits, fold.groups)
 
     def _fit(
