@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
+from boldproof.compiling import cached_njit
 from boldproof.mrf.graph import Wiring
 from boldproof.types import Floats, Ints
 
@@ -23,10 +24,10 @@ GATHER, SCATTER, DECIDE = 1, 2, 4
 
 # An unsigned index skips the test for counting from the end.
 at = np.uint64
-compiled = njit(cache=True, error_model="numpy")
+compiled = cached_njit(error_model="numpy")
 # Counting references to the arrays would cost more than the arithmetic. These loops allocate none.
 _UNCOUNTED: dict[str, Any] = {"_nrt": False}
-tight = njit(cache=True, error_model="numpy", fastmath={"contract", "nsz"}, **_UNCOUNTED)
+tight = cached_njit(error_model="numpy", fastmath={"contract", "nsz"}, **_UNCOUNTED)
 inlined = njit(error_model="numpy", forceinline=True, **_UNCOUNTED)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from boldproof.compiling import cached_njit
 from boldproof.errors import InputError
 from boldproof.mrf.lattice import Lattice
 from boldproof.types import Bools, Floats, Ints
@@ -151,7 +152,7 @@ def _carried_on(old: np.float32, new: np.float32, overshoot: np.float32) -> np.f
     return new * ((total + step) / (total - step))
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@cached_njit(fastmath=True, error_model="numpy")
 def _sweep(
     odds: Floats,
     ahead: Ints,

@@ -5,12 +5,12 @@ outputs × features. The logistic loss is binary with one output and multinomial
 """
 
 import numpy as np
-from numba import njit
 
+from boldproof.compiling import cached_njit
 from boldproof.types import Floats, Ints
 
 # Reordered sums vectorise; infinities keep their meaning.
-_compiled = njit(cache=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+_compiled = cached_njit(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
 _MAX_HALVINGS = 30
 # Below this a logistic objective counts as zero, as it is with one class in the samples.

@@ -4,8 +4,8 @@ Scores are whole numbers of small steps, so that all maps can be counted in one 
 """
 
 import numpy as np
-from numba import njit
 
+from boldproof.compiling import cached_njit
 from boldproof.types import Floats, Ints
 
 # How far its neighbours may lower or raise a voxel's |z|. The first keeps thin, strong effects;
@@ -15,7 +15,7 @@ STEPS_PER_Z = 256
 HIGHEST = 32 * STEPS_PER_Z
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@cached_njit(fastmath=True, error_model="numpy")
 def score(z: Floats, log_odds: Floats, scale: float, loudness: Floats) -> Ints:
     """Voxels × maps: the belief in each voxel's own sign, within reach of its |z|, with that sign.
 
@@ -46,7 +46,7 @@ def tally(scores: Ints) -> Ints:
     return _histograms(scores, highest)[::-1].cumsum(axis=0)[::-1]
 
 
-@njit(cache=True)
+@cached_njit()
 def _histograms(scores: Ints, highest: int) -> Ints:
     counts = np.zeros((highest + 2, scores.shape[1]), np.int32)
     for voxel in range(scores.shape[0]):

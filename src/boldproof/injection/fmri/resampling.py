@@ -2,9 +2,9 @@
 
 from functools import cache
 
-import numba
 import numpy as np
 
+from boldproof.compiling import cached_njit
 from boldproof.types import Floats
 
 
@@ -39,7 +39,7 @@ def _to_spline(length: int) -> Floats:
     return np.linalg.inv(to_values).round(12).astype(np.float32)
 
 
-@numba.njit(cache=True, fastmath=True)
+@cached_njit(fastmath=True)
 def _shear(source: Floats, target: Floats, axis: int, row: Floats) -> None:
     nx, ny, nz = source.shape
     last = source.shape[axis] - 1
