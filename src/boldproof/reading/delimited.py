@@ -43,6 +43,10 @@ def parse(lines: Sequence[Line], path: Path) -> Cells:
 
 
 def split(lines: Sequence[Line], separator: str, path: Path) -> Iterator[Row]:
+    if separator != " " and not any('"' in line for _, line in lines):
+        # Three times as fast as csv, which counts with fMRIPrep's hundreds of columns.
+        yield from ((number, line.split(separator)) for number, line in lines)
+        return
     reader = csv.reader((line.strip(" ") + "\n" for _, line in lines), **_dialect(separator))
     start = 0
     for row in reader:

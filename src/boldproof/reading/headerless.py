@@ -25,6 +25,8 @@ SAMPLE_LINES, SAMPLE_WIDTH = 3, 200
 def parse_headerless(lines: Sequence[Line], path: Path) -> Cells | None:
     """The numbers, as `column_1` and so on, or None if a line above them names the columns."""
     top = first_lines(lines)
+    if _starts_with_names(top):
+        return None
     sample = [line[:SAMPLE_WIDTH] for line in top[-SAMPLE_LINES:]]
     separator = max(SEPARATORS, key=lambda mark: _count_numbers(sample, mark))
     start = next((at for at, line in enumerate(top) if _is_numbers(line, separator)), None)
@@ -52,6 +54,13 @@ def parse_headerless(lines: Sequence[Line], path: Path) -> Cells | None:
     header = _names(top[start - 1] if start else "", len(places))
     numbers = [[cells[at] for at in places] for _, cells in rows]
     return Cells(header, numbers, [line for line, _ in rows], separator)
+
+
+def _starts_with_names(top: Sequence[str]) -> bool:
+    """The usual case, told without a look at each of hundreds of cells."""
+    names, *rows = (line.split("\t") for line in top[:2])
+    is_full = len(names) > 1 and all(len(row) == len(names) for row in rows)
+    return is_full and all(name.isidentifier() for name in names) and not is_data(names[0])
 
 
 def _names(above: str, width: int) -> list[str]:
