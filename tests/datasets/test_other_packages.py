@@ -115,6 +115,15 @@ def test_one_file_a_condition(tmp_path, face):
     assert trials.labels == ["face", "house", "face"]
 
 
+def test_an_empty_file_of_a_condition_is_pointed_out(tmp_path):
+    dataset = listed(tmp_path, "rp_arun1.txt")
+    (tmp_path / "cat.txt").touch()
+    dataset["runs"][0]["events"]["cat"] = "cat.txt"
+    inventory = ListedDataset(**dataset).take_inventory(Request())
+    assert list(inventory.target.classes) == ["face", "house"]
+    assert any("The file of 'cat' is empty" in note.text for note in inventory.notes)
+
+
 def test_weights_can_be_the_target(tmp_path):
     trials = trials_of(tmp_path, {"column": "weight"}, gain="4 2 -1.5\n9 2 0\n15 2 3\n")
     assert trials.labels == ["-1.5", "0", "3"]
@@ -129,6 +138,7 @@ def test_weights_can_be_the_target(tmp_path):
         ("1 2 1\n#REF! 2 1\n", "line 2: '#REF!'"),
         ("1 2 1\n5 2\n", "line 2: 2 numbers in a file of 3"),
         ("l0 2 1\n20 2 1\n", "line 1: 'l0'"),
+        ("3 2 1.0\n", "Give each its own file"),
         ("1 2 1\n5 -2 1\n", "line 2: an onset must be finite"),
     ],
 )

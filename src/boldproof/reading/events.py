@@ -1,6 +1,7 @@
 """A run's events: one table, or one file a condition in FSL's three-column format."""
 
 from collections.abc import Mapping
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,14 @@ def read_events(files: Path | Mapping[str, Path]) -> Table:
     if isinstance(files, Path):
         return read_table(files)
     names = sorted(files)
-    rows = [(*event, name) for name in names for event in _three_columns(files[name]).tolist()]
+    events = {name: _three_columns(files[name]).tolist() for name in names}
+    for name, other in combinations(names, 2):
+        if events[name] and events[name] == events[other]:
+            raise InputError(
+                f"The conditions '{name}' and '{other}' have the very same events, in "
+                f"{files[name]} and {files[other].name}. Give each its own file."
+            )
+    rows = [(*event, name) for name in names for event in events[name]]
     return make_table(files[names[0]], (*COLUMNS, "trial_type"), rows)
 
 

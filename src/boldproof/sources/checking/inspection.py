@@ -12,6 +12,7 @@ from boldproof.prepare.cleaning.confounds import Confounds
 from boldproof.prepare.targets.events import Trials
 from boldproof.reading.nifti import UNPLACED, open_image, open_volume, states_sides
 from boldproof.reading.sidecars import read_metadata
+from boldproof.reading.tables import is_blank
 from boldproof.sources.checking import timing
 from boldproof.sources.checking.clock import check_clock
 from boldproof.sources.checking.confounds import needed_confounds
@@ -40,6 +41,7 @@ def inspect_run(
         remarks.attempt(open_volume, run.mask)
     timing.check_length(run, files, target.onset_shift, remarks)
     if trials:
+        _note_empty_conditions(files, remarks)
         remarks.attempt(check_clock, trials, run, target, remarks)
     confounds = remarks.attempt(needed_confounds, run, preprocess)
     return Inspection(run, trials, confounds) if trials and confounds is not None else None
@@ -77,6 +79,13 @@ def _describe(files: RunFiles, preprocess: Preprocess, remarks: Remarks) -> Run:
         own_space=own_space(files, image),
         checked=files.checked,
     )
+
+
+def _note_empty_conditions(files: RunFiles, remarks: Remarks) -> None:
+    for name, path in files.events.items() if isinstance(files.events, dict) else ():
+        if is_blank(path):
+            text = f"The file of '{name}' is empty, so that condition is taken not to have occurred"
+            remarks.note(text, files.name, answer="decoding")
 
 
 def _is_unfetched(path: Path | None) -> bool:
