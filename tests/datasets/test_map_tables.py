@@ -77,6 +77,25 @@ def test_a_pattern_whose_order_the_table_allows(label):
         assert [file.name for file, _ in files] == NUMBERED
 
 
+@pytest.mark.parametrize(
+    ("numbers", "columns"),
+    [
+        (range(810001, 810007), {"subject": [1, 2, 4, 3, 5, 6]}),
+        ([11, 12, 14, 17, 18, 20], {"nr": [11, 12, 17, 14, 18, 20]}),
+        ([11, 12, 14, 17, 18, 20], {"subject": [11, 12, 17, 18, 21, 22]}),
+    ],
+)
+def test_codes_in_the_names_contradict_the_table(label, numbers, columns):
+    files = [f"con_{number:08d}.nii" for number in numbers]
+    with pytest.raises(InputError, match=f"line 4: .* this row gets {files[2]}"):
+        label(files, columns, images="con_*.nii")
+
+
+def test_a_rank_is_no_code(label):
+    _, files = label(NUMBERED, {"rank": [3, 1, 2, 6, 5, 4]}, images="con_*.nii")
+    assert [file.name for file, _ in files] == NUMBERED
+
+
 def test_paths_typed_on_windows(label, tmp_path):
     files = [f"maps/{name}" for name in NUMBERED]
     _, found = label(files, {"image": [file.replace("/", "\\") for file in files]})
@@ -150,6 +169,25 @@ def test_a_column_that_groups_the_rows_must_be_explained(label):
 def test_a_group_that_is_named_in_its_first_row_only(label):
     with pytest.raises(InputError, match="the column 'batch' cuts"):
         label(NUMBERED, {"batch": ["a", "", "b", "", "c", ""]})
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"scan": [1, 1, 1, 2, 2, 3]},
+        {"scan": [1, 1, 2, 2, 3, 3], "y": list("abbaaa")},
+        {"scan": [1, 2, 3, 1, 2, 3], "y": list("aaabbb")},
+        {"block": [1, 1, 2, 2, 3, 3], "y": list("aabbaa")},
+    ],
+)
+def test_groups_that_are_cut_short_sorted_or_blocks(label, columns):
+    with pytest.raises(InputError, match=r"the column '(scan|block)' cuts"):
+        label(NUMBERED, columns)
+
+
+def test_people_sorted_by_their_group_need_no_explanation(label):
+    columns = {"y": list("aaabbb"), "sex": list("ffmfmm"), "block": list("xxxyyy"), "trial": "III"}
+    assert len(set(label(NUMBERED, columns)[0].subjects)) == 6
 
 
 def test_runs_in_the_names_of_numbered_files(label):

@@ -16,6 +16,7 @@ USUAL_NAMES = {
     "run": f"run{NUMBERED}",
     # SPM calls a run a session, and PyMVPA a chunk.
     "session": f"(session|sess?|chunk){NUMBERED}",
+    "block": f"(mini_?)?block{NUMBERED}",
     "trial": "trial(_?(id|idx|index|number|num|no|nr))?|onset",
     "volume": f"(volume|vol|frame|brick|sub_?brick|beta){NUMBERED}",
 }

@@ -20,8 +20,8 @@ from boldproof.sources.maps.columns import filled, usual_columns
 SELECTOR = re.compile(r"(?P<file>.+?)(\s*,\s*(?P<spm>\d+)|'?\[(?P<afni>\d+)\]'?)?")
 """SPM's `betas.nii,3` counts from 1, and AFNI's `betas+tlrc[2]` from 0."""
 RUN_IN_NAME = re.compile(r"(?<![a-z])run[-_]?(\d+)", re.IGNORECASE)
-RELATED_SHARE = 0.75
-"""A column that shares this many of its values with a part of the files' names is that part."""
+RELATED_SHARE, RELATED_SHARE_OF_CODES = 0.75, 0.5
+"""A column that shares more of its values with a part of the files' names is that part."""
 
 Parts = tuple[str | int | None, ...]
 
@@ -113,9 +113,17 @@ def _matching(folder: Path, pattern: str, table: Table) -> list[Map]:
             f"{volumes} in {folder}. Correct the pattern, or name the maps in an 'image' column."
         )
     maps = [Map(file, at if n > 1 else None) for file, n in lengths.items() for at in range(n)]
+    parts, people = (
+        varying_parts(str(file) for file, _ in maps),
+        usual_columns(table, "subject", "id"),
+    )
     for column in table.names:
-        if column in usual_columns(table, "subject", "id") or not table.is_numeric(column):
-            _check_order(table, column, maps, varying_parts(str(file) for file, _ in maps))
+        if column in people:
+            _check_order(table, column, maps, parts + list(map(_without_prefix, parts)))
+        elif not table.is_numeric(column):
+            _check_order(table, column, maps, parts)
+        elif len(set(np.round(table.numbers(column)))) == len(table):
+            _check_order(table, column, maps, list(filter(_are_codes, parts)))
     runs = [RUN_IN_NAME.findall(str(file)) for file, _ in maps]
     for column in usual_columns(table, "run") if all(runs) else ():
         _check_order(table, column, maps, [tuple(int(found[-1]) for found in runs)])
@@ -134,11 +142,31 @@ def _count_volumes(folder: Path, files: Iterable[Path], remarks: Remarks) -> dic
     return lengths
 
 
+def _without_prefix(part: Parts) -> Parts:
+    """A file may call subject 7 of study 81 `00810007`."""
+    numbers = [number for number in part if isinstance(number, int)]
+    if len(numbers) < len(part):
+        return part
+    unit = 10
+    while min(numbers) // unit != max(numbers) // unit:
+        unit *= 10
+    return tuple(number % unit for number in numbers)
+
+
+def _are_codes(part: Parts) -> bool:
+    """Whether a part tells all the files apart, and is no mere count, which a rank could match."""
+    return len(set(part)) == len(part) and not set(part) <= set(range(len(part) + 1))
+
+
+def _is_related(in_column: Parts, in_files: Parts) -> bool:
+    share = (Counter(in_column) & Counter(in_files)).total() / len(in_files)
+    return share > (RELATED_SHARE_OF_CODES if _are_codes(in_files) else RELATED_SHARE)
+
+
 def _check_order(table: Table, column: str, maps: Sequence[Map], in_files: list[Parts]) -> None:
     """Refuses a column that repeats a part of the files' names in another order."""
-    for own in varying_parts(cell or "" for cell in table.text(column)):
-        shared = {other: (Counter(own) & Counter(other)).total() for other in in_files}
-        related = [other for other in in_files if shared[other] > RELATED_SHARE * len(maps)]
+    for own in varying_parts((cell or "").removesuffix(".0") for cell in table.text(column)):
+        related = [other for other in in_files if _is_related(own, other)]
         if related and own not in related:
             row = next(row for row, part in enumerate(own) if part != related[0][row])
             raise _out_of_order(table, column, row, maps)

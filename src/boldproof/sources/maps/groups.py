@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from boldproof.errors import InputError
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels
@@ -61,16 +61,17 @@ def refuse_unexplained_columns(table: Table, labels: RowLabels, named: Collectio
     """Refuses to take each row for a subject if a column suggests that rows belong together."""
     known = set(map(column_key, named))
     unexplained = [name for name in table.names if column_key(name) not in known]
-    if grouping := [name for name in unexplained if _cuts_into_groups(table.text(name), labels)]:
+    if grouping := [name for name in unexplained if _cuts_into_groups(table, name, labels)]:
         raise InputError(
             f"{table.path}: each row would be taken for a subject, but the column '{grouping[0]}' "
-            "cuts the rows into groups that each hold several target values. Maps that belong "
-            "together must be held out together. Say what it is, under dataset:\n"
+            "cuts the rows into groups, as runs or people would. Maps that belong together must "
+            "be held out together. Say what it is, under dataset:\n"
             f"  columns: {{run: {grouping[0]}}}  # one person's runs\n"
             f"  columns: {{subject: {grouping[0]}}}  # the people\n"
             f"  columns: {{ignore: [{', '.join(grouping)}]}}  # each row is another person"
         )
-    if trials := [name for name in usual_columns(table, "trial") if name in unexplained]:
+    trials = [name for name in usual_columns(table, "trial") if name in unexplained]
+    if trials := [name for name in trials if len(set(table.text(name))) > 1]:
         raise InputError(
             f"{table.path}: each row would be taken for a subject, but the column "
             f"'{trials[0]}' suggests one person's trials. Add a 'run' column or, if each row "
@@ -78,16 +79,33 @@ def refuse_unexplained_columns(table: Table, labels: RowLabels, named: Collectio
         )
 
 
-def _cuts_into_groups(cells: Sequence[str | None], labels: RowLabels) -> bool:
+def _cuts_into_groups(table: Table, column: str, labels: RowLabels) -> bool:
     """A gap continues the group above it, as in a spreadsheet's merged cells."""
+    cells = table.text(column)
     if cells[0] is None:
         return False
-    names: list[str] = []
-    for cell in cells:
-        names.append(cell or names[-1])
-    pairs = zip((names[row] for row in labels.rows), labels.values, strict=True)
-    groups = [{value for _, value in own} for _, own in groupby(pairs, key=lambda pair: pair[0])]
-    return len(groups) > 1 and all(len(values) > 1 for values in groups)
+    continued = list(accumulate(cells, lambda above, cell: cell or above))
+    rows = list(zip((continued[row] for row in labels.rows), labels.values, strict=True))
+    groups = _stretches(rows)
+    n_mixed = sum(len(set(values)) > 1 for values in groups)
+    if len(groups) < 2:
+        return False
+    if n_mixed == len(groups):
+        return True
+    # A run that was cut short may hold one value. People's sex or age come back, as runs do not.
+    if len(groups) == len({name for name, _ in rows}) <= len(rows) / 2:
+        is_blocks = column in usual_columns(table, "block")
+        return n_mixed > len(groups) / 2 or (is_blocks and len(groups) > len(set(labels.values)))
+    # Sorted by class, a table goes through all the runs once for each.
+    by_class = _stretches((value, name) for name, value in rows)
+    first, *others = ([name for name, _ in groupby(names)] for names in by_class)
+    is_sorted = 1 < len(by_class) == len(set(labels.values))
+    return is_sorted and len(first) == len(set(first)) > 2 and all(own == first for own in others)
+
+
+def _stretches(pairs: Iterable[tuple[object, object]]) -> list[list[object]]:
+    """The second items, cut wherever the first one changes."""
+    return [[item for _, item in own] for _, own in groupby(pairs, key=lambda pair: pair[0])]
 
 
 def _are_runs(sessions: Sequence[str], subjects: Sequence[str]) -> bool:
