@@ -33,8 +33,7 @@ from boldproof.inference.permutations import choose_null, relabel
 from boldproof.inference.scoring.evaluation import Evaluation, default_metrics, evaluate
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.prepare.masking.brain import Brain
-from boldproof.prepare.sampling.pipeline import make_samples
-from boldproof.prepare.sampling.samples import Samples, join
+from boldproof.prepare.sampling.samples import RunSamples, join, make_samples
 from boldproof.prepare.targets.resolution import resolve_target
 from boldproof.seeds import derive_seed
 from boldproof.sources.kinds.simulated import SimulatedDataset
@@ -117,7 +116,7 @@ def rest_box(rng: np.random.Generator) -> tuple[Floats, Bools]:
     return bold[:, *box].copy(), mask[box]
 
 
-def null_samples(design: Design, seed: int) -> tuple[Samples, Bools]:
+def null_samples(design: Design, seed: int) -> tuple[RunSamples, Bools]:
     """The cleaned samples, and where their features lie."""
     settings = SimulatedDataset(
         shape=SHAPE, volumes=design.volumes, design=design.timing, autocorrelation=AUTOCORRELATION
@@ -157,7 +156,7 @@ def null_samples(design: Design, seed: int) -> tuple[Samples, Bools]:
 
 
 def cross_validate(
-    samples: Samples, targets: Floats, n_classes: int, seed: int, mask: Bools | None = None
+    samples: RunSamples, targets: Floats, n_classes: int, seed: int, mask: Bools | None = None
 ) -> Evaluation:
     """The main metric of the default decoder, over five folds."""
     designs = samples.runs

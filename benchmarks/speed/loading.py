@@ -20,8 +20,7 @@ from boldproof.config.target import Target
 from boldproof.prepare.cleaning.presets import PRESETS
 from boldproof.prepare.cleaning.projection import drift_regressors
 from boldproof.prepare.masking.brain import make_brain
-from boldproof.prepare.sampling.pipeline import make_samples
-from boldproof.prepare.sampling.scans import open_scan
+from boldproof.prepare.sampling.samples import make_samples, open_scan
 from boldproof.reading.signal import cache_signal
 from boldproof.sources.kinds.bids import BidsDataset
 from boldproof.sources.source import Request

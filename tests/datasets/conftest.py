@@ -12,8 +12,7 @@ from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.errors import InputError
 from boldproof.prepare.masking.brain import Brain, make_brain
-from boldproof.prepare.sampling.pipeline import make_samples
-from boldproof.prepare.sampling.scans import open_scan
+from boldproof.prepare.sampling.samples import make_samples, open_scan
 from boldproof.reading.signal import cache_signal
 from boldproof.sources.kinds.bids import BidsDataset
 from boldproof.sources.source import Inventory, Request

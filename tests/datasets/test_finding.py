@@ -6,7 +6,7 @@ import pytest
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Run
 from boldproof.errors import InputError
-from boldproof.reading.sidecars import read_metadata
+from boldproof.reading.files import read_metadata
 from boldproof.sources.kinds.bids import BidsDataset
 from boldproof.sources.kinds.runs import ListedDataset
 from boldproof.sources.source import Request

@@ -8,7 +8,7 @@ from boldproof.config.study import parse_study
 from boldproof.config.target import Target
 from boldproof.errors import InputError
 from boldproof.prepare.rows import label_rows
-from boldproof.standalone.events_table import event_columns
+from boldproof.standalone.bids_copy import event_columns
 from boldproof.standalone.proposal.study_file import propose_study
 
 

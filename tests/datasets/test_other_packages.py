@@ -12,7 +12,7 @@ from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.errors import InputError
 from boldproof.prepare.cleaning.confounds import FD, column, usable_volumes
-from boldproof.prepare.sampling.scans import read_confounds
+from boldproof.prepare.sampling.samples import read_confounds
 from boldproof.prepare.targets.events import read_trials
 from boldproof.reading.motion import read_confounds_file
 from boldproof.sources.kinds.runs import ListedDataset

@@ -11,8 +11,7 @@ from boldproof.config.study import parse_study
 from boldproof.errors import InputError
 from boldproof.planning.resolving.choices import resolve_study
 from boldproof.prepare.masking.brain import Brain
-from boldproof.prepare.quality.likeness import RunImage, check_likeness
-from boldproof.prepare.quality.registration import find_offset, mean_image
+from boldproof.prepare.quality.likeness import RunImage, check_likeness, find_offset, mean_image
 
 AFFINE = np.diag([3.0, 3, 3, 1])
 FMRIPREP = "derivatives/fmriprep"

@@ -223,7 +223,7 @@ def test_tsnr_leaves_out_unsteady_and_blank_volumes(bids):
 
 def test_the_path_of_every_job_imports_nothing_heavy():
     program = (
-        "import sys, boldproof.prepare.sampling.pipeline, boldproof.prepare.sampling.scans;"
+        "import sys, boldproof.prepare.sampling.subject;"
         "print(*{'pandas', 'nilearn', 'nibabel', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program]).split() == []

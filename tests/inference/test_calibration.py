@@ -4,7 +4,7 @@ from scipy import stats
 
 from benchmarks.calibration.null_studies import DESIGNS, cross_validate, null_samples, run_studies
 from boldproof.inference.permutations import choose_null, relabel
-from boldproof.prepare.sampling.samples import Samples
+from boldproof.prepare.sampling.samples import RunSamples
 
 
 def test_null_studies_score_at_chance_and_are_seldom_significant():
@@ -32,6 +32,6 @@ def test_one_image_a_subject_finds_an_effect_and_only_an_effect(make_run, n_clas
         runs = tuple(make_run([v], str(k), str(k), timed=False) for k, v in enumerate(y))
         X = (rng.standard_normal((20, 30)) + effect * y[:, None]).astype(np.float32)
         targets = relabel(choose_null(runs, n_classes > 0), runs, 99, seed=0)
-        p.append(cross_validate(Samples(X, X[:, :0], runs), targets, n_classes, 0).p_value)
+        p.append(cross_validate(RunSamples(X, X[:, :0], runs), targets, n_classes, 0).p_value)
     assert p[0] <= 0.02
     assert np.mean(p[1:]) == pytest.approx(0.5, abs=0.2)

@@ -15,7 +15,7 @@ from boldproof.planning.resolving.data import find_data
 from boldproof.prepare.corruption import corrupt_run, needs_grid
 from boldproof.prepare.masking.brain import make_brain
 from boldproof.prepare.sampling import subject as sampling
-from boldproof.prepare.sampling.pipeline import make_samples
+from boldproof.prepare.sampling.samples import make_samples
 from boldproof.prepare.sampling.subject import SubjectRuns
 from boldproof.reading.signal import cache_signal
 from boldproof.sources.kinds.simulated import SimulatedDataset

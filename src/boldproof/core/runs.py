@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from boldproof.affines import same_grid, voxel_sizes
 from boldproof.core.roles import Roles
+from boldproof.core.space import same_grid, voxel_sizes
 from boldproof.errors import InputError
 
 OWN_SPACES = re.compile(

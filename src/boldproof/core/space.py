@@ -1,16 +1,20 @@
-"""Where in the brain, or in a picture, each feature lies."""
+"""Where in the brain, or in a picture, each feature lies. nibabel is too slow to import for it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from boldproof.affines import voxel_sizes
 from boldproof.types import AnyArray, Bools, Floats
+
+GRID_TOLERANCE = 0.01
+"""Millimetres by which two affines' entries may differ."""
 
 
 @dataclass(frozen=True)
 class Space:
-    """Features are the true voxels of `mask`, in C order."""
+    """Features are the true voxels of `mask`, in C order. Flat features have no space."""
 
     mask: Bools
     """x × y × z."""
@@ -29,3 +33,25 @@ class Space:
         volume = np.zeros(self.mask.shape, values.dtype)
         volume[self.mask] = values
         return volume
+
+    def within(self, other: "Space", values: AnyArray) -> AnyArray:
+        """Of values with one column a feature, the columns of those that `other` has too."""
+        return values[..., other.mask[self.mask]]
+
+
+def shared_space(spaces: Sequence[Space]) -> Space:
+    """The voxels that spaces on one grid all have, over their mean background."""
+    mask = np.logical_and.reduce([space.mask for space in spaces])
+    backgrounds = [space.background / (space.background.max() or 1) for space in spaces]
+    return replace(spaces[0], mask=mask, background=np.mean(backgrounds, axis=0))
+
+
+def voxel_sizes(affine: Floats) -> Floats:
+    return np.linalg.norm(affine[:3, :3], axis=0)
+
+
+def same_grid(
+    shape: Sequence[int], affine: ArrayLike, other_shape: Sequence[int], other_affine: ArrayLike
+) -> bool:
+    close = np.allclose(affine, other_affine, rtol=0, atol=GRID_TOLERANCE)
+    return close and tuple(shape) == tuple(other_shape)

@@ -9,7 +9,6 @@ from boldproof.config.target import Target
 from boldproof.core.design import RunDesign
 from boldproof.core.roles import NEITHER, NO_ROLES, Roles
 from boldproof.errors import InputError, suggest
-from boldproof.prepare.sampling.samples import Samples
 from boldproof.prepare.targets.labels import R_GAP, unlisted_classes
 from boldproof.prepare.targets.resolution import MOST_UNLISTED_CLASSES
 from boldproof.reading.tables import MISSING
@@ -102,15 +101,13 @@ def _number_values(
     return number[index], target.model_copy(update={"classes": target.classes or tuple(classes)})
 
 
-def rows_to_samples(X: AnyArray, values: Floats, labels: RowLabels, order: Ints) -> Samples:
-    """The rows `order`, gathered by run. `values` are the labels after any injected error."""
+def gather_runs(values: Floats, labels: RowLabels, order: Ints) -> tuple[Ints, list[RunDesign]]:
+    """The rows `order` run by run, and each run's design. `values` may hold injected errors."""
     members: dict[str, list[int]] = {}
     for row in order:
         members.setdefault(str(labels.runs[row]), []).append(row)
     runs = [np.array(members[name]) for name in sorted(members)]
-    features = _as_features(X[np.concatenate(runs)])
-    designs = tuple(_design(rows, values, labels) for rows in runs)
-    return Samples(features, np.empty((len(features), 0), np.float32), designs)
+    return np.concatenate(runs), [_design(rows, values, labels) for rows in runs]
 
 
 def _design(rows: Ints, values: Floats, labels: RowLabels) -> RunDesign:
@@ -130,7 +127,7 @@ def _design(rows: Ints, values: Floats, labels: RowLabels) -> RunDesign:
     )
 
 
-def _as_features(X: AnyArray) -> Floats:
+def as_features(X: AnyArray) -> Floats:
     if X.dtype.kind not in "UO":
         return X.reshape(len(X), -1).astype(np.float32, copy=False)
     from sklearn.feature_extraction.text import HashingVectorizer

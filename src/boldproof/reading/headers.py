@@ -8,7 +8,7 @@ import numpy as np
 from nibabel.arrayproxy import ArrayProxy
 from nibabel.brikhead import AFNIImage
 
-from boldproof.affines import voxel_sizes
+from boldproof.core.space import voxel_sizes
 
 MM_PER_UNIT = {1: 1e3, 3: 1e-3}
 """By NIfTI's codes for metres and microns."""

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-import numpy as np
-
 from boldproof.config.target import Target
 from boldproof.core.remarks import Note
 from boldproof.core.space import Space
 from boldproof.errors import InputError
-from boldproof.prepare.rows import RowLabels, rows_to_samples
+from boldproof.prepare.rows import RowLabels, gather_runs
 from boldproof.sources.source import Inventory, Request, Source
 from boldproof.types import AnyArray
 
@@ -56,14 +54,13 @@ class SampleSource(Source):
         if labels.left_out:
             text = f"{labels.left_out} rows have no target, or another class, and were left out."
             notes.append(Note(text))
-        order = labels.order(self.ordered)
-        designs = rows_to_samples(np.zeros((len(order), 1)), labels.values, labels, order).runs
+        _, designs = gather_runs(labels.values, labels, labels.order(self.ordered))
         kind = "classes" if labels.classes else "continuous"
         settled = {"kind": kind, "classes": tuple(labels.classes) or None}
         return Inventory(
             request.preprocess,
             request.target.model_copy(update=settled),
-            list(designs),
+            designs,
             found.n_features,
             found.is_counted,
             files=found.files,

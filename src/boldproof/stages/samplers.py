@@ -14,13 +14,11 @@ from boldproof.core.space import Space
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.prepare.corruption import corrupt_arrays, corrupt_run, needs_grid
 from boldproof.prepare.masking.brain import Brain
-from boldproof.prepare.rows import rows_to_samples
-from boldproof.prepare.sampling import samples as cleaned
-from boldproof.prepare.sampling.subject import SHARED_BYTES, SubjectRuns
+from boldproof.prepare.rows import as_features, gather_runs
+from boldproof.prepare.sampling.subject import SHARED_BYTES, Sampled, SubjectRuns
 from boldproof.stages.load import Masked, Rows, Signal
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Cost, Size, memo
-from boldproof.types import Floats
 
 
 @dataclass(frozen=True)
@@ -66,8 +64,11 @@ class RunSampler:
         return Cost(1.5e-9 * sum(size.signals), memory, size.matrix)
 
     def draw(self, error: Error | None) -> Samples:
-        if error is None:
-            return _output(self.space, *self.opened.sample())
+        samples, measures, preview = self._corrupted(error) if error else self.opened.sample()
+        designs = list(samples.runs)
+        return Samples(samples.X, samples.controls, designs, self.space, measures, preview)
+
+    def _corrupted(self, error: Error) -> Sampled:
         names = [run.name for run in self.runs]
 
         def corrupt(run: Run, scan: Scan) -> Scan | None:
@@ -79,7 +80,7 @@ class RunSampler:
                 f"Scenario '{error.scenario.name}' leaves subject {self.runs[0].subject} no run. "
                 "Choose a lower level."
             )
-        return _output(self.space, *sampled)
+        return sampled
 
 
 @dataclass(frozen=True)
@@ -112,18 +113,11 @@ class RowSampler:
         order = labels.order(self.ordered)
         if self.subject is not None:
             order = order[labels.subjects[order] == self.subject]
-        samples = rows_to_samples(np.asarray(X), values, labels, order)
-        preview = self.space.unmask(samples.X[0]) if self.space else None
-        return _output(self.space, samples, [], preview)
-
-
-def _output(
-    space: Space | None,
-    samples: cleaned.Samples,
-    measures: list[dict[str, float]],
-    preview: Floats | None,
-) -> Samples:
-    return Samples(samples.X, samples.controls, list(samples.runs), space, measures, preview)
+        rows, designs = gather_runs(values, labels, order)
+        features = as_features(np.asarray(X)[rows])
+        preview = self.space.unmask(features[0]) if self.space else None
+        no_controls = np.empty((len(rows), 0), np.float32)
+        return Samples(features, no_controls, designs, self.space, [], preview)
 
 
 Sampler = RunSampler | RowSampler

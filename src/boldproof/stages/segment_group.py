@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from boldproof.core.design import training_rows
-from boldproof.core.space import Space
+from boldproof.core.space import Space, shared_space
 from boldproof.errors import InputError
 from boldproof.inference import segmentation
 from boldproof.inference.permutations import relabel
@@ -15,7 +15,7 @@ from boldproof.stages.samplers import Error, Sampler
 from boldproof.stages.segment import Segmented, segment_on, segmenting_cost
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after
-from boldproof.types import Bools, Floats
+from boldproof.types import Floats
 
 
 class SharedRegions(Output):
@@ -47,18 +47,18 @@ class SegmentShared(Stage[SharedRegions]):
         space = _in_common([sampler.space for sampler in self.samplers])
         pairs = zip(self.samplers, self.splits, strict=True)
         try:
-            stacks = segmentation.relabelled_t_maps(self._maps(*p, space.mask) for p in pairs)
+            stacks = segmentation.relabelled_t_maps(self._maps(*p, space) for p in pairs)
             return SharedRegions([segment_on(space, t, nulls, self.fdr) for t, nulls in stacks])
         except (LevelExceeded, InputError) as error:
             raise Skipped(error) from error
 
-    def _maps(self, sampler: Sampler, splits: Splits, voxels: Bools) -> Iterator[Floats]:
+    def _maps(self, sampler: Sampler, splits: Splits, shared: Space) -> Iterator[Floats]:
         samples = sampler.draw(self.error)
         assert samples.space
         targets = relabel(splits.null, samples.designs, self.null_maps, self.seed, for_scores=False)
         rows = training_rows(samples.designs)
         for maps in segmentation.target_maps([samples.X[rows]], targets[:, rows], splits.n_classes):
-            yield maps[:, voxels[samples.space.mask]]
+            yield samples.space.within(shared, maps)
 
     def cost(self, size: Size) -> Cost:
         """`size` is that of the largest subject."""
@@ -92,7 +92,7 @@ class SegmentGroup(Stage[Segmented]):
         space = _in_common(grids)
         pairs = list(zip(self.subjects, grids, strict=True))
         stacks = {
-            name: np.array([own.maps[name][:, space.mask[grid.mask]] for own, grid in pairs])
+            name: np.array([grid.within(space, own.maps[name]) for own, grid in pairs])
             for name in self.subjects[0].maps
         }
         maps = {name: stack.mean(axis=0) for name, stack in stacks.items()}
@@ -122,9 +122,7 @@ class SegmentGroup(Stage[Segmented]):
 
 
 def _in_common(spaces: Sequence[Space | None]) -> Space:
-    grids = [grid for grid in spaces if grid]
-    mask = np.logical_and.reduce([grid.mask for grid in grids])
-    if not mask.any():
+    space = shared_space(list(filter(None, spaces)))
+    if not space.mask.any():
         raise Skipped("There is no voxel that all subjects share.")
-    background = np.mean([grid.background / (grid.background.max() or 1) for grid in grids], axis=0)
-    return Space(mask, grids[0].affine, background, grids[0].name)
+    return space

@@ -19,7 +19,7 @@ from boldproof.prepare.corruption import (
     corrupt_run,
 )
 from boldproof.prepare.masking.brain import Brain, make_brain
-from boldproof.prepare.sampling.scans import open_scan
+from boldproof.prepare.sampling.samples import open_scan
 from boldproof.reading.signal import cache_signal
 from boldproof.sources.bids.pipelines import dataset_root
 from boldproof.standalone.bids_copy import BidsCopy

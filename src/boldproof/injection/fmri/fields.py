@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from boldproof.affines import voxel_sizes
 from boldproof.core.scan import Scan
+from boldproof.core.space import voxel_sizes
 from boldproof.injection.fmri.quality import steady
 from boldproof.types import Bools, Floats
 

@@ -10,8 +10,7 @@ from boldproof.config.preprocess import Preprocess, Scrub
 from boldproof.core.scan import MOTION
 from boldproof.errors import InputError, suggest
 from boldproof.prepare.cleaning.confounds import FD, base_of
-from boldproof.reading.files import natural_order, sidecar_of
-from boldproof.reading.sidecars import read_json
+from boldproof.reading.files import natural_order, read_json, sidecar_of
 from boldproof.reading.tables import plain
 
 TISSUES = ("white_matter", "csf")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boldproof.affines import voxel_sizes
+from boldproof.core.space import voxel_sizes
 from boldproof.types import Floats
 
 FWHM_PER_SD = math.sqrt(8 * math.log(2))

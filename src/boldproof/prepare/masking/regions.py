@@ -1,13 +1,12 @@
 """Masks, atlases and probability maps, brought onto the grid of the runs."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from boldproof.affines import same_grid
 from boldproof.config.preprocess import Mask
+from boldproof.core.space import same_grid
 from boldproof.errors import InputError
 from boldproof.reading.nifti import has_position, open_image, read_volume
 from boldproof.types import AnyArray, Bools, Floats
@@ -34,16 +33,6 @@ def read_region(path: Path, settings: Mask, shape: Sequence[int], affine: Floats
         )
     resampled = _resample(values, own_affine, shape, affine, order=1)
     return _not_empty((resampled >= settings.threshold) & (resampled != 0), path)
-
-
-def require_same_space(region: Path, space: str | None) -> None:
-    """A subject's own space overlaps the templates, so resampling would not show the mistake."""
-    named = re.search(r"(?:^|_)(?:space|tpl)-([a-zA-Z0-9]+)", region.name)
-    if named and space and named[1].startswith("MNI") != space.startswith("MNI"):
-        raise InputError(
-            f"By its name {region} is in {named[1]} space, but the runs are in {space}. "
-            "Use a region in their space, or change dataset.space."
-        )
 
 
 def require_position(image: Path, mask: Path) -> None:

@@ -16,9 +16,7 @@ from boldproof.injection.fmri.quality import measure
 from boldproof.prepare.masking.brain import Brain
 from boldproof.prepare.masking.extraction import brain_in_line, brain_signal
 from boldproof.prepare.masking.grids import coarsened
-from boldproof.prepare.sampling.pipeline import make_samples
-from boldproof.prepare.sampling.samples import Samples, join
-from boldproof.prepare.sampling.scans import open_scan
+from boldproof.prepare.sampling.samples import RunSamples, join, make_samples, open_scan
 from boldproof.reading.signal import load_signal
 from boldproof.types import Floats
 
@@ -29,7 +27,7 @@ Corrupt = Callable[[Run, Scan], Scan | None]
 
 
 class Sampled(NamedTuple):
-    samples: Samples
+    samples: RunSamples
     measures: list[dict[str, float]]
     """The tSNR, FD and DVARS of each run that is left."""
     preview: Floats | None
@@ -70,7 +68,7 @@ class SubjectRuns:
         measures: list[dict[str, float]] = []
         previews: list[Floats] = []
 
-        def parts() -> Iterator[Samples]:
+        def parts() -> Iterator[RunSamples]:
             scans = self.whole_scans() if needs_grid else self.clean_scans()
             for signal, (run, clean) in zip(self.signals, scans, strict=True):
                 # Only the built-in noise is known to leave a memo true of the clean run.
@@ -123,7 +121,7 @@ class SubjectRuns:
         return coarsened(np.nan_to_num(volume)[None], *affines)[0].astype(np.float32)
 
 
-def _with_true_values(samples: Samples, clean: Scan) -> Samples:
+def _with_true_values(samples: RunSamples, clean: Scan) -> RunSamples:
     (design,) = samples.runs
     true_values = clean.events.value[clean.events.decoded]
     return replace(samples, runs=(replace(design, true_values=true_values),))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from boldproof.config.base import as_list
 from boldproof.errors import InputError
-from boldproof.reading.sidecars import read_json
+from boldproof.reading.files import read_json
 from boldproof.sources.bids.layout import IMAGE, Layout, bids_folders, has_subjects
 from boldproof.sources.bids.selection import Ambiguous
 

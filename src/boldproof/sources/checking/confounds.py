@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from boldproof.config.preprocess import Preprocess
+from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Run
 from boldproof.core.scan import MOTION, NOT_STEADY
 from boldproof.errors import InputError
@@ -17,6 +18,7 @@ from boldproof.prepare.cleaning.confounds import (
     scrub_limits,
 )
 from boldproof.reading.tables import plain
+from boldproof.sources.bids.pipelines import is_fmripreps
 
 CONTROLS = (*MOTION, FD)
 MOST_GAPS = 0.1
@@ -38,6 +40,34 @@ def needed_confounds(run: Run, preprocess: Preprocess) -> Confounds:
         for name in table.names
         if plain(name) in wanted or plain(name).startswith(NOT_STEADY)
     }
+
+
+def choose_confounds(
+    tables: Sequence[tuple[Run, Confounds]], given: Preprocess, remarks: Remarks
+) -> Preprocess:
+    """`auto` means no confounds only where there is no sign that the runs have any."""
+    resolved = presets.resolve_confounds(given, [list(confounds) for _, confounds in tables])
+    if (given.confounds, resolved.confounds) != ("auto", "none"):
+        return resolved
+    otherwise = (
+        "To remove none, so that motion may be decoded, write `preprocess: {confounds: none}`."
+    )
+    for run, _ in tables:
+        if run.confounds:
+            remarks.stop(
+                "The confounds tables lack the six motion columns, trans_x to rot_z",
+                "List the columns to remove, or write `preprocess: {confounds: ['*']}` for all. "
+                + otherwise,
+                run.name,
+            )
+        elif is_fmripreps(run.image):
+            remarks.stop(
+                "fMRIPrep's images are here, but not their confounds tables",
+                "Copy each *_desc-confounds_timeseries.tsv beside its image or, in a list of "
+                f"runs, give it as `confounds`. {otherwise}",
+                run.name,
+            )
+    return resolved
 
 
 def shared_controls(tables: Sequence[Confounds]) -> tuple[str, ...]:

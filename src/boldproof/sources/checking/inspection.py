@@ -10,8 +10,8 @@ from boldproof.core.runs import Run, RunFiles
 from boldproof.errors import InputError
 from boldproof.prepare.cleaning.confounds import Confounds
 from boldproof.prepare.targets.events import Trials
+from boldproof.reading.files import read_metadata
 from boldproof.reading.nifti import UNPLACED, open_image, open_volume, states_sides
-from boldproof.reading.sidecars import read_metadata
 from boldproof.reading.tables import is_blank
 from boldproof.sources.checking import timing
 from boldproof.sources.checking.clock import check_clock

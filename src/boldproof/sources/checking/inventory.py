@@ -5,19 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boldproof.config.preprocess import Preprocess
 from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Run, RunFiles
 from boldproof.errors import InputError
-from boldproof.prepare.cleaning import presets
 from boldproof.prepare.targets.events import read_trials
 from boldproof.prepare.targets.resolution import resolve_target
-from boldproof.sources.bids.pipelines import is_fmripreps
 from boldproof.sources.checking.clock import check_usual_clock
+from boldproof.sources.checking.confounds import choose_confounds
 from boldproof.sources.checking.copies import check_copies, check_links
 from boldproof.sources.checking.designs import design_runs
-from boldproof.sources.checking.inspection import Inspection, inspect_run
+from boldproof.sources.checking.inspection import inspect_run
 from boldproof.sources.checking.masks import check_voxels, resolve_mask
 from boldproof.sources.source import BRAIN_SHARE, Inventory, Request
 
@@ -40,7 +38,8 @@ def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) ->
     check_copies(inspections, remarks)
     check_usual_clock([(each.trials, each.run) for each in inspections], target, remarks)
 
-    preprocess = _resolve_confounds(inspections, preprocess, remarks)
+    tables = [(each.run, each.confounds) for each in inspections]
+    preprocess = choose_confounds(tables, preprocess, remarks)
     designed: list[tuple[Run, RunDesign]] = []
     with remarks.collecting():
         target = resolve_target(target, labels)
@@ -76,33 +75,3 @@ def _require_some(runs: Sequence[object], remarks: Remarks) -> None:
         reasons = [f"{name}: {reason}." for name, reason in remarks.dropped[:10]]
         lines = ["No run is left to decode. Check the filters.", *reasons, *map(str, remarks.notes)]
         raise InputError("\n".join(lines))
-
-
-def _resolve_confounds(
-    inspections: Sequence[Inspection], given: Preprocess, remarks: Remarks
-) -> Preprocess:
-    """`auto` means no confounds only where there is no sign that the runs have any."""
-    resolved = presets.resolve_confounds(
-        given, [list(inspection.confounds) for inspection in inspections]
-    )
-    if (given.confounds, resolved.confounds) != ("auto", "none"):
-        return resolved
-    otherwise = (
-        "To remove none, so that motion may be decoded, write `preprocess: {confounds: none}`."
-    )
-    for run in (inspection.run for inspection in inspections):
-        if run.confounds:
-            remarks.stop(
-                "The confounds tables lack the six motion columns, trans_x to rot_z",
-                "List the columns to remove, or write `preprocess: {confounds: ['*']}` for all. "
-                + otherwise,
-                run.name,
-            )
-        elif is_fmripreps(run.image):
-            remarks.stop(
-                "fMRIPrep's images are here, but not their confounds tables",
-                "Copy each *_desc-confounds_timeseries.tsv beside its image or, in a list of "
-                f"runs, give it as `confounds`. {otherwise}",
-                run.name,
-            )
-    return resolved

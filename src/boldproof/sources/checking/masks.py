@@ -6,8 +6,8 @@ from boldproof.config.preprocess import Preprocess
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Run, require_one_grid
 from boldproof.prepare.masking.brain import make_brain
-from boldproof.prepare.masking.regions import require_position, require_same_space
-from boldproof.sources.checking.spaces import check_pooling, check_regions
+from boldproof.prepare.masking.regions import require_position
+from boldproof.sources.checking.spaces import check_pooling, check_regions, require_same_space
 
 
 def resolve_mask(runs: Sequence[Run], preprocess: Preprocess, remarks: Remarks) -> Preprocess:

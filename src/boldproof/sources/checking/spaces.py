@@ -10,9 +10,10 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 
-from boldproof.affines import same_grid
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import OwnSpace, Run, RunFiles, if_checked, is_template
+from boldproof.core.space import same_grid
+from boldproof.errors import InputError
 from boldproof.reading.nifti import open_image
 from boldproof.sources.bids.pipelines import is_fmripreps
 from boldproof.types import Floats
@@ -78,6 +79,16 @@ def check_regions(runs: Sequence[Run], remarks: Remarks) -> None:
                 + if_checked("alignment", "they are in one space"),
                 *(run.name for run in own),
             )
+
+
+def require_same_space(region: Path, space: str | None) -> None:
+    """A subject's own space overlaps the templates, so resampling would not show the mistake."""
+    named = _named_space(region)
+    if named and space and named.upper().startswith("MNI") != space.upper().startswith("MNI"):
+        raise InputError(
+            f"By its name {region} is in {named} space, but the runs are in {space}. "
+            "Use a region in their space, or change dataset.space."
+        )
 
 
 def _why_foreign(region: Path, runs: Sequence[Run]) -> str | None:

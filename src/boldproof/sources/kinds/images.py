@@ -9,11 +9,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import field_validator
 
-from boldproof.affines import same_grid
 from boldproof.config.base import UserPath
 from boldproof.config.target import Target
 from boldproof.core.remarks import Note, Remarks
-from boldproof.core.space import Space
+from boldproof.core.space import Space, same_grid
 from boldproof.errors import InputError
 from boldproof.prepare.masking.regions import read_brain_mask, require_position
 from boldproof.prepare.rows import RowLabels, label_rows
