@@ -47,6 +47,28 @@ def test_a_subjects_maps_stay_together(label, files, columns):
     assert pd.factorize(label(files, columns)[0].subjects)[0].tolist() == [0, 0, 1, 1, 2, 2]
 
 
+@pytest.mark.parametrize(
+    ("name", "people", "runs"), [("ID", "aabbcc", "121212"), ("person", "abcabc", "111222")]
+)
+def test_people_with_several_runs_are_not_taken_for_one(label, name, people, runs):
+    columns = {name: list(people), "run": list(runs)}
+    with pytest.raises(InputError, match=f"'{name}' suggests several people"):
+        label(NUMBERED, columns)
+    assert "".join(label(NUMBERED, columns, meanings={"subject": name})[0].subjects) == people
+    assert set(label(NUMBERED, columns, meanings={"ignore": name})[0].subjects) == {"01"}
+
+
+def test_stimuli_that_each_run_repeats_are_no_people(label):
+    labels, _ = label(NUMBERED, {"id": [1, 2] * 3, "run": [1, 1, 2, 2, 3, 3]})
+    assert set(labels.subjects) == {"01"}
+
+
+def test_the_values_of_merged_classes_may_have_another_letter_case(label):
+    merged = {"classes": {"alive": ["face", "cat"], "built": ["house"]}}
+    labels, _ = label(NUMBERED, {"y": ["Face", "House", "Cat"] * 2}, merged)
+    assert labels.values.tolist() == [0, 1, 0] * 2
+
+
 def test_a_runs_maps_stay_together(label):
     labels, _ = label([f"run-{run}_{name}.nii" for run, name in PAIRS], {})
     assert labels.runs.tolist() == [f"sub-01_run-{run}" for run, _ in PAIRS]

@@ -79,6 +79,15 @@ def test_text_that_stands_for_nothing_is_no_class(data, tmp_path):
     assert (labels.classes, labels.rows.tolist()) == (["a", "b"], list(range(0, 160, 2)))
 
 
+def test_misnamed_subjects_are_not_taken_for_one(data, tmp_path):
+    dataset = ArraysDataset(kind="arrays", path=tmp_path / "data.npz")
+    np.savez(dataset.path, **data, subject=np.arange(160) // 40)
+    with pytest.raises(InputError, match="'subject' is not read"):
+        dataset.find_rows(Request())
+    np.savez(dataset.path, **data, subject=data["groups"])  # Each is held out whole.
+    assert len(set(dataset.find_rows(Request()).labels.runs)) == 4
+
+
 def test_independent_rows_may_be_sorted_by_class(decode, data):
     order = np.argsort(data["y"])
     results = decode({name: values[order] for name, values in data.items()}, ordered=False)

@@ -1,12 +1,13 @@
 """Samples, targets and groups in an `.npz` file."""
 
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_magic
@@ -18,7 +19,8 @@ from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels, label_rows
 from boldproof.reading.files import require_file
-from boldproof.reading.tables import MISSING
+from boldproof.reading.tables import MISSING, plain
+from boldproof.sources.maps.columns import USUAL_NAMES, crosses_runs
 from boldproof.sources.samples import FoundRows, SampleSource
 from boldproof.sources.source import Request
 from boldproof.types import AnyArray
@@ -72,7 +74,21 @@ def _label(path: Path, target: Target) -> tuple[RowLabels, tuple[int, ...]]:
         subjects = np.full(n_rows, ONLY_SUBJECT)
         if "subjects" in archive:
             subjects = _names(archive, "subjects", n_rows, path)
+        else:
+            _refuse_pooled_people(archive, groups, path)
     return label_rows(y, subjects, groups, target, f"{path}: y"), tuple(shape)
+
+
+def _refuse_pooled_people(archive: NpzFile, groups: AnyArray, path: Path) -> None:
+    for name in archive:
+        is_people = re.fullmatch(USUAL_NAMES["subject"], plain(name))
+        if is_people and _header(archive, name)[0] == groups.shape:
+            people = _column(archive, name, len(groups), path)
+            if crosses_runs(people.tolist(), groups.tolist()):
+                raise InputError(
+                    f"{path}: all the samples would be taken for one subject's, since '{name}' is "
+                    "not read. Save it as 'subjects', or leave it out."
+                )
 
 
 @contextmanager
@@ -89,11 +105,16 @@ def _archive(path: Path) -> Iterator[NpzFile]:
         ) from error
 
 
-def _shape(archive: NpzFile, name: str, path: Path) -> tuple[int, ...]:
+def _header(archive: NpzFile, name: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
     assert archive.zip
     with archive.zip.open(f"{name}.npy") as member:
         read = read_array_header_1_0 if read_magic(member) == (1, 0) else read_array_header_2_0
         shape, _, dtype = read(member)
+    return shape, dtype
+
+
+def _shape(archive: NpzFile, name: str, path: Path) -> tuple[int, ...]:
+    shape, dtype = _header(archive, name)
     if dtype.kind not in ("biufU" if name == "X" else "biufSU"):
         raise InputError(
             f"{path}: {name} holds {dtype} values, which are not read (objects would have to be "

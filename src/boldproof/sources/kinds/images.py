@@ -187,7 +187,7 @@ def _targets(table: Table, column: str, target: Target) -> AnyArray:
     present = set(filter(None, labels))
     if resolve_kind(target, present, column) == "continuous":
         return table.numbers(column)
-    named = class_spellings(present, target.classes or distinct(present), table.path)
+    named = class_spellings(present, list(target.class_of) or distinct(present), table.path)
     return np.array([named.get(label, label) if label else "" for label in labels])
 
 

@@ -1,6 +1,7 @@
 """What the columns of a table of maps are usually called, and what a study says they mean."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BeforeValidator
@@ -47,3 +48,8 @@ def filled(table: Table, column: str) -> list[str]:
         line = table.lines[cells.index(None)]
         raise InputError(f"{table.path}, line {line}: there is no {column}. Fill it in.")
     return list(map(str, cells))
+
+
+def crosses_runs(people: Sequence[object], runs: Sequence[object]) -> bool:
+    """Whether holding out runs would leave one of several people in both training and test."""
+    return 1 < len(set(people)) < len(set(zip(people, runs, strict=True)))

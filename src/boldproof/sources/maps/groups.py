@@ -9,7 +9,7 @@ from boldproof.errors import InputError
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels
 from boldproof.reading.files import natural_order
 from boldproof.reading.tables import Table, column_key
-from boldproof.sources.maps.columns import Columns, filled, usual_columns
+from boldproof.sources.maps.columns import Columns, crosses_runs, filled, usual_columns
 from boldproof.sources.maps.files import Map, Parts, varying_parts
 
 LABEL = r"([^\W_]+)"
@@ -35,10 +35,11 @@ def find_groups(table: Table, maps: Sequence[Map], columns: Columns, target: str
 
     subjects = read(columns.subject, "subject") or _in_names(maps, f"sub-{LABEL}")
     runs = read(columns.run, "run") or _in_names(maps, f"run-{LABEL}")
-    if runs:
-        return Groups(subjects or [ONLY_SUBJECT] * len(maps), runs)
     taken.add(table.name_of(target))
     ids = [] if subjects else [name for name in usual_columns(table, "id") if name not in taken]
+    if runs:
+        _refuse_pooled_people(table, ids, runs)
+        return Groups(subjects or [ONLY_SUBJECT] * len(maps), runs)
     repeated = (name for name in ids if len(set(table.text(name))) < len(table))
     if column := next(repeated, None):
         subjects = read(column, "id")
@@ -106,6 +107,20 @@ def _cuts_into_groups(table: Table, column: str, labels: RowLabels) -> bool:
 def _stretches(pairs: Iterable[tuple[object, object]]) -> list[list[object]]:
     """The second items, cut wherever the first one changes."""
     return [[item for _, item in own] for _, own in groupby(pairs, key=lambda pair: pair[0])]
+
+
+def _refuse_pooled_people(table: Table, ids: Sequence[str], runs: Sequence[str]) -> None:
+    """A bare `id` that is scattered over the rows is a stimulus's, which every run shows again."""
+    for column in ids:
+        cells = table.text(column)
+        is_scattered = len(list(groupby(cells))) > len(set(cells))
+        if crosses_runs(cells, runs) and not (is_scattered and column_key(column) == "id"):
+            raise InputError(
+                f"{table.path}: all the maps would be taken for one subject's, but the column "
+                f"'{column}' suggests several people. Say what it is, under dataset:\n"
+                f"  columns: {{subject: {column}}}  # the people\n"
+                f"  columns: {{ignore: [{column}]}}  # the maps are all one person's"
+            )
 
 
 def _are_runs(sessions: Sequence[str], subjects: Sequence[str]) -> bool:
