@@ -31,6 +31,8 @@ def resolved(bids, **settings):
         ("", "is empty"),
         ("fmriprep/", "is empty"),
         ("mine/.git", "is empty"),
+        ("sub-01_fmriprep-23.zip", "Unpack it"),
+        ("v2/out/all/sub-01/func/sub-01_task-t_desc-preproc_bold.nii.gz", "all lies too deep"),
         ("fmriprep/sub-01.zip", "unpack"),
         ("fmriprep/sub-01/anat/sub-01_desc-preproc_T1w.nii.gz", "no sub-*/func"),
         ("fmriprep/sub-01/func/sub-01_task-t_desc-confounds_timeseries.tsv", "no sub-*/func"),
@@ -105,6 +107,41 @@ def test_one_runs_mask_may_not_take_much_of_the_brain_or_the_region(bids):
     assert bids.inventory().n_features == part.sum()
     whole[2:] = 0
     assert "50% of the region" in bids.refusal({"mask": str(bids.image("roi.nii", whole))})
+
+
+@pytest.mark.parametrize(
+    ("stems", "n_partial", "cause"),
+    [
+        (
+            [f"sub-01_task-t_run-{run}" for run in "123"],
+            2,
+            "run-2_space-MNI_desc-brain_mask.nii.gz",
+        ),
+        ([f"sub-0{subject}_task-t" for subject in "123"], 1, "The brain mask of sub-01"),
+    ],
+)
+def test_nor_may_most_runs_masks_or_one_subjects(bids, stems, n_partial, cause):
+    whole, part = np.ones((2, *bids.shape))
+    part[:4] = 0
+    for place, stem in enumerate(stems):
+        preprocessed(bids, stem, mask=part if place < n_partial else whole)
+    assert f"{cause} lacks 67% of the brain" in bids.refusal()
+    assert len(bids.pasted(bids.refusal()).runs) == 3
+
+
+def test_a_raw_header_contradicts_the_tr_that_a_pipeline_copied(bids):
+    preprocessed(bids)
+    bids.json("task-t_bold.json", RepetitionTime=2)
+    bids.image("sub-01_task-t_bold.nii.gz", step=2.2)
+    assert "the raw image's header says 2.2 s" in bids.refusal()
+    assert bids.pasted(bids.refusal()).runs[0].tr == 2.2
+
+
+def test_a_table_that_was_not_fetched(bids):
+    preprocessed(bids)
+    table = bids.path("sub-01_task-t_desc-confounds_timeseries.tsv", FMRIPREP)
+    table.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 12\n")
+    assert "git lfs pull" in bids.refusal()
 
 
 def test_nor_may_one_runs_image(bids):

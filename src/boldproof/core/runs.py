@@ -137,6 +137,15 @@ def require_one_grid(runs: Sequence[Run]) -> None:
             )
 
 
+def shares_a_space(runs: Sequence[Run]) -> bool:
+    """Whether the subjects' maps can be compared voxel by voxel."""
+    try:
+        require_one_grid(runs)
+    except InputError:
+        return False
+    return is_template(runs[0].space)
+
+
 def _describe_grid(run: Run) -> str:
     affine = np.array(run.affine)
     shape = " × ".join(map(str, run.shape))

@@ -10,6 +10,7 @@ from typing import Any
 from boldproof.errors import InputError
 
 POINTERS = (b"/annex/objects/", b"version https://git-lfs")
+LARGEST_POINTER = 1024
 
 
 def require_file(path: Path) -> None:
@@ -22,6 +23,11 @@ def require_file(path: Path) -> None:
         raise InputError(f"{path} is not a file. Check the path.")
     if not os.access(path, os.R_OK):
         raise InputError(f"{path} may not be read. Check its permissions.")
+    if path.stat().st_size < LARGEST_POINTER and path.read_bytes().startswith(POINTERS):
+        raise InputError(
+            f"{path} stands for content that was not fetched. Fetch it with `datalad get` or "
+            "`git lfs pull`."
+        )
 
 
 def natural_order(name: str) -> tuple[str | int, ...]:
@@ -60,10 +66,10 @@ def on_disk(files: Iterable[Path]) -> list[Path]:
 def read_json(path: Path) -> dict[str, Any]:
     require_file(path)
     stored = path.read_bytes()
-    if not stored.strip() or stored.startswith(POINTERS):
+    if not stored.strip():
         raise InputError(
-            f"{path} is empty, or stands for content that was not fetched. Copy it again, or fetch "
-            "it with `datalad get` or `git lfs pull`. If it has nothing to say, remove it."
+            f"{path} is empty. Copy it again, or fetch it with `datalad get`. "
+            "If it has nothing to say, remove it."
         )
     try:
         content = json.loads(stored)

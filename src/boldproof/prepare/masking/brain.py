@@ -19,6 +19,7 @@ from boldproof.types import AnyArray, Bools, Floats
 
 BRIGHT_SHARE = 0.2
 """A computed mask keeps voxels above this share of the 98th percentile of the mean image."""
+LEAST_OF_FULLEST = 0.5
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,12 @@ def make_brain(
     chosen = read_region(region, settings, shape, affine) if region else None
     voxels, background = np.ones(shape, bool), np.zeros(shape)
     if supplied:
-        coverage = _Coverage(voxels)
+        coverage = Coverage(voxels)
         for path in dict.fromkeys(masks):
             coverage.add(f"The brain mask {path}", read_brain_mask(path, shape, affine))
         remedy = "Repair it, or write `preprocess: {mask: {brain: computed}}`."
         voxels = coverage.common(chosen, settings.min_coverage, remedy)
-    coverage = _Coverage(voxels)
+    coverage = Coverage(voxels)
     for path, name in zip(signals, names or signals, strict=True):
         mean, spread = mean_and_range(load_signal(path))
         coverage.add(f"The image of {name}", _bright(mean, spread) if is_computed else spread > 0)
@@ -75,7 +76,7 @@ def make_brain(
     return Brain(Space(mask, coarse, background.astype(np.float32), space), voxels, affine)
 
 
-class _Coverage:
+class Coverage:
     """Which of some voxels each run has. What one lacks is lost to all, so it must be little."""
 
     def __init__(self, within: Bools) -> None:
@@ -91,20 +92,31 @@ class _Coverage:
         common = self._within & (self._votes >= len(self._packed))
         usual = self._within & (2 * self._votes >= len(self._packed))
         parts = {"brain": usual} | ({} if region is None else {"region": usual & region})
+        # Where most runs lack a part, only the fullest shows it. It may well hold some skull.
+        within = np.packbits(self._within)
+        fullest = max((own & within for own in self._packed.values()), key=_count, default=within)
+        tests = [(part, np.packbits(voxels), least) for part, voxels in parts.items()]
+        tests.append(("brain", fullest, min(least, LEAST_OF_FULLEST)))
         remarks = Remarks()
-        for part, voxels in parts.items():
-            size, packed = np.count_nonzero(voxels), np.packbits(voxels)
-            for name, own in self._packed.items():
-                share = np.bitwise_count(own & packed).sum() / size if size else 1
-                if share < least:
-                    enough = math.floor(100 * share) / 100
-                    remarks.problems.append(
-                        f"{name} lacks {1 - share:.0%} of the {part} that other runs have, which "
-                        f"would be lost to them all. {remedy} To decode only what is left, write "
-                        f"`preprocess: {{mask: {{min_coverage: {enough}}}}}`."
-                    )
+        for name, own in self._packed.items():
+            shares = [
+                (share, part)
+                for part, packed, limit in tests
+                if _count(packed) and (share := _count(own & packed) / _count(packed)) < limit
+            ]
+            if shares:
+                share, part = min(shares)
+                remarks.problems.append(
+                    f"{name} lacks {1 - share:.0%} of the {part} that other runs have, which "
+                    f"would be lost to them all. {remedy} To decode only what is left, write "
+                    f"`preprocess: {{mask: {{min_coverage: {math.floor(100 * share) / 100}}}}}`."
+                )
         remarks.raise_problems()
         return common
+
+
+def _count(packed: AnyArray) -> int:
+    return int(np.bitwise_count(packed).sum())
 
 
 def mean_and_range(signal: Floats) -> tuple[Floats, Floats]:

@@ -19,6 +19,7 @@ WITHOUT_BOLD = re.compile("mriqc|surfer|smriprep|qsi|dmri|dwi|anat|boldproof", r
 OLD_NAME = re.compile(r"sub-.*_bold_space-.*_preproc\.nii.*")
 """fMRIPrep's, before version 1.2."""
 SURFACE = re.compile(r"sub-.*bold.*\.(func\.gii|dtseries\.nii)")
+ARCHIVE = re.compile(r"\.(zip|7z|tar|tgz|tar\.\w+)$")
 FMRIPREP_IMAGE = re.compile(r"_desc-(preproc|smoothAROMAnonaggr)_bold\.")
 
 
@@ -99,6 +100,7 @@ def _refuse_falling_back(
         )
     folder = top or raw_root(path) / "derivatives"
     findings = [*_unread([*roots, folder, *sorted(folder.glob("[!.]*"))])]
+    findings += _out_of_reach(folder)
     if top and not has_side_files:
         findings.append(f"{top} has no sub-*/func/*_bold.nii[.gz], confounds or brain masks")
     if findings:
@@ -126,6 +128,19 @@ def _unread(folders: list[Path]) -> Iterator[str]:
                 yield f"{folder} has only surface files. Run the pipeline with a volume space"
             elif _expects_images(folder, names):
                 yield f"{folder} has no sub-*/func/*_bold.nii[.gz]. Fetch, unpack or compute them"
+
+
+def _out_of_reach(folder: Path) -> Iterator[str]:
+    """Preprocessed runs that are packed, or lie deeper than they are sought."""
+    for path in sorted(folder.glob("[!.]*")):
+        if ARCHIVE.search(path.name) and PREPROCESSING.search(path.name):
+            yield f"{path} is an archive. Unpack it"
+    for above in ("[!.]*/*", "[!.]*/*/*"):
+        for place in ("sub-*/func", "sub-*/ses-*/func"):
+            for image in folder.glob(f"{above}/{place}/*_desc-preproc_bold.nii*"):
+                if not WITHOUT_BOLD.search(image.relative_to(folder).parts[0]):
+                    yield f"{dataset_root(image)} lies too deep. Name it in dataset.derivatives"
+                    return
 
 
 def _expects_images(folder: Path, names: list[str]) -> bool:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from boldproof.config.preprocess import Preprocess
 from boldproof.core.remarks import Remarks
-from boldproof.core.runs import Run, require_one_grid
-from boldproof.prepare.masking.brain import make_brain
+from boldproof.core.runs import Run, require_one_grid, shares_a_space
+from boldproof.prepare.masking.brain import Brain, Coverage, make_brain
 from boldproof.prepare.masking.regions import require_position
 from boldproof.sources.checking.spaces import check_pooling, check_regions, require_same_space
 
@@ -50,7 +52,16 @@ def check_voxels(
         remarks.attempt(require_one_grid, own)
     check_regions(runs, remarks)
     distinct = {_masking(own): own for own in by_decoder.values()}.values()
-    counts = [remarks.attempt(_count_features, own, preprocess) or 0 for own in distinct]
+    counts, first = [0], runs[0]
+    group = Coverage(np.ones(first.shape, bool))
+    for own in distinct:
+        if brain := remarks.attempt(_brain_of, own, preprocess):
+            counts.append(int(brain.space.mask.sum()))
+            if any(run.mask for run in own) and brain.voxels.shape == first.shape:
+                group.add(f"The brain mask of sub-{own[0].subject}", brain.voxels)
+    if shares_a_space(runs):  # The group's maps have only the voxels that every subject has.
+        remedy = "Repair it, or leave the subject out with dataset.exclude."
+        remarks.attempt(group.common, None, preprocess.mask.min_coverage, remedy)
     return max(counts) if any(run.mask or run.region for run in runs) else None
 
 
@@ -59,13 +70,13 @@ def _masking(runs: Sequence[Run]) -> frozenset[object]:
     return frozenset((run.shape, run.affine, run.space, run.mask, run.region) for run in runs)
 
 
-def _count_features(runs: Sequence[Run], preprocess: Preprocess) -> int:
+def _brain_of(runs: Sequence[Run], preprocess: Preprocess) -> Brain:
     first = runs[0]
     if first.region and "alignment" not in first.checked:
         require_same_space(first.region, first.space)
     for mask in filter(None, (first.mask, first.region)):
         require_position(first.image, mask)
-    brain = make_brain(
+    return make_brain(
         signals=[],
         reference=first.image,
         masks=[run.mask for run in runs if run.mask],
@@ -73,4 +84,3 @@ def _count_features(runs: Sequence[Run], preprocess: Preprocess) -> int:
         settings=preprocess.mask,
         voxel_size=preprocess.voxel_size,
     )
-    return int(brain.space.mask.sum())

@@ -46,13 +46,18 @@ def repetition_time(
         )
     if "RepetitionTime" in metadata:
         tr = _seconds(metadata, "RepetitionTime", files, SHORTEST_TR, LONGEST_TR)
-        if in_header and not agrees(tr, in_header):
-            remarks.stop(
-                f"The sidecar gives a TR of {tr:g} s, but the header says {in_header:g} s",
-                f"Look it up in the scan's protocol, and write `dataset: {{tr: {tr:g}}}` or "
-                f"`dataset: {{tr: {in_header:g}}}`.",
-                files.name,
-            )
+        # fMRIPrep writes the sidecar's TR into its images, so only the raw one can contradict it.
+        raw = _open_raw(files)
+        headers = {"header": in_header, "raw image's header": raw and _header_tr(raw.header)}
+        for header, other in headers.items():
+            if other and not agrees(tr, other):
+                remarks.stop(
+                    f"The sidecar gives a TR of {tr:g} s, but the {header} says {other:g} s",
+                    f"Look it up in the scan's protocol, and write `dataset: {{tr: {tr:g}}}` or "
+                    f"`dataset: {{tr: {other:g}}}`.",
+                    files.name,
+                )
+                break
         return tr, in_header is not None
     if in_header is None:
         raise InputError(
@@ -123,11 +128,17 @@ def check_length(run: Run, files: RunFiles, onset_shift: float, remarks: Remarks
     )
 
 
-def _n_acquired(files: RunFiles) -> int | None:
+def _open_raw(files: RunFiles) -> nib.AnalyzeImage | None:
     """The raw image need not have been fetched."""
-    with suppress(InputError, IndexError):
-        if files.raw_image:
-            return int(open_image(files.raw_image).shape[3])
+    with suppress(InputError):
+        if files.raw_image and len((image := open_image(files.raw_image)).shape) > 3:
+            return image
+    return None
+
+
+def _n_acquired(files: RunFiles) -> int | None:
+    if raw := _open_raw(files):
+        return int(raw.shape[3])
     with suppress(InputError):
         if files.outliers:
             return len(read_table(files.outliers))
