@@ -35,7 +35,8 @@ class Selection:
         return {"sub": subject, "analysis": self.analysis, "roi": self.roi, "lag": self.lag}
 
     def details_file(self, subject: str, model: str) -> str:
-        return f"details/{file_stem(**self.entities(subject), model=model)}.npz"
+        entities = self.entities(subject) | ({"roi": None} if model == CONTROL else {})
+        return f"details/{file_stem(**entities, model=model)}.npz"
 
     def data_file(self, subject: str) -> str:
         return f"details/{file_stem(sub=subject, analysis=self.analysis)}_data.npz"

@@ -87,7 +87,7 @@ def test_a_run_without_a_mask_takes_its_subjects(bids):
     preprocessed(bids, "sub-01_task-t_run-1", mask=mask)
     preprocessed(bids, "sub-01_task-t_run-2")
     np.testing.assert_array_equal(bids.load().brain.voxels, mask)
-    assert resolved(bids).n_features == mask.sum()
+    assert resolved(bids).analyses[0].n_features == mask.sum()
     preprocessed(bids, "sub-02_task-t_run-1")
     assert "others have none (sub-02_task-t_run-1)" in bids.refusal()
     assert bids.pasted(bids.refusal()).preprocess.mask.brain == "computed"

@@ -154,7 +154,7 @@ def test_subjects_in_their_own_spaces_share_no_decoder(bids, space):
         in_scanner(bids, stem) if space == "scanner" else derive(bids, stem, f"_space-{space}")
     study = parse_study({"dataset": {"path": bids.root}, "cv": {"method": "1-lnso"}})
     if space.startswith("MNI"):
-        assert resolve_study(study).units[0].subjects == ["01", "02"]
+        assert resolve_study(study).analyses[0].decoders[0].subjects == ["01", "02"]
     else:
         with pytest.raises(InputError, match="each subject's own space"):
             resolve_study(study)

@@ -10,8 +10,7 @@ import pytest
 
 from boldproof import open_results
 from boldproof.errors import InputError
-from boldproof.planning import graph
-from boldproof.planning.graph import refuse_oversize
+from boldproof.planning.graph import batches
 
 SWEEP = {"error": "thermal_noise", "sweep": {"tsnr": [40, 20]}}
 
@@ -27,7 +26,7 @@ def test_samples_do_not_pile_up(project):
 def test_a_batch_of_samples_is_bounded_and_changes_no_number(project, monkeypatch):
     project.settings |= {"scenarios": [{"error": "gaussian_noise", "sweep": {"std": [1, 2]}}]}
     whole = project.results(project.run_here(output="whole"))
-    monkeypatch.setattr(graph, "LARGEST_BATCH", 4 * 48 * 5 * 2.5)
+    monkeypatch.setattr(batches, "LARGEST_BATCH", 4 * 48 * 5 * 2.5)
     assert [len(job.steps) for job in project.plan().jobs if job.rule == "inject"] == [2, 2, 2]
     assert project.results(project.run_here()) == whole
 
@@ -64,8 +63,9 @@ def test_a_job_keeps_to_one_thread_however_many_cores_there_are(project, monkeyp
 
 def test_a_study_past_the_limits_is_refused(project):
     resolved = project.plan().resolved
+    resolved.analyses[0].n_features = 2 * 10**9
     with pytest.raises(InputError, match="over 1 TB"):
-        refuse_oversize(resolved.model_copy(update={"n_features": 2 * 10**9}))
+        batches.refuse_oversize(resolved)
     noise = {"error": "gaussian_noise", "sweep": {"std": list(range(1, 201))}}
     models = [{"name": str(k)} for k in range(100)]
     with pytest.raises(InputError, match="20,001 conditions make 4,020,201 steps"):
@@ -76,7 +76,7 @@ def test_a_study_past_the_limits_is_refused(project):
 def test_the_features_of_a_coarser_grid_are_counted(project, scans):
     project.settings |= {"dataset": {"path": str(scans), "subject": "01"}, "scenarios": []}
     project.settings["preprocess"] = {"voxel_size": 20}
-    counted = project.plan().resolved.n_features
+    counted = project.plan().resolved.analyses[0].n_features
     assert counted == open_results(project.run_here()).map("mask").get_fdata().sum()
 
 

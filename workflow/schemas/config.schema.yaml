@@ -31,6 +31,50 @@ $defs:
     - path
     title: ArraysDataset
     type: object
+  Atlas:
+    additionalProperties: false
+    description: 'An image with a table of names, or one of nilearn''s: `atlas: aal` is `atlas: {name:
+      aal}`.'
+    properties:
+      image:
+        anyOf:
+        - format: path
+          type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: One whole number for each parcel, in the images' space, on any grid.
+        title: Image
+      names:
+        anyOf:
+        - format: path
+          type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: A table with each parcel's number and name. Without it, parcels go by their numbers.
+        title: Names
+      name:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: 'In place of `image`, what follows `fetch_atlas_` in the name of a function of
+
+          `nilearn.datasets`, such as `schaefer_2018`. It is downloaded when the study is planned.'
+        title: Name
+      options:
+        additionalProperties: true
+        default: {}
+        description: 'That function''s arguments, such as `{n_rois: 200}`.'
+        title: Options
+        type: object
+    title: Atlas
+    type: object
   BidsDataset:
     additionalProperties: false
     description: A BIDS folder, raw or with derivatives such as fMRIPrep's.
@@ -818,6 +862,40 @@ $defs:
         type: boolean
     title: Preprocess
     type: object
+  Region:
+    additionalProperties: false
+    description: 'An ROI: the voxels of `preprocess.mask` inside it. `FILE` is short for `{region: FILE}`.'
+    properties:
+      region:
+        description: 'A mask, atlas or probability map in the images'' space, on any grid. `{subject}`
+          in the path
+
+          stands for each subject''s label.'
+        format: path
+        title: Region
+        type:
+        - string
+        - number
+      labels:
+        anyOf:
+        - items:
+            type: integer
+          type: array
+        - type: integer
+        default: []
+        description: The values to keep where `region` is an atlas; all but zero by default.
+        title: Labels
+      threshold:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: The least value to keep where `region` is a probability or statistic map.
+        title: Threshold
+    required:
+    - region
+    title: Region
+    type: object
   Scenario:
     additionalProperties: false
     description: One kind of error, at rising severity.
@@ -1175,6 +1253,25 @@ $defs:
         type: boolean
     title: Target
     type: object
+  Variation:
+    additionalProperties: true
+    description: 'A named variation of the study. It takes every key but `dataset`, `output`, `seed` and
+
+      `analyses`. Mappings merge with the study''s; lists, `rois`, `atlas` and `target.classes`
+
+      replace them; `null` takes a setting back.'
+    properties:
+      name:
+        description: Its name in tables and file names.
+        minLength: 1
+        title: Name
+        type:
+        - string
+        - number
+    required:
+    - name
+    title: Variation
+    type: object
 additionalProperties: false
 description: Everything that decides a study's results. Relative paths start at the working directory.
 properties:
@@ -1312,6 +1409,51 @@ properties:
     default: null
     description: Folds fitted by one job, chosen from the data's size by default. It changes no result.
     title: Folds Per Job
+  atlas:
+    anyOf:
+    - $ref: '#/$defs/Atlas'
+    - type: 'null'
+    default: null
+    description: 'The parcels that `rois: atlas` decodes.'
+  analyses:
+    default: []
+    description: 'Named variations of the study, which are run in its place. The first gives the report''s
+
+      answers.'
+    items:
+      $ref: '#/$defs/Variation'
+    title: Analyses
+    type: array
+  lags:
+    anyOf:
+    - items:
+        maximum: 30
+        minimum: -30
+        type: number
+      type: array
+    - maximum: 30
+      minimum: -30
+      type: number
+    description: 'Decode at each of these values of `target.lag`, in seconds. The lags share their folds
+      and
+
+      relabellings, and have no maps.'
+    maxItems: 100
+    minItems: 1
+    title: Lags
+  rois:
+    anyOf:
+    - additionalProperties:
+        $ref: '#/$defs/Region'
+      minProperties: 1
+      type: object
+    - const: atlas
+      type: string
+    description: 'Decode in each of these regions, by name, or in each parcel of the `atlas`. They share
+      their
+
+      folds, relabellings and injected errors. Parcels have no maps of their own.'
+    title: Rois
 required:
 - dataset
 title: Study

@@ -20,13 +20,13 @@ def command(study: Path, scenario: str, level: float, out: Path, draw: int) -> N
     from boldproof.config.scenarios import find_scenario, resolve
     from boldproof.config.study import read_study
     from boldproof.planning.resolving.data import find_data
-    from boldproof.planning.resolving.units import plan_units
+    from boldproof.planning.resolving.decoders import plan_decoders
     from boldproof.standalone.corrupt import write_copy
 
-    settings = read_study(study)
+    settings = next(iter(read_study(study).each_analysis().values()))
     chosen = resolve(find_scenario(scenario, settings.scenarios or ()).at(level))
     data = find_data(settings)
     settings = settings.model_copy(update={"preprocess": data.preprocess, "target": data.target})
-    units = [unit.subjects for unit in plan_units(settings, data)]
-    written = write_copy(out, settings, data.runs, units, chosen, draw)
+    together = [decoder.subjects for decoder in plan_decoders(settings, data)]
+    written = write_copy(out, settings, data.runs, together, chosen, draw)
     click.echo(f"Wrote {written} of {len(data.runs)} runs to {out}")

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from boldproof.config.analyses import Variation, kind_class, kind_names, overlay
+from boldproof.config.atlas import Atlas
 from boldproof.config.base import Settings
 from boldproof.config.dataset import BY_KIND, Dataset
 from boldproof.config.inference import CrossValidation, Inference
@@ -16,12 +18,14 @@ from boldproof.config.preprocess import Preprocess
 from boldproof.config.reading import read_settings
 from boldproof.config.scenarios import Scenarios
 from boldproof.config.target import Target
-from boldproof.errors import InputError
-from boldproof.names import CONTROL
+from boldproof.errors import InputError, suggest
+from boldproof.names import CONTROL, MAIN
 
 
 class Study(Settings):
     """Everything that decides a study's results. Relative paths start at the working directory."""
+
+    model_config = ConfigDict(extra="allow")  # for the keys of the kinds of analysis
 
     dataset: Annotated[Dataset, BY_KIND]
     """Where the data is."""
@@ -49,6 +53,67 @@ class Study(Settings):
     """How scores and maps are tested."""
     folds_per_job: int | None = Field(default=None, ge=1)
     """Folds fitted by one job, chosen from the data's size by default. It changes no result."""
+    atlas: Atlas | None = None
+    """The parcels that `rois: atlas` decodes."""
+    analyses: list[Variation] = Field(default=[])
+    """Named variations of the study, which are run in its place. The first gives the report's
+    answers."""
+
+    @property
+    def kinds(self) -> dict[str, Any]:
+        """Those that it asks for, such as `rois`, each as an `analyses.part.Kind`."""
+        given = sorted((self.model_extra or {}).items())
+        return {
+            k: kind_class(k).model_validate({k: value}) for k, value in given if value is not None
+        }
+
+    def each_analysis(self) -> dict[str, "Study"]:
+        """Each analysis as a study of its own, by its name."""
+        if not self.analyses:
+            return {MAIN: self._alone(lists_scenarios=self.scenarios is not None)}
+        studies = {}
+        for one in self.analyses:
+            study = parse_study(
+                overlay(self, {**one.changes, "analyses": []}), f"Analysis '{one.name}'"
+            )
+            studies[one.name] = study._alone(one.changes.get("scenarios") is not None)
+        return studies
+
+    def _alone(self, lists_scenarios: bool) -> "Study":
+        if lists_scenarios or all(kind.inherits_scenarios for kind in self.kinds.values()):
+            return self
+        return self.model_copy(update={"scenarios": ()})
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
+        schema = handler.resolve_ref_schema(whole := handler(core_schema))
+        for name in kind_names():
+            kind = handler.resolve_ref_schema(handler(kind_class(name).__pydantic_core_schema__))
+            schema["properties"] |= kind["properties"]
+        schema["additionalProperties"] = False
+        return whole
+
+    @model_validator(mode="before")
+    @classmethod
+    def _know_every_key(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields and key not in kind_names():
+                known = [*cls.model_fields, *kind_names()]
+                raise ValueError(f"unknown key '{key}'. {suggest(key, known)}")
+        return given
+
+    @model_validator(mode="after")
+    def _read_the_kinds(self) -> Self:
+        _ = self.kinds
+        return self
+
+    @field_validator("analyses")
+    @classmethod
+    def _keep_analyses_apart(cls, analyses: list[Variation]) -> list[Variation]:
+        for name, count in Counter(one.name.casefold() for one in analyses).items():
+            if count > 1:
+                raise ValueError(f"two analyses are called '{name}'. Give each its own name.")
+        return analyses
 
     @field_validator("models")
     @classmethod
@@ -68,7 +133,9 @@ def read_study(path: Path) -> Study:
 def parse_study(given: Mapping[str, Any], origin: str = "The study") -> Study:
     """The study that `given` describes, or an error that lists everything wrong with it."""
     try:
-        return Study.model_validate(dict(given))
+        study = Study.model_validate(dict(given))
     except ValidationError as error:
         problems = "\n".join(f"  {line}" for line in list_mistakes(error))
         raise InputError(f"{origin} cannot be used:\n{problems}") from error
+    study.each_analysis()
+    return study

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from boldproof.config.analyses import kind_names
 from boldproof.errors import InputError
 from boldproof.files import locked
 from boldproof.ledger import RECORDS, claim, plan_path, read_record
@@ -52,8 +53,9 @@ def refuse_other_study(record: Record) -> None:
         return
     owner = last["origin"] or "a study run from Python"
     raise InputError(
-        f"output: {folder} holds the results of {owner}, which had another dataset or target. "
-        "Give this study an `output` of its own, or delete that folder."
+        f"output: {folder} holds the results of {owner}, which had another dataset or target, "
+        "or an analysis that this study lacks. Give this study an `output` of its own, or delete "
+        "that folder."
     )
 
 
@@ -66,18 +68,30 @@ def _is_one_study(own: dict[str, Any], last: dict[str, Any]) -> bool:
 
 
 def _has_one_topic(own: dict[str, Any], last: dict[str, Any]) -> bool:
-    (dataset, target), (last_dataset, last_target) = (
-        (dict(plan["resolved"]["study"]["dataset"]), plan["resolved"]["study"]["target"])
-        for plan in (own, last)
-    )
+    """Whether it has the same dataset, and decodes all that the last study did."""
+    dataset, last_dataset = (dict(plan["resolved"]["study"]["dataset"]) for plan in (own, last))
     places = [
         _spellings(settings.pop("path", ""), plan)
         for settings, plan in ((dataset, own), (last_dataset, last))
     ]
-    # Keys that only one of them has came with a later release.
-    pairs = ((dataset, last_dataset), (target, last_target))
-    is_alike = all(a[key] == b[key] for a, b in pairs for key in a.keys() & b.keys())
-    return is_alike and not places[0].isdisjoint(places[1])
+    if places[0].isdisjoint(places[1]) or not _are_alike(dataset, last_dataset):
+        return False
+    return all(any(_asks_the_same(a, b) for a in _analyses(own)) for b in _analyses(last))
+
+
+def _analyses(plan: dict[str, Any]) -> list[dict[str, Any]]:
+    """The settings of each. Format 1 had only the study's."""
+    return [one["study"] for one in plan["resolved"].get("analyses", [plan["resolved"]])]
+
+
+def _asks_the_same(own: dict[str, Any], last: dict[str, Any]) -> bool:
+    has_its_parts = all(own.get(kind) == last.get(kind) for kind in kind_names())
+    return has_its_parts and _are_alike(own["target"], last["target"])
+
+
+def _are_alike(own: dict[str, Any], last: dict[str, Any]) -> bool:
+    """Keys that only one of them has came with a later release."""
+    return all(own[key] == last[key] for key in own.keys() & last.keys())
 
 
 def _spellings(path: str, plan: dict[str, Any]) -> set[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from boldproof.config.analyses import kind_names
 from boldproof.config.reading import parse_value, read_settings
 from boldproof.config.study import Study, parse_study
 from boldproof.errors import InputError
@@ -13,7 +14,7 @@ from boldproof.planning.cache.code import PACKAGE
 WORKFLOW = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
 DEMO = WORKFLOW / "config.yaml"
 
-TOPIC = ("dataset", "target")
+TOPIC = ("dataset", "target", "analyses", *kind_names())
 """The keys that say what a study is about."""
 
 

@@ -32,9 +32,9 @@ class Plan:
 
     @cached_property
     def _graph(self) -> Steps:
-        from boldproof.planning.graph import Graph
+        from boldproof.planning.graph import plan_steps
 
-        return Graph(self.resolved).steps
+        return plan_steps(self.resolved)
 
     @cached_property
     def steps(self) -> list[Step]:

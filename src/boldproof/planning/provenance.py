@@ -1,8 +1,10 @@
 """What the results record of a resolved study. `publish` adds what only the jobs find out."""
 
+from boldproof.analyses import analysis as planned
+from boldproof.analyses.whole_mask import parts_of
 from boldproof.imports import is_import_path
-from boldproof.names import CONTROL, MAIN
-from boldproof.planning.resolving.resolved import Resolved, ResolvedModel
+from boldproof.names import CONTROL
+from boldproof.planning.resolving.resolved import Resolved
 from boldproof.results.methods import METHOD, describe_model, describe_tuning
 from boldproof.results.provenance import (
     Analysis,
@@ -21,7 +23,7 @@ from boldproof.sources.source import as_source
 
 def describe_study(resolved: Resolved) -> Provenance:
     dataset, runs = resolved.study.dataset, resolved.runs
-    analyses = [describe_analysis(MAIN, resolved)]
+    analyses = list(map(describe_analysis, resolved.analyses))
     return Provenance(
         study=resolved.study.model_dump(mode="json"),
         dataset=dataset.kind,
@@ -36,26 +38,33 @@ def describe_study(resolved: Resolved) -> Provenance:
     )
 
 
-def describe_analysis(name: str, resolved: Resolved) -> Analysis:
-    settings = resolved.study.model_dump(mode="json", exclude={"dataset", "output"})
-    scenarios = zip(settings["scenarios"], resolved.scenarios, strict=True)
+def describe_analysis(analysis: planned.Analysis) -> Analysis:
+    parts = parts_of(analysis)
+    selections = [selection for part in parts for selection in part.selections]
+    has_maps = any(part.has_maps for part in parts)
+    null_maps = analysis.study.inference.null_maps if has_maps else 0
+    settings = analysis.study.model_dump(mode="json", exclude={"dataset", "output", "analyses"})
+    scenarios = zip(settings["scenarios"], analysis.scenarios, strict=True)
     return Analysis(
-        name=name,
+        name=analysis.name,
+        is_listed=analysis.is_listed,
+        rois=list(dict.fromkeys(one.roi for one in selections if one.roi is not None)),
+        lags=list(dict.fromkeys(one.lag for one in selections if one.lag is not None)),
         settings=Settings(**settings),
-        confounds=list(dict.fromkeys(column for run in resolved.runs for column in run.regressors)),
+        confounds=list(dict.fromkeys(column for run in analysis.runs for column in run.regressors)),
         decoders=[
-            Decoder(**unit.model_dump(exclude={"null", "shared"}), null=Null())
-            for unit in resolved.units
+            Decoder(**decoder.model_dump(exclude={"null", "shared"}), null=Null())
+            for decoder in analysis.decoders
         ],
-        models=[_model(model, resolved.study.inference.null_maps) for model in resolved.models],
+        models=[_model(model, null_maps) for model in analysis.models],
         scenarios=[Scenario(**given | found.axis, draws=found.draws) for given, found in scenarios],
-        has_group_maps=resolved.has_group_maps,
-        dropped=[Dropped(*item) for item in resolved.dropped],
-        notes=[Note.model_validate(note) for note in resolved.notes],
+        has_group_maps=analysis.has_group_maps,
+        dropped=[Dropped(*item) for item in analysis.dropped],
+        notes=[Note.model_validate(note) for note in analysis.notes],
     )
 
 
-def _model(model: ResolvedModel, null_maps: int) -> Model:
+def _model(model: planned.ResolvedModel, null_maps: int) -> Model:
     told = model.options if is_import_path(model.kind) else model.all_options
     return Model(
         name=model.name,

@@ -11,7 +11,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
-from boldproof import reads
+from boldproof import reads, stages
+from boldproof.analyses import kinds
 from boldproof.config.study import Study
 from boldproof.files import signature
 from boldproof.imports import is_import_path, top_package
@@ -75,14 +76,19 @@ def resolve_once(study: Study, last: Record | None, *, hurry: bool = False) -> R
 
 def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
     code, study = CodeIndex(stamper), resolved.study
-    stages = (module.name for module in pkgutil.iter_modules([str(PACKAGE / "stages")]))
+    modules = [
+        f"{package.__name__}.{module.name}"
+        for package in (stages, kinds)  # A kind of analysis may bring a stage of its own.
+        for module in pkgutil.iter_modules(package.__path__)
+    ]
+    named = list(_named_paths([analysis.study for analysis in resolved.analyses]))
     # A file counts by its content and its name in the dataset, wherever the dataset lies.
     root = Path(getattr(study.dataset, "path", study.output)).absolute()
-    files = [*input_files(resolved), *filter(Path.is_file, _named_paths(study))]
+    files = [*input_files(resolved), *filter(Path.is_file, named)]
     return {
-        **{name: code.stamp(name) for name in (f"boldproof.stages.{stage}" for stage in stages)},
+        **{name: code.stamp(name) for name in modules},
         **{path: reads.current_stamp(study.output, code.stamp(path)) for path in _code(resolved)},
-        **dict.fromkeys(map(str, _named_paths(study)), ""),
+        **dict.fromkeys(map(str, named), ""),
         **{str(file): f"{_name_in(root, file)} {stamper.stamp(file)}" for file in files},
     }
 
@@ -101,14 +107,14 @@ def _named_paths(settings: Any) -> Iterator[Path]:
         yield from (path for item in settings for path in _named_paths(item))
 
 
-def _code(resolved: Resolved) -> list[str]:
+def _code(resolved: Resolved) -> Iterator[str]:
     """The import paths of all that the study's steps load by name."""
-    study = resolved.study
-    named = [path for model in resolved.models for path in model.code]
-    named += [path for sweep in resolved.scenarios for path in sweep.code]
-    named += [] if resolved.runs else [type(study.dataset).__module__]
-    named += filter(is_import_path, study.metrics or ())
-    return [*named, study.target.function] if study.target.function else named
+    for analysis in resolved.analyses:
+        yield from (path for model in analysis.models for path in model.code)
+        yield from (path for sweep in analysis.scenarios for path in sweep.code)
+        yield from [] if analysis.runs else [type(analysis.study.dataset).__module__]
+        yield from filter(is_import_path, analysis.study.metrics or ())
+        yield from filter(None, [analysis.study.target.function])
 
 
 def users_code_stamps(resolved: Resolved) -> dict[str, str]:
@@ -118,14 +124,16 @@ def users_code_stamps(resolved: Resolved) -> dict[str, str]:
 
 def input_files(resolved: Resolved) -> list[Path]:
     """Each file that a job opens by name, once."""
-    of_runs = (file for run in resolved.runs for file in (*run.files, run.anatomy) if file)
-    return list(dict.fromkeys([*resolved.files, *of_runs]))
+    runs = (run for analysis in resolved.analyses for run in analysis.runs)
+    of_runs = (file for run in runs for file in (*run.files, run.anatomy) if file)
+    return list(dict.fromkeys([*resolved.files, *of_runs, *resolved.kind_files]))
 
 
 def watched_paths(study: Study) -> list[Path]:
     """Its dataset's, and those of each subject's region."""
     paths = as_source(study.dataset).watched_paths()
-    if pattern := study.preprocess.mask.region_of("*"):
+    regions = (own.preprocess.mask.region_of("*") for own in study.each_analysis().values())
+    for pattern in dict.fromkeys(filter(None, regions)):
         paths += sorted(Path(pattern.anchor).glob(str(pattern.relative_to(pattern.anchor))))
     return paths
 

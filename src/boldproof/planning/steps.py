@@ -1,7 +1,7 @@
 """Steps, whose outputs are named after all that they rest on, and the jobs that batch them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,7 @@ class Job:
 
     rule: str
     name: str
+    wildcards: dict[str, str]
     steps: list[Step] = field(default_factory=list)
     seconds: float = 0
 
@@ -72,8 +73,8 @@ class Batch:
     """Steps that should share a job, if they are of one rule and do not take too long."""
 
     wildcards: dict[str, str]
-    number: int = 1
-    """Among the batches with these wildcards."""
+    key: Hashable = None
+    """Tells it from other batches with these wildcards."""
 
 
 class Steps:
@@ -85,7 +86,7 @@ class Steps:
         self._folder, self._stamps, self._job_seconds = folder, stamps, job_seconds
         self._by_output: dict[str, Step] = {}
         self._outputs: dict[Step, Any] = {}
-        self._parts: dict[tuple[str, str], list[tuple[int, Job]]] = {}
+        self._parts: dict[tuple[str, str], list[tuple[Hashable, Job]]] = {}
         self._identities: dict[int, tuple[object, str, list[Step]]] = {}
 
     def add(
@@ -114,10 +115,10 @@ class Steps:
     def _job(self, rule: str, batch: Batch, seconds: float, alone: bool) -> Job:
         stem = file_stem(**batch.wildcards) or "results"
         parts = self._parts.setdefault((rule, stem), [])
-        job = next((job for number, job in reversed(parts) if number == batch.number), None)
+        job = next((job for key, job in reversed(parts) if key == batch.key), None)
         if not job or alone or (batch.wildcards and job.seconds + seconds > self._job_seconds):
-            job = Job(rule, f"{stem}_part-{len(parts) + 1}" if parts else stem)
-            parts.append((batch.number, job))
+            job = Job(rule, f"{stem}_part-{len(parts) + 1}" if parts else stem, batch.wildcards)
+            parts.append((batch.key, job))
             self.jobs.append(job)
         job.seconds += seconds
         return job

@@ -12,7 +12,7 @@ import pandas as pd
 
 from boldproof import store
 from boldproof.errors import InputError
-from boldproof.names import CLEAN, Selection, map_stem
+from boldproof.names import CLEAN, CONTROL, Selection, map_stem
 from boldproof.results import migration
 from boldproof.results.details import CleanData, Details
 from boldproof.results.provenance import FORMAT_VERSION, Analysis, Provenance
@@ -97,7 +97,7 @@ class Results:
 
         Args:
             kind: `pattern`, `weights`, `shap`, `integrated_gradients`, `probseg`, `dseg`,
-                `survival`, `mask` or `background`.
+                `survival`, `score`, `mask` or `background`.
             **which: Any of `analysis`, `roi`, `lag`, `subject`, `model`, `scenario`, `level`,
                 `draw` and `class_name`. By default the first analysis, the only subject or the
                 group, the first model, clean data and draw 1.
@@ -165,6 +165,8 @@ class View:
         """This view's rows of a table, where each of the columns in `wanted` has that value."""
         if kind.table not in self._tables:
             whole = self.results.tables[kind.table]
+            if self.selection.roi and "model" in whole:  # One control serves every ROI.
+                whole = whole.assign(roi=whole.roi.mask(whole.model == CONTROL, self.selection.roi))
             self._tables[kind.table] = _select(whole, self.selection.columns)
         return _as_rows(kind, _select(self._tables[kind.table], wanted))
 

@@ -131,6 +131,15 @@ class ConditionRow(ModelRow, table="conditions"):
     skipped: str | None = None
 
 
+@dataclass(kw_only=True)
+class RoiRow(Row, table="rois"):
+    """An ROI's size in one subject, or why it has no score there."""
+
+    subject: str
+    voxels: int
+    left_out: str | None = None
+
+
 COLUMNS = {table: list(row.columns()) for table, row in TABLES.items()}
 
 

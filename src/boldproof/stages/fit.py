@@ -1,7 +1,9 @@
 """`fit`: some folds of one model in one condition, on the real labels and the permuted ones."""
 
+import copy
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -21,7 +23,7 @@ from boldproof.seeds import derive_seed
 from boldproof.stages.samples import Samples
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import FLOAT, Cost, Output, Size, Skipped, Stage, skip_after
-from boldproof.types import AnyArray, Floats, Ints
+from boldproof.types import AnyArray, Bools, Floats, Ints
 
 N_CONTROLS = 30
 COPIES_OF_MATRIX = 4
@@ -98,10 +100,16 @@ class Fit(Stage[Fitted]):
     """Those with an error, whichever side they are on."""
 
     def run(self) -> Fitted:
-        skip_after(self.corrupted)
-        try:
+        skip_after([self.splits, *self.corrupted])
+        with self.explaining_errors():
             fitter = Fitter(self.fitting, self.splits, self.train, self.test)
             return fitter.fit(self.folds, self.corrupted or self.train)
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        """What an injected error makes impossible is a finding."""
+        try:
+            yield
         except InputError as error:
             if self.corrupted:
                 raise Skipped(error) from error
@@ -154,6 +162,15 @@ class Fitter:
         self.limits = class_limits(
             splits.folds, training.designs, training.targets, splits.n_classes
         )
+
+    def within(self, columns: Ints, mask: Bools) -> "Fitter":
+        """The same labellings, on those features alone. `mask` is where they lie."""
+        fitter = copy.copy(self)
+        fitter.model = replace(self.model, mask=mask)
+        fitter.training = fitter.testing = replace(self.training, X=self.training.X[:, columns])
+        if self.testing is not self.training:
+            fitter.testing = replace(self.testing, X=self.testing.X[:, columns])
+        return fitter
 
     def fit(self, numbers: list[int], samples: list[Samples]) -> Fitted:
         fitted = Fitted(

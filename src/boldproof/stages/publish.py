@@ -3,21 +3,21 @@
 from pathlib import Path
 
 from boldproof import store
-from boldproof.files import atomic
+from boldproof.errors import InputError
+from boldproof.files import atomic, checksum
 from boldproof.ledger import noted_versions, publishing, write_json
 from boldproof.reads import files_read
 from boldproof.results.provenance import Fold, Null, Provenance
-from boldproof.results.tables import COLUMNS, write_table
+from boldproof.results.tables import COLUMNS, Cells, SummaryRow, write_table
+from boldproof.stages.locate import FEWEST_VOXELS
 from boldproof.stages.prepare import Surveyed
 from boldproof.stages.split import Splits
-from boldproof.stages.stage import Cost, Published, Size, Stage
-from boldproof.stages.summarise.summary import Summary
+from boldproof.stages.stage import Contribution, Cost, Published, Size, Stage
 
 LABELS = [{"index": 1, "name": "positive"}, {"index": 2, "name": "negative"}]
 # BIDS has no names for a decoder's results. It asks that such files be listed in `.bidsignore`.
 BEYOND_BIDS = [
-    *(f"/{table}.tsv" for table in COLUMNS),
-    *("/provenance.json", "/report.html"),
+    *("/*.tsv", "/provenance.json", "/report.html"),
     *("/maps", "/figures", "/details", "/models", "/work", "/logs"),
 ]
 
@@ -28,39 +28,46 @@ class Publish(Stage[Published]):
     folder: Path
     provenance: Provenance
     """As far as the planner knows it."""
-    summaries: list[Summary]
+    contributions: list[Contribution]
     splits: dict[str, dict[str, Splits]]
     """By analysis, then by decoder."""
     surveys: dict[str, dict[str, Surveyed]]
     """By analysis, then by subject."""
-    files: dict[str, list[str]]
-    """Those of which each subject's survey has checksums."""
+    files: dict[str, dict[str, list[str]]]
+    """Those of which each of these surveys has checksums."""
+    other_files: list[Path]
     code_stamps: list[str]
     """Under which the files that users' code read are noted."""
 
     def run(self) -> Published:
+        tables: dict[str, list[Cells]] = {name: [] for name in COLUMNS}
+        for contribution in self.contributions:
+            for name, rows in contribution.tables.items():
+                tables.setdefault(name, []).extend(rows)
+        provenance = self._completed_provenance(tables[SummaryRow.table])
         with publishing(self.folder, "publish", replaces=["report", "publish", "map"]):
-            self._write_tables()
-            for summary in self.summaries:
-                self._write_files(Summary.at(summary.path))
+            self._write_tables(tables)
+            for contribution in self.contributions:
+                self._write_files(Contribution.at(contribution.path))
             self._write_clean_data()
-            provenance = self._completed_provenance()
             write_json(self.folder / "provenance.json", provenance.model_dump(mode="json"))
             self._mark_as_derivative(provenance.versions["boldproof"])
         return Published()
 
     def cost(self, size: Size) -> Cost:
-        disk = 2 * size.maps * len(self.summaries)
-        return Cost(0.05 * len(self.summaries) + 1e-8 * disk, 3e6 * len(self.summaries), disk)
+        disk = 2 * size.maps * len(self.contributions)
+        return Cost(
+            0.05 * len(self.contributions) + 1e-8 * disk, 3e6 * len(self.contributions), disk
+        )
 
-    def _write_tables(self) -> None:
-        for name, columns in COLUMNS.items():
-            rows = (row for summary in self.summaries for row in summary.tables.get(name, ()))
-            write_table(self.folder / f"{name}.tsv", columns, rows)
+    def _write_tables(self, tables: dict[str, list[Cells]]) -> None:
+        for name, rows in tables.items():
+            if columns := COLUMNS.get(name) or next(iter(rows), None):
+                write_table(self.folder / f"{name}.tsv", columns, rows)
         write_table(self.folder / "maps" / "dseg.tsv", LABELS[0], LABELS)
 
-    def _write_files(self, summary: Summary) -> None:
-        for name, content in summary.files.items():
+    def _write_files(self, contribution: Contribution) -> None:
+        for name, content in contribution.files.items():
             with atomic(self.folder / name) as partial:
                 content.tofile(partial)
 
@@ -70,16 +77,27 @@ class Publish(Stage[Published]):
                 shown = store.load(survey.path, "measures", "n_features", "quality")
                 store.save(self.folder / analysis.select().data_file(subject), shown, compress=True)
 
-    def _completed_provenance(self) -> Provenance:
+    def _completed_provenance(self, summary: list[Cells]) -> Provenance:
         provenance = self.provenance.model_copy(deep=True)
         provenance.versions = noted_versions(self.folder)
+        scored = {(row["analysis"], row["roi"]) for row in summary}
         for analysis in provenance.analyses:
+            if analysis.rois:
+                analysis.rois = [roi for roi in analysis.rois if (analysis.name, roi) in scored]
+                if not analysis.rois:
+                    raise InputError(
+                        f"No ROI of the analysis '{analysis.name}' has {FEWEST_VOXELS} voxels in "
+                        "the mask. Check that the ROIs are in the same space as the data."
+                    )
             for decoder in analysis.decoders:
                 splits = self.splits[analysis.name][decoder.name]
                 decoder.null = Null.model_validate(splits.null)
                 decoder.folds = [Fold.model_validate(plan) for plan in splits.folds]
             for subject, survey in self.surveys[analysis.name].items():
-                provenance.sha256 |= zip(self.files[subject], survey.checksums, strict=True)
+                provenance.sha256 |= zip(
+                    self.files[analysis.name][subject], survey.checksums, strict=True
+                )
+        provenance.sha256 |= {str(file): checksum(file) for file in self.other_files}
         provenance.sha256 |= files_read(self.folder, self.code_stamps)
         return provenance
 

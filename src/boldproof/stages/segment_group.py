@@ -1,6 +1,7 @@
 """`segment` for subjects who were decoded one by one: their mean map, and its regions."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from boldproof.stages.segment import Segmented, segment_on, segmenting_cost
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after
 from boldproof.types import Floats
+
+T = TypeVar("T")
 
 
 class SharedRegions(Output):
@@ -44,8 +47,8 @@ class SegmentShared(Stage[SharedRegions]):
     seed: int
 
     def run(self) -> SharedRegions:
-        space = _in_common([sampler.space for sampler in self.samplers])
-        pairs = zip(self.samplers, self.splits, strict=True)
+        pairs = _with_the_roi(self.samplers, self.splits)
+        space = _in_common([splits.space for _, splits in pairs])
         try:
             stacks = segmentation.relabelled_t_maps(self._maps(*p, space) for p in pairs)
             return SharedRegions([segment_on(space, t, nulls, self.fdr) for t, nulls in stacks])
@@ -78,6 +81,7 @@ class SegmentGroup(Stage[Segmented]):
     rule = "segment"
 
     subjects: list[Segmented]
+    splits: list[Splits]
     is_testable: bool
     """Whether the subjects have valid nulls."""
     shared: SharedRegions | None
@@ -87,13 +91,14 @@ class SegmentGroup(Stage[Segmented]):
     seed: int
 
     def run(self) -> Segmented:
-        skip_after(self.subjects)
-        grids = [subject.space for subject in self.subjects if subject.space]
+        subjects = [subject for subject, _ in _with_the_roi(self.subjects, self.splits)]
+        skip_after(subjects)
+        grids = [subject.space for subject in subjects if subject.space]
         space = _in_common(grids)
-        pairs = list(zip(self.subjects, grids, strict=True))
+        pairs = list(zip(subjects, grids, strict=True))
         stacks = {
             name: np.array([grid.within(space, own.maps[name]) for own, grid in pairs])
-            for name in self.subjects[0].maps
+            for name in subjects[0].maps
         }
         maps = {name: stack.mean(axis=0) for name, stack in stacks.items()}
         try:
@@ -119,6 +124,13 @@ class SegmentGroup(Stage[Segmented]):
 
     def cost(self, size: Size) -> Cost:
         return segmenting_cost(size, self.flips, len(self.subjects))
+
+
+def _with_the_roi(subjects: Sequence[T], splits: Sequence[Splits]) -> list[tuple[T, Splits]]:
+    """Where an ROI is empty or tiny, a subject has no folds."""
+    if not (pairs := [pair for pair in zip(subjects, splits, strict=True) if not pair[1].skipped]):
+        raise Skipped("No subject has this ROI.")
+    return pairs
 
 
 def _in_common(spaces: Sequence[Space | None]) -> Space:

@@ -19,6 +19,7 @@ from typing import (
 from pydantic_core import CoreSchema, core_schema
 
 from boldproof import store
+from boldproof.types import AnyArray
 
 FLOAT = 4
 """The bytes of one sample of one feature."""
@@ -42,6 +43,15 @@ class Output(store.Saved):
     def __get_pydantic_core_schema__(cls, *_: Any) -> CoreSchema:
         """Among a stage's arguments, an output is written as its path."""
         return core_schema.no_info_after_validator_function(cls.at, core_schema.str_schema())
+
+
+class Contribution(Output):
+    """What a step has for the results folder."""
+
+    tables: dict[str, list[dict[str, Any]]]
+    """Rows, by the name of their table."""
+    files: dict[str, AnyArray]
+    """Their bytes, by their paths in the results."""
 
 
 class Published(Output):

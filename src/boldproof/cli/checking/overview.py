@@ -4,11 +4,13 @@ import os
 import shutil
 import tempfile
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from boldproof import ledger
+from boldproof.analyses.analysis import Analysis
+from boldproof.analyses.whole_mask import parts_of
 from boldproof.cli.wording import count, duration, shown, size
 from boldproof.files import absolute
 from boldproof.names import CONTROL
@@ -16,8 +18,12 @@ from boldproof.planning.cache import tidy
 from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.resolving.data import generated_folder
-from boldproof.planning.resolving.resolved import Resolved
 from boldproof.planning.schedule import Schedule
+
+MOST_ROIS_NAMED = 8
+
+Sections = dict[str, Iterable[str]]
+"""The lines under each title."""
 
 
 def check_study(file: Path | None) -> str:
@@ -28,18 +34,66 @@ def check_study(file: Path | None) -> str:
         if (generated := generated_folder(study)) and not generated.exists():
             study = study.model_copy(update={"output": Path(scratch)})
         plan = plan_study(study, origin, hurry=True)
+        analyses = plan.resolved.analyses
+        if study.analyses:
+            seconds = _seconds_by_analysis(plan)
+            blocks: list[Sections] = [{"Data": _data(analyses[0])}]
+            blocks += [_describe_listed(one, analyses[0], seconds[one.name]) for one in analyses]
+        else:
+            blocks = [{"Data": _data(analyses[0]), **_describe(analyses[0])}]
+        blocks.append(_needs(plan, folder))
+        texts = ("\n".join(line for item in b.items() for line in _lay_out(*item)) for b in blocks)
+        return ("\n\n" if study.analyses else "\n").join(texts)
+
+
+def _describe(analysis: Analysis) -> Sections:
+    return {
+        "Left out": [f"{name}: {why}" for name, why in analysis.dropped],
+        "Target": list(_target(analysis)),
+        **_parts(analysis),
+        "Folds": list(_folds(analysis)),
+        "Null": list(_nulls(analysis)),
+        "Models": list(_models(analysis)),
+        "Errors": list(_errors(analysis)),
+        "Notes": list(map(str, analysis.notes)),
+    }
+
+
+def _describe_listed(analysis: Analysis, first: Analysis, seconds: float) -> Sections:
+    """Of its details, only those in which it differs from the first analysis."""
+    samples = count(sum(decoder.n_samples for decoder in analysis.decoders), "sample")
+    folds = " to ".join(
+        map(str, sorted({f(d.n_folds for d in analysis.decoders) for f in (min, max)}))
+    )
+    cost = f"roughly {duration(seconds)} to run" if seconds else "nothing to run"
+    sections, usual = _describe(analysis), _describe(first)
+    if analysis is not first:
         sections = {
-            "Data": _data(plan.resolved),
-            "Left out": (f"{name}: {why}" for name, why in plan.resolved.dropped),
-            "Target": _target(plan.resolved),
-            "Folds": _folds(plan.resolved),
-            "Null": _nulls(plan.resolved),
-            "Models": _models(plan.resolved),
-            "Errors": _errors(plan.resolved),
-            "Notes": map(str, plan.resolved.notes),
-            **_needs(plan, folder),
+            title: [line for line in lines if line not in usual.get(title, ())]
+            for title, lines in sections.items()
         }
-        return "\n".join(line for item in sections.items() for line in _lay_out(*item))
+        if first.scenarios and not analysis.scenarios:
+            sections["Errors"] = ["none"]
+    return {"Analysis": [f"{analysis.name}: {samples}, {folds} folds, {cost}"], **sections}
+
+
+def _seconds_by_analysis(plan: Plan) -> dict[str, float]:
+    """Of the fits, maps and summaries. What analyses share counts for the first that needs it."""
+    seconds: dict[str, float] = defaultdict(float)
+    for step in plan.pending():
+        seconds[step.job.wildcards.get("analysis", "")] += step.cost.seconds
+    return seconds
+
+
+def _parts(analysis: Analysis) -> Sections:
+    selections = [selection for part in parts_of(analysis) for selection in part.selections]
+    rois = list(dict.fromkeys(one.roi for one in selections if one.roi is not None))
+    lags = list(dict.fromkeys(f"{one.lag:g}" for one in selections if one.lag is not None))
+    more = f" and {len(rois) - MOST_ROIS_NAMED} more" if len(rois) > MOST_ROIS_NAMED else ""
+    return {
+        "ROIs": [", ".join(rois[:MOST_ROIS_NAMED]) + more] if rois else [],
+        "Lags": [f"{', '.join(lags)} s"] if lags else [],
+    }
 
 
 def _lay_out(title: str, entries: Iterable[str]) -> Iterator[str]:
@@ -55,33 +109,36 @@ def _lay_out(title: str, entries: Iterable[str]) -> Iterator[str]:
         )
 
 
-def _data(resolved: Resolved) -> Iterator[str]:
-    subjects = {subject for unit in resolved.units for subject in unit.subjects}
-    samples = count(sum(unit.n_samples for unit in resolved.units), "sample")
-    runs = f"{count(len(resolved.runs), 'run')}, " if resolved.runs else ""
-    features = f"{'' if resolved.is_counted else 'about '}{resolved.n_features:,} features"
+def _data(analysis: Analysis) -> Iterator[str]:
+    subjects = {subject for decoder in analysis.decoders for subject in decoder.subjects}
+    samples = count(sum(decoder.n_samples for decoder in analysis.decoders), "sample")
+    runs = f"{count(len(analysis.runs), 'run')}, " if analysis.runs else ""
+    features = f"{'' if analysis.is_counted else 'about '}{analysis.n_features:,} features"
     yield f"{count(len(subjects), 'subject')}, {runs}{samples} of {features}"
-    for run in resolved.runs:
+    for run in analysis.runs:
         grid = f"{' × '.join(map(str, run.shape))} in {run.space or 'native'} space"
         yield (
             f"{run.name}: {run.n_volumes} volumes, TR {run.tr:g} s, "
             f"{count(run.n_samples, 'sample')}, {count(len(run.regressors), 'confound')}"
-        ) + (f", {grid}" if run is resolved.runs[0] or run.shape != resolved.runs[0].shape else "")
+        ) + (f", {grid}" if run is analysis.runs[0] or run.shape != analysis.runs[0].shape else "")
 
 
-def _target(resolved: Resolved) -> Iterator[str]:
-    target = resolved.study.target
-    what = f"classes {', '.join(resolved.classes)}" if resolved.classes else "continuous"
+def _target(analysis: Analysis) -> Iterator[str]:
+    target = analysis.study.target
+    what = f"classes {', '.join(analysis.classes)}" if analysis.classes else "continuous"
     yield f"{name}: {what}" if (name := target.function or target.column) else what
-    if resolved.runs:
-        unsaid = {"column", "classes", "kind", "mask"} | ({"centre"} if resolved.classes else set())
-        for part in (target, resolved.study.preprocess):
+    if analysis.runs:
+        unsaid = {"column", "classes", "kind", "mask"} | ({"centre"} if analysis.classes else set())
+        unsaid |= {"lag"} if "lags" in analysis.study.kinds else set()
+        for part in (target, analysis.study.preprocess):
             settings = part.model_dump(mode="json", exclude_none=True, exclude=unsaid)
             yield ", ".join(f"{key}: {value}" for key, value in settings.items() if value != [])
 
 
-def _folds(resolved: Resolved) -> Iterator[str]:
-    kinds = Counter((unit.method, unit.n_folds, len(unit.subjects)) for unit in resolved.units)
+def _folds(analysis: Analysis) -> Iterator[str]:
+    kinds = Counter(
+        (decoder.method, decoder.n_folds, len(decoder.subjects)) for decoder in analysis.decoders
+    )
     for (method, n_folds, n_subjects), n in kinds.items():
         where = (
             f"across {n_subjects} subjects" if n_subjects > 1 else f"within {count(n, 'subject')}"
@@ -89,29 +146,29 @@ def _folds(resolved: Resolved) -> Iterator[str]:
         yield f"{method}: {count(n_folds, 'fold')} {where}"
 
 
-def _nulls(resolved: Resolved) -> Iterator[str]:
-    nulls = Counter(unit.null for unit in resolved.units)
+def _nulls(analysis: Analysis) -> Iterator[str]:
+    nulls = Counter(decoder.null for decoder in analysis.decoders)
     for null, n in nulls.items():
         yield f"{null} ({count(n, 'subject')})" if len(nulls) > 1 else null
 
 
-def _models(resolved: Resolved) -> Iterator[str]:
-    for model in resolved.models:
+def _models(analysis: Analysis) -> Iterator[str]:
+    for model in analysis.models:
         kind = "the confounds alone" if model.name == CONTROL else model.kind
         line = f"{model.name} ({kind}): {count(model.permutations, 'permutation')} of clean data"
-        if resolved.scenarios:
+        if analysis.scenarios:
             line += f", {model.corrupted_permutations or 'none'} of corrupted data"
         yield line
 
 
-def _errors(resolved: Resolved) -> Iterator[str]:
-    for sweep in resolved.scenarios:
+def _errors(analysis: Analysis) -> Iterator[str]:
+    for sweep in analysis.scenarios:
         levels = ", ".join(f"{level:g}" for level in sweep.axis["levels"])
         draws = count(sweep.draws, "draw")
         yield f"{sweep.axis['scenario']}: {sweep.axis['parameter']} {levels}; {draws}"
 
 
-def _needs(plan: Plan, folder: Path) -> dict[str, Iterable[str]]:
+def _needs(plan: Plan, folder: Path) -> Sections:
     due, pending = plan.due(), set(Schedule.of(plan, write_jobs=False).pending())
     costs = {job: job.cost(steps) for job, steps in due.items() if job.listing in pending}
     stale = tidy.size_of(plan.stale())
@@ -123,7 +180,7 @@ def _needs(plan: Plan, folder: Path) -> dict[str, Iterable[str]]:
     largest = max(costs, key=lambda job: costs[job].memory)
     # Each running job has a batch of samples on disk, besides the clean ones.
     batches = sorted(sum(s.cost.disk for s in due[job] if s.stage.is_temporary) for job in costs)
-    at_once = (cores + 1) * max(len(unit.subjects) for unit in plan.resolved.units)
+    at_once = (cores + 1) * max(len(d.subjects) for a in plan.resolved.analyses for d in a.decoders)
     peak = sum(cost.disk for cost in costs.values()) - sum(batches[:-at_once])
     free = shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
     disk = f"about {size(peak)} at the peak, with {count(cores, 'job')} at once"

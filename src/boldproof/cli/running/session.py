@@ -63,7 +63,7 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
 
 def _look(plan: Plan, options: Options, verbose: bool) -> int:
     """The results folder may belong to a run that is going on, so the plan is handed over aside."""
-    is_large = len(plan.resolved.units) > MOST_SUBJECTS_LISTED
+    is_large = plan.resolved.most_decoders > MOST_SUBJECTS_LISTED
     with tempfile.TemporaryDirectory() as folder, passing_caches():
         Schedule.of(plan, write_jobs=False).write(path := Path(folder, "schedule.json"))
         if is_large and options.is_dry_run and not verbose:

@@ -33,12 +33,11 @@ def group_test(
     if not scored:
         return subjects[0]
     mean, greater_is_better = float(np.nanmean(means)), scored[0].greater_is_better
-    pairs = zip(means, cohorts or [None] * len(means), strict=True)
-    cohorts = [cohort for own, cohort in pairs if not np.isnan(own)]
+    cohorts = cohorts or [None] * len(subjects)
     if scored[0].renamed is None:
-        null = _null_means(scored, [subject.null for subject in scored], cohorts, seed)
+        null = _null_means(subjects, [subject.null for subject in subjects], cohorts, seed)
     else:
-        null, _ = strictest(mean, _nulls_of_transfer(scored, cohorts, seed), greater_is_better)
+        null, _ = strictest(mean, _nulls_of_transfer(subjects, cohorts, seed), greater_is_better)
     low, high = _interval(name, scored)
     return Evaluation(
         per_fold=means,
@@ -72,9 +71,12 @@ def _null_means(
 ) -> Floats:
     """Means over subjects, in which each cohort takes one labelling for all its members."""
     totals: dict[str | int, Floats] = {}
+    n = sum(not np.isnan(subject.mean) for subject in subjects)
     for k, (subject, null, cohort) in enumerate(zip(subjects, nulls, cohorts, strict=True)):
+        # One with no score adds zeros, so that the others' draws are the same in every ROI.
+        own = np.zeros(1 + len(null)) if np.isnan(subject.mean) else np.r_[subject.mean, null]
         key = k if cohort is None else cohort
-        totals[key] = totals.get(key, 0) + np.r_[subject.mean, null] / len(subjects)
+        totals[key] = totals.get(key, 0) + own / n
     if len(totals) == 1 or all(len(total) == 1 for total in totals.values()):
         return next(iter(totals.values()))[1:]
     rng = np.random.default_rng(derive_seed(seed, "group"))

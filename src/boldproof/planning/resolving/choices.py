@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
+from boldproof.analyses.analysis import Analysis, ResolvedModel, ResolvedScenario
 from boldproof.config.models import ModelSettings
 from boldproof.config.scenarios import Scenario, resolve
 from boldproof.config.study import Study
@@ -20,8 +21,8 @@ from boldproof.inference.scoring.evaluation import (
 from boldproof.inference.segmentation import fewest_nulls
 from boldproof.names import CONTROL
 from boldproof.planning.resolving.data import find_data
-from boldproof.planning.resolving.resolved import Resolved, ResolvedModel, ResolvedScenario
-from boldproof.planning.resolving.units import plan_units, shares_a_space
+from boldproof.planning.resolving.decoders import plan_decoders, shares_a_space
+from boldproof.planning.resolving.resolved import Resolved
 from boldproof.prepare.corruption import check_data_kind
 from boldproof.sources.source import Inventory
 
@@ -31,17 +32,34 @@ DEFAULT_SCENARIO = Scenario(name="thermal", error="thermal_noise")
 @refusing_exit()
 def resolve_study(study: Study) -> Resolved:
     """The resolved study, or one error that lists all that is wrong with it."""
-    data = find_data(study)
+    analyses, found = [], dict[str, Inventory]()
+    problems: dict[str, list[str]] = {}
+    for name, own in study.each_analysis().items():
+        try:
+            # Analyses that differ only in their models or features need one look at the data.
+            if (key := own.model_dump_json(include={"preprocess", "target", "cv"})) not in found:
+                found[key] = find_data(own)
+            analyses.append(_resolve_analysis(name, bool(study.analyses), own, found[key]))
+        except InputError as error:
+            if not study.analyses:
+                raise
+            problems.setdefault(str(error), []).append(f"'{name}'")
+    if problems:
+        raise InputError("\n".join(f"In {', '.join(of)}: {text}" for text, of in problems.items()))
+    return Resolved(study=study if study.analyses else analyses[0].study, analyses=analyses)
+
+
+def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory) -> Analysis:
     n_classes = len(data.target.classes or ())
     scenarios = study.scenarios
     if scenarios is None:
         scenarios = (DEFAULT_SCENARIO,) if data.runs else ()
     metrics = study.metrics or default_metrics(n_classes)
     notes, problems = list(data.notes), _Problems()
-    units, models, sweeps = [], [], []
+    decoders, models, sweeps = [], [], []
 
     with problems.noted():
-        units = plan_units(study, data)
+        decoders = plan_decoders(study, data)
     with problems.noted("metrics: "):
         check_metrics(metrics, n_classes)
     for settings in study.models:
@@ -64,12 +82,16 @@ def resolve_study(study: Study) -> Resolved:
     if data.runs:
         models.append(_resolve_model(_control(metrics, n_classes), study, n_classes))
 
-    has_group_maps = len(units) > 1 and (shares_a_space(data.runs) if data.runs else data.has_grid)
-    if len(units) > 1 and data.runs and not has_group_maps:
+    has_group_maps = len(decoders) > 1 and (
+        shares_a_space(data.runs) if data.runs else data.has_grid
+    )
+    if len(decoders) > 1 and data.runs and not has_group_maps:
         text = "There are no group maps: the subjects are not on one grid in a shared space."
         notes.append(Note(text, "regions"))
     chosen = {"preprocess": data.preprocess, "target": data.target}
-    return Resolved(
+    analysis = Analysis(
+        name=name,
+        is_listed=is_listed,
         study=study.model_copy(update={**chosen, "metrics": metrics, "scenarios": scenarios}),
         runs=data.runs,
         files=data.files,
@@ -77,11 +99,16 @@ def resolve_study(study: Study) -> Resolved:
         notes=notes,
         n_features=data.n_features,
         is_counted=data.is_counted,
-        units=units,
+        has_grid=data.has_grid,
+        decoders=decoders,
         has_group_maps=has_group_maps,
         models=models,
         scenarios=sweeps,
     )
+    for key, kind in study.kinds.items():
+        settled = kind.resolve(analysis).model_dump(mode="json")[key]
+        analysis.study = analysis.study.model_copy(update={key: settled})
+    return analysis
 
 
 class _Problems(list[str]):

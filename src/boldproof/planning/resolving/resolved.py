@@ -1,85 +1,46 @@
 """A study with every choice made and every input identified: all that its steps are built from."""
 
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
-from boldproof.config.scenarios import Scenario
+from boldproof.analyses.analysis import Analysis
 from boldproof.config.study import Study
 from boldproof.core.remarks import Note
 from boldproof.core.runs import Run
-from boldproof.inference.permutations import Place
-
-
-class Unit(BaseModel):
-    """The data that one decoder is fitted to: a subject's, or all subjects'."""
-
-    name: str
-    subjects: list[str]
-    method: str
-    folding: str = ""
-    """The folds in words, where `method` does not say it all."""
-    n_folds: int
-    n_samples: int
-    null: str
-    """What will be permuted, or why nothing can be."""
-    is_testable: bool
-    """Whether it has a valid null."""
-    in_group: bool = True
-    """False for an untestable subject among testable ones."""
-    cohort: str | None = None
-    """The same for subjects who are linked by shared orders of trials, and None for the others."""
-    shared: dict[str, Place] = {}
-    """The runs that have such an order."""
-
-
-class ResolvedModel(BaseModel):
-    name: str
-    kind: str
-    options: dict[str, Any]
-    """As the study gives them."""
-    all_options: dict[str, Any]
-    """Defaults included."""
-    permutations: int
-    """On clean data."""
-    corrupted_permutations: int
-    """In each other condition."""
-    is_cheap: bool
-    needs_tensorflow: bool
-    save: bool
-    code: list[str]
-    """The import paths of what its fits load by name."""
-
-
-class ResolvedScenario(BaseModel):
-    axis: dict[str, Any]
-    at_levels: list[Scenario]
-    draws: int
-    is_default_sweep: bool
-    code: list[str]
-    """The import paths of its filters and their functions."""
 
 
 class Resolved(BaseModel):
     study: Study
-    """Its `preprocess`, `target`, `metrics` and `scenarios` leave no choice open."""
-    runs: list[Run]
-    files: list[Path]
-    """The files of a dataset that has no runs."""
-    dropped: list[tuple[str, str]]
-    notes: list[Note]
-    n_features: int
-    is_counted: bool
-    """Whether `n_features` was counted, as in a mask, and not estimated from the images' size."""
-    units: list[Unit]
-    has_group_maps: bool
-    models: list[ResolvedModel]
-    """The control decoder is last, if there is one."""
-    scenarios: list[ResolvedScenario]
+    """If it lists no analyses, it is that of its one analysis."""
+    analyses: list[Analysis]
     stamps: dict[str, str] = {}
     """For each stage's module, user's file and import path: a string that changes when it does."""
 
     @property
-    def classes(self) -> list[str]:
-        return list(self.study.target.classes or ())
+    def runs(self) -> list[Run]:
+        """Those that any analysis uses, as the first of them sees each."""
+        runs: dict[str, Run] = {}
+        for run in (run for analysis in self.analyses for run in analysis.runs):
+            runs.setdefault(run.name, run)
+        return list(runs.values())
+
+    @property
+    def files(self) -> list[Path]:
+        return list(dict.fromkeys(file for analysis in self.analyses for file in analysis.files))
+
+    @property
+    def kind_files(self) -> list[Path]:
+        return list(dict.fromkeys(file for one in self.analyses for file in one.kind_files))
+
+    @property
+    def dropped(self) -> list[tuple[str, str]]:
+        return list(dict.fromkeys(item for analysis in self.analyses for item in analysis.dropped))
+
+    @property
+    def notes(self) -> list[Note]:
+        return list(dict.fromkeys(note for analysis in self.analyses for note in analysis.notes))
+
+    @property
+    def most_decoders(self) -> int:
+        return max(len(analysis.decoders) for analysis in self.analyses)

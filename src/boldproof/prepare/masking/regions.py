@@ -9,10 +9,14 @@ from boldproof.config.preprocess import Mask
 from boldproof.core.space import same_grid
 from boldproof.errors import InputError
 from boldproof.reading.nifti import has_position, open_image, read_volume
-from boldproof.types import AnyArray, Bools, Floats
+from boldproof.types import AnyArray, Bools, Floats, Ints
 
 ROUNDING_ERROR = 1e-6
 """Resampling leaves values this small where there were zeros."""
+
+
+class EmptyRegion(InputError):
+    """It marks no voxel, which an ROI may do in some subjects."""
 
 
 def read_brain_mask(path: Path, shape: Sequence[int], affine: Floats) -> Bools:
@@ -27,12 +31,19 @@ def read_region(path: Path, settings: Mask, shape: Sequence[int], affine: Floats
         chosen = _chosen_labels(values, settings.labels, path)
         return _not_empty(_nearest(chosen, own_affine, shape, affine), path)
     if values.max() < settings.threshold:
-        raise InputError(
+        raise EmptyRegion(
             f"{path} gives an empty mask: its greatest value is {values.max():g}, below the "
             f"threshold of {settings.threshold:g}. Lower preprocess.mask.threshold."
         )
     resampled = _resample(values, own_affine, shape, affine, order=1)
     return _not_empty((resampled >= settings.threshold) & (resampled != 0), path)
+
+
+def read_labels(path: Path, shape: Sequence[int], affine: Floats) -> Ints:
+    """An atlas's number at the nearest voxel."""
+    values, own_affine = _read_placed(path, shape, affine)
+    values = np.where(np.isfinite(values), values, 0)
+    return _resample(values, own_affine, shape, affine, order=0).round().astype(int)
 
 
 def require_position(image: Path, mask: Path) -> None:
@@ -68,7 +79,7 @@ def _chosen_labels(values: Floats, labels: Sequence[int], path: Path) -> Bools:
             " Save any other mask as zeros and ones, for example with fslmaths -thr 0.5 -bin."
         )
     if absent := sorted(set(labels) - set(present.round())):
-        raise InputError(
+        raise EmptyRegion(
             f"{path} has no voxel labelled {', '.join(map(str, absent))}; its greatest label is "
             f"{values.max():g}. Check preprocess.mask.labels."
         )
@@ -98,7 +109,7 @@ def _resample(
 
 def _not_empty(mask: Bools, path: Path) -> Bools:
     if not mask.any():
-        raise InputError(
+        raise EmptyRegion(
             f"{path} gives an empty mask on the runs' grid. "
             "Check that it marks some voxels, and that it is in the same space as the runs."
         )

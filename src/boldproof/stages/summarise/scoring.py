@@ -9,9 +9,10 @@ import numpy as np
 from boldproof.inference.scoring.evaluation import evaluate
 from boldproof.inference.scoring.group import group_test
 from boldproof.inference.scoring.held_out import HeldOut, pool
+from boldproof.names import Selection
 from boldproof.results.details import Predictions
 from boldproof.results.tables import ConditionRow, Row, ScoreRow, SummaryRow
-from boldproof.stages.summarise.summary import Level, LevelScore, Outcome, Summary, level_columns
+from boldproof.stages.summarise.summary import Level, LevelScore, Outcome, Scored, level_columns
 from boldproof.types import Bools, Floats
 
 MEASURES: dict[str, Callable[..., Any]] = {"tsnr": np.median, "fd": np.mean, "dvars": np.mean}
@@ -26,9 +27,12 @@ class Scores:
     folds: list[ScoreRow] = field(default_factory=list)
     conditions: list[ConditionRow] = field(default_factory=list)
     """The clean one is first."""
-    predictions: Predictions = field(default_factory=Predictions)
+    predictions: Predictions | None = None
     warnings: dict[str, list[str]] = field(default_factory=dict)
     """Each warning from a fit, with the scenarios in which it arose."""
+
+    def of(self, selection: Selection) -> Scored:
+        return Scored(selection, list(self.levels.items()), self.conditions, self.predictions)
 
     def rows(self) -> Iterator[Row]:
         yield from self.folds
@@ -53,7 +57,7 @@ def score_folds(outcomes: Sequence[Outcome], metrics: Sequence[str], n_classes: 
         levels.setdefault(outcome.level, []).append(outcome)
     for level, draws in levels.items():
         folds = [_read_folds(outcome, scores) for outcome in draws]
-        if draws[0].condition.is_clean:
+        if draws[0].condition.is_clean and folds[0]:
             scores.predictions = describe_predictions(folds[0], n_classes)
         if all(folds):
             scores.levels[level] = {
@@ -65,7 +69,7 @@ def score_folds(outcomes: Sequence[Outcome], metrics: Sequence[str], n_classes: 
 def _read_folds(outcome: Outcome, scores: Scores) -> list[HeldOut]:
     fits = outcome.open_fits()
     folds = [fold for fitted in fits for fold in fitted.held_out]
-    measures = _combine(fits[0].measures if fits else [])
+    measures = combine_measures(fits[0].measures if fits else [])
     skipped = None if folds else outcome.skipped or NO_FOLD
     scores.conditions.append(ConditionRow(**outcome.columns, **measures, skipped=skipped))
     for warning in (warning for fitted in fits for warning in fitted.warnings):
@@ -74,7 +78,7 @@ def _read_folds(outcome: Outcome, scores: Scores) -> list[HeldOut]:
     return folds
 
 
-def _combine(parts: Sequence[Mapping[str, float]]) -> dict[str, Any]:
+def combine_measures(parts: Sequence[Mapping[str, float]]) -> dict[str, Any]:
     combined = {}
     for name, average in MEASURES.items():
         known = [part[name] for part in parts if np.isfinite(part[name])]
@@ -108,20 +112,27 @@ def _score(
     return LevelScore(overall, means)
 
 
-def score_group(members: Sequence[Summary], cohorts: Sequence[str | None], seed: int) -> Scores:
-    """A level that any subject lacks is left out, so that a curve is of the same subjects."""
+def score_group(members: Sequence[Scored], cohorts: Sequence[str | None], seed: int) -> Scores:
+    """A subject who lacks the ROI is left out. So is a level that any of the others lacks, so that
+    a curve is of the same subjects.
+    """
+    if not (present := [member for member in members if member.levels]):
+        return Scores(conditions=members[0].conditions)
     subjects = [dict(member.levels) for member in members]
-    scores = Scores(predictions=_group_predictions([member.predictions for member in members]))
-    for level in (level for level in subjects[0] if all(level in own for own in subjects)):
-        for metric in subjects[0][level]:
-            own = [subject[level][metric] for subject in subjects]
-            overall = group_test(metric, [score.overall for score in own], seed, cohorts)
-            draws = np.mean([score.draws for score in own], axis=0).tolist()
+    scored = list(filter(None, subjects))
+    predictions = [member.predictions for member in present if member.predictions]
+    scores = Scores(predictions=_group_predictions(predictions) if predictions else None)
+    for level in (level for level in scored[0] if all(level in own for own in scored)):
+        for metric, first in scored[0][level].items():
+            absent = replace(first.overall, mean=np.nan)
+            own = [subject[level][metric].overall if subject else absent for subject in subjects]
+            overall = group_test(metric, own, seed, cohorts)
+            draws = np.mean([subject[level][metric].draws for subject in scored], axis=0).tolist()
             scores.levels.setdefault(level, {})[metric] = LevelScore(overall, draws)
-    for rows in zip(*(member.conditions for member in members), strict=True):
+    for rows in zip(*(member.conditions for member in present), strict=True):
         lacking = sum(bool(row.skipped) for row in rows)
         skipped = f"{lacking} of {len(rows)} subjects lack it." if lacking else None
-        measures = _combine([] if lacking else [row.cells() for row in rows])
+        measures = combine_measures([] if lacking else [row.cells() for row in rows])
         scores.conditions.append(replace(rows[0], **measures, skipped=skipped))
     return scores
 

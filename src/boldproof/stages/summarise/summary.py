@@ -7,13 +7,12 @@ from typing import Any
 
 from boldproof.conditions import Condition
 from boldproof.inference.scoring.evaluation import Evaluation
-from boldproof.names import CLEAN
+from boldproof.names import CLEAN, Selection
 from boldproof.results.details import Predictions
-from boldproof.results.tables import Cells, ConditionRow
+from boldproof.results.tables import ConditionRow
 from boldproof.stages.fit import Fitted
 from boldproof.stages.segment import Segmented
-from boldproof.stages.stage import Output, why_skipped
-from boldproof.types import AnyArray
+from boldproof.stages.stage import Contribution, why_skipped
 
 Level = tuple[str, float | None]
 """A scenario and one of its levels, whatever the draw."""
@@ -73,13 +72,19 @@ class LevelScore:
     draws: list[float]
 
 
-class Summary(Output):
+@dataclass(frozen=True)
+class Scored:
+    """What the group's summary and the corrected p-values are made from."""
+
+    selection: Selection
+    levels: list[tuple[Level, dict[str, LevelScore]]]
+    """None at all, if the subject lacks the ROI."""
+    conditions: list[ConditionRow]
+    predictions: Predictions | None
+
+
+class Summary(Contribution):
     """One model on one subject, or on the group."""
 
-    tables: dict[str, list[Cells]]
-    files: dict[str, AnyArray]
-    """The bytes of maps, networks and details, by their paths in the results."""
-    levels: list[tuple[Level, dict[str, LevelScore]]]
-    conditions: list[ConditionRow]
-    predictions: Predictions
-    """These three are what the group's summary is made from."""
+    scored: list[Scored]
+    """One, or one for each parcel."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from boldproof.analyses.analysis import Decoder
 from boldproof.config.study import Study
 from boldproof.core.design import RunDesign, as_randomised
 from boldproof.core.remarks import Remarks
@@ -21,13 +22,12 @@ from boldproof.planning.resolving.folds import (
     describe_folds,
     parts_subjects,
 )
-from boldproof.planning.resolving.resolved import Unit
 from boldproof.sources.checking.masks import check_voxels
 from boldproof.sources.source import Inventory
 from boldproof.types import AnyArray
 
 
-def plan_units(study: Study, data: Inventory) -> list[Unit]:
+def plan_decoders(study: Study, data: Inventory) -> list[Decoder]:
     subjects = by_subject(data.designs)
     if len(subjects) > 1 and GROUP in subjects:
         raise InputError(f"A subject is called '{GROUP}', which stands for all of them. Rename it.")
@@ -47,7 +47,7 @@ def plan_units(study: Study, data: Inventory) -> list[Unit]:
         raise InputError(
             "One decoder across subjects needs one region. Remove {subject} from preprocess.mask."
         )
-    return [_plan_unit(GROUP, data.designs, {}, study, data)]
+    return [_plan_decoder(GROUP, data.designs, {}, study, data)]
 
 
 def shares_a_space(runs: Sequence[Run]) -> bool:
@@ -83,24 +83,26 @@ def _has_no_repeats(designs: list[RunDesign]) -> bool:
 
 def _plan_subjects(
     subjects: dict[str, list[RunDesign]], study: Study, data: Inventory
-) -> list[Unit]:
+) -> list[Decoder]:
     """Without a null, a score may come from drift alone, so it stays out of the group's."""
     shared = match_orders(data.designs, data.target.kind == "classes")
     cohorts = find_cohorts(data.designs, shared)
     remarks = Remarks()
-    planned = (remarks.attempt(_plan_unit, *own, shared, study, data) for own in subjects.items())
-    units = list(filter(None, planned))
+    planned = (
+        remarks.attempt(_plan_decoder, *own, shared, study, data) for own in subjects.items()
+    )
+    decoders = list(filter(None, planned))
     remarks.raise_problems()
-    can_test = any(unit.is_testable for unit in units)
-    for unit in units:
-        unit.cohort = unit.cohort or cohorts.get(unit.name)
-        unit.in_group = unit.is_testable or not can_test
-    return units
+    can_test = any(decoder.is_testable for decoder in decoders)
+    for decoder in decoders:
+        decoder.cohort = decoder.cohort or cohorts.get(decoder.name)
+        decoder.in_group = decoder.is_testable or not can_test
+    return decoders
 
 
-def _plan_unit(
+def _plan_decoder(
     name: str, designs: list[RunDesign], shared: dict[str, Place], study: Study, data: Inventory
-) -> Unit:
+) -> Decoder:
     subjects = list(dict.fromkeys(design.subject for design in designs))
     check_sides(f"sub-{name}", designs, study.cv, list(data.target.classes or ()))
     folding = plan_folding(designs, study.cv.method, study.cv.repeats, study.seed)
@@ -108,7 +110,7 @@ def _plan_unit(
     targets = np.concatenate([design.targets(design.values) for design in designs])
     _require_every_class(name, targets, data)
     null = choose_null(designs, data.target.kind == "classes", shared)
-    return Unit(
+    return Decoder(
         name=name,
         subjects=subjects,
         method=folding.method,

@@ -1,0 +1,108 @@
+"""One analysis of a study, with no choice left open."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from boldproof.config.scenarios import Scenario
+from boldproof.config.study import Study
+from boldproof.core.remarks import Note
+from boldproof.core.runs import Run
+from boldproof.inference.permutations import Place
+from boldproof.names import Selection
+
+
+class Decoder(BaseModel):
+    """The data that each model is fitted to: a subject's, or all subjects'."""
+
+    name: str
+    subjects: list[str]
+    method: str
+    folding: str = ""
+    """The folds in words, where `method` does not say it all."""
+    n_folds: int
+    n_samples: int
+    null: str
+    """What will be permuted, or why nothing can be."""
+    is_testable: bool
+    """Whether it has a valid null."""
+    in_group: bool = True
+    """False for an untestable subject among testable ones."""
+    cohort: str | None = None
+    """The same for subjects who are linked by shared orders of trials, and None for the others."""
+    shared: dict[str, Place] = {}
+    """The runs that have such an order."""
+
+
+class ResolvedModel(BaseModel):
+    name: str
+    kind: str
+    options: dict[str, Any]
+    """As the study gives them."""
+    all_options: dict[str, Any]
+    """Defaults included."""
+    permutations: int
+    """On clean data."""
+    corrupted_permutations: int
+    """In each other condition."""
+    is_cheap: bool
+    needs_tensorflow: bool
+    save: bool
+    code: list[str]
+    """The import paths of what its fits load by name."""
+
+
+class ResolvedScenario(BaseModel):
+    axis: dict[str, Any]
+    at_levels: list[Scenario]
+    draws: int
+    is_default_sweep: bool
+    code: list[str]
+    """The import paths of its filters and their functions."""
+
+
+class Analysis(BaseModel):
+    """A target, the samples and features to decode it from, and the name that its results bear."""
+
+    name: str
+    is_listed: bool
+    """Whether the study lists it under `analyses`. Only then do its files bear its name."""
+    study: Study
+    """It, as a study of its own. `preprocess`, `target`, `metrics` and `scenarios` are settled."""
+    runs: list[Run]
+    files: list[Path]
+    """The files of a dataset that has no runs."""
+    dropped: list[tuple[str, str]]
+    notes: list[Note]
+    n_features: int
+    is_counted: bool
+    """Whether `n_features` was counted, as in a mask, and not estimated from the images' size."""
+    has_grid: bool
+    decoders: list[Decoder]
+    has_group_maps: bool
+    models: list[ResolvedModel]
+    """The control decoder is last, if there is one."""
+    scenarios: list[ResolvedScenario]
+    atlas: Path | None = None
+    parcels: dict[int, str] = {}
+    """The image of the study's atlas, and the name of each of its labels, if it is used."""
+    kind_files: list[Path] = []
+    """The further files that its kinds read, such as the masks of ROIs."""
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.study.target.classes or ())
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.name if self.is_listed else None)
+
+    @property
+    def members(self) -> list[Decoder]:
+        """Those that make up the group's results."""
+        return [decoder for decoder in self.decoders if decoder.in_group]
+
+    @property
+    def n_conditions(self) -> int:
+        return 1 + sum(len(scenario.at_levels) * scenario.draws for scenario in self.scenarios)

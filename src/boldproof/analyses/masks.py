@@ -1,0 +1,118 @@
+"""Whether an analysis's ROIs or atlas can be laid over its data, judged before any job starts."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from boldproof.analyses.analysis import Analysis
+from boldproof.config.preprocess import Mask
+from boldproof.core.remarks import Note, Remarks
+from boldproof.errors import InputError
+from boldproof.prepare.masking.atlases import fetch_atlas, labels_in, name_parcels, read_names
+from boldproof.prepare.masking.regions import EmptyRegion, read_region, require_position
+from boldproof.reading.nifti import open_volume
+from boldproof.sources.checking.spaces import check_regions, require_same_space
+
+MOST_PARCELS = 5000
+
+
+def file_of(pattern: Path, subject: str) -> Path:
+    return Path(str(pattern).replace("{subject}", subject)).absolute()
+
+
+def check_masks(analysis: Analysis, rois: Mapping[str, Mask]) -> None:
+    """A subject may lack an ROI. One that nobody has is a mistake."""
+    remarks = Remarks()
+    for name, roi in rois.items():
+        assert roi.region
+        with remarks.collecting(), _speaking_of(f"rois.{name}"):
+            reasons = (_why_empty(file, roi) for file in _place(analysis, roi.region))
+            if (first := next(reasons)) and all(reasons):
+                raise first
+    remarks.raise_problems()
+    _note_blurring(analysis)
+
+
+def resolve_atlas(analysis: Analysis) -> None:
+    """Sets the analysis's `atlas` and `parcels`."""
+    if (atlas := analysis.study.atlas) is None:
+        raise InputError("`rois: atlas` needs one: write `atlas: {image: FILE, names: TABLE}`.")
+    if atlas.image:
+        image, names = atlas.image, read_names(atlas.names) if atlas.names else {}
+    else:
+        image, names = fetch_atlas(atlas.name or "", atlas.options)
+    with _speaking_of("atlas"):
+        labels = sorted({label for file in _place(analysis, image) for label in labels_in(file)})
+    if len(labels) > MOST_PARCELS:
+        raise InputError(f"{image} has {len(labels):,} labels, and the limit is {MOST_PARCELS:,}.")
+    if atlas.names:
+        analysis.kind_files.append(atlas.names)
+        if unnamed := [label for label in labels if label not in names]:
+            raise InputError(
+                f"{atlas.names} has no name for the label {unnamed[0]} of {image.name}, so it may "
+                "be another atlas's table, or count from zero. Give it a row for each label."
+            )
+    analysis.atlas, analysis.parcels = image, name_parcels(labels, names)
+    _note_blurring(analysis)
+
+
+def _place(analysis: Analysis, pattern: Path) -> list[Path]:
+    """Each decoder's file, once. It must be there, and in the space of the data."""
+    is_own = "{subject}" in str(pattern)
+    if is_own and any(len(decoder.subjects) > 1 for decoder in analysis.decoders):
+        raise InputError(
+            f"One decoder across subjects needs one mask, and not each one's {pattern}."
+        )
+    files = list(dict.fromkeys(file_of(pattern, decoder.name) for decoder in analysis.decoders))
+    runs = analysis.runs
+    space = runs[0].space if runs else getattr(analysis.study.dataset, "space", None)
+    remarks = Remarks()
+    for file in files:
+        if is_own and not file.exists():
+            advice = "If the subject lacks this region, save an image of zeros there."
+            remarks.problems.append(f"{file} does not exist. {advice}")
+            continue
+        remarks.attempt(open_volume, file)
+        remarks.attempt(require_same_space, file, space)
+    remarks.raise_problems()
+    placed = [run.model_copy(update={"region": file_of(pattern, run.subject)}) for run in runs]
+    for run in {run.subject: run for run in placed}.values():
+        remarks.attempt(require_position, run.image, run.region)
+    check_regions(placed, remarks)
+    remarks.raise_problems()
+    analysis.kind_files += files
+    return files
+
+
+def _why_empty(file: Path, roi: Mask) -> EmptyRegion | None:
+    image = open_volume(file)
+    try:
+        read_region(file, roi, (*image.shape, 1, 1)[:3], image.affine)
+    except EmptyRegion as error:
+        return error
+    return None
+
+
+@contextmanager
+def _speaking_of(key: str) -> Iterator[None]:
+    """The advice on regions names `preprocess.mask`, where the other one is given."""
+    try:
+        yield
+    except InputError as error:
+        text = str(error).replace("preprocess.mask", key)
+        text = text.replace(
+            '`preprocess: {mask: "sub-{subject}_region.nii.gz"}`', "{subject} in its path"
+        )
+        raise InputError(f"{key}: {text}") from error
+
+
+def _note_blurring(analysis: Analysis) -> None:
+    preprocess = analysis.study.preprocess
+    for key, width in (("smoothing", preprocess.smoothing), ("voxel_size", preprocess.voxel_size)):
+        if width:
+            text = (
+                f"With `{key}: {width:g}`, voxels are averaged before the ROIs are cut out, so an "
+                f"ROI's score may rest on signal from up to about {width:g} mm outside it. To keep "
+                f"ROIs apart, write `preprocess: {{{key}: null}}` beside `rois`."
+            )
+            analysis.notes.append(Note(text, "decoding"))

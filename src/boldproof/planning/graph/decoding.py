@@ -1,0 +1,226 @@
+"""The steps of one analysis: its parts, through its decoders, conditions and models."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from boldproof.analyses.analysis import Analysis, Decoder, ResolvedModel
+from boldproof.analyses.part import Add, Injection, Part, Seen, Sides
+from boldproof.analyses.whole_mask import controls_of, parts_of
+from boldproof.conditions import Condition
+from boldproof.names import CLEAN, CONTROL, GROUP
+from boldproof.planning.graph.batches import ConditionBatch, batch_conditions, size_of
+from boldproof.planning.graph.loading import Loading, Subject
+from boldproof.planning.steps import Batch, Steps
+from boldproof.stages.correct import Correct
+from boldproof.stages.decoded import Decoded
+from boldproof.stages.fit import Fitting
+from boldproof.stages.inject import Inject
+from boldproof.stages.samples import Samples
+from boldproof.stages.split import Split, Splits
+from boldproof.stages.stage import Contribution
+from boldproof.stages.summarise.summary import Outcome, Summary
+
+
+@dataclass
+class Track:
+    """One part on one decoder, or on the group, as far as it has been planned."""
+
+    part: Part[Any]
+    seen: list[Seen]
+    """The decoder's data, or that of each of the group's members."""
+    subjects: list[Subject] = field(default_factory=list)
+    clean: list[Samples] = field(default_factory=list)
+    results: dict[str, dict[Condition, Any]] = field(default_factory=lambda: defaultdict(dict))
+    summaries: dict[str, Summary] = field(default_factory=dict)
+    """These two are by model."""
+
+
+class Decoding:
+    def __init__(self, analysis: Analysis, steps: Steps) -> None:
+        self.analysis, self.loading = analysis, Loading(analysis, steps)
+        self.decoders = {decoder.name: decoder for decoder in analysis.decoders}
+        self.splits: dict[str, Splits] = {}
+        self.decoded: list[Decoded] = []
+        self._steps, self._batches = steps, list(batch_conditions(analysis))
+        self._tracks: dict[str, list[Track]] = {}
+        self._descriptions: list[Contribution] = []
+        self._tested: dict[tuple[str, str], list[Contribution]] = {}
+
+        parts = parts_of(analysis)
+        models = [model for model in analysis.models if model.name != CONTROL]
+        self._models = dict.fromkeys(parts, models)
+        if control := analysis.models[len(models) :]:
+            self._models |= dict.fromkeys(controls_of(parts), control)
+        self._is_family = len(parts) > 1 or parts[0].selections != [analysis.selection]
+        self._fittings = {
+            (model.name, is_clean): _fitting(model, is_clean, analysis.study.seed)
+            for model in analysis.models
+            for is_clean in (True, False)
+        }
+        self._by_level = [Condition(), *_by_level(analysis, self._batches[1:])]
+
+    def decode(self, name: str) -> Iterator[None]:
+        """Plans one decoder. It pauses after each batch of conditions."""
+        self._tracks[name] = tracks = self._start(self.decoders[name])
+        for batch in self._batches:
+            injected: dict[Samples, list[Samples]] = {}
+            for track in tracks:
+                # Parts with the same clean samples have the same corrupted ones.
+                if (key := track.subjects[0].clean) not in injected:
+                    injected[key] = self._inject(track, batch)
+                self._fit(track, batch, injected[key])
+            yield
+        self._summarise(name, tracks, [])
+
+    def finish(self) -> list[Contribution]:
+        """Plans the group, if there is one, and returns all that is to be published."""
+        names = list(self.decoders)
+        if len(names) > 1:
+            names.insert(0, GROUP)
+            members = (self._tracks[member.name] for member in self.analysis.members)
+            by_part = [list(tracks) for tracks in zip(*members, strict=True)]
+            self._summarise(GROUP, [self._combine(tracks) for tracks in by_part], by_part)
+        models = [model.name for model in self.analysis.models]
+        tested = (self._tested[name, model] for model in models for name in names)
+        return [*(one for some in tested for one in some), *dict.fromkeys(self._descriptions)]
+
+    def _start(self, decoder: Decoder) -> list[Track]:
+        """All parts have the same folds and null, so that their scores can be compared."""
+        study, subjects = self.analysis.study, self.loading.subjects(decoder)
+        splitting = Split(
+            clean=[subject.clean for subject in subjects],
+            n_classes=len(self.analysis.classes),
+            method=decoder.method,
+            repeats=study.cv.repeats,
+            seed=study.seed,
+            shared=decoder.shared,
+        )
+        signals = max(subject.size for subject in subjects).signals
+        size = size_of(self.analysis, decoder.n_samples)._replace(signals=signals)
+        batch = Batch({"sub": decoder.name})
+        self.splits[decoder.name] = splits = self._steps.add(splitting, size, batch)
+        tracks = []
+        for part in self._models:
+            add = self._adder(part, batch)
+            own = [self.loading.resampled(subject, part.target) for subject in subjects]
+            seen = part.locate(add, Seen(decoder, [one.sampler for one in own], splits, size))
+            clean = [part.select(add, seen, subject.clean, is_clean=True) for subject in own]
+            tracks.append(Track(part, [seen], own, clean))
+        return tracks
+
+    def _inject(self, track: Track, batch: ConditionBatch) -> list[Samples]:
+        """The samples of each condition and, within it, of each subject."""
+        surveys = [subject.survey for subject in track.subjects]
+        return [
+            self._steps.add(
+                Inject(subject.sampler, error, list(filters), surveys, batch.may_skip),
+                subject.size,
+                self._job(subject.name, track.part, batch),
+                **condition.entities,
+            )
+            for condition, error, filters in batch.injections
+            for subject in track.subjects
+            if error
+        ]
+
+    def _fit(self, track: Track, batch: ConditionBatch, injected: list[Samples]) -> None:
+        part, (seen,), n = track.part, track.seen, len(track.subjects)
+        name = seen.decoder.name
+        add = self._adder(part, self._job(name, part, batch))
+        selected = [part.select(add, seen, samples, is_clean=False) for samples in injected]
+        for model in self._models[part]:
+            job = self._job(name, part, batch, model.name)
+            for k, (condition, error, _) in enumerate(batch.injections):
+                corrupted = selected[k * n : (k + 1) * n]
+                hit = error.scenario.applies_to if error else "neither"
+                train = corrupted if hit in ("train", "both") else track.clean
+                test = corrupted if hit in ("test", "both") else track.clean
+                track.results[model.name][condition] = part.fit(
+                    self._adder(part, job, **condition.entities),
+                    seen,
+                    self._fittings[model.name, not error],
+                    condition,
+                    Sides(train, test, corrupted),
+                )
+
+    def _combine(self, members: list[Track]) -> Track:
+        part = members[0].part
+        group = Track(part, [member.seen[0] for member in members])
+        for model in (model.name for model in self._models[part]):
+            for batch in self._batches:
+                job = self._job(GROUP, part, batch, model)
+                for injection in batch.injections:
+                    condition = injection.condition
+                    add = self._adder(part, job, **condition.entities)
+                    own = [member.results[model][condition] for member in members]
+                    group.results[model][condition] = part.combine(add, group.seen, injection, own)
+        return group
+
+    def _summarise(self, subject: str, tracks: list[Track], members: list[list[Track]]) -> None:
+        analysis = self.analysis
+        batch = Batch({"sub": subject, "analysis": analysis.name})
+        for k, track in enumerate(tracks):
+            part = track.part
+            if not members:
+                self._descriptions += part.describe(self._adder(part, batch), track.seen[0])
+            for model, by_condition in track.results.items():
+                results = [by_condition[condition] for condition in self._by_level]
+                own = [member.summaries[model] for member in members[k]] if members else []
+                add = self._adder(part, batch, model=model)
+                summary = track.summaries[model] = part.summarise(
+                    add, track.seen, model, results, own
+                )
+                clean = results[0] if isinstance(results[0], Outcome) else None
+                splits = None if members else track.seen[0].splits
+                self.decoded.append(
+                    Decoded(part.selection, subject, model, analysis.study, summary, clean, splits)
+                )
+        for model in (model.name for model in analysis.models):
+            fitted = [track for track in tracks if model in track.summaries]
+            summaries = [track.summaries[model] for track in fitted]
+            scores: Contribution = summaries[0]
+            if self._is_family:
+                scores = self._steps.add(Correct(summaries), size_of(analysis), batch, model=model)
+            self._tested[subject, model] = [scores]
+            for track in fitted:
+                add = self._adder(track.part, batch, model=model)
+                self._tested[subject, model] += track.part.draw(
+                    add, track.seen, subject, model, scores
+                )
+
+    def _job(self, subject: str, part: Part[Any], batch: ConditionBatch, model: str = "") -> Batch:
+        """Corrupted samples that differ go in different jobs, which bounds the disk they take."""
+        decoder = {"analysis": self.analysis.name, "model": model} if model else {}
+        lag = None if batch.scenario == CLEAN else part.selection.lag
+        key: Hashable = self.analysis.name, lag, batch.number
+        return Batch({"sub": subject, **decoder, "scenario": batch.scenario}, key)
+
+    def _adder(self, part: Part[Any], batch: Batch, **entities: Any) -> Add:
+        roi, lag = part.selection.roi, part.selection.lag
+        return partial(self._steps.add, batch=batch, roi=roi, lag=lag, **entities)
+
+
+def _by_level(analysis: Analysis, batches: list[ConditionBatch]) -> list[Condition]:
+    """The corrupted conditions, with each level's draws together."""
+    levels = [(s.axis["scenario"], level) for s in analysis.scenarios for level in s.axis["levels"]]
+    places = {level: place for place, level in enumerate(levels)}
+    injections: list[Injection] = [one for batch in batches for one in batch.injections]
+    return sorted((one.condition for one in injections), key=lambda c: places[c.scenario, c.level])
+
+
+def _fitting(model: ResolvedModel, is_clean: bool, seed: int) -> Fitting:
+    return Fitting(
+        name=model.name,
+        kind=model.kind,
+        options=model.options,
+        features="controls" if model.name == CONTROL else "X",
+        permutations=model.permutations if is_clean else model.corrupted_permutations,
+        save=model.save and is_clean,
+        seed=seed,
+        is_cheap=model.is_cheap,
+        needs_tensorflow=model.needs_tensorflow,
+        code=model.code,
+    )
