@@ -215,6 +215,23 @@ def test_all_stops_come_at_once(bids):
     assert all("write `" in problem for problem in problems)
 
 
+def test_the_datas_stops_hide_none_of_the_folds_or_models(bids):
+    for run in (1, 2):
+        preprocessed(bids, f"sub-01_task-t_run-{run}", space="space-boldref")
+    settings = {"cv": {"method": "1-lnso"}, "metrics": ["acuracy"], "models": [{"kind": "cnnn"}]}
+    with pytest.raises(InputError, match=r"(?s)not aligned.*two or more.*acuracy.*cnnn"):
+        resolved(bids, **settings)
+    for run in (1, 2):
+        bids.path(f"sub-01_task-t_run-{run}_events.tsv").write_text("")
+        with pytest.raises(InputError, match=r"(?s)is empty.*acuracy.*cnnn") as error:
+            resolved(bids, **settings)
+        assert "two or more" not in str(error.value)
+    for metric in ("r2", "accuracy"):
+        with pytest.raises(InputError) as error:
+            resolved(bids, metrics=[metric])
+        assert "metrics" not in str(error.value)
+
+
 def test_practice_before_the_scan_is_not_a_wrong_clock(bids):
     onsets = [-3000, -200, -100, -50, 10, 35, 60, 85]
     bids.run(onset=onsets, trial_type=["practice"] * 4 + list("abba"))

@@ -13,6 +13,7 @@ from boldproof.config.target import Target
 from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Note
 from boldproof.core.runs import Run
+from boldproof.errors import InputError
 
 BRAIN_SHARE = 0.3
 """The brain's usual share of an image, for estimates made before there is a mask."""
@@ -52,6 +53,14 @@ class Inventory:
     """What is left out, and why."""
     notes: list[Note] = field(default_factory=list)
     has_grid: bool = True
+
+
+class UnsoundData(InputError):
+    """The study must stop, but all its samples are known, so its folds can still be checked."""
+
+    def __init__(self, message: str, inventory: Inventory) -> None:
+        super().__init__(message)
+        self.inventory = inventory
 
 
 class Source(Dataset):

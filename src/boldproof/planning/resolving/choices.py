@@ -9,6 +9,7 @@ from boldproof.config.models import ModelSettings
 from boldproof.config.scenarios import Scenario, resolve
 from boldproof.config.study import Study
 from boldproof.core.remarks import Note
+from boldproof.core.runs import shares_a_space
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.imports import refusing_exit
@@ -21,10 +22,10 @@ from boldproof.inference.scoring.evaluation import (
 from boldproof.inference.segmentation import fewest_nulls
 from boldproof.names import CONTROL
 from boldproof.planning.resolving.data import find_data
-from boldproof.planning.resolving.decoders import plan_decoders, shares_a_space
+from boldproof.planning.resolving.decoders import plan_decoders
 from boldproof.planning.resolving.resolved import Resolved
 from boldproof.prepare.corruption import check_data_kind
-from boldproof.sources.source import Inventory
+from boldproof.sources.source import Inventory, UnsoundData
 
 DEFAULT_SCENARIO = Scenario(name="thermal", error="thermal_noise")
 
@@ -38,7 +39,7 @@ def resolve_study(study: Study) -> Resolved:
         try:
             # Analyses that differ only in their models or features need one look at the data.
             if (key := own.model_dump_json(include={"preprocess", "target", "cv"})) not in found:
-                found[key] = find_data(own)
+                found[key] = _find_sound_data(own)
             analyses.append(_resolve_analysis(name, bool(study.analyses), own, found[key]))
         except InputError as error:
             if not study.analyses:
@@ -49,6 +50,29 @@ def resolve_study(study: Study) -> Resolved:
     return Resolved(study=study if study.analyses else analyses[0].study, analyses=analyses)
 
 
+def _find_sound_data(study: Study) -> Inventory:
+    """A problem with the data does not hide those with the folds, models and metrics."""
+    try:
+        return find_data(study)
+    except InputError as error:
+        problems = _Problems([str(error)])
+        if isinstance(error, UnsoundData):
+            with problems.noted():
+                _resolve_analysis("", False, study, error.inventory)
+        else:
+            problems += _problems_without_data(study)
+        raise InputError("\n".join(problems)) from error
+
+
+def _problems_without_data(study: Study) -> list[str]:
+    """Those that arise whether the target turns out to be continuous, or two classes or more."""
+    found = []
+    for n_classes in [len(study.target.classes)] if study.target.classes else [2, 3, 0]:
+        found.append(_Problems())
+        _resolve_models(study, n_classes, found[-1], notes=[])
+    return found[0] if all(found) else []
+
+
 def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory) -> Analysis:
     n_classes = len(data.target.classes or ())
     scenarios = study.scenarios
@@ -56,23 +80,11 @@ def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory)
         scenarios = (DEFAULT_SCENARIO,) if data.runs else ()
     metrics = study.metrics or default_metrics(n_classes)
     notes, problems = list(data.notes), _Problems()
-    decoders, models, sweeps = [], [], []
+    decoders, sweeps = [], []
 
     with problems.noted():
         decoders = plan_decoders(study, data)
-    with problems.noted("metrics: "):
-        check_metrics(metrics, n_classes)
-    for settings in study.models:
-        model = Model(settings.kind, settings.options, n_classes)
-        if settings.optional and model.is_network and not find_spec("tensorflow"):
-            text = (
-                f"The model '{settings.name}' was left out, because TensorFlow is not installed: "
-                'pip install ".[networks]".'
-            )
-            notes.append(Note(text, "decoding"))
-            continue
-        with problems.noted(f"Model '{settings.name}': "):
-            models.append(_resolve_model(settings, study, n_classes))
+    models = _resolve_models(study, n_classes, problems, notes)
     for scenario in scenarios:
         with problems.noted():
             sweeps.append(_resolve_scenario(scenario, study, data))
@@ -122,6 +134,27 @@ class _Problems(list[str]):
     def raise_if_any(self) -> None:
         if self:
             raise InputError("\n".join(self))
+
+
+def _resolve_models(
+    study: Study, n_classes: int, problems: _Problems, notes: list[Note]
+) -> list[ResolvedModel]:
+    """Their metrics are checked too."""
+    models = []
+    with problems.noted("metrics: "):
+        check_metrics(study.metrics or default_metrics(n_classes), n_classes)
+    for settings in study.models:
+        model = Model(settings.kind, settings.options, n_classes)
+        if settings.optional and model.is_network and not find_spec("tensorflow"):
+            text = (
+                f"The model '{settings.name}' was left out, because TensorFlow is not installed: "
+                'pip install ".[networks]".'
+            )
+            notes.append(Note(text, "decoding"))
+            continue
+        with problems.noted(f"Model '{settings.name}': "):
+            models.append(_resolve_model(settings, study, n_classes))
+    return models
 
 
 def _control(metrics: Iterable[str], n_classes: int) -> ModelSettings:

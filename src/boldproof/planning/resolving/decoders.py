@@ -1,14 +1,11 @@
 """Which subjects each decoder sees, and whether its folds can be fitted."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from boldproof.analyses.analysis import Decoder
 from boldproof.config.study import Study
 from boldproof.core.design import RunDesign, as_randomised
 from boldproof.core.remarks import Remarks
-from boldproof.core.runs import Run, is_template, require_one_grid
 from boldproof.errors import InputError
 from boldproof.inference.folds import plan_folding
 from boldproof.inference.permutations import Place, choose_null, find_cohorts, match_orders
@@ -48,15 +45,6 @@ def plan_decoders(study: Study, data: Inventory) -> list[Decoder]:
             "One decoder across subjects needs one region. Remove {subject} from preprocess.mask."
         )
     return [_plan_decoder(GROUP, data.designs, {}, study, data)]
-
-
-def shares_a_space(runs: Sequence[Run]) -> bool:
-    """Whether the subjects' maps can be compared voxel by voxel."""
-    try:
-        require_one_grid(runs)
-    except InputError:
-        return False
-    return is_template(runs[0].space)
 
 
 def _is_across(study: Study, data: Inventory) -> bool:

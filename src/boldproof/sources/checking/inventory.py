@@ -17,7 +17,7 @@ from boldproof.sources.checking.copies import check_copies, check_links
 from boldproof.sources.checking.designs import design_runs
 from boldproof.sources.checking.inspection import inspect_run
 from boldproof.sources.checking.masks import check_voxels, resolve_mask
-from boldproof.sources.source import BRAIN_SHARE, Inventory, Request
+from boldproof.sources.source import BRAIN_SHARE, Inventory, Request, UnsoundData
 
 
 def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) -> Inventory:
@@ -41,18 +41,19 @@ def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) ->
     tables = [(each.run, each.confounds) for each in inspections]
     preprocess = choose_confounds(tables, preprocess, remarks)
     designed: list[tuple[Run, RunDesign]] = []
+    n_problems = len(remarks.problems)
     with remarks.collecting():
         target = resolve_target(target, labels)
         designed = design_runs(inspections, preprocess, target, remarks)
+    is_whole = len(inspections) == len(found) and len(remarks.problems) == n_problems
     runs = [run for run, _ in designed]
     readable = runs or [inspection.run for inspection in inspections]
     preprocess = resolve_mask(readable, preprocess, remarks)
     n_features = check_voxels(readable, preprocess, request.across, remarks)
-    remarks.raise_problems()
     _require_some(designed, remarks)
     designs = [design for _, design in designed]
     voxels = max(_n_voxels(run, preprocess.voxel_size) for run in runs)
-    return Inventory(
+    inventory = Inventory(
         preprocess,
         target,
         designs,
@@ -62,6 +63,13 @@ def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) ->
         dropped=remarks.dropped,
         notes=remarks.notes,
     )
+    try:
+        remarks.raise_problems()
+    except InputError as error:
+        if is_whole:
+            raise UnsoundData(str(error), inventory) from error
+        raise
+    return inventory
 
 
 def _n_voxels(run: Run, voxel_size: float | None) -> float:
