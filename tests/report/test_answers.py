@@ -267,7 +267,7 @@ def test_a_level_with_more_digits_than_the_tables_keeps_its_readout(simulate, ta
     blocks = list(robustness.blocks(read(folder)))[2].blocks
     (slider,) = (block for block in blocks if isinstance(block, Slider))
     score = table(folder, "summary", model="enet", scenario="thermal_noise")["mean"].iloc[0]
-    assert slider.frames[1].readout == f"Balanced accuracy {score:.3f}"
+    assert slider.frames[1].readout.split(";")[0] == f"Balanced accuracy {score:.3f}"
 
 
 def test_errors_are_ranked_by_how_soon_they_break_the_score(simulate, table):
@@ -279,7 +279,7 @@ def test_errors_are_ranked_by_how_soon_they_break_the_score(simulate, table):
     assert order == ["thermal_noise", "wrong_labels", "drift"]
     breaks = give_answers(findings)[2]
     assert breaks.verdict == "Thermal noise."
-    assert "It also broke with wrong labels; " in breaks.text
+    assert "It also broke with wrong labels. " in breaks.text
     assert "It held with drift." in breaks.text
 
 
@@ -294,7 +294,7 @@ def test_the_methods_describe_what_ran(planted, simulate):
     text = " ".join(describe_study(read(planted)))
     for words in ("6 simulated fMRI runs", "128 s", "lag of 5 s", "199 times", "40, 10 and 2.5"):
         assert words in text
-    assert "smoothed" not in text
+    assert "Volumes were smoothed" not in text
     assert not any("Mumford" in reference for reference in cited_in(text))
 
     target = {"column": "value", "samples": "trial"}

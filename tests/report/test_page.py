@@ -121,7 +121,7 @@ def test_after_back_the_controls_agree_with_the_pictures(visit, oddly_named, pla
 
 
 def test_a_simulated_study_says_so(visit, planted, oddly_named):
-    assert visit(planted).inner_text("h1").endswith("in simulated data")
+    assert visit(planted).inner_text("h1").endswith(", in simulated data")
     assert "The data is simulated" in answers(planted)[0]
     assert "simulated" not in visit(oddly_named).inner_text("header")
 
@@ -213,6 +213,31 @@ def test_it_fits_a_phone_and_describes_its_pictures(visit, planted):
     images = page.evaluate("[...document.images].map(image => [image.alt, image.naturalWidth])")
     assert len(images) > 20
     assert all(alt and width for alt, width in images)
+
+
+def test_no_table_hides_a_row_or_a_column_on_a_phone(visit, planted):
+    page = visit(planted, width=390)
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    hidden = "box => box.scrollWidth - box.clientWidth + box.scrollHeight - box.clientHeight"
+    assert [box.evaluate(hidden) for box in page.locator(".scrolls").all()] == 7 * [0]
+
+
+def test_a_finger_drags_the_slices(visit, planted):
+    page = visit(planted, width=390)
+    (axial := page.locator("#viewer .slice").last).scroll_into_view_if_needed()
+    box, screen, places = axial.bounding_box(), page.context.new_cdp_session(page), []
+    for kind, share in (("touchStart", 0.2), ("touchMove", 0.5), ("touchMove", 0.8)):
+        point = {"x": box["x"] + share * box["width"], "y": box["y"] + share * box["height"]}
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+        page.wait_for_timeout(100)
+        places.append(numbers(page.locator("#viewer output").inner_text())[:2])
+    assert (np.sign(np.diff(places, axis=0)) == [1, -1]).all()
+
+
+def test_paper_has_the_regions_of_every_map(visit, oddly_named, odd_names):
+    (page := visit(oddly_named)).emulate_media(media="print")
+    headings = page.locator(".clusters h3:visible").all_inner_texts()
+    assert sorted(headings) == sorted(f"@<i>m</i> · {name}" for name in odd_names)
 
 
 def test_printing_unfolds_everything(visit, planted):

@@ -49,6 +49,7 @@ def describe_analysis(analysis: planned.Analysis) -> Analysis:
         name=analysis.name,
         is_listed=analysis.is_listed,
         rois=list(dict.fromkeys(one.roi for one in selections if one.roi is not None)),
+        has_parcels=bool(analysis.parcels),
         lags=list(dict.fromkeys(one.lag for one in selections if one.lag is not None)),
         settings=Settings(**settings),
         confounds=list(dict.fromkeys(column for run in analysis.runs for column in run.regressors)),

@@ -1,8 +1,9 @@
 """The figures and the page. They show saved results, and compute no statistics.
 
-`findings`, `sweeps` and `brains` read one view of the results. From them `verdicts` words the
-three answers, and `opening` and each of `sections` make `blocks`, with the help of `charts`,
-`viewer`, `slider` and `methods`. `page` renders those through `assets`.
+`findings`, `sweeps` and `brains` read one view of the results, and `family` all an analysis's ROIs
+and lags. From them `verdicts` words the three answers, and `opening` and each of `sections` make
+`blocks`, with the help of `charts`, `viewer`, `slider` and `methods`. `chapters` gathers those for
+each analysis, and `page` renders them through `assets`.
 """
 
 import lazy_loader

@@ -1,7 +1,7 @@
 """What a section is made of. `assets/blocks.html.j2` has a macro for each, and escapes all text."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -54,6 +54,8 @@ class Table(Block):
     """By the columns' headings."""
     words: Sequence[str] = ()
     """The columns, besides the first, that hold words and not numbers."""
+    links: Sequence[str] = ()
+    """For each row, the id of the place on the page to which its first cell leads."""
 
     @property
     def columns(self) -> list[str]:
@@ -90,6 +92,7 @@ class Folded(Block):
 class Viewer(Block):
     """The slice viewer, whose `content` is read by `assets/viewer.js`."""
 
+    name: str
     content: dict[str, Any]
     clusters: Sequence[Sequence[dict[str, Any]]]
     """For each map, the rows of its table, with the `voxel` that each leads to."""
@@ -111,6 +114,15 @@ class Slider(Block):
     frames: Sequence[Frame]
     aspect: float
     sides: tuple[str, str]
+
+
+def prefixed(block: Block, prefix: str) -> Block:
+    """The block under a name that no other analysis, ROI or lag uses."""
+    if isinstance(block, Folded):
+        return replace(block, blocks=[prefixed(part, prefix) for part in block.blocks])
+    if isinstance(block, Table | Chart | Viewer | Slider):
+        return replace(block, name=prefix + block.name)
+    return block
 
 
 @dataclass(frozen=True)

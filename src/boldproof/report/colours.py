@@ -24,6 +24,8 @@ SIGNED = LinearSegmentedColormap.from_list("signed", _SIGNED, N=len(_STEPS))
 FADED = ListedColormap(np.c_[SIGNED(range(255))[:, :3], np.clip(1.7 * np.abs(_STEPS), 0, 1) ** 1.5])
 """The same, but weak values let the backdrop through."""
 SHARE = colormaps["viridis"]
+SCORE = ListedColormap(SHARE(np.linspace(0, 0.8, 255)))
+"""Without the yellow, on which a white outline would be lost."""
 BACKDROP = LinearSegmentedColormap.from_list("backdrop", ["#000000", "#B4B4B4"])
 """Dimmed, so that the brightest colours still stand out."""
 

@@ -1,11 +1,14 @@
 """One analysis, ROI and lag as the report speaks of it."""
 
+import copy
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 from string import Template
 
 from boldproof.names import CLEAN, CONTROL, GROUP, mapped_classes
 from boldproof.report import wording
+from boldproof.report.family import Family, in_words, place_of
 from boldproof.results.details import CleanData, Quality, Score
 from boldproof.results.folder import Results, View
 from boldproof.results.provenance import Topic
@@ -21,22 +24,34 @@ class Findings(View):
         analysis: str | None = None,
         roi: str | None = None,
         lag: float | None = None,
+        family: Family | None = None,
     ) -> None:
         super().__init__(results, analysis, roi, lag)
-        self.settings, self.decoders = self.analysis.settings, self.analysis.decoders
+        place = self.selection.roi, self.selection.lag
+        self.family = family or Family.of(results, self.analysis)
+        """All the analysis's ROIs and lags, unless it is as good as undivided."""
+        self.place = in_words(place)
+        """Which ROI and lag this is, such as `in “ffa”`."""
+        left_out = self.family.left_out.get(self.selection.roi, []) if self.family else []
+        self.lacking = {row.subject for row in left_out}
+        """The subjects in whom this ROI is empty or tiny."""
+        self.decoders = [one for one in self.analysis.decoders if one.name not in self.lacking]
+        self.settings = self.analysis.settings
         self.runs, self.space = self.provenance.runs, self.provenance.space
         self.method = self.provenance.method
         self.metric, self.fdr = self.settings.metrics[0], self.settings.inference.fdr
         self.classes = list(self.settings.target.classes or ())
         self.outputs = mapped_classes(self.classes)
         """The classes that have a map of their own."""
-        self.subjects = [name for decoder in self.decoders for name in decoder.subjects]
-        self.members = [decoder.name for decoder in self.decoders if len(self.decoders) > 1]
+        self.subjects = [name for decoder in self.analysis.decoders for name in decoder.subjects]
+        self.members = [
+            decoder.name for decoder in self.decoders if len(self.analysis.decoders) > 1
+        ]
         """The subjects of a group that were decoded one by one."""
         self.left_out = [decoder.name for decoder in self.decoders if not decoder.in_group]
         """Those of them who have no valid null, and are in none of the group's results."""
         self.in_group = [decoder for decoder in self.decoders if decoder.in_group]
-        self.example = self.in_group[0].name
+        self.example = (self.in_group or self.decoders)[0].name
         """Whose folds are shown, where a summary of subjects has none."""
         self.all_models = {model.name: model for model in self.analysis.models}
         self.models = [name for name in self.all_models if name != CONTROL]
@@ -45,6 +60,27 @@ class Findings(View):
         self.is_simulated = self.provenance.dataset == "simulated"
         self.feature = "voxel" if self.is_brain else "feature"
         self.target = self.settings.target.column or self.settings.target.function or "y"
+
+    @classmethod
+    def leading(cls, results: Results, analysis: str) -> "Findings":
+        """Of the analysis's best ROI and lag, with those that pass the corrected test first."""
+        family = Family.of(results, results.analysis(analysis))
+        place = place_of(family.ranked[0]) if family and family.ranked else (None, None)
+        return cls(results, analysis, *place, family)
+
+    def in_roi(self, roi: str) -> "Findings":
+        return Findings(self.results, self.analysis.name, roi, self.selection.lag, self.family)
+
+    def without_roi(self) -> "Findings":
+        """For finding the maps that cover the whole mask."""
+        whole = copy.copy(self)
+        whole.selection = replace(self.selection, roi=None)
+        return whole
+
+    @property
+    def is_first(self) -> bool:
+        """Whether its analysis is the one that opens the report."""
+        return self.analysis is self.provenance.analyses[0]
 
     @property
     def is_mni(self) -> bool:
@@ -89,7 +125,15 @@ class Findings(View):
         return {(row.subject, row.model, row.metric): row for row in rows}
 
     def score(self, model: str = "", subject: str = "") -> Score:
-        return self.details(subject, model).scores[self.metric]
+        """Among several ROIs or lags its p-value is the corrected one, for every verdict."""
+        score = self.stored_score(self.metric, subject, model)
+        row = self.clean(subject, model)
+        return replace(score, p_value=self.p(row)) if row and self.family else score
+
+    def p(self, row: SummaryRow) -> float:
+        """The p-value to judge by. The control sees no ROI, so only lags correct its own."""
+        is_alone = row.model == CONTROL and len(self.analysis.lags) < 2
+        return row.p_value if self.family is None or is_alone else self.family.p(row)
 
     def whose(self, subject: str) -> str:
         return "the group" if subject == GROUP else f"subject {subject}"
@@ -104,7 +148,7 @@ class Findings(View):
 
     @cached_property
     def data(self) -> dict[str, CleanData]:
-        names = self.subjects if self.runs else [decoder.name for decoder in self.decoders]
+        names = self.subjects if self.runs else [decoder.name for decoder in self.analysis.decoders]
         return {name: self.clean_data(name) for name in names}
 
     @cached_property
@@ -114,6 +158,8 @@ class Findings(View):
 
     @property
     def n_samples(self) -> int:
+        if self.lacking or self.analysis.has_parcels:  # No predictions cover them all.
+            return sum(decoder.n_samples for decoder in self.analysis.decoders)
         found = self.details().predictions
         others = sum(decoder.n_samples for decoder in self.decoders if not decoder.in_group)
         return others + (int(found.confusion.sum()) if self.classes else len(found.true))

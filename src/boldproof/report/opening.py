@@ -14,21 +14,34 @@ from boldproof.report.sweeps import find_sweeps
 from boldproof.report.verdicts import breaking, decoding, regions
 
 
-def title(findings: Findings) -> str:
-    classes = findings.classes
+def decoded(findings: Findings) -> str:
+    """Such as `face against house in 2 ROIs`."""
+    classes, family = findings.classes, findings.family
     what = f"{len(classes)} classes" if classes else findings.target
     if len(classes) == 2:
         what = f"{classes[0]} against {classes[1]}"
-    return f"Decoding {what}{' in simulated data' if findings.is_simulated else ''}"
+    if family is None:
+        return wording.sentences(what, findings.place)
+    rois, lags = family.analysis.rois, family.analysis.lags
+    return wording.sentences(
+        what,
+        f"in {wording.count(len(rois), family.roi_noun)}" if rois else "",
+        f"at {wording.count(len(lags), 'lag')}" if lags else "",
+    )
+
+
+def title(findings: Findings) -> str:
+    return f"Decoding {decoded(findings)}{', in simulated data' if findings.is_simulated else ''}"
 
 
 def facts(findings: Findings) -> dict[str, str]:
     has_subjects = findings.is_brain or len(findings.subjects) > 1
+    in_mask = " in the whole mask" if findings.analysis.rois else ""
     found = {
         "Subjects": f"{len(findings.subjects):,}" if has_subjects else wording.UNKNOWN,
         "Runs": f"{len(findings.runs):,}" if findings.runs else wording.UNKNOWN,
         "Samples": f"{findings.n_samples:,}",
-        f"{findings.feature.title()}s": findings.n_features,
+        f"{findings.feature.title()}s{in_mask}": findings.n_features,
         "Median tSNR": wording.number(findings.clean_condition.tsnr),
         "Mean FD (mm)": wording.number(findings.clean_condition.fd, 2),
     }
@@ -37,6 +50,8 @@ def facts(findings: Findings) -> dict[str, str]:
 
 def overview(findings: Findings) -> Chart | None:
     """The score, the map and the curve, as far as the study has them."""
+    if findings.family:  # Its first section opens with a figure of all its ROIs or lags.
+        return None
     if len(parts := list(_panels(findings))) < 2:
         return None
     headings, captions, panels = zip(*parts, strict=True)

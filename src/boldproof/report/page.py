@@ -8,13 +8,11 @@ from pathlib import Path
 import jinja2
 
 from boldproof.files import atomic
-from boldproof.report import opening
 from boldproof.report.blocks import WIDE, Chart
+from boldproof.report.chapters import Chapter, in_plain_text, table_of
 from boldproof.report.charts.drawing import save_chart
 from boldproof.report.findings import Findings
 from boldproof.report.saved_answers import save_answers
-from boldproof.report.sections import make_sections
-from boldproof.report.verdicts import give_answers
 from boldproof.results.folder import open_results
 from boldproof.results.provenance import Provenance
 
@@ -23,13 +21,14 @@ ASSETS = Path(__file__).parent / "assets"
 
 def write_report(folder: Path) -> None:
     """Draw the results in `folder` as `report.html` and `figures/`."""
-    findings = Findings(open_results(folder))
-    folder, figures = findings.results.folder, findings.results.folder / "figures"
+    results = open_results(folder)
+    folder, figures, provenance = results.folder, results.folder / "figures", results.record
+    chapters = [Chapter.of(Findings.leading(results, one.name)) for one in provenance.analyses]
 
     def draw(chart: Chart) -> str:
         return f"data:image/svg+xml;base64,{base64.b64encode(save_chart(chart, figures)).decode()}"
 
-    hide_folders = folder_hider(findings.provenance)
+    hide_folders = folder_hider(provenance)
 
     def shown(value: object) -> object:
         is_text = type(value) is str and not value.startswith("data:image/")
@@ -44,18 +43,13 @@ def write_report(folder: Path) -> None:
         lstrip_blocks=True,
     )
     templates.globals |= {"draw": draw, "WIDE": WIDE}
-    answers = give_answers(findings)
     page = templates.get_template("page.html.j2").render(
-        title=opening.title(findings),
         name=folder.resolve().name,
-        version=findings.provenance.versions.get("boldproof", ""),
-        facts=opening.facts(findings),
-        answers=answers,
-        notes=findings.notes(None),
-        overview=opening.overview(findings),
-        sections=make_sections(findings),
+        version=provenance.versions.get("boldproof", ""),
+        chapters=chapters,
+        analyses=table_of(chapters) if len(chapters) > 1 else None,
     )
-    save_answers(folder, [str(answer) for answer in answers])
+    save_answers(folder, in_plain_text(chapters))
     with atomic(folder / "report.html") as partial:
         partial.write_text(page, "utf-8")
 
@@ -65,7 +59,7 @@ def folder_hider(provenance: Provenance) -> Callable[[str], str]:
 
     It knows the study's own folders, because a name such as the syllable `/ba/` looks like a path.
     """
-    settings = {key: value for key, value in provenance.study.items() if key != "target"}
+    settings = provenance.study
     home = Path.home()
     paths = {home, *_absolute_paths([settings, list(provenance.sha256)])}
     folders = {str(folder) for path in paths for folder in path.parents if folder.name}
@@ -81,5 +75,6 @@ def _absolute_paths(content: object) -> Iterator[Path]:
     if isinstance(content, str) and Path(content).is_absolute():
         yield Path(content)
     elif isinstance(content, dict | list):
-        for part in content.values() if isinstance(content, dict) else content:
+        parts = content.items() if isinstance(content, dict) else enumerate(content)
+        for part in (part for key, part in parts if key != "target"):
             yield from _absolute_paths(part)

@@ -9,7 +9,10 @@ SAVED = Path("details", "answers.json")
 
 
 def answers(folder: Path) -> list[str]:
-    """The report's three answers. In each, every line after the first is a caution."""
+    """The report's three answers, in each of which every line after the first is a caution.
+
+    They are the first analysis's. If there are several, a fourth text lists them all.
+    """
     return json.loads((Path(folder) / SAVED).read_bytes())
 
 

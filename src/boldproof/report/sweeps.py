@@ -1,13 +1,15 @@
 """One scenario's curves and breaking points, and the words for them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from boldproof.inference.robustness.breakpoints import Scale, Status
+from boldproof.names import CLEAN
 from boldproof.report import wording
+from boldproof.report.family import Family, Place, place_of
 from boldproof.report.findings import Findings
 from boldproof.results.provenance import Scenario
 from boldproof.results.tables import BreakpointRow, SummaryRow
@@ -16,6 +18,11 @@ from boldproof.types import Bools, Floats
 DICE = "dice_clean"
 BROKEN = (Status.CROSSED, Status.ALREADY)
 MEASURES = {"tsnr": ("tSNR", ""), "fd": ("mean FD", " mm")}
+UNBROKEN = {
+    Status.NEVER: "holds",
+    Status.NOTHING: "nothing to lose",
+    Status.UNSCORED: wording.UNKNOWN,
+}
 SIDES = {"train": " in the training data", "test": " in the test data", "both": ""}
 
 
@@ -31,6 +38,7 @@ class Sweep:
     findings: Findings
     scenario: Scenario
     title: str
+    clean: list[SummaryRow]
     summary: list[SummaryRow]
     breakpoints: list[BreakpointRow]
     """Of every model and subject."""
@@ -135,6 +143,18 @@ class Sweep:
             return f"at {self.at(point.level)} (95% CI over draws: {doubt})"
         return f"at {self.at(point.level)}"
 
+    def breaks_at(self, metric: str = "", model: str = "") -> str:
+        """For a table: the level with its interval, or why there is none."""
+        point, status = self.point(metric, model), self.status(metric, model)
+        if metric == DICE and point is not None and not self.reaches_map:
+            return "not exposed"
+        if point is None or status in UNBROKEN:
+            return UNBROKEN[status]
+        if status == Status.ALREADY:
+            return f"{wording.number(self.curve(metric, model)[0].level)} or milder"
+        level, doubt = wording.number(point.level), doubt_of(point)
+        return f"{level} ({doubt})" if doubt else level
+
     @property
     def own_in_words(self) -> str:
         """The study's own level, such as `tSNR is 80`, or nothing if it was not measured."""
@@ -156,10 +176,11 @@ def doubt_of(point: BreakpointRow) -> str:
 def find_sweeps(findings: Findings) -> list[Sweep]:
     """Every scenario, the one that breaks the score soonest first."""
     scenarios, sweeps = findings.analysis.scenarios, []
+    clean = findings.rows(SummaryRow, subject=findings.subject, scenario=CLEAN)
     for scenario, title in zip(scenarios, _titles(scenarios), strict=True):
         summary = findings.rows(SummaryRow, subject=findings.subject, scenario=scenario.name)
         points = findings.rows(BreakpointRow, scenario=scenario.name)
-        sweeps.append(Sweep(findings, scenario, title, summary, points))
+        sweeps.append(Sweep(findings, scenario, title, clean, summary, points))
     sign = 1 if findings.score().greater_is_better else -1
 
     def nearness(sweep: Sweep) -> tuple[float, float, float]:
@@ -167,6 +188,25 @@ def find_sweeps(findings: Findings) -> list[Sweep]:
         return sweep.reach(), sweep.reach(DICE), worst
 
     return sorted(sweeps, key=nearness)
+
+
+def find_races(findings: Findings, family: Family) -> list[dict[Place, Sweep]]:
+    """For each scenario, the sweep of each ROI and lag with a margin. The soonest come first."""
+    races = []
+    for sweep in find_sweeps(findings) if family.with_margin else []:
+        race = {
+            place_of(row): replace(sweep, clean=[row], summary=[], breakpoints=[])
+            for row in family.with_margin
+        }
+        own = {"subject": findings.subject, "model": findings.model}
+        for row in family.rows(SummaryRow, **own, scenario=sweep.name):
+            if place_of(row) in race:
+                race[place_of(row)].summary.append(row)
+        for point in family.rows(BreakpointRow, **own, scenario=sweep.name):
+            if place_of(point) in race:
+                race[place_of(point)].breakpoints.append(point)
+        races.append(dict(sorted(race.items(), key=lambda item: item[1].reach())))
+    return sorted(races, key=lambda race: min(sweep.reach() for sweep in race.values()))
 
 
 def hardest_on_map(sweeps: list[Sweep]) -> Sweep:

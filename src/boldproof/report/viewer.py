@@ -17,7 +17,7 @@ from boldproof.report.findings import Findings
 from boldproof.types import AnyArray, Floats
 
 BUDGET = 14_000_000
-"""Characters of volumes after which further maps are left to their files."""
+"""Characters of volumes after which further maps are left to their files. Analyses share it."""
 MOST_CLUSTERS = 30
 PICTURE_AXES = ("column", "row", "layer")
 OWN_MAPS = {"weights": "Weights", "shap": "SHAP", "integrated_gradients": "Integrated gradients"}
@@ -27,11 +27,12 @@ OWN_MAPS = {"weights": "Weights", "shap": "SHAP", "integrated_gradients": "Integ
 class _Volumes:
     """Packed bytes by their digests, so that a backdrop that maps share is stored once."""
 
+    budget: float
     packed: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_full(self) -> bool:
-        return sum(map(len, self.packed.values())) > BUDGET
+        return sum(map(len, self.packed.values())) > self.budget
 
     def add(self, values: AnyArray) -> str:
         raw = values.astype(np.uint8).tobytes()
@@ -50,7 +51,8 @@ class _Volumes:
 
 
 def make_viewer(findings: Findings) -> Viewer | None:
-    volumes, maps, clusters, left_out = _Volumes(), [], [], 0
+    volumes = _Volumes(BUDGET / len(findings.provenance.analyses))
+    maps, clusters, left_out = [], [], 0
     for brain, model, name in _wanted(findings):
         if volumes.is_full:
             left_out += 1
@@ -62,23 +64,33 @@ def make_viewer(findings: Findings) -> Viewer | None:
     greys = volumes.add(colours.BACKDROP(np.linspace(0, 1, 256), bytes=True))
     content = {"maps": maps, "greys": greys, "volumes": volumes.packed}
     caption = "Click or drag in a slice, or use the arrow keys. Values are rounded to 255 steps."
+    if findings.family:
+        caption += " The list of maps has every ROI."
     if left_out:
         caption += f" To keep this file small, {left_out} more maps are only in maps/."
-    return Viewer(content, clusters, caption)
+    return Viewer("viewer", content, clusters, caption)
 
 
 def _wanted(findings: Findings) -> Iterator[tuple[Brain, str, str | None]]:
     """Every map, the most wanted first: the leading subject's, and then the leading model's."""
-    pairs = [(findings.subject, model) for model in findings.models]
-    pairs += [(subject, model) for model in findings.models for subject in findings.members]
-    for subject, model in pairs:
-        if brain := Brain.of(findings, subject):
+    rois = dict.fromkeys(row.roi for row in findings.family.ranked) if findings.family else {}
+    views = [findings.in_roi(roi) for roi in rois if roi is not None] or [findings]
+    wanted = [(view, view.subject, model) for model in findings.models for view in views]
+    wanted += [
+        (view, subject, model)
+        for model in findings.models
+        for view in views
+        for subject in view.members
+    ]
+    for view, subject, model in wanted:
+        if brain := Brain.of(view, subject):
             yield from ((brain, model, name) for name in brain.outputs)
 
 
 def _map(brain: Brain, model: str, name: str | None, volumes: _Volumes) -> dict[str, Any]:
     findings = brain.findings
-    parts = [findings.whose(brain.subject) if findings.members else None, model, name]
+    parts = [findings.whose(brain.subject) if findings.members else None]
+    parts += [findings.selection.roi, model, name]
     underlay, underlay_name = brain.underlay
     pattern = brain.pattern(model=model, class_name=name)
     positive, negative = findings.meanings(name)

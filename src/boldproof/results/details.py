@@ -159,6 +159,8 @@ class Details(Saved):
     unconverged_maps: int
     slices: list[Slice]
     """The clean one first, then the first draw of each level."""
+    parcels: dict[str, Score] = field(default_factory=dict)
+    """An atlas's parcels share one file. It has only each one's first metric, and the warnings."""
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +14,7 @@ from boldproof import store
 from boldproof.errors import InputError
 from boldproof.names import CLEAN, CONTROL, Selection, map_stem
 from boldproof.results import migration
-from boldproof.results.details import CleanData, Details
+from boldproof.results.details import CleanData, Details, Score
 from boldproof.results.provenance import FORMAT_VERSION, Analysis, Provenance
 from boldproof.results.tables import MISSING, TABLES, Row
 
@@ -111,7 +111,7 @@ class Results:
 
         `which` takes the arguments of `view`.
         """
-        path = self.view(**which).selection.details_file(subject, model)
+        path = self.view(**which).details_file(subject, model)
         return store.load(self.folder / path, *keys)
 
     def data(self, subject: str, *keys: str, analysis: str | None = None) -> dict[str, Any]:
@@ -171,8 +171,21 @@ class View:
         return _as_rows(kind, _select(self._tables[kind.table], wanted))
 
     def details(self, subject: str = "", model: str = "") -> Details:
-        path = self.selection.details_file(subject or self.subject, model or self.model)
+        path = self.details_file(subject or self.subject, model or self.model)
         return self._details.setdefault(path, Details.at(self.results.folder / path))
+
+    def details_file(self, subject: str, model: str) -> str:
+        shared = replace(self.selection, roi=None)
+        return (shared if self.analysis.has_parcels else self.selection).details_file(
+            subject, model
+        )
+
+    def stored_score(self, metric: str, subject: str = "", model: str = "") -> Score:
+        """On clean data, with its null and uncorrected p-value. Parcels keep their first metric."""
+        details = self.details(subject, model)
+        if details.parcels:
+            return details.parcels[str(self.selection.roi)]
+        return details.scores[metric]
 
     def clean_data(self, subject: str) -> CleanData:
         return CleanData.at(self.results.folder / self.selection.data_file(subject))

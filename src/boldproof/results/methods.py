@@ -31,6 +31,11 @@ METHOD = Method(
         "A region also had to pass a second segmentation: of the t map of the subjects’ "
         "correlations with the target, against the same t maps under the shared relabellings."
     ),
+    correction=(
+        "P-values were corrected for the $family by the maximum statistic (Nichols and Holmes, "
+        "2002). All had the same relabellings. Each one’s scores were standardised over its "
+        "labellings, the real one included, and compared with every labelling’s greatest."
+    ),
     group_interval="The group’s 95% interval came from the spread of the subjects’ scores.",
     group_meaning=GROUP_METHOD,
     pattern=(

@@ -176,6 +176,8 @@ class Analysis(Record):
     is_listed: bool = False
     """Whether the study file lists it under `analyses`. Only then do its files bear its name."""
     rois: list[str] = []
+    has_parcels: bool = False
+    """Whether the ROIs are all the labels of an atlas. Those have no maps of their own."""
     lags: list[float] = []
     settings: Settings
     confounds: list[str]
@@ -234,6 +236,7 @@ class Method(Record):
     shared_orders: str = ""
     shared_regions: str = ""
     """These three are empty where subjects' orders of trials were not compared."""
+    correction: str = ""
 
 
 class Provenance(Record):

@@ -29,7 +29,7 @@ class Located(Output):
 def why_left_out(columns: Ints) -> str | None:
     if len(columns) >= FEWEST_VOXELS:
         return None
-    return f"It has {len(columns) or 'no'} of the {FEWEST_VOXELS} voxels that an ROI needs."
+    return f"It has {len(columns) or 'none'} of the {FEWEST_VOXELS} voxels that an ROI needs."
 
 
 def narrowed(space: Space | None, columns: Ints) -> Space:

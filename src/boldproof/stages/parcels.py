@@ -4,30 +4,35 @@ They share one reading of the samples and one drawing of the relabellings. Only 
 the permuted predictions of 200 parcels would take a gigabyte a subject.
 """
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
+from boldproof import store
 from boldproof.conditions import Condition
 from boldproof.errors import InputError
 from boldproof.imports import is_import_path
 from boldproof.inference.scoring.evaluation import Evaluation, evaluate, strictest
 from boldproof.names import Selection
+from boldproof.results.details import Details, Predictions, Score, stored_as
 from boldproof.results.tables import Cells, ConditionRow
 from boldproof.stages.fit import Fit, Fitter
 from boldproof.stages.locate import Located, narrowed, why_left_out
 from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after, why_skipped
 from boldproof.stages.summarise.breaking import breakpoint_rows
 from boldproof.stages.summarise.scoring import NO_FOLD, Scores, combine_measures, score_group
-from boldproof.stages.summarise.summary import Axis, LevelScore, Summary, level_columns
+from boldproof.stages.summarise.summary import CLEAN_LEVEL, Axis, LevelScore, Summary, level_columns
+from boldproof.types import AnyArray
 
 
 class ParcelScores(Output):
     scores: list[dict[str, Evaluation]]
     """Each parcel's, by metric. One that is left out has none."""
     measures: list[dict[str, float]]
+    warnings: list[str]
 
 
 class FitParcels(Stage[ParcelScores]):
@@ -45,17 +50,21 @@ class FitParcels(Stage[ParcelScores]):
     def run(self) -> ParcelScores:
         fit, samples = self.fit, self.fit.corrupted or self.fit.train
         skip_after(fit.corrupted)
+        warnings: set[str] = set()
         with fit.explaining_errors():
             fitter = Fitter(fit.fitting, fit.splits, fit.train, fit.test)
-            scores = [self._score(fitter, parcel) for parcel in self.parcels]
-        return ParcelScores(scores, [measures for part in samples for measures in part.measures])
+            scores = [self._score(fitter, parcel, warnings) for parcel in self.parcels]
+        measures = [measures for part in samples for measures in part.measures]
+        return ParcelScores(scores, measures, sorted(warnings))
 
-    def _score(self, fitter: Fitter, parcel: int) -> dict[str, Evaluation]:
+    def _score(self, fitter: Fitter, parcel: int, warnings: set[str]) -> dict[str, Evaluation]:
         fit, columns = self.fit, self.located.columns[parcel]
         if why_left_out(columns):
             return {}
         own = fitter.within(columns, narrowed(fit.splits.space, columns).mask)
-        if not (folds := own.fit(fit.folds, fit.train).held_out):
+        fitted = own.fit(fit.folds, fit.train)
+        warnings.update(fitted.warnings)
+        if not (folds := fitted.held_out):
             raise Skipped(NO_FOLD) if fit.corrupted else InputError(NO_FOLD)
         return {metric: evaluate(metric, folds, fit.splits.n_classes) for metric in self.metrics}
 
@@ -110,7 +119,22 @@ class SummariseParcels(Stage[Summary]):
             for row in (*scores.rows(), *breakpoint_rows(self.metrics[0], self.axes, scores, {})):
                 tables.setdefault(row.table, []).append(row.cells() | whose)
             scored.append(scores.of(selection))
-        return Summary(tables, {}, scored)
+        path = self.selection.details_file(self.subject, self.model)
+        return Summary(tables, {path: self._details(parcels)}, scored)
+
+    def _details(self, parcels: list[Scores]) -> AnyArray:
+        warnings: dict[str, list[str]] = {}
+        for outcome in self.conditions:
+            for text in (text for fit in outcome.fits if not fit.skipped for text in fit.warnings):
+                warnings[text] = sorted({*warnings.get(text, ()), outcome.condition.scenario})
+        clean = {
+            name: stored_as(Score, scores.levels[CLEAN_LEVEL][self.metrics[0]].overall)
+            for name, scores in zip(self.names, parcels, strict=True)
+            if CLEAN_LEVEL in scores.levels
+        }
+        details = Details({}, [], Predictions(), warnings, [], "", 0, [], parcels=clean)
+        store.write(packed := io.BytesIO(), vars(details), compress=True)
+        return np.frombuffer(packed.getvalue(), np.uint8)
 
     def _score_group(self) -> Iterator[Scores]:
         for members in zip(*(member.scored for member in self.members), strict=True):

@@ -21,6 +21,25 @@ for (const button of all(".copyable button")) {
   };
 }
 
+// A narrow screen shows each row of a wide table as a card, whose cells need their headings.
+for (const table of all("table")) {
+  const headings = all("th", table).map((cell) => cell.textContent);
+  for (const cell of all("td", table)) cell.dataset.heading = headings[cell.cellIndex];
+}
+
+const FIRST_ROWS = 15;
+for (const table of all("table:not(#table-analyses)")) {
+  const rows = all("tbody tr", table);
+  if (rows.length <= 2 * FIRST_ROWS) continue;
+  const button = Object.assign(document.createElement("button"), { type: "button", className: "more" });
+  button.onclick = () => {
+    const isShort = rows.slice(FIRST_ROWS).map((row) => row.classList.toggle("later"))[0];
+    button.textContent = isShort ? `Show all ${rows.length} rows` : `Show only the first ${FIRST_ROWS}`;
+  };
+  table.parentElement.after(button);
+  button.click();
+}
+
 // Paper cannot be unfolded.
 addEventListener("beforeprint", () => {
   const folded = all("details:not([open])");

@@ -51,14 +51,30 @@ def map_curve(ax: Axes, sweep: Sweep) -> None:
     _severity_axis(ax, sweep)
 
 
+def race(ax: Axes, sweeps: dict[str, Sweep]) -> None:
+    """One error's curve in each of several ROIs or lags."""
+    entries = {}
+    for k, (name, sweep) in enumerate(sweeps.items()):
+        findings, style = sweep.findings, colours.series(k)
+        entries[f"{name} "] = _curve(ax, sweep, findings.metric, findings.model, style)
+        if (point := sweep.point()) and point.status == Status.CROSSED:
+            mark: colours.Style = BREAK | {"color": style["color"], "mec": colours.INK, "ms": 6}
+            ax.plot(_places(sweep, point.level), point.threshold, **mark, lw=0, zorder=5)
+    entries["chance"] = ax.axhline(findings.score().chance, **CHANCE)
+    ax.set_ylabel(wording.metric_label(findings.metric))
+    legend(ax, entries)
+    _severity_axis(ax, max(sweeps.values(), key=lambda sweep: len(sweep.levels)))
+
+
 def _places(sweep: Sweep, levels: Any) -> Floats:
     return sweep.scale.place(np.array(levels, float))
 
 
 def _curve(ax: Axes, sweep: Sweep, metric: str, model: str, style: colours.Style) -> Any:
     rows = sweep.curve(metric, model)
-    if np.isfinite(sweep.start) and (clean := sweep.findings.clean(model=model, metric=metric)):
-        rows = [replace(clean, level=sweep.start), *rows]
+    if np.isfinite(sweep.start):
+        clean = (row for row in sweep.clean if (row.metric, row.model) == (metric, model))
+        rows = [*(replace(row, level=sweep.start) for row in clean), *rows]
     places, leads = _places(sweep, [row.level for row in rows]), model == sweep.findings.model
     if leads and metric != "dice_truth":
         low, high = [row.ci_low for row in rows], [row.ci_high for row in rows]

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from boldproof.report import colours, wording
 from boldproof.report.charts.drawing import legend, name_ticks
@@ -42,7 +43,10 @@ def carpet(ax: Axes, runs: list[Traces]) -> None:
     ax.set(xlabel="Volume", ylabel="Voxels", yticks=[])
     ax.spines[:].set_visible(False)
     if np.isfinite(fd).any():
-        above = ax.inset_axes((0, 1.05, 1, 0.35), xlim=ax.get_xlim(), xticks=[])
+        # In inches: a height that followed the carpet's would change after room was made for it.
+        inches = ax.figure.dpi_scale_trans + ScaledTranslation(0, 1, ax.transAxes)  # type: ignore[arg-type]
+        place = blended_transform_factory(ax.transAxes, inches)
+        above = ax.inset_axes((0, 0.08, 1, 0.5), transform=place, xlim=ax.get_xlim(), xticks=[])
         above.plot(fd, color=colours.BLUE, lw=0.6)
         above.set(ylabel="FD (mm)", ylim=(0, None))
 

@@ -63,7 +63,7 @@ def by_model(ax: Axes, findings: Findings) -> None:
 def by_subject(ax: Axes, findings: Findings) -> None:
     rows = [findings.clean(subject) for subject in findings.members]
     mean, low, high, p = np.array(
-        [(row.mean, row.ci_low, row.ci_high, row.p_value) for row in rows if row]
+        [(row.mean, row.ci_low, row.ci_high, findings.p(row)) for row in rows if row]
     ).T
     places, passed, group = np.arange(len(mean)), p <= SIGNIFICANCE, findings.score()
     ax.vlines(places, low, high, color=colours.BLUE, lw=0.9)

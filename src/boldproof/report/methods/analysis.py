@@ -100,15 +100,18 @@ def tests(findings: Findings) -> Iterator[str]:
             f"relabelled data (Valente et al., 2021): {times}."
         )
         yield from _relabellings(findings)
+        analyses = "analyses, " if len(findings.provenance.analyses) > 1 else ""
         yield (
             "The p-value is (1 + b) / (1 + B), where b of B null scores were at least as good as "
             "the real one (Phipson and Smyth, 2010). P-values were not corrected for the number "
-            "of models, metrics or conditions."
+            f"of {analyses}models, metrics or conditions."
         )
         if findings.members:
             n = max(len(findings.score(model).null) for model in findings.all_models)
             yield findings.fill_in(findings.method.group_test, n=f"{n:,}")
             yield from _group(findings)
+        if (family := findings.family) and len(family.scores) > 1:
+            yield findings.fill_in(findings.method.correction, family=family.counted)
     else:
         yield "No permutation test was made."
     if np.isfinite(findings.score().ci_low):
@@ -149,6 +152,8 @@ def regions(findings: Findings) -> Iterator[str]:
     group = findings.details().regions if findings.members else []
     if own or group:
         rate = f"{findings.fdr:g} over {findings.feature}s"
+        if findings.family:
+            rate += " of each ROI"
         if len(findings.outputs) > 1:
             rate += " in each class’s map, uncorrected for the others"
         yield findings.fill_in(method.regions, rate=rate)

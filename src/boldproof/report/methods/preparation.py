@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from boldproof.report import wording
+from boldproof.report.family import Family
 from boldproof.report.findings import Findings
 from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
 from boldproof.results.provenance import Mask, Scrub, Target
 
+MOST_LACKING = 10
 HRFS = {"spm": "SPM’s canonical haemodynamic response", "glover": "Glover’s haemodynamic response"}
 ESTIMATORS = {"lss": "least squares separate", "lsa": "least squares all"}
 BRAINS = {
@@ -25,17 +27,36 @@ def data(findings: Findings) -> Iterator[str]:
     yield from _dropped(findings)
     if findings.runs:
         yield from _cleaning(findings)
-        yield from _sampling(findings.settings.target)
+        yield from _sampling(findings.settings.target, findings.analysis.lags)
     kind = "sample" if findings.runs or not findings.is_brain else "brain map"
     whose = _from_subjects(findings) + " in all" if len(findings.subjects) > 1 else ""
+    when = f" at a lag of {findings.selection.lag:g} s" if findings.analysis.lags else ""
     yield (
         f"There were {count(findings.n_samples, kind)} of {findings.n_features} "
-        f"{findings.feature}s{whose}."
+        f"{findings.feature}s{whose}{when}."
     )
+    yield from _rois(findings)
     if findings.classes:
         yield f"The classes were {listing(map(quoted, findings.classes), MOST_IN_METHODS)}."
     else:
         yield f"The target was the continuous value {quoted(findings.target)}."
+
+
+def _rois(findings: Findings) -> Iterator[str]:
+    if not (rois := findings.analysis.rois):
+        return
+    family = findings.family or Family(findings.results, findings.analysis)
+    sizes = [row.voxels for row in family.sizes if not row.left_out]
+    extent = f"{wording.extremes(sizes, '{:,}'.format)} {findings.feature}s"
+    which = f"{count(len(rois), 'ROI')} ({listing(map(quoted, rois), MOST_IN_METHODS)}; {extent})"
+    if findings.analysis.has_parcels:
+        which = f"{count(len(rois), 'parcel')} of an atlas ({extent} each)"
+    yield f"From those {findings.feature}s were cut {which}, and each was decoded alone."
+    if smoothing := findings.settings.preprocess.smoothing:
+        yield f"The smoothing of {smoothing:g} mm came first, and so crossed their edges."
+    if lacking := [row for rows in family.left_out.values() for row in rows]:
+        parts = (f"{quoted(str(row.roi))} in subject {row.subject}" for row in lacking)
+        yield f"Left out as empty or too small: {listing(parts, MOST_LACKING)}."
 
 
 def _dropped(findings: Findings) -> Iterator[str]:
@@ -108,12 +129,14 @@ def _censoring(findings: Findings, scrub: Scrub | None) -> Iterator[str]:
         yield f"Of {total:,} volumes, {left_out:,} were left out as unsteady, blank or scrubbed."
 
 
-def _sampling(target: Target) -> Iterator[str]:
+def _sampling(target: Target, lags: list[float]) -> Iterator[str]:
     if target.query:
         yield f"Events were decoded if {target.query}."
     if target.onset_shift:
         yield f"Onsets were shifted by {target.onset_shift:g} s."
     lagged = f"after a lag of {target.lag:g} s" if target.lag else "with no added lag"
+    if lags:
+        lagged = f"after a lag of {listing(map(wording.number, lags), len(lags))} s in turn"
     if target.samples == "trial" and target.estimator and target.hrf:
         yield (
             f"Each trial’s response was estimated by {ESTIMATORS[target.estimator]} (Mumford "

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from boldproof.report import colours, wording
-from boldproof.report.blocks import NARROW, WIDE, Block, Bullets, Chart, Folded, Table
+from boldproof.report.blocks import NARROW, WIDE, Block, Bullets, Chart, Folded, Table, Text
 from boldproof.report.brains import Brain
 from boldproof.report.charts import quality, slices
 from boldproof.report.findings import Findings
@@ -23,17 +23,20 @@ def blocks(findings: Findings) -> Iterator[Block]:
     if dropped := findings.analysis.dropped:
         rows = [{"Left out": name, "Why": why} for name, why in dropped]
         yield Table("dropped", "What was left out of the analysis.", rows, words=["Why"])
-    if findings.runs:
+    if findings.runs and findings.is_first:
         yield from _measures(findings)
-        yield _alignment(findings)
-    if findings.classes:
-        yield _balance(findings)
     if findings.runs:
+        yield _alignment(findings)
+    if findings.classes and not findings.analysis.has_parcels:
+        yield _balance(findings)
+    if findings.runs and not findings.is_first:
+        yield Text("The runs’ tSNR, motion and carpet plot are under the first analysis’s Data.")
+    elif findings.runs:
         subject = _most_moving(findings)
         yield _carpet(findings, subject)
-        yield _tsnr(findings, subject)
+        yield from _tsnr(findings, subject)
         yield Folded("Every run", [_runs(findings)])
-    elif findings.is_brain and (brain := Brain.leading(findings)):
+    elif findings.is_brain and (brain := Brain.leading(findings.without_roi())):
         yield _mask(brain, None, "The mask on the mean image.", "")
 
 
@@ -70,7 +73,7 @@ def _balance(findings: Findings) -> Chart:
     return Chart(
         "classes",
         "Class balance.",
-        "The samples that were decoded.",
+        sentences("The samples that were decoded", findings.place) + ".",
         f"The classes have from {counts.min():,} to {counts.max():,} samples.",
         [partial(quality.class_balance, findings=findings)],
         height=2.2,
@@ -111,12 +114,12 @@ def _carpet(findings: Findings, subject: str) -> Chart:
     )
 
 
-def _tsnr(findings: Findings, subject: str) -> Chart:
-    brain = Brain.of(findings, subject) or Brain.leading(findings)
-    assert brain
-    tsnr = brain.unmask(findings.quality[subject].tsnr)
-    title = f"The mask and its tSNR{_whose(findings, subject)}."
-    return _mask(brain, tsnr, title, " Colours are each voxel’s median over runs.")
+def _tsnr(findings: Findings, subject: str) -> Iterator[Chart]:
+    whole = findings.without_roi()
+    if brain := Brain.of(whole, subject) or Brain.leading(whole):
+        tsnr = brain.unmask(findings.quality[subject].tsnr)
+        title = f"The mask and its tSNR{_whose(findings, subject)}."
+        yield _mask(brain, tsnr, title, " Colours are each voxel’s median over runs.")
 
 
 def _mask(brain: Brain, tsnr: np.ndarray | None, title: str, more: str) -> Chart:
@@ -124,7 +127,8 @@ def _mask(brain: Brain, tsnr: np.ndarray | None, title: str, more: str) -> Chart
     top = 1.0 if tsnr is None else float(np.percentile(tsnr[brain.mask], 99)) or 1.0
     label = "" if tsnr is None else "tSNR"
     mosaic = slices.Mosaic(brain, tiles, brain.background, colours.SHARE, (0, top), label)
-    caption = f"The white line encloses the {count(brain.mask.sum(), 'voxel')} that were decoded."
+    use = "from which the ROIs were cut" if brain.findings.analysis.rois else "that were decoded"
+    caption = f"The white line encloses the {count(brain.mask.sum(), 'voxel')} {use}."
     return slices.chart(mosaic, "mask", title, caption + more)
 
 

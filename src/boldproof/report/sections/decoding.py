@@ -15,6 +15,7 @@ from boldproof.results.details import CoefficientPath, LearningCurves, PenaltyCu
 from boldproof.results.tables import ScoreRow, SummaryRow
 
 TITLE, PLACE = "Decoding", 10
+SHOWS_ONE_PLACE = True
 MOST_WARNINGS = 20
 MOST_HELD_OUT = 8
 
@@ -30,26 +31,27 @@ def blocks(findings: Findings) -> Iterator[Block]:
             "moves the global signal. If it does not, other confounds are still possible."
         )
     yield from _comparisons(findings)
-    yield from _classes(findings) if findings.classes else _values(findings)
-    yield _every_subject(findings) if findings.members else _every_fold(findings)
+    if not findings.analysis.has_parcels:  # Their predictions are not kept.
+        yield from _classes(findings) if findings.classes else _values(findings)
+    yield from [_every_subject(findings)] if findings.members else _every_fold(findings)
     if tuning := [chart for model in findings.models for chart in _training(findings, model)]:
         yield Folded("Tuning and training", tuning)
     if warnings := _warnings(findings):
         yield Folded(f"Warnings from the fits ({len(warnings)})", [Bullets(warnings)], True)
 
 
-def _cells(row: SummaryRow) -> dict[str, str]:
+def _cells(findings: Findings, row: SummaryRow) -> dict[str, str]:
     return {
         "Score": wording.score(row.mean),
         "95% CI": wording.interval(row.ci_low, row.ci_high),
         "Chance": wording.score(row.chance),
-        "p-value": wording.p_value(row.p_value),
+        "Corrected p" if findings.family else "p-value": wording.p_value(findings.p(row)),
     }
 
 
 def _scores(findings: Findings) -> Table:
     rows = [
-        {"Model": model, "Metric": wording.metric(metric), **_cells(row)}
+        {"Model": model, "Metric": wording.metric(metric), **_cells(findings, row)}
         for model in findings.all_models
         for metric in findings.settings.metrics
         if (row := findings.clean(model=model, metric=metric)) is not None
@@ -63,7 +65,10 @@ def _about_scores(findings: Findings) -> Iterator[str]:
         yield f"Intervals are over {findings.held_out}."
     if not len(score.null):
         return
-    yield "The p-values are not corrected for the number of models or metrics."
+    but = f"corrected for {findings.family.counted}, but " if findings.family else ""
+    yield f"The p-values are {but}not corrected for the number of models or metrics."
+    if findings.analysis.rois and findings.has_control:
+        yield f"The model {quoted(CONTROL)} is the same for every ROI, and not corrected for them."
     for name, n in findings.permutations.items():
         if n != findings.permutations[findings.model]:
             had = f"{quoted(name)} had {count(n, 'permutation')}"
@@ -81,6 +86,7 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
             "The score on its null.",
             sentences(
                 "Each relabelling repeats the whole cross-validation.",
+                "This null is its own, before any correction." if findings.family else "",
                 "A null score is a mean of one from each subject." if findings.members else "",
                 "The band is the 95% interval." if has_interval else "",
             ),
@@ -154,8 +160,8 @@ def _values(findings: Findings) -> Iterator[Chart]:
         f"Scatter plot of predicted against true {findings.target}.",
         [partial(scores.against_true, findings=findings)],
     )
-    fold = findings.details(findings.example).folds[0]
-    if np.isfinite(fold.times).all() and len(fold.times) > 1:
+    fold = next(iter(findings.details(findings.example).folds), None)
+    if fold and np.isfinite(fold.times).all() and len(fold.times) > 1:
         yield Chart(
             "time_course",
             "Predictions over time.",
@@ -167,7 +173,7 @@ def _values(findings: Findings) -> Iterator[Chart]:
 
 def _every_subject(findings: Findings) -> Folded:
     rows = [
-        {"Subject": subject, "Model": model, **_cells(row)}
+        {"Subject": subject, "Model": model, **_cells(findings, row)}
         for subject in findings.members
         for model in findings.all_models
         if (row := findings.clean(subject, model)) is not None
@@ -177,7 +183,7 @@ def _every_subject(findings: Findings) -> Folded:
     return Folded("Every subject’s score", [Table("subjects", caption, rows, ["Model"])])
 
 
-def _every_fold(findings: Findings) -> Folded:
+def _every_fold(findings: Findings) -> Iterator[Folded]:
     metric = wording.metric_label(findings.metric)
     wanted = {"subject": findings.subject, "scenario": CLEAN, "metric": findings.metric}
     is_repeated = findings.settings.cv.repeats > 1
@@ -192,7 +198,8 @@ def _every_fold(findings: Findings) -> Folded:
         by_fold.setdefault((row.repeat, row.fold), first)[row.model] = wording.score(row.value)
     caption = f"{metric} on clean data. Folds share training data, so they are not replicates."
     table = Table("folds", caption, list(by_fold.values()), words=["Held out "])
-    return Folded("Every fold’s score", [table])
+    if by_fold:
+        yield Folded("Every fold’s score", [table])
 
 
 def _held_out(findings: Findings) -> dict[tuple[int | None, int | None], str]:
@@ -215,7 +222,8 @@ def _held_out(findings: Findings) -> dict[tuple[int | None, int | None], str]:
 
 
 def _training(findings: Findings, model: str) -> Iterator[Chart]:
-    folds = findings.details(findings.example, model).folds
+    if not (folds := findings.details(findings.example, model).folds):
+        return
     label = file_label(model)
     whose = quoted(model) + findings.naming(findings.example)
     is_average = findings.all_models[model].options.get("adapt")

@@ -13,10 +13,11 @@ from boldproof.report.wording import count, for_class, quoted
 from boldproof.results.details import Regions
 
 TITLE, PLACE = "Maps", 20
+SHOWS_ONE_PLACE = True
 
 
 def blocks(findings: Findings) -> Iterator[Block]:
-    if (viewer := make_viewer(findings)) is None:
+    if not findings.has_pattern or (viewer := make_viewer(findings)) is None:
         return
     feature = findings.feature
     yield Text(

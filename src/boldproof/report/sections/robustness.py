@@ -16,7 +16,6 @@ from boldproof.report.sweeps import (
     BROKEN,
     DICE,
     Sweep,
-    doubt_of,
     find_sweeps,
     hardest_on_map,
     is_level,
@@ -25,12 +24,14 @@ from boldproof.report.wording import UNKNOWN, capital, count, listing, quoted, s
 from boldproof.results.tables import ConditionRow
 
 TITLE, PLACE = "Robustness", 30
+SHOWS_ONE_PLACE = True
 MOST_OPEN = 2
-UNBROKEN = {Status.NEVER: "holds", Status.NOTHING: "nothing to lose", Status.UNSCORED: UNKNOWN}
 
 
 def blocks(findings: Findings) -> Iterator[Block]:
-    if not (sweeps := find_sweeps(findings)):
+    # Breaking points follow the uncorrected test, so they need a score that passes the other.
+    family = findings.family
+    if not (sweeps := find_sweeps(findings)) or (family and not family.with_margin):
         return
     threshold = findings.method.dice_threshold
     map_breaks = f"The map breaks where its Dice with the clean regions falls to {threshold}."
@@ -75,8 +76,8 @@ def _breaking_points(findings: Findings, sweeps: list[Sweep]) -> Table:
             "Model": model if len(findings.models) > 1 else UNKNOWN,
             "Level": sweep.scenario.label,
             "This study": _own_level(sweep),
-            "The score breaks at": _breaks_at(sweep, findings.metric, model),
-            "The map breaks at": _breaks_at(sweep, DICE, model),
+            "The score breaks at": sweep.breaks_at(findings.metric, model),
+            "The map breaks at": sweep.breaks_at(DICE, model),
             "Subjects’ scores broken": _share(*sweep.subjects_broken(findings.metric, model)),
             "Subjects’ maps broken": _share(*sweep.subjects_broken(DICE, model)),
         }
@@ -101,18 +102,6 @@ def _own_level(sweep: Sweep) -> str:
 
 def _share(n: int, of: int) -> str:
     return f"{n} of {of}" if of else UNKNOWN
-
-
-def _breaks_at(sweep: Sweep, metric: str, model: str) -> str:
-    point, status = sweep.point(metric, model), sweep.status(metric, model)
-    if metric == DICE and point is not None and not sweep.reaches_map:
-        return "not exposed"
-    if point is None or status in UNBROKEN:
-        return UNBROKEN[status]
-    if status == Status.ALREADY:
-        return f"{wording.number(sweep.curve(metric, model)[0].level)} or milder"
-    level, doubt = wording.number(point.level), doubt_of(point)
-    return f"{level} ({doubt})" if doubt else level
 
 
 def _remarks(sweep: Sweep) -> Iterator[Block]:

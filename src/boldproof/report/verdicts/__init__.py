@@ -1,9 +1,11 @@
 """The three answers that open the report."""
 
 from dataclasses import replace
+from typing import get_args
 
 from boldproof.report.blocks import Answer
 from boldproof.report.findings import Findings
+from boldproof.report.verdicts import family
 from boldproof.report.verdicts.breaking import what_breaks_it
 from boldproof.report.verdicts.decoding import is_it_real
 from boldproof.report.verdicts.regions import where_is_it
@@ -12,12 +14,15 @@ from boldproof.results.provenance import Topic
 
 def give_answers(findings: Findings) -> list[Answer]:
     """Beneath each answer's own cautions stand the study's notes that bear on it."""
-    answers: dict[Topic, Answer] = {
-        "decoding": is_it_real(findings),
-        "regions": where_is_it(findings),
-        "robustness": what_breaks_it(findings),
-    }
+    if (whole := findings.family) is None:
+        answers = is_it_real(findings), where_is_it(findings), what_breaks_it(findings)
+    else:
+        answers = (
+            family.is_it_real(findings, whole),
+            family.where_is_it(findings, whole),
+            family.what_breaks_it(findings, whole),
+        )
     return [
         replace(answer, cautions=[*answer.cautions, *findings.notes(topic)])
-        for topic, answer in answers.items()
+        for topic, answer in zip(get_args(Topic), answers, strict=True)
     ]

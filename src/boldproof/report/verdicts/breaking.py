@@ -12,12 +12,14 @@ from boldproof.report.wording import capital, count, listing, quoted, sentences
 
 QUESTION = "What breaks it first?"
 LOSES = "lost half its margin over chance"
+RANKING = "Errors have no common unit, so “first” means earliest in its own range of levels."
 MOST_ERRORS = 6
 
 
 def what_breaks_it(findings: Findings) -> Answer:
     if not (sweeps := find_sweeps(findings)):
-        text = "No errors were injected. To try some, list scenarios in the study file."
+        where = "this analysis" if findings.analysis.is_listed else "the study file"
+        text = f"No errors were injected. To try some, list scenarios in {where}."
         return Answer(QUESTION, "Not tested.", text)
     cautions = list(_cautions(findings, sweeps))
     if all(sweep.status() == Status.UNSCORED for sweep in sweeps):
@@ -28,7 +30,7 @@ def what_breaks_it(findings: Findings) -> Answer:
         _map(findings, sweeps),
         _subjects(sweeps),
         _other_models(findings, sweeps),
-        _own_levels(sweeps),
+        own_levels(sweeps),
     )
     return Answer(QUESTION, _verdict(sweeps), text, cautions)
 
@@ -67,9 +69,8 @@ def _tally(sweeps: list[Sweep]) -> str:
         return ""
     broken = [sweep for sweep in sweeps[1:] if sweep.status() in BROKEN]
     held = [sweep for sweep in sweeps if sweep.status() == Status.NEVER]
-    ranking = "errors have no common unit, so “first” means earliest in its own range of levels"
     return sentences(
-        f"It also broke with {_titles(broken)}; {ranking}." if broken else "",
+        f"It also broke with {_titles(broken)}. {RANKING}" if broken else "",
         f"It held with {_titles(held)}." if held else "",
     )
 
@@ -117,7 +118,7 @@ def _other_models(findings: Findings, sweeps: list[Sweep]) -> str:
     return f"That is for {quoted(findings.model)}. The score broke for {'; for '.join(others)}."
 
 
-def _own_levels(sweeps: list[Sweep]) -> str:
+def own_levels(sweeps: list[Sweep]) -> str:
     own = dict.fromkeys(sweep.own_in_words for sweep in sweeps if sweep.own_in_words)
     return f"This study’s own {'. Its '.join(own)}." if own else ""
 

@@ -19,8 +19,10 @@ MOST_WARNINGS = 3
 
 def is_it_real(findings: Findings) -> Answer:
     score = findings.score()
-    verdict, test = _test(findings, score)
-    text = sentences(_performance(findings, score), test, _subjects(findings), _others(findings))
+    verdict, test = judge(findings, score)
+    text = sentences(
+        performance(findings, score), test, one_by_one(findings), other_models(findings)
+    )
     cautions = [
         *_unscored(findings, score),
         *_control(findings, score),
@@ -43,7 +45,7 @@ def is_tested(score: Score) -> bool:
     return not np.isnan(score.p_value) and 1 / (1 + len(score.null)) <= SIGNIFICANCE
 
 
-def _performance(findings: Findings, score: Score) -> str:
+def performance(findings: Findings, score: Score) -> str:
     classes, metric = findings.classes, wording.metric(findings.metric)
     if np.isnan(score.mean):
         return f"The held-out samples do not define the {metric}."
@@ -51,6 +53,7 @@ def _performance(findings: Findings, score: Score) -> str:
         task = f"{quoted(classes[0])} against {quoted(classes[1])}"
     else:
         task = f"{len(classes)} classes" if classes else quoted(findings.target)
+    task = sentences(task, findings.place)
     if findings.members:
         task += f" within each of {count(len(findings.in_group), 'subject')}"
     elif len(findings.subjects) > 1:
@@ -64,7 +67,7 @@ def _performance(findings: Findings, score: Score) -> str:
     )
 
 
-def _test(findings: Findings, score: Score) -> tuple[str, str]:
+def judge(findings: Findings, score: Score) -> tuple[str, str]:
     if np.isnan(score.p_value):
         return "Not tested.", _why_untested(findings, score)
     n, p = len(score.null), f"p = {wording.p_value(score.p_value)}"
@@ -88,19 +91,22 @@ def _why_untested(findings: Findings, score: Score) -> str:
     return "" if np.isnan(score.mean) else "There is no p-value, as no permutations were asked for."
 
 
-def _subjects(findings: Findings) -> str:
+def one_by_one(findings: Findings) -> str:
     rows = (findings.clean(subject) for subject in findings.members)
-    tested = [row.p_value for row in rows if row is not None and not np.isnan(row.p_value)]
+    tested = [findings.p(row) for row in rows if row and not np.isnan(findings.p(row))]
     if not tested:
         return ""
+    how = ", uncorrected"
+    if family := findings.family:
+        how = f" there, corrected for {family.noun}s but not for subjects"
     passed = sum(p <= SIGNIFICANCE for p in tested)
     return (
         f"Tested one by one, {passed} of {count(len(tested), 'subject')} had "
-        f"p ≤ {SIGNIFICANCE}, uncorrected."
+        f"p ≤ {SIGNIFICANCE}{how}."
     )
 
 
-def _others(findings: Findings) -> str:
+def other_models(findings: Findings) -> str:
     if len(findings.models) == 1:
         return ""
     n = len(findings.models)
@@ -116,9 +122,10 @@ def _unscored(findings: Findings, score: Score) -> Iterator[str]:
     """The subjects that a group's mean lacks."""
     if not findings.members or np.isnan(score.mean):
         return
-    members = [decoder.name for decoder in findings.in_group]
-    means = zip(members, score.per_fold, strict=True)
-    if lacking := [subject for subject, mean in means if np.isnan(mean)]:
+    members = [decoder.name for decoder in findings.analysis.decoders if decoder.in_group]
+    means = dict(zip(members, score.per_fold, strict=True))
+    members = [name for name in members if name not in findings.lacking]
+    if lacking := [subject for subject in members if np.isnan(means[subject])]:
         yield (
             f"The {wording.metric(findings.metric)} is undefined for "
             f"{count(len(lacking), 'subject')} ({listing(lacking)}), so the group’s score and test "
@@ -155,7 +162,8 @@ def _interval(findings: Findings, score: Score) -> Iterator[str]:
             f"would do on other {'subjects' if len(findings.subjects) > 1 else 'data'} is unsure."
         )
     elif not is_above_chance(score) and _clears_chance(score):
-        yield "The interval excludes chance, but only a p-value tests the score."
+        p = "corrected p-value" if findings.family else "p-value"
+        yield f"The interval excludes chance, but only a {p} tests the score."
 
 
 def _null(findings: Findings, score: Score) -> Iterator[str]:

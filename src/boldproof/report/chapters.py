@@ -1,0 +1,99 @@
+"""One analysis's part of the page, and the table of them all."""
+
+from dataclasses import dataclass
+
+from boldproof.report import opening, wording
+from boldproof.report.blocks import Answer, Block, Table, prefixed
+from boldproof.report.findings import Findings
+from boldproof.report.sections import Section, make_sections, prefix_of
+from boldproof.report.verdicts import give_answers
+
+EVIDENCE = ("decoding", "maps", "robustness")
+"""The section behind each of the three answers."""
+
+
+@dataclass(frozen=True)
+class Chapter:
+    findings: Findings
+    prefix: str
+    """It starts the id of each of its places on the page."""
+    title: str
+    facts: dict[str, str]
+    answers: list[Answer]
+    overview: list[Block]
+    sections: list[Section]
+
+    @classmethod
+    def of(cls, findings: Findings) -> "Chapter":
+        prefix, overview = prefix_of(findings.analysis.select()), opening.overview(findings)
+        return cls(
+            findings,
+            prefix,
+            opening.title(findings),
+            opening.facts(findings),
+            give_answers(findings),
+            [prefixed(overview, prefix)] if overview else [],
+            make_sections(findings),
+        )
+
+    @property
+    def name(self) -> str:
+        return self.findings.analysis.name
+
+    @property
+    def evidence(self) -> list[str | None]:
+        """For each answer, the id of the section that bears it out, if there is one."""
+        names = 3 * ["family"] if self.findings.family else EVIDENCE
+        present = {section.name for section in self.sections}
+        return [self.prefix + name if self.prefix + name in present else None for name in names]
+
+    @property
+    def cautions(self) -> str:
+        n = sum(len(answer.cautions) for answer in self.answers)
+        return wording.count(n, "caution") if n else ""
+
+    @property
+    def score(self) -> str:
+        """With its metric, its chance level and its test."""
+        findings, score = self.findings, self.findings.score()
+        about = [f"chance {wording.score(score.chance)}"]
+        if (p := wording.p_value(score.p_value)) != wording.UNKNOWN:
+            about.append(f"{'corrected ' if findings.family else ''}p = {p}")
+        value = f"{wording.metric(findings.metric)} {wording.score(score.mean)}"
+        if findings.family:
+            value = f"best {findings.place}: {value}"
+        return f"{wording.capital(value)} ({'; '.join(about)})"
+
+
+def table_of(chapters: list[Chapter]) -> Table:
+    rows = [
+        {
+            "Analysis": chapter.name,
+            "Decodes": opening.decoded(chapter.findings),
+            "Score": chapter.score,
+            **{answer.question: answer.verdict.removesuffix(".") for answer in chapter.answers},
+            "Cautions": str(sum(len(answer.cautions) for answer in chapter.answers)),
+        }
+        for chapter in chapters
+    ]
+    caption = (
+        "Choose an analysis for its own answers, cautions, evidence and methods. The p-values are "
+        "not corrected for the number of analyses."
+    )
+    links = [f"{chapter.prefix}answers" for chapter in chapters]
+    return Table("analyses", caption, rows, words=list(rows[0])[1:-1], links=links)
+
+
+def in_plain_text(chapters: list[Chapter]) -> list[str]:
+    """The first analysis's three answers and, if there are others, a line or two on each."""
+    texts = [str(answer) for answer in chapters[0].answers]
+    if len(chapters) == 1:
+        return texts
+    lines = [
+        f"Those answers are for {wording.quoted(chapters[0].name)}. All {len(chapters)} analyses, "
+        "not corrected for their number:"
+    ]
+    for chapter in chapters:
+        cautions = f" The report has {chapter.cautions}." if chapter.cautions else ""
+        lines.append(f"  {chapter.name}: {chapter.answers[0].verdict} {chapter.score}.{cautions}")
+    return [*texts, "\n".join(lines)]
