@@ -23,7 +23,7 @@ from boldproof.inference.permutations import choose_null, find_cohorts, match_or
 from boldproof.inference.scoring.evaluation import Evaluation, evaluate, p_value
 from boldproof.inference.scoring.group import group_test
 from boldproof.inference.scoring.held_out import HeldOut
-from boldproof.prepare.rows import label_rows, rows_to_samples
+from boldproof.prepare.rows import gather_runs, label_rows
 from boldproof.seeds import derive_seed
 from boldproof.types import AnyArray, Bools, Floats
 
@@ -48,7 +48,7 @@ class Subject:
         roles = Roles(sides=tuple(np.where(self.is_tested, TEST, TRAIN).tolist()))
         names = np.full(len(self.y), self.name)
         labels = label_rows(self.y, names, self.runs, Target(kind="classes"), "y", roles)
-        return rows_to_samples(self.X, labels.values, labels, labels.order(True)).runs
+        return gather_runs(labels.values, labels, labels.order(True))[1]
 
 
 def decode(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from boldproof.config.inference import Partition
 from boldproof.config.target import Target
 from boldproof.core.remarks import Note
 from boldproof.core.space import Space
@@ -44,7 +45,9 @@ class SampleSource(Source):
         """The planner calls it, so it should read little."""
 
     @abstractmethod
-    def load_rows(self, target: Target) -> tuple[AnyArray, RowLabels, Space | None]:
+    def load_rows(
+        self, target: Target, partition: Partition
+    ) -> tuple[AnyArray, RowLabels, Space | None]:
         """The samples of the labelled rows, their labels, and their grid if they have one."""
 
     def take_inventory(self, request: Request) -> Inventory:
@@ -52,11 +55,13 @@ class SampleSource(Source):
         found = self.find_rows(request)
         labels, notes = found.labels, list(found.notes)
         if labels.left_out:
-            text = f"{labels.left_out} rows have no target, or another class, and were left out."
+            other = "another class or neither side" if labels.roles.sides else "another class"
+            text = f"{labels.left_out} rows have no target, or {other}, and were left out."
             notes.append(Note(text))
         _, designs = gather_runs(labels.values, labels, labels.order(self.ordered))
         kind = "classes" if labels.classes else "continuous"
-        settled = {"kind": kind, "classes": tuple(labels.classes) or None}
+        settled = {"kind": kind, "classes": request.target.classes or tuple(labels.classes) or None}
+        lost = "None of its rows has a target" + (" and a side." if labels.roles.sides else ".")
         return Inventory(
             request.preprocess,
             request.target.model_copy(update=settled),
@@ -64,7 +69,7 @@ class SampleSource(Source):
             found.n_features,
             found.is_counted,
             files=found.files,
-            dropped=[(f"sub-{s}", "None of its rows has a target.") for s in labels.lost_subjects],
+            dropped=[(f"sub-{s}", lost) for s in labels.lost_subjects],
             notes=notes,
             has_grid=found.has_grid,
         )

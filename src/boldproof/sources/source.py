@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from boldproof.config.dataset import Dataset
+from boldproof.config.inference import Partition
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.simulation import Simulation
 from boldproof.config.target import Target
@@ -28,7 +29,8 @@ class Request:
     across: bool = False
     """Whether one decoder will see all the subjects."""
     columns: Collection[str] = ()
-    """The further columns of a table that the study names."""
+    """The further columns of a table that the study names, besides those in `partition`."""
+    partition: Partition = field(default_factory=Partition)
     seed: int = 0
     folder: Path | None = None
     """Where a source with a `generator` keeps its files."""

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from boldproof.config.dataset import BY_KIND
+from boldproof.config.inference import Partition
 from boldproof.config.preprocess import Mask
 from boldproof.config.target import Target
 from boldproof.core.space import Space
@@ -91,11 +92,12 @@ class LoadRows(Stage[Rows]):
 
     source: Annotated[SampleSource, BY_KIND]
     target: Target
+    partition: Partition
     files: list[Path]
     """Those that `source` leads to."""
 
     def run(self) -> Rows:
-        return Rows(*self.source.load_rows(self.target))
+        return Rows(*self.source.load_rows(self.target, self.partition))
 
     def cost(self, size: Size) -> Cost:
         return Cost(2e-8 * size.matrix, 4 * size.matrix, size.matrix)

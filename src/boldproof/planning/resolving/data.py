@@ -16,7 +16,14 @@ def find_data(study: Study) -> Inventory:
     if (folder := generated_folder(study)) and not folder.exists():
         claim(absolute(study.output))
     across = asks_across(study)
-    request = Request(study.preprocess, study.target, across, seed=study.seed, folder=folder)
+    request = Request(
+        study.preprocess,
+        study.target,
+        across,
+        partition=study.cv.partition,
+        seed=study.seed,
+        folder=folder,
+    )
     return as_source(study.dataset).take_inventory(request)
 
 

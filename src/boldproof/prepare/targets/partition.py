@@ -9,7 +9,7 @@ import numpy as np
 
 from boldproof.config.inference import Partition
 from boldproof.core.roles import BOTH, NEITHER, TEST, TRAIN, Roles
-from boldproof.core.runs import RunFiles
+from boldproof.core.runs import Run
 from boldproof.errors import InputError, suggest
 from boldproof.prepare.targets.labels import as_number, distinct, may_be_gap, spelling_key
 from boldproof.reading.events import read_events
@@ -26,7 +26,7 @@ MOST_SHOWN = 12
 
 
 @dataclass(frozen=True)
-class Columns:
+class QueryColumns:
     """What queries can see of some rows."""
 
     origin: str
@@ -36,7 +36,7 @@ class Columns:
     """From one of `names` to its cells, with None for a gap."""
 
     @classmethod
-    def of_table(cls, table: Table, cv: Partition, further: Mapping[str, Cells]) -> "Columns":
+    def of_table(cls, table: Table, cv: Partition, further: Mapping[str, Cells]) -> "QueryColumns":
         """A column of the table hides a `further` one of its name."""
         quoted = ["".join(text) for text in TEXT.findall(f"{cv.train} {cv.test}")]
         words = list(filter(may_be_gap, quoted))
@@ -57,7 +57,7 @@ def named_columns(cv: Partition) -> list[str]:
     return [*_names_in(cv.train), *_names_in(cv.test), *filter(None, [cv.hold_out])]
 
 
-def partition_rows(columns: Columns, cv: Partition) -> Roles:
+def partition_rows(columns: QueryColumns, cv: Partition) -> Roles:
     """One query alone leaves all the other rows to the other side."""
     sides: list[str] = []
     if cv.train or cv.test:
@@ -77,7 +77,7 @@ def partition_rows(columns: Columns, cv: Partition) -> Roles:
     return Roles(sides=tuple(sides), held=tuple(held))
 
 
-def partition_runs(runs: Sequence[RunFiles], cv: Partition) -> list[Roles]:
+def partition_runs(runs: Sequence[Run], cv: Partition) -> list[Roles]:
     """For each run, the roles of its events table's rows. Some tables may lack a column."""
     if not (runs and named_columns(cv)):
         return [Roles()] * len(runs)
@@ -85,18 +85,18 @@ def partition_runs(runs: Sequence[RunFiles], cv: Partition) -> list[Roles]:
     for run in runs:
         table = read_events(run.events)
         entities = {name: [label] * len(table) for name, label in _entities(run).items()}
-        parts.append(Columns.of_table(table, cv, entities))
+        parts.append(QueryColumns.of_table(table, cv, entities))
 
     def read(name: str) -> Cells:
         return [cell for part in parts for cell in part.find(name) or [None] * part.n_rows]
 
     ends = np.cumsum([0, *(part.n_rows for part in parts)]).tolist()
     names = list(dict.fromkeys(name for part in parts for name in part.names))
-    roles = partition_rows(Columns("the runs' events and names", ends[-1], names, read), cv)
+    roles = partition_rows(QueryColumns("the runs' events and names", ends[-1], names, read), cv)
     return [roles.of(range(ends[k], ends[k + 1])) for k in range(len(parts))]
 
 
-def _entities(run: RunFiles) -> dict[str, str]:
+def _entities(run: Run) -> dict[str, str]:
     """Under their short and their long names. A listed run's number is its place in the list."""
     found = dict(ENTITY.findall(run.image.name) + ENTITY.findall(run.name)) | {"sub": run.subject}
     return found | {LONG_NAMES[key]: label for key, label in found.items() if key in LONG_NAMES}
@@ -106,7 +106,7 @@ def _names_in(query: str | None) -> list[str]:
     return ["".join(name) for name in NAME.findall(TEXT.sub("", query or ""))]
 
 
-def _select(columns: Columns, key: str, query: str) -> Bools:
+def _select(columns: QueryColumns, key: str, query: str) -> Bools:
     import pandas as pd  # Slow, and most studies have no query.
 
     from boldproof.prepare.targets.expressions import evaluate_query

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,13 +10,14 @@ from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Run, RunFiles
 from boldproof.errors import InputError
-from boldproof.prepare.targets.events import read_trials
+from boldproof.prepare.targets.events import on_a_side, read_trials
+from boldproof.prepare.targets.partition import partition_runs
 from boldproof.prepare.targets.resolution import resolve_target
 from boldproof.sources.checking.clock import check_usual_clock
 from boldproof.sources.checking.confounds import choose_confounds
 from boldproof.sources.checking.copies import check_copies, check_links
 from boldproof.sources.checking.designs import design_runs
-from boldproof.sources.checking.inspection import inspect_run
+from boldproof.sources.checking.inspection import Inspection, inspect_run
 from boldproof.sources.checking.masks import check_voxels, resolve_mask
 from boldproof.sources.source import BRAIN_SHARE, Inventory, Request, UnsoundData
 
@@ -43,6 +45,9 @@ def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) ->
     designed: list[tuple[Run, RunDesign]] = []
     n_problems = len(remarks.problems)
     with remarks.collecting():
+        inspections = _with_roles(inspections, request)
+        if any(each.run.roles.sides for each in inspections) and not target.classes:
+            labels = {label for each in inspections for label in each.trials.labels if label}
         target = resolve_target(target, labels)
         designed = design_runs(inspections, preprocess, target, remarks)
     is_whole = len(inspections) == len(found) and len(remarks.problems) == n_problems
@@ -70,6 +75,15 @@ def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) ->
             raise UnsoundData(str(error), inventory) from error
         raise
     return inventory
+
+
+def _with_roles(inspections: Sequence[Inspection], request: Request) -> list[Inspection]:
+    of_rows = partition_runs([each.run for each in inspections], request.partition)
+    parted = []
+    for each, rows in zip(inspections, of_rows, strict=True):
+        run = each.run.model_copy(update={"roles": rows.of(each.trials.rows)})
+        parted.append(replace(each, run=run, trials=on_a_side(each.trials, run.roles)))
+    return parted
 
 
 def _n_voxels(run: Run, voxel_size: float | None) -> float:

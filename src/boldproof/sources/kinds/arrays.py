@@ -14,10 +14,13 @@ from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_
 from numpy.lib.npyio import NpzFile
 
 from boldproof.config.base import UserPath
+from boldproof.config.inference import Partition
 from boldproof.config.target import Target
 from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels, label_rows
+from boldproof.prepare.targets.labels import as_label
+from boldproof.prepare.targets.partition import Cells, QueryColumns, partition_rows
 from boldproof.reading.files import require_file
 from boldproof.reading.tables import MISSING, plain
 from boldproof.sources.maps.columns import USUAL_NAMES, crosses_runs
@@ -26,6 +29,7 @@ from boldproof.sources.source import Request
 from boldproof.types import AnyArray
 
 MOST_VALUES = 4 * 10**9
+ALIASES = {"run": "groups", "subject": "subjects"}
 
 
 class ArraysDataset(SampleSource):
@@ -34,17 +38,20 @@ class ArraysDataset(SampleSource):
     kind: Literal["arrays"]
     path: UserPath
     """An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`.
-    Floats in `y` are continuous and anything else is classes, unless `target.kind` is set."""
+    Floats in `y` are continuous and anything else is classes, unless `target.kind` is set.
+    Queries and `cv.hold_out` can name any further array that has one value a sample."""
 
     def watched_paths(self) -> list[Path]:
         return [self.path]
 
     def find_rows(self, request: Request) -> FoundRows:
-        labels, shape = _label(self.path, request.target)
+        labels, shape = _label(self.path, request.target, request.partition)
         return FoundRows(labels, [self.path], math.prod(shape), has_grid=len(shape) in (2, 3))
 
-    def load_rows(self, target: Target) -> tuple[AnyArray, RowLabels, Space | None]:
-        labels, shape = _label(self.path, target)
+    def load_rows(
+        self, target: Target, partition: Partition
+    ) -> tuple[AnyArray, RowLabels, Space | None]:
+        labels, shape = _label(self.path, target, partition)
         with _archive(self.path) as archive:
             X = archive["X"][labels.rows]
         if X.dtype.kind == "f" and (np.abs(X) > np.finfo(np.float32).max).any():
@@ -60,7 +67,7 @@ class ArraysDataset(SampleSource):
         return X, labels, Space(np.ones(grid, bool), np.eye(4), background)
 
 
-def _label(path: Path, target: Target) -> tuple[RowLabels, tuple[int, ...]]:
+def _label(path: Path, target: Target, partition: Partition) -> tuple[RowLabels, tuple[int, ...]]:
     """The labels, and the shape of one sample. `X` itself is not read."""
     with _archive(path) as archive:
         for name in ("X", "y", "groups"):
@@ -76,7 +83,23 @@ def _label(path: Path, target: Target) -> tuple[RowLabels, tuple[int, ...]]:
             subjects = _names(archive, "subjects", n_rows, path)
         else:
             _refuse_pooled_people(archive, groups, path)
-    return label_rows(y, subjects, groups, target, f"{path}: y"), tuple(shape)
+        roles = partition_rows(_query_columns(archive, n_rows, path), partition)
+    return label_rows(y, subjects, groups, target, f"{path}: y", roles), tuple(shape)
+
+
+def _query_columns(archive: NpzFile, n_rows: int, path: Path) -> QueryColumns:
+    """Only the arrays that are named are read, and those must have one value a sample."""
+    names = {usual: own for usual, own in ALIASES.items() if own in archive}
+    names |= {name: name for name in archive if name != "X"}
+
+    def read(name: str) -> Cells:
+        values = _column(archive, names[name], n_rows, path)
+        # By way of text, 0.1 in float32 stays 0.1.
+        cells = values.astype(str).tolist()
+        cells = [as_label(float(cell)) for cell in cells] if values.dtype.kind == "f" else cells
+        return [None if cell in MISSING else cell for cell in cells]
+
+    return QueryColumns(str(path), n_rows, list(names), read)
 
 
 def _refuse_pooled_people(archive: NpzFile, groups: AnyArray, path: Path) -> None:

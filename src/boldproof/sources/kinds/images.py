@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import field_validator
 
 from boldproof.config.base import UserPath
+from boldproof.config.inference import Partition
 from boldproof.config.target import Target
 from boldproof.core.remarks import Note, Remarks
 from boldproof.core.space import Space, same_grid
@@ -17,6 +18,7 @@ from boldproof.errors import InputError
 from boldproof.prepare.masking.regions import read_brain_mask, require_position
 from boldproof.prepare.rows import RowLabels, label_rows
 from boldproof.prepare.targets.labels import class_spellings, column_labels, distinct
+from boldproof.prepare.targets.partition import QueryColumns, named_columns, partition_rows
 from boldproof.prepare.targets.resolution import resolve_kind
 from boldproof.reading.files import with_afni_suffix
 from boldproof.reading.nifti import UNPLACED, open_image, states_sides
@@ -69,7 +71,7 @@ class ImagesDataset(SampleSource):
         return sorted(self.path.glob(self.images)) if self.images else []
 
     def find_rows(self, request: Request) -> FoundRows:
-        labels, maps = label_images(self, request.target, request.columns)
+        labels, maps = label_images(self, request.target, request.columns, request.partition)
         files, mask, notes = _files_of(maps), _mask_of(self), []
         images = [open_image(file) for file in files]
         n_features = _check_grids(dict(zip(files, images, strict=True)), mask)
@@ -82,14 +84,19 @@ class ImagesDataset(SampleSource):
         files += filter(None, (self.path / self.table, mask))
         return FoundRows(labels, files, n_features, bool(mask), has_grid=True, notes=notes)
 
-    def load_rows(self, target: Target) -> tuple[AnyArray, RowLabels, Space | None]:
-        labels, maps = label_images(self, target)
+    def load_rows(
+        self, target: Target, partition: Partition
+    ) -> tuple[AnyArray, RowLabels, Space | None]:
+        labels, maps = label_images(self, target, partition=partition)
         X, space = read_images(self, maps)
         return X, labels, space
 
 
 def label_images(
-    dataset: ImagesDataset, target: Target, named: Collection[str] | None = None
+    dataset: ImagesDataset,
+    target: Target,
+    named: Collection[str] | None = None,
+    partition: Partition | None = None,
 ) -> tuple[RowLabels, list[Map]]:
     """The labels, and the map of each labelled row. No map's voxels are read.
 
@@ -106,10 +113,12 @@ def label_images(
     groups = find_groups(table, maps, dataset.columns, target.column)
     y = _targets(table, target.column, target)
     origin = f"{table.path}: the column '{target.column}'"
-    labels = label_rows(y, np.array(groups.subjects), np.array(groups.runs), target, origin)
+    partition, further = partition or Partition(), {"subject": groups.subjects, "run": groups.runs}
+    roles = partition_rows(QueryColumns.of_table(table, partition, further), partition)
+    labels = label_rows(y, np.array(groups.subjects), np.array(groups.runs), target, origin, roles)
     if groups.is_assumed and named is not None:
         own = (target.column, dataset.columns.image or "image", *dataset.columns.ignore)
-        refuse_unexplained_columns(table, labels, {*own, *named})
+        refuse_unexplained_columns(table, labels, {*own, *named, *named_columns(partition)})
     maps = [Map(dataset.path / maps[row].file, maps[row].volume) for row in labels.rows]
     return labels, maps
 
