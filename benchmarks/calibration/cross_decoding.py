@@ -66,7 +66,8 @@ def decode(
             np.concatenate(tests[:, test], dtype=np.float32),
             np.full(len(train), np.nan),
         )
-        fit = model.fit(X, Fold(train, targets[:, train], units[train], times, X_test, seed))
+        fold = Fold(train, targets[:, train], units[train], times, X_test, seed, is_transfer=True)
+        fit = model.fit(X, fold)
         parts = (np.split(own, len(tests), axis=1) for own in (fit.predictions, fit.decisions))
         for folds, *made in zip(held_out, *parts, strict=True):
             folds.append(HeldOut(0, plan.index, targets[:, test], *made, None, units[test], True))

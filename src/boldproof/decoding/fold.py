@@ -32,6 +32,8 @@ class Fold:
     """Labellings × classes: the most samples to train on, for a model that heeds class counts."""
     test: Ints | None = None
     """If `X_test` is some rows of the matrix that all folds share, which. It only saves work."""
+    is_transfer: bool = False
+    """Whether `X_test` is of another kind than the training rows, as in cross-decoding."""
 
 
 @dataclass(frozen=True)

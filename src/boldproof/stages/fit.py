@@ -229,6 +229,7 @@ class Fitter:
             seed=derive_seed(self.fitting.seed, "fit", self.fitting.name, plan.repeat, plan.index),
             class_limits=self.limits,
             test=test if self.testing is training else None,
+            is_transfer=plan.is_transfer,
         )
 
 

@@ -143,14 +143,16 @@ class Blend:
         """Labellings × test samples × outputs, before calibration."""
         return (self._test / self._total[:, None]).transpose(1, 0, 2)
 
-    def calibration(self) -> tuple[Floats, Floats]:
+    def calibration(self, is_transfer: bool) -> tuple[Floats, Floats]:
         """Decisions, or a continuous target's predictions, are outputs × scale + shift."""
         total = self._total[:, None]
         if not self._n_classes:
             return self.sd * self._slope[:, None] / total, self.mean
         # Each of many outputs becomes a distance along its class's mean, whatever the class's size.
         scale = share(self.sd, self.mean) if self._n_classes > 2 else np.ones_like(self.mean)
-        shift = np.where(self.mean > 0, -scale * self._boundary / total, NEVER)
+        # Among many classes, the boundaries rest on how strong each was in the training samples.
+        boundary = 0 if is_transfer and self._n_classes > 2 else self._boundary
+        shift = np.where(self.mean > 0, -scale * boundary / total, NEVER)
         return scale, np.where(self.mean < 1, shift, -NEVER)
 
     def shares(self) -> Floats:

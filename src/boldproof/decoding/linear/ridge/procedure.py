@@ -34,6 +34,7 @@ class _Fold:
     part: FoldView
     splits: list[Split]
     groups: AnyArray
+    is_transfer: bool
 
 
 class Ridge:
@@ -93,7 +94,7 @@ class Ridge:
     def _prepare(self, fold: Fold, part: FoldView) -> _Fold:
         inner = split_samples(len(fold.train), self._options.n_splits, fold.groups, fold.times)
         splits = [(fold.train[train], fold.train[held]) for train, held in inner if len(train) > 1]
-        return _Fold(part, splits, fold.groups)
+        return _Fold(part, splits, fold.groups, fold.is_transfer)
 
     def _fit(
         self, folds: list[_Fold], targets: AnyArray, origin: Floats, factor: Floats
@@ -195,7 +196,8 @@ class Ridge:
     ) -> FoldFit:
         part, real = fold.part, blends[0]
         outputs = np.concatenate([blend.outputs() for blend in blends])
-        scale, shift = map(np.concatenate, zip(*(b.calibration() for b in blends), strict=True))
+        calibrations = (blend.calibration(fold.is_transfer) for blend in blends)
+        scale, shift = map(np.concatenate, zip(*calibrations, strict=True))
         decisions = outputs * scale[:, None] + shift[:, None] + level
         weights = real.weights()
         coefs = (weights * scale[0]).T
