@@ -20,7 +20,9 @@ $defs:
       path:
         description: 'An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`.
 
-          Floats in `y` are continuous and anything else is classes, unless `target.kind` is set.'
+          Floats in `y` are continuous and anything else is classes, unless `target.kind` is set.
+
+          Queries and `cv.hold_out` can name any further array that has one value a sample.'
         format: path
         title: Path
         type:

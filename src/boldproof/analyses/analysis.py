@@ -23,6 +23,8 @@ class Decoder(BaseModel):
     """The folds in words, where `method` does not say it all."""
     n_folds: int
     n_samples: int
+    n_tested: int = 0
+    """Those of them that are on the test side of a cross-decoding."""
     null: str
     """What will be permuted, or why nothing can be."""
     is_testable: bool

@@ -125,7 +125,10 @@ def _data(analysis: Analysis) -> Iterator[str]:
 
 def _target(analysis: Analysis) -> Iterator[str]:
     target = analysis.study.target
-    what = f"classes {', '.join(analysis.classes)}" if analysis.classes else "continuous"
+    classes = analysis.classes
+    if isinstance(target.classes, dict):
+        classes = [f"{name} ({' + '.join(own)})" for name, own in target.classes.items()]
+    what = f"classes {', '.join(classes)}" if classes else "continuous"
     yield f"{name}: {what}" if (name := target.function or target.column) else what
     if analysis.runs:
         unsaid = {"column", "classes", "kind", "mask"} | ({"centre"} if analysis.classes else set())
@@ -136,9 +139,13 @@ def _target(analysis: Analysis) -> Iterator[str]:
 
 
 def _folds(analysis: Analysis) -> Iterator[str]:
-    kinds = Counter(
-        (decoder.method, decoder.n_folds, len(decoder.subjects)) for decoder in analysis.decoders
-    )
+    cv, decoders = analysis.study.cv, analysis.decoders
+    if cv.train or cv.test:
+        n_tested = sum(decoder.n_tested for decoder in decoders)
+        n_trained = sum(decoder.n_samples for decoder in decoders) - n_tested
+        yield f"train on {cv.train or 'the rest'}: {count(n_trained, 'sample')}"
+        yield f"test on {cv.test or 'the rest'}: {count(n_tested, 'sample')}"
+    kinds = Counter((one.folding or one.method, one.n_folds, len(one.subjects)) for one in decoders)
     for (method, n_folds, n_subjects), n in kinds.items():
         where = (
             f"across {n_subjects} subjects" if n_subjects > 1 else f"within {count(n, 'subject')}"

@@ -105,6 +105,7 @@ def _plan_decoder(
         folding=describe_folds(folding, designs, study.cv),
         n_folds=len(folding.folds),
         n_samples=len(targets),
+        n_tested=sum(int(design.is_tested.sum()) for design in designs),
         null=null.description,
         is_testable=null.scheme is not None,
         # The same stimuli can be alike by chance in everyone.

@@ -61,9 +61,10 @@ def partition_rows(columns: QueryColumns, cv: Partition) -> Roles:
     """One query alone leaves all the other rows to the other side."""
     sides: list[str] = []
     if cv.train or cv.test:
-        train = _select(columns, "train", cv.train) if cv.train else None
-        test = _select(columns, "test", cv.test) if cv.test else np.logical_not(train)
-        train = ~test if train is None else train
+        queries = {TRAIN: cv.train, TEST: cv.test}
+        chosen = {side: _select(columns, side, query) for side, query in queries.items() if query}
+        train = chosen[TRAIN] if cv.train else ~chosen[TEST]
+        test = chosen.get(TEST, ~train)
         sides = np.select([train & test, train, test], [BOTH, TRAIN, TEST], NEITHER).tolist()
     held: list[str] = []
     if cv.hold_out:

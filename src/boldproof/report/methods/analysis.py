@@ -70,6 +70,8 @@ def _measure(findings: Findings) -> str:
 
 
 def _scheme(findings: Findings, decoder: Decoder) -> str:
+    if decoder.folding:
+        return decoder.folding
     kind, n = parse_method(decoder.method)
     if kind == "lnso":
         return f"cross-validation that left out {count(n, 'subject')} at a time"
