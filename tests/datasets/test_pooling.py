@@ -112,9 +112,25 @@ def test_check_finds_a_copied_file_under_other_events(bids):
     assert "hold the same scan" in bids.refusal()
 
 
+@pytest.mark.parametrize("kept", [np.s_[:], np.s_[4:], np.s_[:55]])
+def test_check_finds_a_cut_and_unpacked_copy_under_other_events(bids, kept):
+    values = bids.noise()
+    bids.image("sub-01_task-t_bold.nii", values[..., kept])
+    bids.events("sub-01_task-t", trial_type=list("baab"))
+    bids.run("sub-02_task-t", values)
+    assert "sub-02_task-t_bold.nii.gz hold the same scan" in bids.refusal()
+
+
+def test_scans_that_settle_alike_are_no_copies(bids):
+    settling = bids.rng.uniform(0, 1000, (*bids.shape, 1)) * 0.4 ** np.arange(60)
+    for run in (1, 2):
+        bids.run(f"sub-01_task-t_run-{run}", bids.noise() + settling)
+    assert len(bids.inventory().runs) == 2
+
+
 def test_a_study_stops_at_a_cut_copy_until_it_is_excluded(bids, run_study):
     values = bids.noise()
-    for name, own in (("a", values), ("b", bids.noise()), ("c", 2 * values[..., 4:])):
+    for name, own in (("a", values), ("b", bids.noise()), ("c", 2 * values[..., 12:])):
         bids.image(f"{name}.nii", own)
     runs = [{"image": f"{name}.nii", "events": bids.events("any")} for name in "abc"]
     dataset = {"kind": "runs", "path": bids.root, "runs": runs}

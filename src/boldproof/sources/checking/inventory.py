@@ -37,7 +37,7 @@ def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) ->
     ]
     labels = {label for trials in events if trials for label in trials.labels if label}
     _require_some(inspections, remarks)
-    check_copies(inspections, remarks)
+    check_copies([inspection.run for inspection in inspections], remarks)
     check_usual_clock([(each.trials, each.run) for each in inspections], target, remarks)
 
     tables = [(each.run, each.confounds) for each in inspections]
