@@ -85,7 +85,7 @@ def _cuts_into_groups(table: Table, column: str, labels: RowLabels) -> bool:
     cells = table.text(column)
     if cells[0] is None:
         return False
-    continued = list(accumulate(cells, lambda above, cell: cell or above))
+    continued: list[str | None] = list(accumulate(cells, lambda above, cell: cell or above))
     rows = list(zip((continued[row] for row in labels.rows), labels.values, strict=True))
     groups = _stretches(rows)
     n_mixed = sum(len(set(values)) > 1 for values in groups)
