@@ -7,7 +7,7 @@ import numpy as np
 
 from boldproof.inference.scoring import intervals
 from boldproof.inference.scoring.held_out import HeldOut
-from boldproof.types import Bools, Floats
+from boldproof.types import Bools, Floats, Ints
 
 # Below this, r is little more than a sign and r² has no finite variance.
 FEWEST_FOR_SPREAD = 6
@@ -84,11 +84,20 @@ def _auc(is_positive: Bools, decisions: Floats) -> Floats:
     """The share of pairs in the right order. Ties are broken once each way, so count half."""
     positives = is_positive.sum(axis=1)
     pairs = positives * (is_positive.shape[1] - positives)
-    wins = np.zeros(len(decisions))
-    for tie_break in (is_positive, ~is_positive):
-        ranked = np.take_along_axis(is_positive, np.lexsort((tie_break, decisions)), axis=1)
-        wins += np.sum(np.cumsum(~ranked, axis=1) * ranked, axis=1) / 2
+    order = decisions.argsort(axis=1)
+    wins = _wins(is_positive, order)
+    tied = ~(np.diff(np.take_along_axis(decisions, order, axis=1)) > 0).all(axis=1)
+    if tied.any():  # Sorting by two keys takes several times as long.
+        members, values = is_positive[tied], decisions[tied]
+        wins[tied] = (
+            sum(_wins(members, np.lexsort((key, values))) for key in (members, ~members)) / 2
+        )
     return _ratio(wins, pairs)
+
+
+def _wins(is_positive: Bools, order: Ints) -> Floats:
+    ranked = np.take_along_axis(is_positive, order, axis=1)
+    return np.sum(np.cumsum(~ranked, axis=1) * ranked, axis=1, dtype=float)
 
 
 def _centred(values: Floats) -> Floats:
