@@ -1,9 +1,11 @@
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from boldproof.cli.init import command
-from boldproof.config.study import read_study
+from boldproof.config.study import parse_study, read_study
 from boldproof.errors import InputError
+from boldproof.planning.resolving.choices import DEFAULT_SCENARIO
 from boldproof.sources.source import Request
 
 
@@ -43,3 +45,23 @@ def test_counters_and_response_times_are_not_proposed_first(bids):
     assert init(bids, "--column", "rt")[1].target.column == "RT"
     with pytest.raises(InputError, match="Did you mean 'worth'"):
         init(bids, "--column", "wort")
+
+
+def test_the_settings_that_matter_are_shown_with_the_values_that_the_study_would_take(bids):
+    bids.run("sub-01_task-a", trial_type=list("abca"))
+    name = "sub-01_task-a_space-T1w_desc-preproc_bold.nii.gz"
+    bids.image(name, under="derivatives/fmriprep")
+    bids.confounds("sub-01_task-a", under="derivatives/fmriprep")
+    text, shown = init(bids)
+    given = yaml.safe_load(text)
+    bare = parse_study({"dataset": given["dataset"]})
+    chosen = bare.dataset.take_inventory(Request(bare.preprocess, bare.target))
+    assert (shown.target, shown.preprocess) == (chosen.target, chosen.preprocess)
+    assert given["preprocess"]["confounds"] == chosen.preprocess.confounds
+    assert (given["target"]["lag"], given["target"]["samples"]) == (5, "volume")
+    assert parse_study(given).scenarios == (DEFAULT_SCENARIO,)
+    assert parse_study(given).inference == bare.inference
+
+    commented = text[text.index("# analyses:") :].replace("# ", "")
+    analyses = parse_study(given | yaml.safe_load(commented)).each_analysis()
+    assert list(analyses) == ["whole", "regions", "pair", "timecourse"]

@@ -1,5 +1,6 @@
 """`prepare`: make the clean samples, and describe the data for later steps and the report."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from boldproof.reading.nifti import read_volume
 from boldproof.results.images import fill_grid, grey_window, to_bytes
 from boldproof.stages.samplers import RunSampler, Sampler
 from boldproof.stages.samples import Samples
-from boldproof.stages.stage import Cost, Output, Size, Stage
+from boldproof.stages.stage import WARNING, Cost, Output, Size, Stage
 from boldproof.types import AnyArray
 
 
@@ -86,10 +87,18 @@ def _quality(sampler: RunSampler, anatomy: Path | None) -> dict[str, Any]:
         responses.append(
             shifted_response(scan, run, subject.voxels, sampler.preprocess, sampler.target)
         )
+    if (alignment := combine_alignment(responses)).is_suspect:
+        shift = alignment.best_shift
+        print(
+            f"{WARNING}The labels of subject {sampler.runs[0].subject} fit the signal much better "
+            f"{abs(shift):g} s {'later' if shift > 0 else 'earlier'}. "
+            "Check the onsets and the lag.",
+            file=sys.stderr,
+        )
     return {
         "runs": runs,
         "tsnr": np.median(tsnr, axis=0),
-        "alignment": combine_alignment(responses),
+        "alignment": alignment,
         "anatomy": anatomy and _anatomy(sampler, anatomy),
     }
 

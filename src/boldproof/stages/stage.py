@@ -23,6 +23,8 @@ from boldproof.types import AnyArray
 
 FLOAT = 4
 """The bytes of one sample of one feature."""
+WARNING = "Warning: "
+"""`boldproof run` shows a line of a `prepare` job's log that starts so, once that job has ended."""
 _SKIPPED = "skipped"
 
 memo: ContextVar[dict[str, Any] | None] = ContextVar("memo", default=None)

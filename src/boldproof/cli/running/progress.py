@@ -10,14 +10,16 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
 from boldproof.cli.wording import duration
 from boldproof.planning.schedule import Schedule
+from boldproof.stages.stage import WARNING
 
 SECONDS_BETWEEN_LINES = 10
+MOST_WARNINGS = 5
 
 
 def follow(process: subprocess.Popen[bytes], schedule: Schedule) -> None:
     """Show a bar until `process` ends or, where there is no terminal, a line now and then."""
     console = Console(stderr=True, markup=False, highlight=False)
-    updates = _updates(process, schedule)
+    updates = _updates(process, schedule, console)
     if not console.is_terminal:
         next_line, start = 0.0, time.monotonic()
         for share, text in updates:
@@ -36,12 +38,20 @@ def follow(process: subprocess.Popen[bytes], schedule: Schedule) -> None:
             bar.update(task, completed=share, description=text)
 
 
-def _updates(process: subprocess.Popen[bytes], schedule: Schedule) -> Iterator[tuple[float, str]]:
+def _updates(
+    process: subprocess.Popen[bytes], schedule: Schedule, console: Console
+) -> Iterator[tuple[float, str]]:
     jobs = pending = schedule.pending()
     start, total = time.monotonic(), sum(schedule.jobs[job].seconds for job in jobs)
+    warned: set[str] = set()
     while process.poll() is None:
         looked = time.monotonic()
-        pending = [job for job in pending if not (schedule.folder / job).exists()]
+        ended = {job for job in pending if (schedule.folder / job).exists()}
+        pending = [job for job in pending if job not in ended]
+        for line in _warnings(schedule, ended):
+            if line not in warned and len(warned) < MOST_WARNINGS:
+                console.print(line, soft_wrap=True)
+            warned.add(line)
         share = 1 - sum(schedule.jobs[job].seconds for job in pending) / total
         done = len(jobs) - len(pending)
         parts = [f"{done} of {len(jobs)} jobs", *(job.split("/")[1] for job in pending[:1])]
@@ -50,3 +60,12 @@ def _updates(process: subprocess.Popen[bytes], schedule: Schedule) -> Iterator[t
         yield share, ", ".join(parts)
         with suppress(subprocess.TimeoutExpired):
             process.wait(max(0.5, 50 * (time.monotonic() - looked)))
+
+
+def _warnings(schedule: Schedule, jobs: set[str]) -> Iterator[str]:
+    """What is found in the clean data may be worth stopping for, so it cannot wait."""
+    for job in sorted(job for job in jobs if job.startswith("work/prepare/")):
+        log = (schedule.folder / "logs" / job.removeprefix("work/")).with_suffix(".log")
+        with suppress(OSError):
+            lines = log.read_text("utf-8", "replace").splitlines()
+            yield from (line for line in lines if line.startswith(WARNING))

@@ -7,12 +7,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from boldproof.config.inference import Inference
+from boldproof.config.preprocess import Preprocess
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import RunFiles, is_template
 from boldproof.errors import InputError, suggest
 from boldproof.names import file_label
+from boldproof.prepare.cleaning.presets import resolve_confounds
+from boldproof.prepare.targets.hrf import PEAK
 from boldproof.reading.events import read_events
+from boldproof.reading.motion import read_confounds_file
 from boldproof.reading.tables import plain
+from boldproof.sources.bids.pipelines import is_fmripreps
 from boldproof.sources.bids.selection import Ambiguous
 from boldproof.sources.kinds.bids import BidsDataset
 from boldproof.standalone.proposal.candidates import Candidate, find_candidates
@@ -35,7 +41,7 @@ def propose_study(folder: Path, *, column: str | None = None, **given: str | Non
     """Commented YAML. `given` holds any of the dataset's settings that are already chosen."""
     settings = {"path": str(folder)} | {key: value for key, value in given.items() if value}
     proposal = _explore(settings, {}, column)
-    sections = (_dataset, _target, _analysis)
+    sections = (_dataset, _target, _preprocess, _testing, _analyses)
     return "\n".join("\n".join(section(proposal)) + "\n" for section in sections)
 
 
@@ -107,17 +113,62 @@ def _target(proposal: Proposal) -> list[str]:
     lines += [_comment(f"  {found.column}: {found.summary}") for found in proposal.candidates]
     lines += ["target:", f"  column: {_value(chosen.column)}"]
     if chosen.classes:
-        return [*lines, f"  classes: {_values(chosen.classes)}"]
-    return [*lines, f"  kind: {chosen.kind}"]
+        lines.append(f"  classes: {_values(chosen.classes)}")
+    else:
+        lines.append(f"  kind: {chosen.kind}")
+    lines.append("  samples: volume  # or one a `block`, or an estimate of each `trial`")
+    if chosen.kind == "classes":
+        lines.append(
+            f"  lag: {PEAK:g}  # seconds from an onset to its volumes; remove it for trials"
+        )
+    return lines
 
 
-def _analysis(proposal: Proposal) -> list[str]:
+def _preprocess(proposal: Proposal) -> list[str]:
+    return [
+        "preprocess:",
+        f"  confounds: {_confounds(proposal.sources)}  # a preset, or a list of columns",
+        "  # smoothing: 6",
+        "  # mask: region.nii.gz",
+    ]
+
+
+def _confounds(sources: Sequence[RunFiles]) -> str:
+    """What `auto` makes of the first subject's tables. Where that is in doubt, `check` will say."""
+    if not any(source.confounds or is_fmripreps(source.image) for source in sources):
+        return "none"
+    first = (s.confounds for s in sources if s.confounds and s.subject == sources[0].subject)
+    tables = (Remarks().attempt(read_confounds_file, path) for path in first)
+    columns = [list(map(plain, table.names)) for table in tables if table]
+    chosen = resolve_confounds(Preprocess(), columns).confounds
+    return "auto" if chosen == "none" else str(chosen)
+
+
+def _testing(proposal: Proposal) -> list[str]:
     n_runs = Counter(source.subject for source in proposal.sources)
-    lines = ["# preprocess: {smoothing: 6, mask: region.nii.gz}"]
+    lines = []
     if len(n_runs) >= 4 and all(is_template(source.space) for source in proposal.sources):
         off = "# " if max(n_runs.values()) > 1 else ""
         lines.append(f"{off}cv: {{method: 2-lnso}}  # one decoder across subjects, two left out")
-    return [*lines, "# scenarios: standard  # a battery of errors; [] for decoding alone"]
+    return [
+        *lines,
+        f"inference: {{permutations: {Inference().permutations}}}",
+        "scenarios:  # the errors to inject: `standard` for a battery, [] for decoding alone",
+        "  - {name: thermal, error: thermal_noise}",
+    ]
+
+
+def _analyses(proposal: Proposal) -> list[str]:
+    classes = proposal.candidates[0].classes or ()
+    lines = [
+        "# Variations of this study, which share its files and its report:",
+        "# analyses:",
+        "#   - {name: whole}",
+        '#   - {name: regions, rois: {first: first.nii.gz, second: "sub-{subject}_second.nii.gz"}}',
+    ]
+    if len(classes) > 2:
+        lines.append(_comment(f"  - {{name: pair, target: {{classes: {_values(classes[:2])}}}}}"))
+    return [*lines, "#   - {name: timecourse, lags: [0, 2, 4, 6, 8]}"] if classes else lines
 
 
 def _value(text: str) -> str:
