@@ -17,7 +17,7 @@ analyses:
     rois:
       gray: data/haxby_25mm/derivatives/pymvpa/sub-01/func/sub-01_task-objectviewing_desc-gray_mask.nii.gz
       white: data/haxby_25mm/derivatives/pymvpa/sub-01/func/sub-01_task-objectviewing_desc-white_mask.nii.gz
-    scenarios: [{name: thermal, error: thermal_noise, sweep: {tsnr: [400, 200, 100, 50]}}]
+    scenarios: [{name: thermal, error: thermal_noise, sweep: {tsnr: [40, 20, 10, 5]}}]
     draws: 2
   - name: timecourse
     lags: [-20, -10, 0, 10, 20]
