@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from boldproof.report import wording
+from boldproof.report import transfer, wording
 from boldproof.report.blocks import WIDE, Chart, Panel
 from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, scores, slices
@@ -20,13 +20,17 @@ def decoded(findings: Findings) -> str:
     what = f"{len(classes)} classes" if classes else findings.target
     if len(classes) == 2:
         what = f"{classes[0]} against {classes[1]}"
+    sides = transfer.sides(findings) and f", {transfer.sides(findings)}"
     if family is None:
-        return wording.sentences(what, findings.place)
+        return wording.sentences(what, findings.place) + sides
     rois, lags = family.analysis.rois, family.analysis.lags
-    return wording.sentences(
-        what,
-        f"in {wording.count(len(rois), family.roi_noun)}" if rois else "",
-        f"at {wording.count(len(lags), 'lag')}" if lags else "",
+    return (
+        wording.sentences(
+            what,
+            f"in {wording.count(len(rois), family.roi_noun)}" if rois else "",
+            f"at {wording.count(len(lags), 'lag')}" if lags else "",
+        )
+        + sides
     )
 
 

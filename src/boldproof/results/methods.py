@@ -36,6 +36,26 @@ METHOD = Method(
         "2002). All had the same relabellings. Each one’s scores were standardised over its "
         "labellings, the real one included, and compared with every labelling’s greatest."
     ),
+    shared_values=(
+        "The held-out values were relabelled alike in all subjects, who took the same labelling in "
+        "each of the group’s null means."
+    ),
+    transfer_group=(
+        "The group’s mean was compared with $n null means. In each, every subject’s test-side "
+        "classes had swapped names at random, or a continuous target had been reflected about its "
+        "mean at random, which keeps the patterns of both sides."
+    ),
+    transfer_cohorts=(
+        "The group’s p-value was the largest of that from renaming and those from the three shared "
+        "relabellings."
+    ),
+    transfer_maps="Patterns and regions were those of the training side alone.",
+    transfer_meaning=(
+        "The group’s mean score was compared with means in which each subject’s test-side targets "
+        "were renamed at random. A small p-value shows that the subjects’ two sides match more "
+        "often than they oppose each other. The interval is over subjects, and speaks of the "
+        "population’s mean score."
+    ),
     group_interval="The group’s 95% interval came from the spread of the subjects’ scores.",
     group_meaning=GROUP_METHOD,
     pattern=(

@@ -237,6 +237,11 @@ class Method(Record):
     shared_regions: str = ""
     """These three are empty where subjects' orders of trials were not compared."""
     correction: str = ""
+    shared_values: str = ""
+    transfer_group: str = ""
+    transfer_cohorts: str = ""
+    transfer_maps: str = ""
+    transfer_meaning: str = ""
 
 
 class Provenance(Record):

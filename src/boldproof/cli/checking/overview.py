@@ -143,8 +143,10 @@ def _folds(analysis: Analysis) -> Iterator[str]:
     if cv.train or cv.test:
         n_tested = sum(decoder.n_tested for decoder in decoders)
         n_trained = sum(decoder.n_samples for decoder in decoders) - n_tested
-        yield f"train on {cv.train or 'the rest'}: {count(n_trained, 'sample')}"
-        yield f"test on {cv.test or 'the rest'}: {count(n_tested, 'sample')}"
+        yield (
+            f"train on {cv.train or 'the rest'} ({count(n_trained, 'sample')}), "
+            f"test on {cv.test or 'the rest'} ({n_tested:,})"
+        )
     kinds = Counter((one.folding or one.method, one.n_folds, len(one.subjects)) for one in decoders)
     for (method, n_folds, n_subjects), n in kinds.items():
         where = (

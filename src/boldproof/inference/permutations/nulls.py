@@ -62,12 +62,13 @@ def null_of_orders(
 def if_enough(null: Null) -> Null:
     """`null`, unless it has too few relabellings for a test."""
     if null.scheme and null.distinct < FEWEST_RELABELLINGS:
+        more = "values of cv.hold_out" if null.by_value else "runs or subjects"
         relabellings = "relabellings" if null.distinct > 1 else "relabelling"
         return Null(
             None,
             f"There is no p-value: this design has only {null.distinct} distinct "
             f"{relabellings}, and p = 0.05 needs {FEWEST_RELABELLINGS}. "
-            "More runs or subjects would give more. With enough of them, the method would read: "
+            f"More {more} would give more. With enough of them, the method would read: "
             f"“{null.description}”",
             null.distinct,
         )

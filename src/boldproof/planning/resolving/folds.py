@@ -89,5 +89,5 @@ def describe_folds(folding: Folding, designs: Sequence[RunDesign], cv: CrossVali
     text = f"{folding.value_folds}-fold cross-validation over whole values of “{cv.hold_out}”"
     if not folding.is_crossed:
         return text
-    units = "stretches of the run" if len(designs) == 1 else f"{unit}s"
-    return f"{text}, crossed with folds of {units}, so that no fold trained on either of the two"
+    unit = "stretch of the run" if len(designs) == 1 else unit
+    return f"{text}, with each tested {unit} left out of training too"

@@ -7,8 +7,8 @@ import numpy as np
 
 from boldproof.inference.folds import parse_method
 from boldproof.injection.specs import split
-from boldproof.names import CONTROL
-from boldproof.report import wording
+from boldproof.names import CONTROL, SHARED_VALUES
+from boldproof.report import transfer, wording
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import DICE, Sweep, find_sweeps, is_built_in
 from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
@@ -53,9 +53,10 @@ def _cross_validation(findings: Findings) -> str:
         text += " across subjects"
     schemes = dict.fromkeys(_scheme(findings, decoder) for decoder in findings.decoders)
     text += f" by {' or '.join(schemes)}"
-    if (repeats := findings.settings.cv.repeats) > 1:
+    if (repeats := findings.settings.cv.repeats) > 1 and findings.decoders[0].n_folds > 1:
         text += f", repeated {repeats} times with different folds"
-    return f"{text}."
+    sides = transfer.sides(findings)
+    return f"{text}. They were {sides}." if sides else f"{text}."
 
 
 def _measure(findings: Findings) -> str:
@@ -110,7 +111,9 @@ def tests(findings: Findings) -> Iterator[str]:
         )
         if findings.members:
             n = max(len(findings.score(model).null) for model in findings.all_models)
-            yield findings.fill_in(findings.method.group_test, n=f"{n:,}")
+            method = findings.method
+            test = method.transfer_group if transfer.sides(findings) else method.group_test
+            yield findings.fill_in(test, n=f"{n:,}")
             yield from _group(findings)
         if (family := findings.family) and len(family.scores) > 1:
             yield findings.fill_in(findings.method.correction, family=family.counted)
@@ -134,10 +137,15 @@ def _relabellings(findings: Findings) -> Iterator[str]:
 
 def _group(findings: Findings) -> Iterator[str]:
     method = findings.method
-    if sharing := sum(decoder.cohort is not None for decoder in findings.in_group):
-        yield findings.fill_in(method.shared_orders, n=f"{sharing:,}")
+    cohorts = [decoder.cohort for decoder in findings.in_group if decoder.cohort]
+    if SHARED_VALUES in cohorts:
+        yield method.shared_values
+    elif cohorts:
+        yield findings.fill_in(method.shared_orders, n=f"{len(cohorts):,}")
     elif method.own_orders:
         yield method.own_orders
+    if cohorts and transfer.sides(findings):
+        yield method.transfer_cohorts
     if left_out := findings.left_out:
         yield (
             f"The group’s results leave out {count(len(left_out), 'subject')} "
@@ -150,6 +158,8 @@ def regions(findings: Findings) -> Iterator[str]:
         return
     method = findings.method
     yield findings.fill_in(method.pattern)
+    if transfer.sides(findings):
+        yield method.transfer_maps
     own = findings.details(findings.example).regions
     group = findings.details().regions if findings.members else []
     if own or group:

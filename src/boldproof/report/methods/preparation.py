@@ -36,7 +36,10 @@ def data(findings: Findings) -> Iterator[str]:
         f"{findings.feature}s{whose}{when}."
     )
     yield from _rois(findings)
-    if findings.classes:
+    if isinstance(merged := findings.settings.target.classes, dict):
+        classes = (f"{quoted(name)} ({', '.join(own)})" for name, own in merged.items())
+        yield f"Conditions were merged into the classes {listing(classes, MOST_IN_METHODS)}."
+    elif findings.classes:
         yield f"The classes were {listing(map(quoted, findings.classes), MOST_IN_METHODS)}."
     else:
         yield f"The target was the continuous value {quoted(findings.target)}."

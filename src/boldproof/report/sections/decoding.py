@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from boldproof.names import CLEAN, CONTROL, file_label
-from boldproof.report import wording
+from boldproof.report import transfer, wording
 from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, Text
 from boldproof.report.charts import scores, training
 from boldproof.report.findings import Findings
@@ -23,7 +23,7 @@ MOST_HELD_OUT = 8
 def blocks(findings: Findings) -> Iterator[Block]:
     yield _scores(findings)
     if findings.members and len(findings.score().null):
-        yield Text(findings.method.group_meaning)
+        yield Text(transfer.group_meaning(findings) or findings.method.group_meaning)
     if findings.has_control:
         yield Text(
             f"The model {quoted(CONTROL)} sees only {findings.control_inputs}. If it beats "
@@ -205,6 +205,12 @@ def _every_fold(findings: Findings) -> Iterator[Folded]:
 def _held_out(findings: Findings) -> dict[tuple[int | None, int | None], str]:
     """The runs of each fold, or their subjects, by the tables' repeat and fold."""
     (decoder,) = findings.decoders
+    if any(fold.values for fold in decoder.folds):
+        column = findings.settings.cv.hold_out
+        return {
+            (fold.repeat + 1, fold.index + 1): f"{column} {listing(fold.values, MOST_HELD_OUT)}"
+            for fold in decoder.folds
+        }
     if not (folds := [fold for fold in decoder.folds if fold.runs and not fold.stretch]):
         return {}
     if len(decoder.subjects) > 1 and findings.runs:

@@ -6,7 +6,7 @@ import numpy as np
 
 from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.names import CLEAN, CONTROL
-from boldproof.report import wording
+from boldproof.report import transfer, wording
 from boldproof.report.blocks import Answer
 from boldproof.report.findings import Findings
 from boldproof.report.wording import count, listing, quoted, sentences
@@ -25,6 +25,7 @@ def is_it_real(findings: Findings) -> Answer:
     )
     cautions = [
         *_unscored(findings, score),
+        *transfer.cautions(findings, is_above_chance(score)),
         *_control(findings, score),
         *_interval(findings, score),
         *_null(findings, score),
@@ -61,8 +62,9 @@ def performance(findings: Findings, score: Score) -> str:
     mean = "mean " if findings.members else ""
     doubt = wording.interval(score.ci_low, score.ci_high)
     doubt = "" if doubt == wording.UNKNOWN else f"95% CI {doubt}; "
+    model = quoted(findings.model) + (f", {sides}," if (sides := transfer.sides(findings)) else "")
     return (
-        f"Decoding {task}, the model {quoted(findings.model)} had a {mean}held-out {metric} of "
+        f"Decoding {task}, the model {model} had a {mean}held-out {metric} of "
         f"{wording.score(score.mean)} ({doubt}chance {wording.score(score.chance)})."
     )
 
@@ -74,9 +76,13 @@ def judge(findings: Findings, score: Score) -> tuple[str, str]:
     nulls = f"{n:,} means of relabelled scores" if findings.members else count(n, "relabelling")
     if not is_tested(score):
         return "Not tested.", f"With only {nulls}, p cannot reach {SIGNIFICANCE} ({p})."
+    if why := transfer.too_few_subjects(findings):
+        return "Not tested.", why
     matched = round(score.p_value * (n + 1)) - 1
     how_many = f"{matched:,}" if matched else "none"
     test = f"Of {nulls}, {how_many} did as well ({p})."
+    if transfer.sides(findings) and not findings.members:
+        test += " That is the largest p from relabelling either side or both."
     if score.p_value > SIGNIFICANCE:
         return "No evidence of it.", f"{test} That does not show that there is nothing to decode."
     if not is_above_chance(score):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from boldproof.inference.robustness.breakpoints import SIGNIFICANCE, Status
-from boldproof.report import wording
+from boldproof.report import transfer, wording
 from boldproof.report.blocks import Answer
 from boldproof.report.family import Family, Place, in_words, place_of
 from boldproof.report.findings import Findings
@@ -29,7 +29,7 @@ def is_it_real(findings: Findings, family: Family) -> Answer:
             f"Corrected for {family.counted}, the score beat chance (p ≤ {SIGNIFICANCE}) "
             f"{_places(passed if family.analysis.rois else sorted(passed, key=place_of))}."
         )
-    elif decoding.is_tested(score):
+    elif decoding.is_tested(score) and not transfer.too_few_subjects(findings):
         least = np.nanmin([family.p(row) for row in family.scores])
         verdict = "Unclear." if least <= SIGNIFICANCE else "No evidence of it."
         test = (
