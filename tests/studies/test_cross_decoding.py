@@ -146,6 +146,18 @@ def test_bids_runs_with_merged_classes_and_entities(study, real_data):
     assert results.row(model="control")["mean"] < results.row()["mean"]
 
 
+def test_a_single_run_is_still_cut_into_stretches(study, real_data):
+    """Hearing against seeing, learnt from sums and tested on sentences."""
+    classes = {"heard": ["calculaudio", "phraseaudio"], "seen": ["calculvideo", "phrasevideo"]}
+    results = study(
+        dataset={"path": real_data / "localizer"},
+        target={"classes": classes},
+        cv={"train": "trial_type.str.startswith('calcul')"},
+    )
+    assert len(results.table("scores", model="enet", metric="accuracy")) == 5
+    assert results.row()["mean"] > 0.75
+
+
 @pytest.mark.parametrize(
     ("cv", "cause"),
     [

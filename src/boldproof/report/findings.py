@@ -158,7 +158,9 @@ class Findings(View):
 
     @property
     def n_samples(self) -> int:
-        if self.lacking or self.analysis.has_parcels:  # No predictions cover them all.
+        cv = self.settings.cv
+        if self.lacking or self.analysis.has_parcels or cv.train or cv.test:
+            # No predictions cover them all.
             return sum(decoder.n_samples for decoder in self.analysis.decoders)
         found = self.details().predictions
         others = sum(decoder.n_samples for decoder in self.decoders if not decoder.in_group)

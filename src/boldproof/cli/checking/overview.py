@@ -74,7 +74,8 @@ def _describe_listed(analysis: Analysis, first: Analysis, seconds: float) -> Sec
         }
         if first.scenarios and not analysis.scenarios:
             sections["Errors"] = ["none"]
-    return {"Analysis": [f"{analysis.name}: {samples}, {folds} folds, {cost}"], **sections}
+    folds += " fold" if folds == "1" else " folds"
+    return {"Analysis": [f"{analysis.name}: {samples}, {folds}, {cost}"], **sections}
 
 
 def _seconds_by_analysis(plan: Plan) -> dict[str, float]:

@@ -129,7 +129,8 @@ def _select(columns: QueryColumns, key: str, query: str) -> Bools:
 
 def _typed(cells: Cells, name: str, query: str) -> Sequence[Any]:
     """The query says how to read digits, so `run == 1` and `run == '01'` both work."""
-    if re.search(rf"""{re.escape(name)}`?\s*(\.str\b|(\W|in\b|not\b|isin\b)*?['"])""", query):
+    meets_text = rf"(?<!\w){re.escape(name)}`?(\.str\b|(\W|\b(in|not|isin)\b)*')"
+    if re.search(meets_text, TEXT.sub("''", query)):
         return cells
     given = set(filter(None, cells))
     if {cell.casefold() for cell in given} <= {"true", "false"}:

@@ -67,7 +67,8 @@ def _measure(findings: Findings) -> str:
     how = pooled if n_pooled == len(findings.decoders) else "averaged over folds"
     if 0 < n_pooled < len(findings.decoders):
         how += f" or, in {count(n_pooled, 'subject')} with a fold that did not define it, {pooled}"
-    return f"The main measure was the held-out {wording.metric(findings.metric)}, {how}."
+    how = f", {how}" if any(decoder.n_folds > 1 for decoder in findings.decoders) else ""
+    return f"The main measure was the held-out {wording.metric(findings.metric)}{how}."
 
 
 def _scheme(findings: Findings, decoder: Decoder) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from boldproof.report import colours, wording
+from boldproof.report import colours, transfer, wording
 from boldproof.report.blocks import NARROW, WIDE, Block, Bullets, Chart, Folded, Table, Text
 from boldproof.report.brains import Brain
 from boldproof.report.charts import quality, slices
@@ -70,10 +70,11 @@ def _alignment(findings: Findings) -> Chart:
 
 def _balance(findings: Findings) -> Chart:
     counts = findings.details().predictions.confusion.sum(axis=1)
+    which = "test side’s samples" if transfer.sides(findings) else "samples that were decoded"
     return Chart(
         "classes",
         "Class balance.",
-        sentences("The samples that were decoded", findings.place) + ".",
+        sentences(f"The {which}", findings.place) + ".",
         f"The classes have from {counts.min():,} to {counts.max():,} samples.",
         [partial(quality.class_balance, findings=findings)],
         height=2.2,

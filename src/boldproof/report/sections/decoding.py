@@ -85,7 +85,9 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
             "null",
             "The score on its null.",
             sentences(
-                "Each relabelling repeats the whole cross-validation.",
+                "Of the nulls that Methods describes, this gave the largest p."
+                if transfer.sides(findings)
+                else "Each relabelling repeats the whole cross-validation.",
                 "This null is its own, before any correction." if findings.family else "",
                 "A null score is a mean of one from each subject." if findings.members else "",
                 "The band is the 95% interval." if has_interval else "",
@@ -205,12 +207,6 @@ def _every_fold(findings: Findings) -> Iterator[Folded]:
 def _held_out(findings: Findings) -> dict[tuple[int | None, int | None], str]:
     """The runs of each fold, or their subjects, by the tables' repeat and fold."""
     (decoder,) = findings.decoders
-    if any(fold.values for fold in decoder.folds):
-        column = findings.settings.cv.hold_out
-        return {
-            (fold.repeat + 1, fold.index + 1): f"{column} {listing(fold.values, MOST_HELD_OUT)}"
-            for fold in decoder.folds
-        }
     if not (folds := [fold for fold in decoder.folds if fold.runs and not fold.stretch]):
         return {}
     if len(decoder.subjects) > 1 and findings.runs:
@@ -220,8 +216,11 @@ def _held_out(findings: Findings) -> dict[tuple[int | None, int | None], str]:
         labels = wording.run_labels(names)
         noun = "run " if all(f"run-{labels[name]}" in name for name in names) else ""
     return {
-        (fold.repeat + 1, fold.index + 1): listing(
-            dict.fromkeys(noun + labels[name] for name in fold.runs), MOST_HELD_OUT
+        (fold.repeat + 1, fold.index + 1): sentences(
+            f"{findings.settings.cv.hold_out} {listing(fold.values, MOST_HELD_OUT)}, in"
+            if fold.values
+            else "",
+            listing(dict.fromkeys(noun + labels[name] for name in fold.runs), MOST_HELD_OUT),
         )
         for fold in folds
     }
