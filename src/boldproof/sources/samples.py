@@ -48,7 +48,10 @@ class SampleSource(Source):
     def load_rows(
         self, target: Target, partition: Partition
     ) -> tuple[AnyArray, RowLabels, Space | None]:
-        """The samples of the labelled rows, their labels, and their grid if they have one."""
+        """The samples of the labelled rows, their labels, and their grid if they have one.
+
+        A kind that has further columns gives `label_rows` the roles from `partition_rows`.
+        """
 
     def take_inventory(self, request: Request) -> Inventory:
         self._refuse_settings_for_runs(request)

@@ -22,6 +22,9 @@ def parts_subjects(designs: Sequence[RunDesign]) -> bool:
 
 def check_roles(designs: Sequence[RunDesign], cv: CrossValidation) -> None:
     """Each trial needs one side, and a value to be held out by."""
+    roles = designs[0].roles
+    if ((cv.train or cv.test) and not roles.sides) or (cv.hold_out and not roles.held):
+        raise InputError("This kind of dataset has no columns for cv to name. Use cv.method alone.")
     for design in designs:
         if n := design.roles.sides.count(BOTH):
             raise InputError(
