@@ -31,6 +31,7 @@ MOTION_FILES = {
     "named.1D": (AFNI, {"header": "roll pitch yaw dS dL dP"}),
     "nine.1D": (np.column_stack([range(60), AFNI, np.ones((60, 2))]), {}),
     "savetxt.txt": (POSES, {"header": " ".join(MOTION)}),
+    "listed.txt": (POSES, {"header": ", ".join(MOTION)}),
     "mixed.par": (POSES, {"header": ",".join(MOTION)}),
     "rp_with_header.txt": (POSES[:, ::-1], {"header": " ".join(MOTION[::-1]), "comments": ""}),
 }

@@ -110,6 +110,13 @@ def test_a_header_that_says_one_is_not_believed(bids, unit):
     assert bids.inventory(tr=1).runs[0].tr == 1
 
 
+def test_slice_times_in_milliseconds_still_show_a_correction(bids):
+    bids.events()
+    bids.json("task-t_bold.json", RepetitionTime=2, SliceTiming=[0, 1800, 600, 1200])
+    bids.image("sub-01_task-t_desc-preproc_bold.nii.gz", under="derivatives/p")
+    assert bids.inventory().runs[0].start_time == 1
+
+
 def test_early_fmripreps_aroma_images_were_corrected_too(bids):
     bids.events()
     bids.json("task-t_bold.json", RepetitionTime=2, SliceTiming=[0, 1.8, 0.6, 1.2])

@@ -139,7 +139,7 @@ def _names(header: list[str], rows: Sequence[Row]) -> list[str]:
     """A lone `#` names a column of row numbers only if the rows have a cell for it."""
     if COMMENT.fullmatch(header[0]) and all(len(cells) < len(header) for _, cells in rows):
         header = header[1:]
-    names = [name.strip().lstrip("#").strip() for name in header]
+    names = [name.strip().lstrip("#").rstrip(",;").strip() for name in header]
     return ["", *names] if rows and _has_row_numbers(rows, len(names)) else names
 
 

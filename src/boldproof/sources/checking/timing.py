@@ -89,7 +89,7 @@ def start_time(files: RunFiles, metadata: Mapping[str, Any], tr: float, remarks:
     slices = metadata.get("SliceTiming")
     if isinstance(slices, list) and slices and all(_is_within(time, 0, tr) for time in slices):
         middle = (min(slices) + max(slices)) / 2
-    elif "SliceTimingCorrected" in metadata:
+    elif slices or "SliceTimingCorrected" in metadata:
         middle = _acquisition_time(files, metadata, tr) / 2
     else:
         return 0.0

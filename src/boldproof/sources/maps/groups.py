@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import groupby
 
 from boldproof.errors import InputError
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels
@@ -85,7 +85,9 @@ def _cuts_into_groups(table: Table, column: str, labels: RowLabels) -> bool:
     cells = table.text(column)
     if cells[0] is None:
         return False
-    continued: list[str | None] = list(accumulate(cells, lambda above, cell: cell or above))
+    continued: list[str] = []
+    for cell in cells:
+        continued.append(cell or continued[-1])
     rows = list(zip((continued[row] for row in labels.rows), labels.values, strict=True))
     groups = _stretches(rows)
     n_mixed = sum(len(set(values)) > 1 for values in groups)
