@@ -158,6 +158,19 @@ def test_a_single_run_is_still_cut_into_stretches(study, real_data):
     assert results.row()["mean"] > 0.75
 
 
+def test_fingers_transfer_to_the_weaker_hand_as_well_as_with_scikit_learn(decode, real_data):
+    """Class boundaries that fit the stronger hand cost 0.05 here."""
+    files = [np.load(file) for file in sorted((real_data / "two_hands").glob("*.npz"))]
+    rows = {
+        name: np.concatenate([file[name] for file in files]) for name in ("y", "groups", "hand")
+    }
+    padded = [np.pad(file["X"], [(0, 0), (0, 375 - file["X"].shape[1])]) for file in files]
+    rows |= {"X": np.concatenate(padded), "subjects": np.repeat(np.arange(12), 80)}
+    found = decode(rows, cv={"train": "hand == 'first'"}).row(subject="group")
+    assert found["mean"] > 0.400 - 0.03
+    assert found.p_value < 0.001
+
+
 @pytest.mark.parametrize(
     ("cv", "cause"),
     [
