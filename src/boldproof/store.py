@@ -52,7 +52,7 @@ def write(
 
 def load(path: Path, *keys: str) -> dict[str, Any]:
     """What `save` wrote. Given `keys`, nothing else is read."""
-    with np.lib.npyio.NpzFile(path) as archive:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
 
         def decode(value: dict[str, Any]) -> dict[str, Any] | AnyArray:
             if _MAPPED in value:
