@@ -1,5 +1,7 @@
 """Decoding in named masks, and in the parcels of an atlas."""
 
+from graphlib import TopologicalSorter
+
 import nibabel as nib
 import numpy as np
 import pandas as pd
@@ -10,6 +12,8 @@ from sklearn.utils import Bunch
 from boldproof.config.study import parse_study
 from boldproof.errors import InputError
 from boldproof.planning.plan import plan_study
+from boldproof.planning.schedule import Schedule
+from boldproof.report import write_report
 
 NOISE = {"error": "gaussian_noise", "sweep": {"std": [1, 4]}}
 KEYS = ["subject", "scenario", "level", "metric"]
@@ -81,20 +85,72 @@ def test_a_subject_who_lacks_an_roi_is_listed_and_left_out_of_its_mean(run, maps
     assert means["group"] == pytest.approx(means[["a", "b"]].mean())
     assert results.analysis().rois == ["own", "back"]
     assert results.map("mask", roi="own").get_fdata().sum() == 64
+    write_report(results.folder)
+    assert "of the 5 voxels" in (results.folder / "report.html").read_text()
 
 
-def test_all_rois_see_one_injection(scans, tmp_path):
+def test_all_rois_see_one_injection(scans, halves, tmp_path):
     plain = {"dataset": scans, "output": tmp_path / "out"}
-    run = resolve(tmp_path, dataset=scans).runs[0]
-    nib.save(nib.Nifti1Image(np.ones(run.shape), np.array(run.affine)), mask := tmp_path / "a.nii")
-    analyses = [{"name": "whole"}, {"name": "rois", "rois": {"a": mask, "b": mask}}]
+    analyses = [{"name": "whole"}, {"name": "rois", "rois": halves}]
     injections = [
         [step.output for step in plan_study(parse_study(given)).steps if "Inject" in step.label]
         for given in (plain, plain | {"analyses": analyses})
     ]
     assert injections[0] == injections[1] != []
-    smoothed = resolve(tmp_path, dataset=scans, rois={"a": mask}, preprocess={"smoothing": 6})
+    smoothed = resolve(tmp_path, dataset=scans, rois=halves, preprocess={"smoothing": 6})
     assert any("6 mm outside" in note.text for note in smoothed.notes)
+
+
+def test_cross_decoding_in_parcels_and_in_rois_agrees(run, maps):
+    atlas = maps.save("atlas.nii", maps.parcels)
+    analyses = [
+        {"name": "named", "rois": {str(k): {"region": atlas, "labels": k} for k in range(1, 5)}},
+        {"name": "parcels", "rois": "atlas"},
+    ]
+    sides = {"train": "run < 2", "test": "run == 2"}
+    results = run(**maps.study, cv=sides, atlas=atlas, analyses=analyses)
+    columns = ["roi", "mean", "p_value", "p_corrected"]
+    named, parcels = (scores(results, analysis=name)[columns] for name in ("named", "parcels"))
+    pd.testing.assert_frame_equal(named, parcels)
+    assert named.p_corrected.notna().all()
+
+
+@pytest.fixture
+def halves(scans, tmp_path):
+    """Masks of the simulated runs' left and right."""
+    run = resolve(tmp_path, dataset=scans).runs[0]
+    is_left = np.indices(run.shape)[0] < run.shape[0] // 2
+    for name, mask in (("left", is_left), ("right", ~is_left)):
+        nib.save(nib.Nifti1Image(mask * 1.0, np.array(run.affine)), tmp_path / f"{name}.nii")
+    return {name: str(tmp_path / f"{name}.nii") for name in ("left", "right")}
+
+
+def test_an_roi_of_runs_scores_as_that_mask_at_a_lag_and_under_an_error(run, scans, halves):
+    errors = {"scenarios": [{"error": "thermal_noise", "sweep": {"tsnr": [10]}}], "draws": 1}
+    analyses = [
+        {"name": "both", "rois": halves, "lags": [2, 6], **errors},
+        {"name": "one", "preprocess": {"mask": halves["right"]}, "target": {"lag": 6}, **errors},
+    ]
+    results = run(dataset=scans, models=[{"name": "enet", "adapt": False}], analyses=analyses)
+    columns = ["mean", "ci_low", "p_value"]
+    expected = scores(results, analysis="one")[columns]
+    pd.testing.assert_frame_equal(scores(results, roi="right", lag=6)[columns], expected)
+    assert len(expected) == 4
+
+
+def test_no_job_waits_for_itself(scans, halves, tmp_path):
+    scenarios = ["thermal_noise", "head_motion"]
+    analyses = [
+        {"name": "rois", "rois": halves, "scenarios": scenarios[::-1]},
+        {"name": "whole"},
+        {"name": "across", "rois": halves, "lags": [3, 5], "cv": {"subjects": "across"}},
+        {"name": "parcels", "rois": "atlas", "atlas": halves["left"], "scenarios": scenarios},
+    ]
+    study = {"dataset": scans | {"subjects": 2}, "scenarios": scenarios, "analyses": analyses}
+    plan = plan_study(parse_study(study | {"output": tmp_path / "out"}))
+    jobs = Schedule.of(plan, write_jobs=False).jobs
+    order = TopologicalSorter({name: job.upstream for name, job in jobs.items()}).static_order()
+    assert set(order) == set(jobs)
 
 
 def test_mistakes_stop_the_study_before_any_job(maps, tmp_path):

@@ -80,13 +80,15 @@ def _has_one_topic(own: dict[str, Any], last: dict[str, Any]) -> bool:
 
 
 def _analyses(plan: dict[str, Any]) -> list[dict[str, Any]]:
-    """The settings of each. Format 1 had only the study's."""
-    return [one["study"] for one in plan["resolved"].get("analyses", [plan["resolved"]])]
+    """Format 1 had none, and held the study's settings as an analysis does."""
+    return list(plan["resolved"].get("analyses", [plan["resolved"]]))
 
 
 def _asks_the_same(own: dict[str, Any], last: dict[str, Any]) -> bool:
-    has_its_parts = all(own.get(kind) == last.get(kind) for kind in kind_names())
-    return has_its_parts and _are_alike(own["target"], last["target"])
+    first, second = (
+        [one.get("parcels") or None, *map(one["study"].get, kind_names())] for one in (own, last)
+    )
+    return first == second and _are_alike(own["study"]["target"], last["study"]["target"])
 
 
 def _are_alike(own: dict[str, Any], last: dict[str, Any]) -> bool:
