@@ -218,6 +218,7 @@ def test_it_fits_a_phone_and_describes_its_pictures(visit, planted):
 def test_no_table_hides_a_row_or_a_column_on_a_phone(visit, planted):
     page = visit(planted, width=390)
     page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    page.locator("#table-runs.cards").wait_for()
     hidden = "box => box.scrollWidth - box.clientWidth + box.scrollHeight - box.clientHeight"
     assert [box.evaluate(hidden) for box in page.locator(".scrolls").all()] == 7 * [0]
 

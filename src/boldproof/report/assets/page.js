@@ -21,10 +21,16 @@ for (const button of all(".copyable button")) {
   };
 }
 
-// A narrow screen shows each row of a wide table as a card, whose cells need their headings.
+// A table that is too wide for the screen shows each row as a card, whose cells bear their headings.
 for (const table of all("table")) {
   const headings = all("th", table).map((cell) => cell.textContent);
   for (const cell of all("td", table)) cell.dataset.heading = headings[cell.cellIndex];
+  const box = table.parentElement;
+  const fit = () => {
+    table.classList.remove("cards");
+    table.classList.toggle("cards", box.scrollWidth > box.clientWidth);
+  };
+  new ResizeObserver(() => requestAnimationFrame(fit)).observe(box);
 }
 
 const FIRST_ROWS = 15;

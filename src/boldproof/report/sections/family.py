@@ -43,7 +43,9 @@ def _about_marks(findings: Findings, family: Family, doubt: str) -> str:
         f"{doubt} 95% intervals over {findings.held_out}, uncorrected."
         if np.isfinite(findings.score().ci_low)
         else "",
-        f"Filled marks beat chance, corrected for {family.counted}." if family.is_tested else "",
+        f"Marks filled with colour beat chance, corrected for {family.counted}."
+        if family.is_tested
+        else "",
     )
 
 
@@ -106,7 +108,7 @@ def _parcel_map(findings: Findings, family: Family) -> Iterator[Chart]:
         slices.Mosaic(brain, tiles, brain.underlay[0], palette, limits, label),
         "parcels",
         sentences(f"Each {family.roi_noun}’s score", in_words((None, findings.selection.lag)))
-        + f"{findings.naming(brain.subject)}.",
+        + f"{findings.naming(brain.subject, ' for ')}.",
         sentences(
             "The darkest colour is chance or worse.",
             outlines if passed.any() else "None is outlined, so the colours are no evidence.",
@@ -120,6 +122,7 @@ def _scores(findings: Findings, family: Family) -> Table:
         if not size.left_out:
             sizes.setdefault(size.roi, []).append(size)
     outside = set(findings.left_out)
+    differ = any(row.roi in family.left_out for row in family.scores)
     rows = []
     for row in family.ranked if family.analysis.has_parcels else family.scores:
         own = [size for size in sizes.get(row.roi, []) if size.subject not in outside]
@@ -129,7 +132,7 @@ def _scores(findings: Findings, family: Family) -> Table:
                 capital(family.roi_noun): row.roi or UNKNOWN,
                 "Lag (s)": wording.number(row.lag),
                 f"{findings.feature.title()}s": voxels,
-                "Subjects": str(len(own)) if findings.members and family.left_out else UNKNOWN,
+                "Subjects": str(len(own)) if differ else UNKNOWN,
                 "Score": wording.score(row.mean),
                 "95% CI": wording.interval(row.ci_low, row.ci_high),
                 "Corrected p": wording.p_value(family.p(row)),
