@@ -1,11 +1,13 @@
 """A study with several analyses, ROIs and lags, as its report speaks of them."""
 
+import shutil
+
 import nibabel as nib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from boldproof import open_results
+from boldproof import open_results, store
 from boldproof.report import answers, write_report
 from boldproof.report.charts import family as charts
 from boldproof.report.findings import Findings
@@ -153,6 +155,26 @@ def test_the_weaker_roi_breaks_first(paper, table):
         level = points.level[points.roi == roi].item()
         assert f"= {level:.3g}" in answer.text.split(f"in “{roi}” at")[1]
     assert "<none>" not in answer.text
+
+
+def test_a_warning_from_any_roi_is_a_caution(paper, tmp_path):
+    shutil.copytree(paper, tmp_path, ignore=shutil.ignore_patterns("work"), dirs_exist_ok=True)
+    path = tmp_path / "details/sub-b_analysis-named_roi-weak_model-ridge.npz"
+    store.save(path, store.load(path) | {"warnings": {"It did not converge.": ["clean"]}})
+    findings = leading(tmp_path, "named")
+    assert findings.selection.roi == "strong"
+    assert "In “weak”: It did not converge." in give_answers(findings)[0].cautions
+
+
+def test_a_control_that_passes_at_another_lag_is_a_caution(lagged):
+    is_control = open_results(lagged).summary.eval("model == 'control'")
+    lag = open_results(lagged).summary.lag
+    for suspect, n_cautions in ((2, 1), (-20, 0)):
+        p = np.where(
+            is_control, np.where(lag == suspect, 0.025, 0.5), np.where(lag > 0, 0.025, 0.5)
+        )
+        cautions = give_answers(leading(lagged, p_corrected=p))[0].cautions
+        assert sum(f"beats chance at {suspect} s" in text for text in cautions) == n_cautions
 
 
 def test_the_parcels_that_pass_are_those_outlined(paper, table):

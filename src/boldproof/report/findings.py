@@ -8,7 +8,7 @@ from string import Template
 
 from boldproof.names import CLEAN, CONTROL, GROUP, mapped_classes
 from boldproof.report import wording
-from boldproof.report.family import Family, in_words, place_of
+from boldproof.report.family import Family, Place, in_words, place_of
 from boldproof.results.details import CleanData, Quality, Score
 from boldproof.results.folder import Results, View
 from boldproof.results.provenance import Topic
@@ -68,8 +68,8 @@ class Findings(View):
         place = place_of(family.ranked[0]) if family and family.ranked else (None, None)
         return cls(results, analysis, *place, family)
 
-    def in_roi(self, roi: str) -> "Findings":
-        return Findings(self.results, self.analysis.name, roi, self.selection.lag, self.family)
+    def at(self, place: Place) -> "Findings":
+        return Findings(self.results, self.analysis.name, *place, self.family)
 
     def without_roi(self) -> "Findings":
         """For finding the maps that cover the whole mask."""

@@ -74,7 +74,7 @@ def make_viewer(findings: Findings) -> Viewer | None:
 def _wanted(findings: Findings) -> Iterator[tuple[Brain, str, str | None]]:
     """Every map, the most wanted first: the leading subject's, and then the leading model's."""
     rois = dict.fromkeys(row.roi for row in findings.family.ranked) if findings.family else {}
-    views = [findings.in_roi(roi) for roi in rois if roi is not None] or [findings]
+    views = [findings.at((roi, None)) for roi in rois if roi is not None] or [findings]
     wanted = [(view, view.subject, model) for model in findings.models for view in views]
     wanted += [
         (view, subject, model)

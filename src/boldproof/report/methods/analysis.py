@@ -20,7 +20,7 @@ def decoders(findings: Findings) -> Iterator[str]:
         yield from _model(findings, findings.all_models[name])
     if findings.has_control:
         control = findings.all_models[CONTROL].description
-        yield f"A {CONTROL} model, {control}, was given only {findings.control_inputs}."
+        yield f"A {CONTROL} model was given only {findings.control_inputs}. It was {control}."
     yield _cross_validation(findings)
     target = findings.settings.target
     if findings.has_lone_runs and target.samples == "volume" and target.hrf:

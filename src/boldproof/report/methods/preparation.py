@@ -54,12 +54,17 @@ def _rois(findings: Findings) -> Iterator[str]:
     which = f"{count(len(rois), 'ROI')} ({listing(map(quoted, rois), MOST_IN_METHODS)}; {extent})"
     if findings.analysis.has_parcels:
         which = f"{count(len(rois), 'parcel')} of an atlas ({extent} each)"
-    yield f"From those {findings.feature}s were cut {which}, and each was decoded alone."
-    if smoothing := findings.settings.preprocess.smoothing:
-        yield f"The smoothing of {smoothing:g} mm came first, and so crossed their edges."
-    if lacking := [row for rows in family.left_out.values() for row in rows]:
+    each = ", each set alone" if len(rois) > 1 else ""
+    yield f"Of those {findings.feature}s, the ones in {which} were decoded{each}."
+    if (preprocess := findings.settings.preprocess).smoothing or preprocess.voxel_size:
+        step = "Smoothing" if preprocess.smoothing else "Averaging"
+        yield f"{step} came first, and so carried signal across an ROI’s edge."
+    if absent := [quoted(str(roi)) for roi in family.left_out if roi not in rois]:
+        which = f"{count(len(absent), f'more {family.roi_noun}')} ({listing(absent)})"
+        yield f"Too few {findings.feature}s lay in {which} to decode."
+    if lacking := [row for roi in rois for row in family.left_out.get(roi, [])]:
         parts = (f"{quoted(str(row.roi))} in subject {row.subject}" for row in lacking)
-        yield f"Left out as empty or too small: {listing(parts, MOST_LACKING)}."
+        yield f"The group’s means leave out, as empty or tiny, {listing(parts, MOST_LACKING)}."
 
 
 def _dropped(findings: Findings) -> Iterator[str]:

@@ -28,7 +28,7 @@ def what_breaks_it(findings: Findings) -> Answer:
         _score(sweeps),
         _tally(sweeps),
         _map(findings, sweeps),
-        _subjects(sweeps),
+        subjects(sweeps),
         _other_models(findings, sweeps),
         own_levels(sweeps),
     )
@@ -96,7 +96,7 @@ def _map(findings: Findings, sweeps: list[Sweep]) -> str:
     return ""
 
 
-def _subjects(sweeps: list[Sweep]) -> str:
+def subjects(sweeps: list[Sweep]) -> str:
     """A group's mean and map can hold where every subject's own has broken."""
     found = []
     for metric, what in (("", "score"), (DICE, "map")):

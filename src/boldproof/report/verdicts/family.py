@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from boldproof.inference.robustness.breakpoints import SIGNIFICANCE, Status
+from boldproof.names import CLEAN, CONTROL
 from boldproof.report import transfer, wording
 from boldproof.report.blocks import Answer
 from boldproof.report.family import Family, Place, in_words, place_of
@@ -29,7 +30,7 @@ def is_it_real(findings: Findings, family: Family) -> Answer:
             f"Corrected for {family.counted}, the score beat chance (p ≤ {SIGNIFICANCE}) "
             f"{_places(passed if family.analysis.rois else sorted(passed, key=place_of))}."
         )
-    elif decoding.is_tested(score) and not transfer.too_few_subjects(findings):
+    elif _is_tested(findings):
         least = np.nanmin([family.p(row) for row in family.scores])
         verdict = "Unclear." if least <= SIGNIFICANCE else "No evidence of it."
         test = (
@@ -53,8 +54,18 @@ def is_it_real(findings: Findings, family: Family) -> Answer:
         decoding.one_by_one(findings),
         decoding.other_models(findings),
     )
-    cautions = [*_too_early(family), *_lacking(family), *alone.cautions]
+    cautions = [
+        *_too_early(family),
+        *_lacking(family),
+        *alone.cautions,
+        *_control_elsewhere(findings, family),
+        *_warnings_elsewhere(findings, family),
+    ]
     return Answer(decoding.QUESTION, verdict, text, cautions)
+
+
+def _is_tested(findings: Findings) -> bool:
+    return decoding.is_tested(findings.score()) and not transfer.too_few_subjects(findings)
 
 
 def _places(rows: list[SummaryRow]) -> str:
@@ -81,19 +92,50 @@ def _too_early(family: Family) -> Iterator[str]:
 
 
 def _lacking(family: Family) -> Iterator[str]:
-    if rois := [quoted(str(roi)) for roi in family.left_out]:
-        where = " in some subjects" if len(family.analysis.decoders) > 1 else ""
+    if not (rois := family.left_out):
+        return
+    absent = [roi for roi in rois if roi not in family.analysis.rois]
+    partial = [roi for roi in rois if roi in family.analysis.rois]
+    fates = ("not decoded at all", absent), ("left out of the mean in some subjects", partial)
+    parts = (
+        f"{count(len(own), family.roi_noun)} ({listing(quoted(str(roi)) for roi in own)}) {fate}"
+        for fate, own in fates
+        if own
+    )
+    yield f"Empty or tiny: {'; '.join(parts)}. The list is under {capital(family.roi_noun)}s."
+
+
+def _control_elsewhere(findings: Findings, family: Family) -> Iterator[str]:
+    """At the other lags that pass. The leading one has a caution of its own."""
+    lags = {row.lag for row in family.passed} - {findings.selection.lag}
+    rows = family.clean(subject=findings.subject, model=CONTROL) if family.analysis.lags else []
+    if found := [row for row in rows if row.lag in lags and family.passes(row)]:
         yield (
-            f"Empty or tiny{where}, and left out there: {count(len(rois), family.roi_noun)} "
-            f"({listing(rois)}). The list is under {capital(family.roi_noun)}s."
+            f"A control decoder that sees only {findings.control_inputs} beats chance "
+            f"{_places(found)}, so the main score may partly rest on that there."
         )
+
+
+def _warnings_elsewhere(findings: Findings, family: Family) -> Iterator[str]:
+    """The fits' warnings that the leading ROI and lag did not have. Parcels share theirs."""
+    places = dict.fromkeys(map(place_of, family.scores))
+    if family.analysis.has_parcels:
+        places = {(findings.selection.roi, lag): None for _, lag in places}
+    known = findings.warnings()
+    found: dict[str, str] = {}
+    for place in places:
+        for text, where in findings.at(place).warnings().items():
+            if text not in known and any(scenario == CLEAN for _, scenario in where):
+                found.setdefault(text, in_words(place))
+    for text, words in list(found.items())[: decoding.MOST_WARNINGS]:
+        yield f"{capital(words)}: {text}"
 
 
 def where_is_it(findings: Findings, family: Family) -> Answer:
     if not (rois := family.analysis.rois):
         return Answer(regions.QUESTION, "Not mapped.", "An analysis of lags makes no maps.")
     noun = family.roi_noun
-    if not decoding.is_tested(findings.score()):
+    if not (family.passed or _is_tested(findings)):
         text = f"As the scores were not tested, no {noun} can be said to hold it."
         return Answer(regions.QUESTION, "Not tested.", text)
     inside, doubts = _inside(findings, family)
@@ -128,6 +170,8 @@ def _inside(findings: Findings, family: Family) -> tuple[str, list[str]]:
         "Regions that passed the family-wise test within their own ROI, uncorrected for the "
         f"others: {listing(parts, MOST_PLACES)}."
     )
+    if not {row.roi for row in clusters if not row.fails} >= set(family.passed_rois):
+        text += " Signal may be too weak or too widely spread to be placed within an ROI."
     return text, list(regions.where_is_it(findings).cautions)
 
 
@@ -148,6 +192,7 @@ def what_breaks_it(findings: Findings, family: Family) -> Answer:
     text = sentences(
         *map(_race, races[: breaking.MOST_ERRORS]),
         _maps(races),
+        _own(findings),
         f"{count(n_others, f'other {family.noun}')} had no margin to lose." if n_others else "",
         breaking.RANKING if sum(_has_broken(race) for race in races) > 1 else "",
         breaking.own_levels(find_sweeps(findings)),
@@ -166,7 +211,8 @@ def _are_level(race: dict[Place, Sweep]) -> bool:
 
 
 def _race(race: dict[Place, Sweep]) -> str:
-    title = next(iter(race.values())).title
+    first = next(iter(race.values()))
+    title, score = first.title, "group’s mean score" if first.findings.members else "score"
     broken = [
         f"{in_words(place)} {sweep.where_broken()}"
         for place, sweep in race.items()
@@ -174,10 +220,10 @@ def _race(race: dict[Place, Sweep]) -> str:
     ]
     held = [in_words(place) for place, sweep in race.items() if sweep.status() == Status.NEVER]
     if not broken:
-        return f"With {title}, every score kept more than half its margin." if held else ""
+        return f"With {title}, every {score} kept more than half its margin." if held else ""
     more = [f"in {len(broken) - 3} more"] if broken[3:] else []
     return sentences(
-        f"With {title}, the score {breaking.LOSES} {'; '.join(broken[:3] + more)}.",
+        f"With {title}, the {score} {breaking.LOSES} {'; '.join(broken[:3] + more)}.",
         f"It held {listing(held)}." if held else "",
     )
 
@@ -190,6 +236,12 @@ def _maps(races: list[dict[Place, Sweep]]) -> str:
         if sweep.status(DICE) in BROKEN
     ]
     return f"The map broke {listing(broken)}." if broken else ""
+
+
+def _own(findings: Findings) -> str:
+    """Single subjects, in the ROI and lag whose curves the report shows."""
+    text = breaking.subjects(find_sweeps(findings))
+    return text and f"{capital(findings.place)}, {wording.lower(text)}"
 
 
 def _order(race: dict[Place, Sweep], family: Family) -> Iterator[str]:
