@@ -13,6 +13,7 @@ from boldproof.config.study import parse_study
 from boldproof.errors import InputError
 from boldproof.planning.plan import plan_study
 from boldproof.planning.schedule import Schedule
+from boldproof.prepare.masking.atlases import read_names
 from boldproof.report import write_report
 
 NOISE = {"error": "gaussian_noise", "sweep": {"std": [1, 4]}}
@@ -169,6 +170,26 @@ def test_mistakes_stop_the_study_before_any_job(maps, tmp_path):
     ):
         with pytest.raises(InputError, match=message):
             resolve(tmp_path, **maps.study | changes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffIndex;Name\r\n1;NA\r\n\r\n2;B\r\n",
+        ",name,index\n0,NA,1\n1,B,2\n",
+        "hemisphere\tid\tregion\nleft\t1\tNA\nright\t2\tB\n",
+        "#No. Label Name: R G B A\n\n1  NA  70 130 180 0\n2  B  1 2 3 0\n",
+    ],
+)
+def test_tables_of_names_as_they_come(text, tmp_path):
+    (path := tmp_path / "names.txt").write_text(text, "utf-8")
+    assert read_names(path) == {1: "NA", 2: "B"}
+
+
+def test_a_table_that_leaves_the_names_in_doubt_is_refused(tmp_path):
+    (path := tmp_path / "names.csv").write_text("index,side,parcel\n1,L,A\n2,R,B\n")
+    with pytest.raises(InputError, match="a column `name`"):
+        read_names(path)
 
 
 def test_one_of_nilearns_atlases_is_a_file_before_any_job(maps, tmp_path, monkeypatch):

@@ -13,10 +13,10 @@ from boldproof.errors import InputError, suggest
 from boldproof.files import atomic
 from boldproof.names import digest
 from boldproof.reading.nifti import read_volume
-from boldproof.reading.tables import Table, plain, read_table
+from boldproof.reading.tables import plain, read_table
 
 NUMBER_COLUMNS = ("index", "id", "label", "value", "number", "no")
-NAME_COLUMNS = ("name", "label", "region", "roi", "label_name")
+NAME_COLUMNS = ("label", "region", "roi", "label_name", "roi_name")
 _FETCH = "fetch_atlas_"
 
 
@@ -37,23 +37,24 @@ def labels_in(path: Path) -> list[int]:
 def read_names(path: Path) -> dict[int, str]:
     table = read_table(path, needs_header=False)
     numeric = [name for name in table.names if table.is_numeric(name)]
-    number = _column(table, numeric, NUMBER_COLUMNS)
-    name = _column(table, [name for name in table.names if name not in numeric], NAME_COLUMNS)
-    rows = zip(table.numbers(number).tolist(), table.text(name), strict=True)
+    number = _usual(numeric, NUMBER_COLUMNS) or next(iter(numeric), None)  # as in FreeSurfer's
+    others = [name for name in table.names if name != number]
+    texts = [name for name in others if name not in numeric]
+    name = _usual(others, ["name"]) or _usual(texts, NAME_COLUMNS)
+    if not number or not (name or len(texts) == 1):
+        raise InputError(
+            f"{path} needs a column `index` with each parcel's number, and a column `name`."
+        )
+    # NA may be the nucleus accumbens.
+    rows = zip(table.numbers(number).tolist(), table.text(name or texts[0], ["NA"]), strict=True)
     named = [(round(label), text) for label, text in rows if text and np.isfinite(label)]
     if repeated := [label for label, n in Counter(label for label, _ in named).items() if n > 1]:
         raise InputError(f"{path} lists the label {repeated[0]} twice. Keep one of its rows.")
     return dict(named)
 
 
-def _column(table: Table, candidates: list[str], usual: Collection[str]) -> str:
-    """The one with a usual name, or else the first, as in FreeSurfer's tables."""
-    named = (name for key in usual for name in candidates if plain(name) == plain(key))
-    if (found := next(named, None) or next(iter(candidates), None)) is None:
-        raise InputError(
-            f"{table.path} needs a column `index` with each parcel's number, and a column `name`."
-        )
-    return found
+def _usual(columns: Collection[str], names: Collection[str]) -> str | None:
+    return next((column for name in names for column in columns if plain(column) == name), None)
 
 
 def name_parcels(labels: Collection[int], names: Mapping[int, str]) -> dict[int, str]:
