@@ -1,13 +1,13 @@
 """The steps of one analysis: its parts, through its decoders, conditions and models."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from boldproof.analyses.analysis import Analysis, Decoder, ResolvedModel
-from boldproof.analyses.part import Add, Injection, Part, Seen, Sides
+from boldproof.analyses.part import Add, Part, Seen, Sides
 from boldproof.analyses.whole_mask import controls_of, parts_of
 from boldproof.conditions import Condition
 from boldproof.names import CLEAN, CONTROL, GROUP
@@ -47,7 +47,7 @@ class Decoding:
         self._steps, self._batches = steps, list(batch_conditions(analysis))
         self._tracks: dict[str, list[Track]] = {}
         self._descriptions: list[Contribution] = []
-        self._tested: dict[tuple[str, str], list[Contribution]] = {}
+        self._published: dict[tuple[str, str], list[Contribution]] = {}
 
         parts = parts_of(analysis)
         models = [model for model in analysis.models if model.name != CONTROL]
@@ -84,8 +84,8 @@ class Decoding:
             by_part = [list(tracks) for tracks in zip(*members, strict=True)]
             self._summarise(GROUP, [self._combine(tracks) for tracks in by_part], by_part)
         models = [model.name for model in self.analysis.models]
-        tested = (self._tested[name, model] for model in models for name in names)
-        return [*(one for some in tested for one in some), *dict.fromkeys(self._descriptions)]
+        published = (self._published[name, model] for model in models for name in names)
+        return [*(one for some in published for one in some), *dict.fromkeys(self._descriptions)]
 
     def _start(self, decoder: Decoder) -> list[Track]:
         """All parts have the same folds and null, so that their scores can be compared."""
@@ -178,24 +178,29 @@ class Decoding:
                 self.decoded.append(
                     Decoded(part.selection, subject, model, analysis.study, summary, clean, splits)
                 )
-        for model in (model.name for model in analysis.models):
-            fitted = [track for track in tracks if model in track.summaries]
-            summaries = [track.summaries[model] for track in fitted]
-            scores: Contribution = summaries[0]
-            if self._is_family:
-                scores = self._steps.add(Correct(summaries), size_of(analysis), batch, model=model)
-            self._tested[subject, model] = [scores]
-            for track in fitted:
-                add = self._adder(track.part, batch, model=model)
-                self._tested[subject, model] += track.part.draw(
-                    add, track.seen, subject, model, scores
-                )
+        for model in analysis.models:
+            fitted = [track for track in tracks if model.name in track.summaries]
+            self._published[subject, model.name] = self._correct(subject, model.name, fitted, batch)
+
+    def _correct(
+        self, subject: str, model: str, tracks: list[Track], batch: Batch
+    ) -> list[Contribution]:
+        """The parts' summaries as one, and what the parts draw from that."""
+        summaries = [track.summaries[model] for track in tracks]
+        scores: Contribution = summaries[0]
+        if self._is_family:
+            scores = self._steps.add(Correct(summaries), size_of(self.analysis), batch, model=model)
+        published = [scores]
+        for track in tracks:
+            add = self._adder(track.part, batch, model=model)
+            published += track.part.draw(add, track.seen, subject, model, scores)
+        return published
 
     def _job(self, subject: str, part: Part[Any], batch: ConditionBatch, model: str = "") -> Batch:
         """Corrupted samples that differ go in different jobs, which bounds the disk they take."""
         decoder = {"analysis": self.analysis.name, "model": model} if model else {}
         lag = None if batch.scenario == CLEAN else part.selection.lag
-        key: Hashable = self.analysis.name, lag, batch.number
+        key = self.analysis.name, lag, batch.number
         return Batch({"sub": subject, **decoder, "scenario": batch.scenario}, key)
 
     def _adder(self, part: Part[Any], batch: Batch, **entities: Any) -> Add:
@@ -207,8 +212,8 @@ def _by_level(analysis: Analysis, batches: list[ConditionBatch]) -> list[Conditi
     """The corrupted conditions, with each level's draws together."""
     levels = [(s.axis["scenario"], level) for s in analysis.scenarios for level in s.axis["levels"]]
     places = {level: place for place, level in enumerate(levels)}
-    injections: list[Injection] = [one for batch in batches for one in batch.injections]
-    return sorted((one.condition for one in injections), key=lambda c: places[c.scenario, c.level])
+    conditions = (one.condition for batch in batches for one in batch.injections)
+    return sorted(conditions, key=lambda c: places[c.scenario, c.level])
 
 
 def _fitting(model: ResolvedModel, is_clean: bool, seed: int) -> Fitting:
