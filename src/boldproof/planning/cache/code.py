@@ -40,7 +40,7 @@ class CodeIndex:
         return found
 
     def _look(self, file: Path, package: str) -> Seen:
-        return self._stamper.look(file, lambda: _read(file, package))
+        return self._stamper.look(file, lambda: _read(file, package, file.read_bytes()))
 
     def _stamp_library(self, top: str) -> str:
         """A library that a study names changes only by being installed again."""
@@ -105,8 +105,8 @@ def _lazy_exports(folder: Path, package: str, wanted: str) -> list[tuple[Path, s
     return [module for name in chosen if name != f"{package}.{wanted}" for module in _modules(name)]
 
 
-def _read(file: Path, package: str) -> tuple[str, list[str]]:
-    source = file.read_bytes()
+@cache  # A process that plans many studies parses each module once.
+def _read(file: Path, package: str, source: bytes) -> tuple[str, list[str]]:
     try:
         tree = ast.parse(source) if file.suffix == ".py" else None
     except SyntaxError:  # The job that imports it will say so.
