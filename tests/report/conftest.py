@@ -119,7 +119,7 @@ def visit(browser, tmp_path):
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("dialog", lambda dialog: problems.append(dialog.message))
-        page.on("request", lambda request: request.url == address or problems.append(request.url))
+        page.on("request", lambda to: to.url.split("?")[0] == address or problems.append(to.url))
         page.goto(address)
         if page.locator("#viewer").count():
             page.locator("#viewer output:not(:empty)").wait_for()

@@ -103,19 +103,19 @@ def test_the_viewer_follows_the_mouse_and_the_keys(visit, planted):
 
 def test_after_back_the_controls_agree_with_the_pictures(visit, oddly_named, planted):
     def leave_and_return(page):
-        page.goto("data:text/html,elsewhere")
+        page.goto(f"{page.url}?elsewhere")  # After a data: address, Chromium restores nothing.
         page.go_back()
         page.locator("#viewer output:not(:empty)").wait_for()
         page.wait_for_timeout(300)  # Browsers restore controls after the page has loaded.
 
-    (page := visit(oddly_named)).select_option("select[name=map]", index=3)
+    (page := visit(oddly_named)).press("select[name=map]", "End")
     leave_and_return(page)
     name = page.input_value("select[name=map]").split(" · ")[1]
     assert f"with {name} where" in page.locator("#viewer .about").inner_text()
     assert name in page.locator(".clusters:visible").inner_text()
     assert page.input_value("select[name=layer]")
 
-    (page := visit(planted)).locator(".slider input").fill("2")
+    (page := visit(planted)).press(".slider input", "End")
     leave_and_return(page)
     assert page.locator(".slider .frame").nth(int(page.input_value(".slider input"))).is_visible()
 
