@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,9 @@ from boldproof.names import digest
 
 RECORDS = ".boldproof"
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore", "lost+found"}
+
+# Kept twice. Were it lost, old results would pass for the user's files, and stay among new ones.
+_LEDGERS = (f"{RECORDS}/published.json", "work/published.json")
 
 
 def plan_path(folder: Path) -> Path:
@@ -78,32 +81,43 @@ def publishing(folder: Path, rule: str, replaces: Iterable[str] = ()) -> Iterato
     with locked(folder / RECORDS / "publishing.lock", math.inf):
         # A journal is left only by a job that failed or was killed.
         _delete(folder, _written(folder, journal))
-        ledger = read_record(_ledger_path(folder))
+        first, second = _read_ledgers(folder)
+        ledger = second | first
         for replaced in replaces:
             _delete(folder, folder.glob(f"work/{replaced}/*.npz"))
-            _delete(folder, ledger.pop(replaced, ()))
-        write_json(_ledger_path(folder), ledger)
+            _delete(folder, [*ledger.pop(replaced, ()), *second.get(replaced, ())])
+        _write_ledgers(folder, ledger)
         with journal.open("w", buffering=1) as lines:
             token = before_writing.set(lambda path: print(_entry(folder, path), file=lines))
             try:
                 yield
             finally:
                 before_writing.reset(token)
-        written = {name: _fingerprint(folder / name) for name in _written(folder, journal)}
-        write_json(_ledger_path(folder), {**ledger, rule: {**ledger.get(rule, {}), **written}})
+        names = [*ledger.get(rule, ()), *_written(folder, journal)]
+        kept = (name for name in names if (folder / name).is_file())
+        _write_ledgers(folder, {**ledger, rule: {n: _fingerprint(folder / n) for n in kept}})
         journal.unlink()
 
 
 def is_intact(folder: Path, rule: str) -> bool:
     """Whether every file that `rule` published is as it left it."""
-    published = read_record(_ledger_path(folder)).get(rule)
-    return isinstance(published, dict) and all(
-        _matches(folder / name, *fingerprint) for name, fingerprint in published.items()
-    )
+    published, copy = (ledger.get(rule) for ledger in _read_ledgers(folder))
+    if not isinstance(published, dict) or published != copy:
+        return False
+    return all(_matches(folder / name, *fingerprint) for name, fingerprint in published.items())
 
 
-def _ledger_path(folder: Path) -> Path:
-    return folder / RECORDS / "published.json"
+def _read_ledgers(folder: Path) -> list[dict[str, Any]]:
+    """Each rule's files, with their fingerprints. Format 1 had only a list of their names."""
+    return [
+        {rule: files for rule, files in ledger.items() if isinstance(files, dict | list)}
+        for ledger in (read_record(folder / name) for name in _LEDGERS)
+    ]
+
+
+def _write_ledgers(folder: Path, ledger: dict[str, Any]) -> None:
+    for name in _LEDGERS:
+        write_json(folder / name, ledger)
 
 
 def _entry(folder: Path, path: Path) -> str:
@@ -113,8 +127,10 @@ def _entry(folder: Path, path: Path) -> str:
 
 def _written(folder: Path, journal: Path) -> list[str]:
     """The files that `journal` names, and any beside them that were never finished."""
-    lines = journal.read_text().split("\n")[:-1] if journal.exists() else []
-    files = {folder / json.loads(line) for line in lines}
+    files = set()
+    for line in journal.read_bytes().splitlines() if journal.exists() else ():
+        with suppress(ValueError, TypeError):  # A crash may have cut it short.
+            files.add(folder / json.loads(line))
     for place in {file.parent for file in files}:
         files.update(place.glob(f"{PARTIAL_PREFIX}*"))
     names = (str(file.relative_to(folder)) for file in files if file.is_file())

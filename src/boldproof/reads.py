@@ -4,19 +4,19 @@ No look at the code can tell which they are. They are noted while it runs, under
 A stamp whose files have since changed gives way to a new one, and with it the steps' names.
 """
 
+import json
 import os
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from boldproof.errors import InputError
 from boldproof.files import Signature, checksum, signature
-from boldproof.ledger import RECORDS, read_record, write_json
+from boldproof.ledger import RECORDS, write_json
 from boldproof.names import digest
 
 _INSTALLED = {"site-packages", "dist-packages", "__pycache__"}
@@ -34,7 +34,17 @@ _IMPORT_SYSTEM = ("importlib._bootstrap", "importlib.metadata", "_frozen_importl
 _read: dict[str, Signature | None] = {}
 _written: set[str] = set()
 _imported: set[str] = set()
-_watched: ContextVar[tuple[FrameType, set[str]] | None] = ContextVar("watched", default=None)
+# Each block that is being watched. Not a context variable, which users' threads would not inherit.
+_watched: list[tuple[FrameType, Collection[str]]] = []
+
+
+class _Note(NamedTuple):
+    """A file as it was read."""
+
+    signature: Signature | None
+    content: str
+    alias: str
+    """Its other name, absolute or relative. In a copy of the project, the code may mean either."""
 
 
 def is_users(file: str) -> bool:
@@ -48,21 +58,21 @@ def watching(packages: Collection[str]) -> Iterator[None]:
     if _FromSource not in sys.meta_path:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _FromSource)
         sys.addaudithook(_hear)
-    outermost, outer_packages = _watched.get() or (sys._getframe(2), set())
-    token = _watched.set((outermost, outer_packages.union(packages)))
+    _watched.append(block := (sys._getframe(2), packages))
     try:
         yield
     finally:
-        _watched.reset(token)
+        _watched.remove(block)
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in ("open", "os.listdir", "os.scandir") or not (watched := _watched.get()):
+    if event not in ("open", "os.listdir", "os.scandir") or not (watched := _watched[:]):
         return
     if not isinstance(arguments[0], str | bytes | os.PathLike):
         return
     file = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
-    if is_users(file) and _is_for_user(sys._getframe(1), *watched):
+    packages = {package for _, named in watched for package in named}
+    if is_users(file) and _is_for_user(sys._getframe(1), watched[0][0], packages):
         if event == "open" and arguments[2] & (os.O_CREAT | os.O_TRUNC | os.O_WRONLY):
             _written.add(file)
         else:
@@ -77,7 +87,7 @@ def _is_for_user(frame: FrameType | None, outermost: FrameType, packages: set[st
         if module.partition(".")[0] in packages or (file and is_users(file)):
             return True
         frame = frame.f_back
-    return False
+    return frame is None and bool(packages)  # Another thread's stack does not show who started it.
 
 
 class _FromSource(SourceFileLoader):
@@ -87,7 +97,7 @@ class _FromSource(SourceFileLoader):
     def find_spec(
         cls, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target) if _watched.get() else None
+        spec = PathFinder.find_spec(name, path, target) if _watched else None
         if spec and type(spec.loader) is SourceFileLoader and is_users(spec.loader.path):
             spec.loader = cls(name, spec.loader.path)
         return spec
@@ -107,46 +117,83 @@ def forget() -> None:
 
 
 def forget_if_edited() -> None:
-    if any(signature(file) != was for file, was in _read.items() if file not in _written):
+    if any(signature(file) != was for file, was in so_far().items()):
         forget()
+
+
+def forget_unwatched(modules: Collection[str], files: Collection[str]) -> bool:
+    """Whether any of `modules` is a user's among `files`, imported at a time that nobody knows."""
+    loaded = ((name, getattr(sys.modules.get(name), "__dict__", {})) for name in modules)
+    users = {name for name, m in loaded if (f := m.get("__file__", "")) in files and is_users(f)}
+    if unwatched := users - _imported - {"__main__"}:
+        _imported.update(unwatched)
+        forget()
+    return bool(unwatched)
+
+
+def so_far() -> dict[str, Signature | None]:
+    """What this process has read and not written, as it was then."""
+    return {file: was for file, was in list(_read.items()) if file not in _written}
 
 
 def note_reads(folder: Path, stamps: Collection[str], known: Collection[str]) -> None:
     """Save what this process has read under each of `stamps`, but for the modules in `known`."""
-    noted = {}
-    for file, was in list(_read.items()):
-        is_known = file.endswith(".py") and file in known
-        if is_known or file in _written or Path(file).is_relative_to(folder / "work"):
+    aliases = {}
+    for file, was in so_far().items():
+        if (file.endswith(".py") and file in known) or Path(file).is_relative_to(folder / "work"):
             continue
-        if (now := signature(file)) and now != was and not Path(file).is_dir():
-            raise InputError(f"{file} changed during the run. Run the study again.")
+        if signature(file) not in (None, was) and not Path(file).is_dir():
+            raise changed_meanwhile(file)
         # Relative to the working directory, a name still holds when the project has moved.
-        name = os.path.relpath(file) if Path(file).is_relative_to(Path.cwd()) else file
-        noted[name] = now
+        names = os.path.relpath(file), file
+        name, alias = names if Path(file).is_relative_to(Path.cwd()) else names[::-1]
+        aliases[name] = alias
     for stamp in stamps:
         saved = _saved(folder, stamp)
-        if new := {name: [noted[name], _content(name)] for name in noted.keys() - saved.keys()}:
+        for name in aliases.keys() & saved.keys():  # Another job may have read an earlier version.
+            if Path(name).is_file() and _change(name, saved[name]):
+                raise changed_meanwhile(name)
+        names_left = aliases.keys() - saved.keys()
+        if new := {n: _Note(signature(n), _content(n), aliases[n]) for n in names_left}:
             write_json(folder / RECORDS / "reads" / stamp / f"{digest(repr(new))}.json", new)
+
+
+def changed_meanwhile(file: str) -> InputError:
+    return InputError(f"{file} changed during the run. Run the study again.")
 
 
 def current_stamp(folder: Path, stamp: str) -> str:
     """`stamp`, unless a file that was noted under it has changed."""
     changed = {}
-    for name, (was, content) in sorted(_saved(folder, stamp).items()):
-        if (was and tuple(was)) != signature(name) and (now := _content(name)) != content:
-            changed[name] = now
+    for name, note in sorted(_saved(folder, stamp).items()):
+        places = [name, note.alias] if signature(note.alias) else [name]
+        if changes := [now for place in places if (now := _change(place, note))]:
+            changed[name] = list(dict.fromkeys(changes))
     return current_stamp(folder, digest(f"{stamp} {changed}")) if changed else stamp
+
+
+def _change(name: str, note: _Note) -> str | None:
+    """What the file holds now, if that is not what was noted."""
+    if note.signature and tuple(note.signature) == signature(name):
+        return None
+    return now if (now := _content(name)) != note.content else None
 
 
 def files_read(folder: Path, stamps: Collection[str]) -> dict[str, str]:
     """The checksum of each file that was noted under these stamps."""
-    noted = {name: entry for stamp in stamps for name, entry in _saved(folder, stamp).items()}
-    return {name: noted[name][1] for name in sorted(noted) if Path(name).is_file()}
+    noted = {name: note for stamp in stamps for name, note in _saved(folder, stamp).items()}
+    return {name: noted[name].content for name in sorted(noted) if Path(name).is_file()}
 
 
-def _saved(folder: Path, stamp: str) -> dict[str, Any]:
-    records = map(read_record, sorted((folder / RECORDS / "reads" / stamp).glob("[!.]*")))
-    return {name: entry for record in records for name, entry in record.items()}
+def _saved(folder: Path, stamp: str) -> dict[str, _Note]:
+    notes: dict[str, _Note] = {}
+    for path in sorted((folder / RECORDS / "reads" / stamp).glob("[!.]*")):
+        try:
+            notes |= {name: _Note(*note) for name, note in json.loads(path.read_bytes()).items()}
+        except (ValueError, TypeError, AttributeError):
+            # What it named may have changed, so it counts as a change itself.
+            notes[path.name] = _Note(None, "damaged", "")
+    return notes
 
 
 def _content(name: str) -> str:

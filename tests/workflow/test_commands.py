@@ -114,9 +114,20 @@ def test_the_workflow_is_a_module(project):
         f"    config: {project.settings!r}\n"
         "use rule * from decoding exclude fit as decoding_*\n"
         "use rule fit from decoding as decoding_fit with:\n    threads: 1\n"
+        "rule plot_fit:\n    shell: 'true'\n"
     )
     project.python("-m", "snakemake", "--cores", 1, "decoding_all")
     assert project.results() == project.results(project.run_here(output="scratch"))
+
+    def jobs_forced_by(rule):
+        return job_table(project.python("-m", "snakemake", "decoding_all", "-nR", rule).stdout)
+
+    assert jobs_forced_by("plot_fit") == {"plot_fit": 1, "total": 1}
+    assert "decoding_prepare" in jobs_forced_by("decoding_fit")
+    second = (project.path / "Snakefile").read_text().replace("False", "True")
+    (project.path / "second.smk").write_text(second)
+    run = project.python("-m", "snakemake", "-s", "second.smk", "-n", "decoding_all", status=1)
+    assert "holds the results of" in run.stderr
 
 
 def test_check_lists_the_study_and_writes_nothing(project, scans):
@@ -238,6 +249,14 @@ def test_a_map_of_new_settings_never_lies_among_old_results(project):
     project.settings["models"] = [{"name": "enet", "kind": "sklearn.svm.LinearSVC"}]
     project.snakemake("out/maps/sub-01_model-enet_scenario-clean_pattern.tsv")
     assert old != project.results() == project.results(project.run_here(output="scratch"))
+
+
+def test_a_table_and_a_map_can_be_forced_by_path(project):
+    project.snakemake()
+    before, path = project.results(), "out/maps/sub-01_model-enet_scenario-clean_pattern.tsv"
+    for target, rule in ((path, "map"), ("out/summary.tsv", "publish")):
+        assert job_table(project.snakemake("--force", target).stderr) == {rule: 1, "total": 1}
+    assert project.results() == before
 
 
 def test_snakemake_describes_a_finished_study(project):

@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from boldproof.config.study import parse_study
 from boldproof.errors import InputError
 from boldproof.planning.layers import read_layers
-from boldproof.planning.plan import plan_study
+from boldproof.planning.plan import plan_study, run_in_process
 
 
 @pytest.mark.parametrize("is_simulated", [False, True])
@@ -83,6 +84,38 @@ def test_files_that_a_user_adds_to_the_results_stay(project):
     assert not list(project.out.glob("details/*enet*"))
 
 
+@pytest.mark.parametrize("damage", ["", '{"publish": {"a": 1}}'])
+def test_damaged_records_leave_no_old_results_among_new_ones(project, damage):
+    project.run_here()
+    for name in ("published.json", "plan.json", "writing.txt"):
+        (project.out / ".boldproof" / name).write_text(damage)
+    with pytest.raises(InputError, match="holds the results of an earlier study"):
+        project.run_here(target={"classes": [0, 1]})
+    results = project.results(project.run_here(models=[{"name": "other"}]))
+    assert results == project.results(project.run_here(models=[{"name": "other"}], output="new"))
+
+
+def test_a_study_runs_again_in_its_folder_of_format_1(project):
+    out = project.out
+    shutil.unpack_archive(Path(__file__).parents[1] / "report/format_1.zip", out)
+    published = [str(path.relative_to(out)) for path in out.rglob("*.*")]
+    study = json.loads((out / "provenance.json").read_text())["study"] | {"output": str(out)}
+    records = {
+        ".boldproof/published.json": {"publish": published},
+        ".boldproof/plan.json": {"origin": "s.yaml", "root": ".", "resolved": {"study": study}},
+        "work/publish/results_0123.json": {},
+        "work/fit/sub-01_model-enet_scenario-clean_fold-1_0123.npz": {},
+        "work/versions/0123.json": {"numpy": "1.0"},
+        "maps/mine.json": "mine",
+    }
+    for name, content in records.items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (out / name).write_text(json.dumps(content))
+    before = {path: date for path, date in project.dates(out).items() if path.is_file()}
+    run_in_process(parse_study(study), report=False)
+    assert dict(before.items() & project.dates(out).items()).keys() == {out / "maps/mine.json"}
+
+
 def test_cleaning_spares_what_a_user_keeps_beside_the_cache(project):
     scratch = (project.run_here() / "work").rename(project.path / "scratch")
     (project.out / "work").symlink_to(scratch)
@@ -92,7 +125,7 @@ def test_cleaning_spares_what_a_user_keeps_beside_the_cache(project):
         path.write_text("mine")
     project.boldproof("clean", "study.yaml")
     assert [path.read_text() for path in mine] == ["mine", "mine"]
-    assert {path.name for path in scratch.iterdir()} == {"fmriprep", "publish"}
+    assert {path.name for path in scratch.iterdir()} == {"fmriprep", "publish", "published.json"}
 
 
 def plan_file(path, settings, *assignments):
@@ -135,6 +168,13 @@ def test_a_project_that_has_moved_keeps_its_fits_and_its_guard(bids, first, monk
         plan_file(bids.path / "second.yaml", other)
     assert plan_file(bids.path / "first.yaml", other).pending()
     assert bids.pending() == {"Publish": 1}
+
+
+def test_a_study_that_ends_while_a_second_is_planned_is_not_replaced(project):
+    second = plan_file(project.path / "b.yaml", project.settings | {"target": {"classes": [0, 1]}})
+    project.run_here()
+    with pytest.raises(InputError, match="another dataset or target"), second.started():
+        pass
 
 
 def test_two_studies_in_one_directory_keep_apart(project):

@@ -220,6 +220,18 @@ def test_an_edit_to_the_package(finished, module, addition, jobs):
     assert finished.results() == before
 
 
+def test_listed_runs_can_move(project, scans):
+    def list_runs(folder):
+        images = sorted(Path(folder).glob("*_bold.nii.gz"))
+        runs = [{"image": i, "events": str(i).replace("bold.nii.gz", "events.tsv")} for i in images]
+        project.settings |= {"dataset": {"kind": "runs", "runs": runs}, "scenarios": []}
+
+    list_runs(shutil.copytree(scans / "sub-01/func", "here"))
+    project.run_here()
+    list_runs(Path("here").rename("there"))
+    assert project.pending() == expected({})
+
+
 def test_going_back_to_earlier_settings_fits_nothing(finished):
     before = finished.results()
     finished.run_here(models=[{"name": "c", "n_lambdas": 2}])

@@ -14,5 +14,6 @@ NAMES = {name: "[^/]+?" for name in ("subject", "analysis", "model", "scenario")
 NAMES["part"] = r"(_part-\d+)?"
 
 # Snakemake limits the threads of BLAS and OpenMP, and TensorFlow follows OpenMP.
-START = "BOLDPROOF_PARENT=$PPID NUMBA_NUM_THREADS={threads} exec {params.command:q} {output[0]:q}"
+START = "BOLDPROOF_PARENT=$PPID NUMBA_NUM_THREADS={threads} exec {params.command:q} {output.main:q}"
 RUN = START + " --gpus {resources.gpu} > {log:q} 2>&1"
+WRITE_MAP = START + " --of {input:q} > {log:q} 2>&1"

@@ -3,7 +3,7 @@ rule fit:
     input:
         STUDY.inputs("fit"),
     output:
-        f"{RESULTS}/work/fit/{DECODER}.json",
+        main=f"{RESULTS}/work/fit/{DECODER}.json",
     log:
         f"{RESULTS}/logs/fit/{DECODER}.log",
     wildcard_constraints:

@@ -3,8 +3,8 @@ rule inject:
     input:
         STUDY.inputs("inject"),
     output:
-        f"{RESULTS}/work/inject/{SCENARIO}.json",
-        temp(directory(f"{RESULTS}/work/inject/{SCENARIO}.tmp")),
+        main=f"{RESULTS}/work/inject/{SCENARIO}.json",
+        samples=temp(directory(f"{RESULTS}/work/inject/{SCENARIO}.tmp")),
     log:
         f"{RESULTS}/logs/inject/{SCENARIO}.log",
     wildcard_constraints:

@@ -3,7 +3,7 @@ rule load:
     input:
         STUDY.inputs("load"),
     output:
-        f"{RESULTS}/work/load/{SUBJECT}.json",
+        main=f"{RESULTS}/work/load/{SUBJECT}.json",
     log:
         f"{RESULTS}/logs/load/{SUBJECT}.log",
     wildcard_constraints:
@@ -24,8 +24,8 @@ rule prepare:
     input:
         STUDY.inputs("prepare"),
     output:
-        f"{RESULTS}/work/prepare/{SUBJECT}.json",
-        temp(directory(f"{RESULTS}/work/prepare/{SUBJECT}.tmp")),
+        main=f"{RESULTS}/work/prepare/{SUBJECT}.json",
+        samples=temp(directory(f"{RESULTS}/work/prepare/{SUBJECT}.tmp")),
     log:
         f"{RESULTS}/logs/prepare/{SUBJECT}.log",
     wildcard_constraints:

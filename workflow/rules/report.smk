@@ -3,7 +3,7 @@ rule summarise:
     input:
         STUDY.inputs("summarise"),
     output:
-        f"{RESULTS}/work/summarise/{ANALYSIS}.json",
+        main=f"{RESULTS}/work/summarise/{ANALYSIS}.json",
     log:
         f"{RESULTS}/logs/summarise/{ANALYSIS}.log",
     wildcard_constraints:
@@ -24,7 +24,7 @@ rule map:
     input:
         STUDY.map_inputs,
     output:
-        f"{RESULTS}/maps/sub-{{subject}}_{{map}}",
+        main=f"{RESULTS}/maps/sub-{{subject}}_{{map}}",
     log:
         f"{RESULTS}/logs/map/sub-{{subject}}_{{map}}.log",
     wildcard_constraints:
@@ -34,7 +34,7 @@ rule map:
     params:
         command=STUDY.command,
     shell:
-        START + " --of {input:q} > {log:q} 2>&1"
+        WRITE_MAP
 
 
 rule publish:
@@ -42,23 +42,23 @@ rule publish:
     input:
         STUDY.inputs("publish"),
     output:
-        f"{RESULTS}/work/publish/results.json",
-        report(
+        main=f"{RESULTS}/work/publish/results.json",
+        summary=report(
             f"{RESULTS}/summary.tsv",
             category="Tables",
             caption="../report/summary.rst",
         ),
-        report(
+        breakpoints=report(
             f"{RESULTS}/breakpoints.tsv",
             category="Tables",
             caption="../report/breakpoints.rst",
         ),
-        report(
+        clusters=report(
             f"{RESULTS}/clusters.tsv",
             category="Tables",
             caption="../report/clusters.rst",
         ),
-        f"{RESULTS}/provenance.json",
+        provenance=f"{RESULTS}/provenance.json",
     log:
         f"{RESULTS}/logs/publish/results.log",
     priority: STUDY.priority("publish")
@@ -77,8 +77,8 @@ rule report:
     input:
         STUDY.inputs("report"),
     output:
-        f"{RESULTS}/work/report/results.json",
-        report(
+        main=f"{RESULTS}/work/report/results.json",
+        page=report(
             f"{RESULTS}/report.html", category="Report", caption="../report/page.rst"
         ),
     log:

@@ -3,7 +3,7 @@ rule segment:
     input:
         STUDY.inputs("segment"),
     output:
-        f"{RESULTS}/work/segment/{DECODER}.json",
+        main=f"{RESULTS}/work/segment/{DECODER}.json",
     log:
         f"{RESULTS}/logs/segment/{DECODER}.log",
     wildcard_constraints:

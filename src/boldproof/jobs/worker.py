@@ -78,7 +78,7 @@ class Worker:
         for name in self._seen.keys() & {*map(os.path.abspath, call.files), *code}:
             size_and_date = (self._seen[name][0] or [])[:2]
             if list(signature(name) or ())[:2] != size_and_date:
-                raise InputError(f"{name} changed during the run. Run the study again.")
+                raise reads.changed_meanwhile(name)
 
 
 @cache

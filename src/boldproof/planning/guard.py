@@ -10,6 +10,7 @@ from boldproof.config.analyses import kind_names
 from boldproof.errors import InputError
 from boldproof.files import locked
 from boldproof.ledger import RECORDS, claim, plan_path, read_record
+from boldproof.planning.layers import TOPIC
 from boldproof.planning.record import Record, input_files
 from boldproof.planning.resolving.resolved import Resolved
 from boldproof.sources.source import as_source
@@ -45,13 +46,19 @@ def refuse_folder_among_inputs(resolved: Resolved) -> None:
 def refuse_other_study(record: Record) -> None:
     """A study may change in any way. Another that decodes something else may not move in."""
     folder = record.resolved.study.output
-    last = read_record(plan_path(folder))
-    if not last or not (folder / "provenance.json").exists():
+    if not (folder / "provenance.json").exists():
         return
-    own = record.model_dump(mode="json")
-    if _is_one_study(own, last) or _has_one_topic(own, last):
-        return
-    owner = last["origin"] or "a study run from Python"
+    own, last = record.model_dump(mode="json"), read_record(plan_path(folder))
+    if last.keys() >= {"origin", "root", "resolved"}:
+        if _is_one_study(own, last) or _has_one_topic(own, last):
+            return
+        owner = last["origin"] or "a study run from Python"
+    else:  # The record is lost, so only the results can tell.
+        study = own["resolved"]["study"]
+        published = read_record(folder / "provenance.json").get("study", study)
+        if all(published.get(key) == study.get(key) for key in TOPIC):
+            return
+        owner = "an earlier study"
     raise InputError(
         f"output: {folder} holds the results of {owner}, which had another dataset or target, "
         "or an analysis that this study lacks. Give this study an `output` of its own, or delete "

@@ -1,6 +1,5 @@
 """How Snakemake was started. Its `workflow` object has no stable API, so only this reads it."""
 
-import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,27 +12,26 @@ if TYPE_CHECKING:
     from boldproof.planning.plan import Plan
 
 
-def apply_flags(plan: "Plan", flags: Any, uses_conda: bool) -> None:
-    """`flags` are Snakemake's parsed arguments, or its settings of the same names."""
+def forced_by(flags: Any) -> set[str]:
+    """The rules and files that are forced, in Snakemake's parsed arguments or its settings."""
     forces_targets = getattr(flags, "force", False) or getattr(flags, "forcetargets", False)
-    forced = {*(flags.forcerun or ()), *(flags.targets if forces_targets else ())}
-    if flags.forceall or forced:
-        files = {os.path.abspath(name) for name in forced}  # noqa: PTH100
-        plan.force(
-            lambda job: (
-                flags.forceall
-                or _names(forced, job.rule)
-                or str(plan.folder / job.listing) in files
-                or (job.rule == "report" and str(plan.report) in files)
-            )
-        )
+    return set(map(str, (*(flags.forcerun or ()), *(flags.targets if forces_targets else ()))))
+
+
+def apply_flags(plan: "Plan", forced: Collection[str], forceall: bool, uses_conda: bool) -> None:
+    if forceall or forced:
+        folder, files = plan.folder.resolve(), {Path(name).resolve() for name in forced}
+        # The results' own files are the only outputs that are not named after their job.
+        published = (file for file in files if file.parent == folder)
+        rules = {
+            *forced,
+            *("report" if f.name == plan.report.name else "publish" for f in published),
+        }
+        jobs = {job for job in plan.jobs if forceall or job.rule in rules}
+        jobs |= {j for j in plan.jobs if files & {folder / j.listing, folder / j.temporary}}
+        plan.force(jobs.__contains__)
     if uses_conda:
         plan.use_conda()
-
-
-def _names(names: Collection[object], rule: str) -> bool:
-    """A workflow that imports this one as a module gives its rules a prefix."""
-    return any(str(name).rpartition("_")[2] == rule for name in names)
 
 
 @dataclass(frozen=True)
@@ -61,8 +59,20 @@ class Invocation:
         return self.executes and bool(self.workflow.local_exec) and not deploys
 
     @property
-    def flags(self) -> Any:
-        return self.workflow.dag_settings
+    def forces_all(self) -> bool:
+        return bool(self.workflow.dag_settings.forceall)
+
+    def forced(self, folder: str) -> set[str]:
+        """The forced files, and those forced rules that write to `folder`, by their own names.
+
+        A workflow that imports this one renames its rules, and has others of any name.
+        """
+        forced = forced_by(self.workflow.dag_settings)
+        rules = set(filter(self.workflow.is_rule, forced))
+        logs = (str(log) for name in rules for log in self.workflow.get_rule(name).log)
+        start = f"{folder}/logs/"
+        own = {log.removeprefix(start).partition("/")[0] for log in logs if log.startswith(start)}
+        return (forced - rules) | own
 
     @property
     def uses_conda(self) -> bool:
@@ -91,4 +101,6 @@ class Invocation:
             update_config(from_files, layer)
         if config == from_files and (config or self.workflow.modifier.is_main_snakefile()):
             return read_layers(files, settings.config_args or ())
-        return parse_study(config, "The workflow's config"), Origin()
+        first, *others = files or [Path(self.workflow.main_snakefile)]
+        origin = Origin(first.absolute(), [*map(str, others), *(settings.config_args or ())])
+        return parse_study(config, "The workflow's config"), origin

@@ -108,12 +108,11 @@ class Plan:
     def started(self) -> Iterator[None]:
         """Keep the results folder to this plan, and clear up after any run that was cut short."""
         with guard.exclusive(self.folder):
-            if self._forced:  # Else older outputs would come back with earlier settings.
-                tidy.remove([*self.stale(), *(self.folder / step.output for step in self._forced)])
-                tidy.remove(self.folder.glob("work/publish/*"))
-                if len(self._forced) == len(self.steps):
-                    tidy.remove([self.folder / "work" / "versions"])
-                self._forced.clear()
+            guard.refuse_other_study(self.record)  # One may have ended since this was planned.
+            if tidy.is_of_format_1(self.folder):
+                self.force(lambda job: True)
+            if self._forced:
+                self._forget_forced()
             tidy.before_run(self.folder, self.steps, self.pending())
             self.record.last_outputs = [step.output for step in self.steps[-2:]]
             with atomic(ledger.plan_path(self.folder)) as partial:
@@ -121,6 +120,16 @@ class Plan:
             tools = ("boldproof", "snakemake")
             ledger.note_versions(self.folder, {name: metadata.version(name) for name in tools})
             yield
+
+    def _forget_forced(self) -> None:
+        """With them go their rules' older outputs, which would come back with earlier settings."""
+        rules, is_all = {s.job.rule for s in self._forced}, len(self._forced) == len(self.steps)
+        for rule in rules & {"publish", "report"}:
+            tidy.remove([*self.folder.glob(f"work/{rule}/*"), *self.folder.glob(f"logs/{rule}/*")])
+        tidy.remove(self.folder / step.output for step in self._forced)
+        tidy.remove(path for path in self.stale() if is_all or path.parent.name in rules)
+        tidy.remove([self.folder / "work" / "versions"] if is_all else [])
+        self._forced.clear()
 
     def write_jobs(self, due: dict[Job, list[Step]]) -> None:
         """Tell each job that is due its steps, and bring the others' listings up to date."""

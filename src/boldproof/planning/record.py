@@ -4,6 +4,7 @@ Indexing a dataset and importing its models at every start would take longer tha
 """
 
 import pkgutil
+import sys
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from boldproof import reads, stages
 from boldproof.analyses import kinds
 from boldproof.config.study import Study
-from boldproof.files import signature
+from boldproof.files import Signature, signature
 from boldproof.imports import is_import_path, top_package
 from boldproof.jobs.process import passing_caches
 from boldproof.ledger import plan_path
@@ -43,6 +44,8 @@ class Record(BaseModel):
     """Taken before the study was resolved, so that a change made meanwhile is not missed."""
     seen: dict[str, Seen]
     """Each file behind the stamps."""
+    read: dict[str, Signature | None]
+    """What users' code read meanwhile. No job reads the files of a run that it had left out."""
 
     @classmethod
     def last_in(cls, folder: Path) -> Self | None:
@@ -52,7 +55,8 @@ class Record(BaseModel):
             return None
 
     def is_current(self, listing: str) -> bool:
-        is_untouched = (seen.signature == signature(name) for name, seen in self.seen.items())
+        files = {name: seen.signature for name, seen in self.seen.items()} | self.read
+        is_untouched = (was == signature(name) for name, was in files.items())
         folder, stamps = self.resolved.study.output, users_code_stamps(self.resolved).values()
         reads_the_same = (reads.current_stamp(folder, stamp) == stamp for stamp in stamps)
         return listing == self.listing and all(is_untouched) and all(reads_the_same)
@@ -63,15 +67,24 @@ def resolve_once(study: Study, last: Record | None, *, hurry: bool = False) -> R
     listing = _list_inputs(study)
     if last and last.is_current(listing):
         return last
-    with passing_caches():
+    stamper, modules = Stamper(last.seen if last else {}, hurry=hurry), list(sys.modules)
+    resolved = _resolve(study, stamper)
+    if reads.forget_unwatched(modules, stamper.seen):  # A notebook may hold an older version.
+        resolved = _resolve(study, stamper)
+    record = Record(
+        resolved=resolved, root=Path.cwd(), listing=listing, seen=stamper.seen, read=reads.so_far()
+    )
+    # Read back, so that the first start builds its steps from the very same values as later ones.
+    return Record.model_validate_json(record.model_dump_json())
+
+
+def _resolve(study: Study, stamper: Stamper) -> Resolved:
+    with passing_caches(), reads.watching(()):
         from boldproof.planning.resolving.choices import resolve_study
 
         resolved = resolve_study(study)
-    stamper = Stamper(last.seen if last else {}, hurry=hurry)
     resolved.stamps = _stamps(resolved, stamper)
-    record = Record(resolved=resolved, root=Path.cwd(), listing=listing, seen=stamper.seen)
-    # Read back, so that the first start builds its steps from the very same values as later ones.
-    return Record.model_validate_json(record.model_dump_json())
+    return resolved
 
 
 def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
@@ -82,14 +95,16 @@ def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
         for module in pkgutil.iter_modules(package.__path__)
     ]
     named = list(_named_paths([analysis.study for analysis in resolved.analyses]))
-    # A file counts by its content and its name in the dataset, wherever the dataset lies.
+    # A file counts by its content and its name, wherever the dataset lies. A map's folders may say
+    # whose it is, which a run's own fields do for its files.
+    names = {file: file.name for file in (*input_files(resolved), *filter(Path.is_file, named))}
     root = Path(getattr(study.dataset, "path", study.output)).absolute()
-    files = [*input_files(resolved), *filter(Path.is_file, named)]
+    names |= {} if resolved.runs else {file: _name_in(root, file) for file in resolved.files}
     return {
         **{name: code.stamp(name) for name in modules},
         **{path: reads.current_stamp(study.output, code.stamp(path)) for path in _code(resolved)},
         **dict.fromkeys(map(str, named), ""),
-        **{str(file): f"{_name_in(root, file)} {stamper.stamp(file)}" for file in files},
+        **{str(file): f"{name} {stamper.stamp(file)}" for file, name in names.items()},
     }
 
 

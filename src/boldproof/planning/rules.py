@@ -74,11 +74,15 @@ class Rules:
         self._results, self._root = schedule.folder, schedule.root
 
     @cached_property
+    def _forced(self) -> set[str]:
+        return self._snakemake.forced(self.folder)
+
+    @cached_property
     def _schedule(self) -> tuple[Schedule, Path]:
         """Made at its first use, when it is known whether jobs will run."""
         plan, executes = vars(self).pop("_plan"), self._snakemake.executes
         try:
-            apply_flags(plan, self._snakemake.flags, self._snakemake.uses_conda)
+            apply_flags(plan, self._forced, self._snakemake.forces_all, self._snakemake.uses_conda)
             if executes:
                 _until_exit.enter_context(plan.started())
                 find_caches_a_home(plan.folder)
@@ -127,7 +131,8 @@ class Rules:
     def map_inputs(self, wildcards: Wildcards) -> list[str]:
         """Its subject's summaries. Results of earlier settings are first replaced, whole."""
         jobs, name = self._schedule[0].jobs, f"sub-{wildcards['subject']}_{wildcards['map']}"
-        if not jobs[PUBLISHED].is_due and (self._results / "maps" / name).exists():
+        is_forced = not {"map", name}.isdisjoint(Path(forced).name for forced in self._forced)
+        if not (jobs[PUBLISHED].is_due or is_forced) and (self._results / "maps" / name).exists():
             return [f"{self.folder}/work/finished"]
         summaries = re.compile(r"work/summarise/(sub-.*?_)analysis-.*")
         needed = [job for job in jobs if (m := summaries.match(job)) and name.startswith(m[1])]

@@ -19,7 +19,7 @@ from boldproof.cli.wording import shown
 from boldproof.files import expand_home
 from boldproof.jobs.process import PARENT_VARIABLE, find_caches_a_home, passing_caches
 from boldproof.planning.guard import exclusive
-from boldproof.planning.invocation import apply_flags
+from boldproof.planning.invocation import apply_flags, forced_by
 from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.schedule import SCHEDULE_VARIABLE, Schedule, schedule_path
@@ -40,7 +40,7 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
     plan = plan_study(study, origin)
     if not options.ask_only_for_results:
         with passing_caches():
-            apply_flags(plan, options.parsed, options.use_conda)
+            apply_flags(plan, forced_by(options.parsed), options.parsed.forceall, options.use_conda)
         if not options.executes:
             return _look(plan, options, verbose)
     _say_notes(plan)

@@ -31,6 +31,11 @@ def kept_outputs(folder: Path, rules: Iterable[str]) -> set[str]:
     }
 
 
+def is_of_format_1(folder: Path) -> bool:
+    """No later step reads such a cache, and its libraries' versions are not the new results'."""
+    return any(folder.glob("work/publish/results_*.json")) or any(folder.glob("work/split/*.npz"))
+
+
 def before_run(folder: Path, steps: Sequence[Step], pending: Sequence[Step]) -> None:
     """Delete what a killed run left, and the bulky files that this plan will not read.
 
