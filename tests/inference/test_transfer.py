@@ -3,12 +3,14 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
+from scipy.stats import zscore
 from sklearn.metrics import balanced_accuracy_score
 
 from boldproof.core.design import RunDesign
 from boldproof.core.roles import TEST, TRAIN, Roles
-from boldproof.inference.permutations import choose_null, relabel
+from boldproof.inference.permutations import choose_null, relabel, relabel_each
 from boldproof.inference.scoring.evaluation import evaluate
+from boldproof.inference.scoring.family import corrected_p_values
 from boldproof.inference.scoring.group import group_test
 from boldproof.inference.scoring.held_out import HeldOut
 
@@ -128,3 +130,51 @@ def test_a_group_is_tested_against_every_renaming():
     means = np.mean(list(product(*renamed)), axis=1)
     found = group_test(METRIC, [evaluate(METRIC, [fold(targets, own)], 3) for own in guesses], 0)
     assert found.p_value == pytest.approx(np.mean(means >= means[0] - 1e-9), abs=0.015)
+
+
+def stimuli_in(classes):
+    """Runs × trials of classes, with six stimuli of each."""
+    rng, designs = np.random.default_rng(0), []
+    for k, own in enumerate(classes):
+        order = np.empty_like(own)
+        for label in (0, 1):
+            order[own == label] = 2 * np.resize(rng.permutation(6), sum(own == label)) + label
+        designs.append(run(k, own, held=order.astype(str)))
+    return designs, np.concatenate([design.roles.held for design in designs])
+
+
+@pytest.mark.parametrize("block", [1, 6])
+def test_held_out_stimuli_in_a_fixed_order_are_tested_by_stimulus_and_by_order(block):
+    designs, stimuli = stimuli_in(np.tile(np.arange(36) // block % 2, (6, 1)))
+    labels = relabel_each(choose_null(designs, True), designs, 30, 0)
+    by_stimulus, by_order = labels[1:31], labels[31:]
+    assert all(not np.ptp(by_stimulus[:, stimuli == one], axis=1).any() for one in set(stimuli))
+    assert len(np.unique(by_stimulus, axis=0)) > 25
+    assert not np.ptp(abs(by_order - labels[0]).reshape(30, 6, 36), axis=2).any()
+
+
+def test_a_score_must_pass_each_of_two_nulls():
+    targets = np.tile(np.arange(30) % 3, (41, 1))
+    predictions = (targets + 1) % 3
+    predictions[[0, *range(21, 30)]] = targets[0]
+    two = replace(fold(targets, predictions), is_transfer=False, n_nulls=2)
+    found = evaluate(METRIC, [two], 3)
+    assert found.p_value == 10 / 21
+    assert group_test(METRIC, [found, found], 0, ["all", "all"]).p_value == 10 / 21
+
+
+def test_a_groups_rois_are_corrected_within_each_kind_of_null():
+    """A noise ROI's null must not be set beside another kind's, drawn from other relabellings."""
+    rng = np.random.default_rng(0)
+    targets = rng.permuted(np.tile(np.arange(30) % 3, (40, 1)), axis=1)
+    rois = [
+        [evaluate(METRIC, [fold(targets, rng.integers(0, 3, (40, 30)))], 3) for _ in range(4)]
+        for _ in range(5)
+    ]
+    groups = [group_test(METRIC, subjects, 0, ["one order"] * 4) for subjects in rois]
+    by_kind = []
+    for kind in range(4):
+        scores = np.array([[group.mean, *group.nulls[kind]] for group in groups])
+        z = zscore(scores, axis=1)
+        by_kind.append(np.mean(z.max(axis=0) >= z[:, :1] - 1e-9, axis=1))
+    assert corrected_p_values(groups) == pytest.approx(np.max(by_kind, axis=0))

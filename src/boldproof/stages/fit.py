@@ -17,7 +17,7 @@ from boldproof.errors import InputError
 from boldproof.inference.folds import FoldPlan
 from boldproof.inference.folds.class_limits import class_limits
 from boldproof.inference.folds.stretches import is_near, isolate
-from boldproof.inference.permutations import relabel
+from boldproof.inference.permutations import relabel_each
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.seeds import derive_seed
 from boldproof.stages.samples import Samples
@@ -189,7 +189,8 @@ class Fitter:
         for (plan, _, test), (fit, truth) in zip(cuts, self._fit_folds(cuts), strict=True):
             maps = {"pattern": fit.pattern, **fit.maps}
             keras = _keras_file(fit.model) if self.fitting.save else None
-            fitted.held_out.append(_held_out(plan, fit, truth, self.testing.units[test]))
+            held_out = _held_out(plan, fit, truth, self.testing.units[test])
+            fitted.held_out.append(replace(held_out, n_nulls=len(self.splits.null.kinds)))
             diagnostics = {name: np.asarray(value) for name, value in fit.diagnostics.items()}
             fitted.details.append(FoldDetails(self.testing.times[test], diagnostics, keras))
             fitted.maps.append({name: sign * values for name, values in maps.items()})
@@ -245,7 +246,7 @@ def _paths(parts: list[Samples]) -> list[Path]:
 def _read_side(parts: list[Samples], fitting: Fitting, splits: Splits) -> Side:
     designs = [design for part in parts for design in part.designs]
     matrices = [getattr(Samples.at(part.path), fitting.features) for part in parts]  # not kept
-    targets = relabel(splits.null, designs, fitting.permutations, fitting.seed)
+    targets = relabel_each(splits.null, designs, fitting.permutations, fitting.seed)
     return Side(
         X=matrices[0] if len(matrices) == 1 else np.concatenate(matrices),
         designs=designs,

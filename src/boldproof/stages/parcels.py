@@ -15,7 +15,7 @@ from boldproof import store
 from boldproof.conditions import Condition
 from boldproof.errors import InputError
 from boldproof.imports import is_import_path
-from boldproof.inference.scoring.evaluation import Evaluation, evaluate, strictest
+from boldproof.inference.scoring.evaluation import Evaluation, evaluate, nulls_by_kind, strictest
 from boldproof.names import Selection
 from boldproof.results.details import Details, Predictions, Score, stored_as
 from boldproof.results.tables import Cells, ConditionRow
@@ -176,8 +176,7 @@ class SummariseParcels(Stage[Summary]):
 def _over_draws(draws: Sequence[Evaluation]) -> LevelScore:
     """They share their relabellings, so the test stays exact. The interval errs wide."""
     mean, chance, low, high = np.mean([(d.mean, d.chance, d.ci_low, d.ci_high) for d in draws], 0)
-    kinds = zip(*(draw.nulls or [draw.null] for draw in draws), strict=True)
-    nulls, first = [np.mean(kind, axis=0) for kind in kinds], draws[0]
+    nulls, first = [np.mean(kind, axis=0) for kind in nulls_by_kind(draws)], draws[0]
     null, p = (
         strictest(mean, nulls, first.greater_is_better) if len(first.null) else (first.null, np.nan)
     )

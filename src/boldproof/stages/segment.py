@@ -1,13 +1,14 @@
 """`segment`: one condition's maps, and their regions where there are nulls to judge them by."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
 from boldproof.core.design import training_rows
 from boldproof.core.space import Space
 from boldproof.inference import segmentation
-from boldproof.inference.permutations import relabel
+from boldproof.inference.permutations import relabel_each
 from boldproof.inference.segmentation import Segmentation
 from boldproof.stages.fit import Fitted
 from boldproof.stages.samples import Samples
@@ -62,16 +63,11 @@ class Segment(Stage[Segmented]):
         for pattern, correlations in zip(maps["pattern"], outputs, strict=True):
             real.append(correlations[0].copy())
             if not why_not:
-                regions.append(
-                    segment_on(
-                        space,
-                        real[-1],
-                        correlations[1:],
-                        self.fdr,
-                        correlations=True,
-                        cap=pattern,
-                    )
+                tests = (
+                    segment_on(space, real[-1], nulls, self.fdr, correlations=True, cap=pattern)
+                    for nulls in np.split(correlations[1:], len(self.splits.null.kinds))
                 )
+                regions.append(reduce(segmentation.passing_both, tests))
         return Segmented(maps | {"correlation": np.array(real)}, space, regions or None, why_not)
 
     def cost(self, size: Size) -> Cost:
@@ -90,7 +86,7 @@ class Segment(Stage[Segmented]):
 
     def _target_maps(self, nulls: int) -> Iterator[Floats]:
         designs = [design for part in self.samples for design in part.designs]
-        targets = relabel(self.splits.null, designs, nulls, self.seed)
+        targets = relabel_each(self.splits.null, designs, nulls, self.seed)
         # Fresh handles, so that the matrices are not kept.
         parts = [Samples.at(part.path).X[training_rows(part.designs)] for part in self.samples]
         return segmentation.target_maps(

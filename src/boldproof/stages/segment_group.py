@@ -1,6 +1,7 @@
 """`segment` for subjects who were decoded one by one: their mean map, and its regions."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import TypeVar
 
 import numpy as np
@@ -49,16 +50,20 @@ class SegmentShared(Stage[SharedRegions]):
     def run(self) -> SharedRegions:
         pairs = _with_the_roi(self.samplers, self.splits)
         space = _in_common([splits.space for _, splits in pairs])
+        tests = []
         try:
-            stacks = segmentation.relabelled_t_maps(self._maps(*p, space) for p in pairs)
-            return SharedRegions([segment_on(space, t, nulls, self.fdr) for t, nulls in stacks])
+            for kind in range(max(len(splits.null.kinds) for _, splits in pairs)):
+                stacks = segmentation.relabelled_t_maps(self._maps(*p, space, kind) for p in pairs)
+                tests.append([segment_on(space, t, nulls, self.fdr) for t, nulls in stacks])
         except (LevelExceeded, InputError) as error:
             raise Skipped(error) from error
+        by_output = zip(*tests, strict=True)
+        return SharedRegions([reduce(segmentation.passing_both, own) for own in by_output])
 
-    def _maps(self, sampler: Sampler, splits: Splits, shared: Space) -> Iterator[Floats]:
-        samples = sampler.draw(self.error)
+    def _maps(self, sampler: Sampler, splits: Splits, shared: Space, kind: int) -> Iterator[Floats]:
+        samples, null = sampler.draw(self.error), splits.null.kinds[kind % len(splits.null.kinds)]
         assert samples.space
-        targets = relabel(splits.null, samples.designs, self.null_maps, self.seed, for_scores=False)
+        targets = relabel(null, samples.designs, self.null_maps, self.seed, for_scores=False)
         rows = training_rows(samples.designs)
         for maps in segmentation.target_maps([samples.X[rows]], targets[:, rows], splits.n_classes):
             yield samples.space.within(shared, maps)

@@ -5,7 +5,15 @@
 
 from boldproof.inference.permutations.choosing import choose_null
 from boldproof.inference.permutations.nulls import Null
-from boldproof.inference.permutations.relabelling import relabel
+from boldproof.inference.permutations.relabelling import relabel, relabel_each
 from boldproof.inference.permutations.sharing import Place, find_cohorts, match_orders
 
-__all__ = ["Null", "Place", "choose_null", "find_cohorts", "match_orders", "relabel"]
+__all__ = [
+    "Null",
+    "Place",
+    "choose_null",
+    "find_cohorts",
+    "match_orders",
+    "relabel",
+    "relabel_each",
+]

@@ -17,6 +17,7 @@ EACH_SIDE = (
     "The training side was relabelled alone, then the test side, then both, and the largest of "
     "the three p-values was kept."
 )
+SECOND_NULL = "A second test followed the order of the trials, and the larger p-value was kept."
 
 
 def choose_null(designs: Sequence[RunDesign], is_classes: bool, shared: Shared = None) -> Null:
@@ -25,6 +26,23 @@ def choose_null(designs: Sequence[RunDesign], is_classes: bool, shared: Shared =
     For one subject among others, `shared` is what `match_orders` found in all their runs.
     """
     designs = [design for design in designs if len(design.true_values)]
+    null = _of_sides(designs, is_classes, shared)
+    if not (null.by_value and null.scheme):
+        return null
+    # Shuffling stimuli forgets the order of the trials, as shuffling trials forgets the stimuli.
+    unheld = [replace(design, roles=replace(design.roles, held=())) for design in designs]
+    also = _of_sides(unheld, is_classes, shared)
+    if also.scheme is None:
+        return also
+    return replace(
+        null,
+        description=f"{null.description} {SECOND_NULL} {also.description}",
+        distinct=min(null.distinct, also.distinct),
+        also=also,
+    )
+
+
+def _of_sides(designs: Sequence[RunDesign], is_classes: bool, shared: Shared) -> Null:
     if not designs[0].roles.sides:
         return _of_one_side(designs, is_classes, shared)
     parts = [design.by_side() for design in designs]
@@ -95,19 +113,18 @@ def _of_held_values(designs: Sequence[RunDesign], null: Null) -> Null | None:
         ):
             labels[value].add(label)
             blocks[value].add((design.run, block))
-    n_blocks = len(set().union(*blocks.values()))
-    are_blocks_whole = sum(map(len, blocks.values())) == n_blocks
-    if not are_blocks_whole or len(blocks) == n_blocks:
+    if max(map(len, blocks.values())) == 1:
         return None
+    by_value = max(map(len, labels.values())) == 1
     pools: dict[str, Pool] = defaultdict(dict)
-    if max(map(len, labels.values())) == 1 and null.scheme in ("shuffle", "exchange"):
+    if by_value and null.scheme:
         # Two stimuli can be alike by chance, and every repetition would count that again.
         for value, own in blocks.items():
             runs = {run for run, _ in own}
-            is_in_one_run = len(runs) == 1 and null.scheme == "shuffle"
+            is_in_one_run = len(runs) == 1 and null.scheme != "exchange"
             pools[min(runs) if is_in_one_run else ""][value] = list(labels[value])
         description = "Each held-out value has one label, and the labels were shuffled among them."
-    elif null.by_subject:
+    elif null.by_subject and all(len(set(design.roles.held)) == 1 for design in designs):
         sites = {d.subject: (d.roles.held[0], [float(d.true_values[0])]) for d in designs}
         for subject, (site, label) in sites.items():
             pools[site][subject] = label
@@ -117,7 +134,6 @@ def _of_held_values(designs: Sequence[RunDesign], null: Null) -> Null | None:
         )
     else:
         return None
-    by_value = max(map(len, labels.values())) == 1
     return Null(
         "exchange",
         description,

@@ -44,6 +44,12 @@ class Null:
     """If conditions are relabelled and then merged, the class of each."""
     sides: dict[str, "Null"] = field(default_factory=dict)
     """In cross-decoding, the null by which each side is relabelled."""
+    also: "Null | None" = None
+    """A second null that a result must pass too."""
+
+    @property
+    def kinds(self) -> list["Null"]:
+        return [self, self.also] if self.also else [self]
 
 
 def null_of_orders(

@@ -30,6 +30,10 @@ def relabel(
         values, trials = np.empty((n, len(design.values))), design.roles.by_side(len(design.values))
         for side, part in design.by_side().items() if len(design.values) else ():
             own = nulls[side]
+            if own.by_value:  # Trial by trial, since a block may hold several values.
+                held = (donors[side][value] for value in part.roles.held)
+                values[:, trials[side]] = np.transpose([one.labels[one.starts] for one in held])
+                continue
             source = part.unmerged() if own.classes else part
             if own.scheme == "exchange":
                 labels = _from_donors(own, source, n, donors[side])
@@ -40,6 +44,12 @@ def relabel(
         spoilt = _repeat_errors(values, design, null)
         targets.append(design.targets(np.vstack([design.values, spoilt])))
     return np.concatenate(targets, axis=1)
+
+
+def relabel_each(null: Null, designs: Sequence[RunDesign], n: int, seed: int) -> Floats:
+    """The real targets, then `n` relabellings by each of the null's `kinds` in turn."""
+    first, *others = (relabel(kind, designs, n, seed) for kind in null.kinds)
+    return np.vstack([first, *(other[1:] for other in others)])
 
 
 def _within_run(null: Null, design: RunDesign, n: int, seed: int, for_scores: bool) -> Floats:
@@ -117,9 +127,6 @@ def _draw_donors(null: Null, n: int, seed: int) -> dict[str, _Donors]:
 
 
 def _from_donors(null: Null, design: RunDesign, n: int, donors: dict[str, _Donors]) -> Floats:
-    if null.by_value:
-        own = (donors[design.roles.held[trial]] for trial in design.block_starts)
-        return np.column_stack([each.labels[each.starts] for each in own])
     name = design.subject if null.by_subject else design.run
     return _exchanged(design.block_labels, n, donors.get(name))
 

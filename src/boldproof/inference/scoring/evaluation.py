@@ -36,8 +36,8 @@ class Evaluation:
     """A 95% interval over held-out runs or subjects, given the fitted models."""
     greater_is_better: bool
     nulls: list[Floats] = field(default_factory=list)
-    """In cross-decoding, `mean` with both sides relabelled, the training side, and the test side.
-    `null` is the one that gives the largest p-value."""
+    """Every null, if there are several to pass. `null` is the one that gives the largest p-value.
+    In cross-decoding, both sides are relabelled, then the training side, then the test side."""
     renamed: Floats | None = None
     """In cross-decoding, `mean` with the test side's classes renamed, for the test of a group."""
 
@@ -90,23 +90,32 @@ def evaluate(name: str, folds: Sequence[HeldOut], n_classes: int) -> Evaluation:
         ci_high=high,
         greater_is_better=metric.greater_is_better,
     )
-    if folds[0].is_transfer and len(evaluation.null):
-        return _test_transfer(evaluation, metric, folds, n_classes)
+    if (folds[0].is_transfer or folds[0].n_nulls > 1) and len(evaluation.null):
+        return _test_against_each(evaluation, metric, folds, n_classes)
     return evaluation
 
 
-def _test_transfer(
-    both: Evaluation, metric: Metric, folds: Sequence[HeldOut], n_classes: int
+def _test_against_each(
+    score: Evaluation, metric: Metric, folds: Sequence[HeldOut], n_classes: int
 ) -> Evaluation:
     def null_of(relabelled: Sequence[HeldOut]) -> Floats:
         per_fold = np.array([metric.score(fold, n_classes) for fold in relabelled])
         return mean_over_folds(metric, relabelled, per_fold, n_classes)[1:]
 
-    alone = (transfer.relabel_training_only, transfer.relabel_test_only)
-    nulls = [both.null, *(null_of(list(map(side, folds))) for side in alone)]
-    null, p = strictest(both.mean, nulls, metric.greater_is_better)
-    renamed = null_of(transfer.rename_test_classes(folds, n_classes))
-    return replace(both, null=null, p_value=p, nulls=nulls, renamed=renamed)
+    ways, renamed = [score.null], None
+    if folds[0].is_transfer:
+        alone = (transfer.relabel_training_only, transfer.relabel_test_only)
+        ways += [null_of(list(map(side, folds))) for side in alone]
+        renamed = null_of(transfer.rename_test_classes(folds, n_classes))
+    nulls = [null for kind in np.hsplit(np.array(ways), folds[0].n_nulls) for null in kind]
+    null, p = strictest(score.mean, nulls, metric.greater_is_better)
+    return replace(score, null=null, p_value=p, nulls=nulls, renamed=renamed)
+
+
+def nulls_by_kind(scores: Sequence[Evaluation]) -> list[list[Floats]]:
+    """For each kind of null, every score's. One that has fewer kinds repeats its own."""
+    own = [score.nulls or [score.null] for score in scores]
+    return [[nulls[k % len(nulls)] for nulls in own] for k in range(max(map(len, own)))]
 
 
 def strictest(

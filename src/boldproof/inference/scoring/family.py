@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boldproof.inference.scoring.evaluation import Evaluation
+from boldproof.inference.scoring.evaluation import Evaluation, nulls_by_kind
 from boldproof.types import Floats
 
 # In standard deviations. Scores that are equal but for rounding tie.
@@ -23,9 +23,8 @@ def corrected_p_values(family: Sequence[Evaluation]) -> Floats:
         return corrected
     own = [family[k] for k in tested]
     sign = 1 if own[0].greater_is_better else -1
-    # A cross-decoding has several nulls, and must pass each.
-    kinds = [[score.null for score in own], *zip(*(score.nulls for score in own), strict=True)]
-    shares = [_shares(sign * _side_by_side(own, nulls)) for nulls in kinds]
+    # Each kind by itself: only within one are the ROIs' relabellings the same.
+    shares = [_shares(sign * _side_by_side(own, nulls)) for nulls in nulls_by_kind(own)]
     corrected[tested] = np.maximum([score.p_value for score in own], np.max(shares, axis=0))
     return corrected
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boldproof.inference.scoring.evaluation import Evaluation, p_value, strictest
+from boldproof.inference.scoring.evaluation import Evaluation, nulls_by_kind, strictest
 from boldproof.inference.scoring.intervals import Estimate, Interval, unbounded
 from boldproof.inference.scoring.metrics import METRICS
 from boldproof.seeds import derive_seed
@@ -33,33 +33,30 @@ def group_test(
     if not scored:
         return subjects[0]
     mean, greater_is_better = float(np.nanmean(means)), scored[0].greater_is_better
-    cohorts = cohorts or [None] * len(subjects)
-    if scored[0].renamed is None:
-        null = _null_means(subjects, [subject.null for subject in subjects], cohorts, seed)
-    else:
-        null, _ = strictest(mean, _nulls_of_transfer(subjects, cohorts, seed), greater_is_better)
+    nulls = _nulls_to_pass(subjects, cohorts or [None] * len(subjects), seed)
+    null, p = strictest(mean, nulls, greater_is_better) if len(nulls[0]) else (nulls[0], np.nan)
     low, high = _interval(name, scored)
     return Evaluation(
         per_fold=means,
         mean=mean,
         null=null,
-        p_value=p_value(mean, null, greater_is_better),
+        p_value=p,
         chance=float(np.mean([subject.chance for subject in scored])),
         ci_low=low,
         ci_high=high,
         greater_is_better=greater_is_better,
+        nulls=nulls if len(nulls) > 1 else [],
     )
 
 
-def _nulls_of_transfer(
+def _nulls_to_pass(
     subjects: Sequence[Evaluation], cohorts: Sequence[str | None], seed: int
 ) -> list[Floats]:
     """Renaming takes the subjects to be independent, so a cohort must pass its relabellings too."""
     renamed = [subject.renamed for subject in subjects if subject.renamed is not None]
-    nulls = [_null_means(subjects, renamed, [None] * len(subjects), seed)]
-    if any(cohorts):
-        kinds = zip(*(subject.nulls for subject in subjects), strict=True)
-        nulls += [_null_means(subjects, kind, cohorts, seed) for kind in kinds]
+    nulls = [_null_means(subjects, renamed, [None] * len(subjects), seed)] if renamed else []
+    if any(cohorts) or not renamed:
+        nulls += [_null_means(subjects, kind, cohorts, seed) for kind in nulls_by_kind(subjects)]
     return nulls
 
 

@@ -28,6 +28,8 @@ class HeldOut:
     """Each sample's run or subject, under one name or number in all folds."""
     is_transfer: bool = False
     """Whether the model learnt from the other side of a cross-decoding."""
+    n_nulls: int = 1
+    """How many nulls the relabellings come from, one after another and equally many of each."""
 
     def select(
         self, labellings: Bools | Ints | slice = slice(None), samples: Bools | slice = slice(None)
