@@ -10,8 +10,8 @@ from pydantic import ConfigDict, Field, model_validator
 from boldproof.config.base import Settings
 from boldproof.config.target import Target
 
-ONLY_AT_THE_TOP = ("dataset", "output", "seed", "analyses", "comparisons")
-SOURCES_OF_VALUES = ("column", "function", "behaviour")
+ONLY_AT_THE_TOP = ("dataset", "output", "seed", "analyses")
+SOURCES_OF_VALUES = ("column", "function")
 # An atlas's names are of its image, so neither is inherited without the other.
 REPLACED_WHOLE = ("atlas",)
 _KINDS = "boldproof.analyses.kinds"

@@ -21,6 +21,13 @@ from boldproof.config.target import Target
 from boldproof.errors import InputError, suggest
 from boldproof.names import CONTROL, MAIN
 
+# Researchers expect these, and the key that is spelt most alike would mislead.
+NOT_OFFERED = {
+    "searchlight": "There is no searchlight. For a map of local scores, write `rois: atlas`.",
+    "comparisons": "Analyses are not tested against each other. summary.tsv has their scores.",
+    "covariates": "Scores are not adjusted for covariates. To hold out sites, use cv.hold_out.",
+}
+
 
 class Study(Settings):
     """Everything that decides a study's results. Relative paths start at the working directory."""
@@ -99,7 +106,8 @@ class Study(Settings):
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields and key not in kind_names():
                 known = [*cls.model_fields, *kind_names()]
-                raise ValueError(f"unknown key '{key}'. {suggest(key, known)}")
+                advice = NOT_OFFERED.get(key) or suggest(key, known)
+                raise ValueError(f"unknown key '{key}'. {advice}")
         return given
 
     @model_validator(mode="after")
