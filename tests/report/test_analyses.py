@@ -12,7 +12,7 @@ from boldproof.report import answers, write_report
 from boldproof.report.charts import family as charts
 from boldproof.report.findings import Findings
 from boldproof.report.methods import describe_study
-from boldproof.report.sections import make_sections
+from boldproof.report.sections import make_sections, robustness
 from boldproof.report.verdicts import give_answers
 
 GRID = (12, 10, 10)
@@ -155,6 +155,13 @@ def test_the_weaker_roi_breaks_first(paper, table):
         level = points.level[points.roi == roi].item()
         assert f"= {level:.3g}" in answer.text.split(f"in “{roi}” at")[1]
     assert "<none>" not in answer.text
+
+
+def test_a_subject_who_lacks_an_roi_costs_no_level_its_score(paper):
+    weak = Findings(open_results(paper), "named", roi="weak")
+    text = " ".join(map(repr, robustness.blocks(weak)))
+    assert "The score with Gaussian noise" in text
+    assert "no score at" not in text
 
 
 def test_a_warning_from_any_roi_is_a_caution(paper, tmp_path):

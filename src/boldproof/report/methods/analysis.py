@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from boldproof.inference.folds import parse_method
+from boldproof.inference.scoring.group import GROUP_RELABELLINGS
 from boldproof.injection.specs import split
 from boldproof.names import CONTROL, SHARED_VALUES
 from boldproof.report import transfer, wording
@@ -112,8 +113,9 @@ def tests(findings: Findings) -> Iterator[str]:
         )
         if findings.members:
             n = max(len(findings.score(model).null) for model in findings.all_models)
-            method = findings.method
-            test = method.transfer_group if transfer.sides(findings) else method.group_test
+            test = findings.method.group_test
+            if transfer.sides(findings):  # The null that is kept may be a cohort's, with fewer.
+                test, n = findings.method.transfer_group, GROUP_RELABELLINGS
             yield findings.fill_in(test, n=f"{n:,}")
             yield from _group(findings)
         if (family := findings.family) and len(family.scores) > 1:

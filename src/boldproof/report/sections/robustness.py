@@ -112,7 +112,7 @@ def _remarks(sweep: Sweep) -> Iterator[Block]:
         yield Text("The map comes from the training data, which this error leaves alone.")
     skipped: dict[float, dict[str, str]] = {}
     for row in findings.rows(ConditionRow, model=findings.model, scenario=sweep.name):
-        if row.skipped:
+        if row.skipped and row.subject not in findings.lacking:
             skipped.setdefault(row.level, {}).setdefault(row.subject, row.skipped)
     for level, by_subject in skipped.items():
         # The group's row comes first and counts the subjects; the next gives a reason.
