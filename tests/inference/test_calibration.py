@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from benchmarks.calibration import merged_and_held_out
 from benchmarks.calibration.null_studies import DESIGNS, cross_validate, null_samples, run_studies
 from boldproof.inference.permutations import choose_null, relabel
 from boldproof.prepare.sampling.samples import RunSamples
@@ -14,6 +15,13 @@ def test_null_studies_score_at_chance_and_are_seldom_significant():
     assert np.sum(p <= 0.05) <= stats.binom.ppf(0.99, len(p), 0.05)
     assert np.nanmean(p) == pytest.approx(0.5, abs=0.1)
     assert np.mean([r.mean - r.chance for r in results]) == pytest.approx(0, abs=0.02)
+
+
+def test_merged_classes_whose_orders_recur_are_seldom_significant():
+    studies = (merged_and_held_out.repeated_orders(np.random.default_rng(k)) for k in range(40))
+    p = [merged_and_held_out.p_values(study, seed) for seed, study in enumerate(studies)]
+    own, simpler = np.sum(np.array(p) <= 0.05, axis=0)
+    assert own <= stats.binom.ppf(0.99, 40, 0.05) < simpler
 
 
 def test_these_studies_are_harsh_enough_to_expose_a_shuffle_of_volumes():
