@@ -178,9 +178,9 @@ class Decoding:
                 self.decoded.append(
                     Decoded(part.selection, subject, model, analysis.study, summary, clean, splits)
                 )
-        for model in analysis.models:
-            fitted = [track for track in tracks if model.name in track.summaries]
-            self._published[subject, model.name] = self._correct(subject, model.name, fitted, batch)
+        for model in (model.name for model in analysis.models):
+            fitted = [track for track in tracks if model in track.summaries]
+            self._published[subject, model] = self._correct(subject, model, fitted, batch)
 
     def _correct(
         self, subject: str, model: str, tracks: list[Track], batch: Batch
