@@ -99,6 +99,14 @@ def publishing(folder: Path, rule: str, replaces: Iterable[str] = ()) -> Iterato
         journal.unlink()
 
 
+def withdraw_single_maps(folder: Path) -> None:
+    """Delete the maps that were asked for by path, unless whole results stand beside them."""
+    rules = {rule for ledger in _read_ledgers(folder) for rule in ledger}
+    if rules == {"map"}:
+        with publishing(folder, "map", replaces=["map"]):
+            pass
+
+
 def is_intact(folder: Path, rule: str) -> bool:
     """Whether every file that `rule` published is as it left it."""
     published, copy = (ledger.get(rule) for ledger in _read_ledgers(folder))

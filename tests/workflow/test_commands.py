@@ -12,6 +12,8 @@ from click.testing import CliRunner
 
 from boldproof.cli import main
 from boldproof.cli.running.options import parse_options
+from boldproof.files import atomic
+from boldproof.ledger import publishing
 from boldproof.planning.layers import read_layers
 
 ODD = "ré sults {name} 'a' \"b\" $HOME <logs>"
@@ -249,6 +251,16 @@ def test_a_map_of_new_settings_never_lies_among_old_results(project):
     project.settings["models"] = [{"name": "enet", "kind": "sklearn.svm.LinearSVC"}]
     project.snakemake("out/maps/sub-01_model-enet_scenario-clean_pattern.tsv")
     assert old != project.results() == project.results(project.run_here(output="scratch"))
+
+
+def test_a_single_map_does_not_outlast_its_settings(project):
+    path = project.out / "maps/sub-01_model-enet_scenario-clean_pattern.tsv"
+    with project.plan().started(), publishing(project.out, "map"), atomic(path) as partial:
+        partial.touch()
+    for seed, stays in ((0, True), (1, False)):
+        project.settings["seed"] = seed
+        with project.plan().started():
+            assert path.exists() == stays
 
 
 def test_a_table_and_a_map_can_be_forced_by_path(project):

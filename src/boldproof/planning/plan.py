@@ -115,6 +115,9 @@ class Plan:
                 self._forget_forced()
             tidy.before_run(self.folder, self.steps, self.pending())
             self.record.last_outputs = [step.output for step in self.steps[-2:]]
+            last = ledger.read_record(ledger.plan_path(self.folder))
+            if last.get("last_outputs") != self.record.last_outputs:
+                ledger.withdraw_single_maps(self.folder)
             with atomic(ledger.plan_path(self.folder)) as partial:
                 partial.write_text(self.record.model_dump_json(), "utf-8")
             tools = ("boldproof", "snakemake")
