@@ -88,7 +88,7 @@ def test_voxels_with_slow_noise_do_not_hide_a_weak_pattern():
     assert power > 0.85
 
 
-def test_a_few_loud_null_maps_do_not_hide_a_focal_effect():
+def test_a_few_noisy_null_maps_do_not_hide_a_focal_effect():
     maps = noise(100)
     maps[1:12] *= 3
     labels = segment(maps[0] + 5 * (TRUTH > 0), maps[1:], SLICE, SIZE, 0.05).labels

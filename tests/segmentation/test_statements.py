@@ -103,10 +103,10 @@ def test_planted_regions_pass_and_the_false_ones_beside_them_do_not():
     assert np.mean(passed) <= 0.08 < np.mean(found)
 
 
-@pytest.mark.parametrize("case", ["loud nulls", "widespread effect"])
+@pytest.mark.parametrize("case", ["noisy nulls", "widespread effect"])
 def test_a_region_passes_in_whichever_reading_shows_it(case):
-    planted = TRUTH > 0 if case == "loud nulls" else np.arange(len(TRUTH)) < 400
+    planted = TRUTH > 0 if case == "noisy nulls" else np.arange(len(TRUTH)) < 400
     maps = noisy(5 * planted)
-    if case == "loud nulls":
+    if case == "noisy nulls":
         maps[1:12] *= 3
     assert np.mean(regions(maps).p_cluster[planted] <= 0.05) > 0.8

@@ -69,7 +69,7 @@ class Fitting:
 
 
 @dataclass(frozen=True)
-class Side:
+class Relabelled:
     """The samples from which folds take their training rows, or their test rows."""
 
     X: Floats
@@ -153,9 +153,9 @@ class Fitter:
         self, fitting: Fitting, splits: Splits, train: list[Samples], test: list[Samples]
     ) -> None:
         self.fitting, self.splits = fitting, splits
-        self.training = training = _read_side(train, fitting, splits)
+        self.training = training = _relabel(train, fitting, splits)
         self.testing = (
-            training if _paths(test) == _paths(train) else _read_side(test, fitting, splits)
+            training if _paths(test) == _paths(train) else _relabel(test, fitting, splits)
         )
         mask = splits.space.mask if splits.space and fitting.features == "X" else None
         self.model = Model(fitting.kind, fitting.options, splits.n_classes, mask)
@@ -243,11 +243,11 @@ def _paths(parts: list[Samples]) -> list[Path]:
     return [part.path for part in parts]
 
 
-def _read_side(parts: list[Samples], fitting: Fitting, splits: Splits) -> Side:
+def _relabel(parts: list[Samples], fitting: Fitting, splits: Splits) -> Relabelled:
     designs = [design for part in parts for design in part.designs]
     matrices = [getattr(Samples.at(part.path), fitting.features) for part in parts]  # not kept
     targets = relabel_each(splits.null, designs, fitting.permutations, fitting.seed)
-    return Side(
+    return Relabelled(
         X=matrices[0] if len(matrices) == 1 else np.concatenate(matrices),
         designs=designs,
         targets=targets.astype(np.int16) if splits.n_classes else targets,

@@ -22,7 +22,7 @@ SAMPLED_VOXELS = 5000
 
 
 @dataclass(frozen=True)
-class Leaning:
+class Posterior:
     """What the field believes about voxels × maps."""
 
     log_odds: Floats
@@ -52,7 +52,7 @@ class Field:
         coupling = _coupling(lattice, criticality=0.885 - 0.06 * roughness)
         return cls(lattice, upper_size(z), 0.05 * roughness, coupling, smoothness)
 
-    def lean(self, z: Floats) -> Leaning:
+    def infer(self, z: Floats) -> Posterior:
         """Run belief propagation on voxels × maps of z, a batch at a time to bound the memory."""
         slope = self.weight * self.effect
         log_odds = np.empty_like(z)
@@ -69,10 +69,10 @@ class Field:
             log_odds[batch] = beliefs.log_odds[0] - beliefs.log_odds[1]
             converged.append(beliefs.converged)
             histories.append(beliefs.history[:, 0])
-        return Leaning(log_odds, np.concatenate(converged), histories[0])
+        return Posterior(log_odds, np.concatenate(converged), histories[0])
 
 
-def loudness_of(z: Floats) -> Floats:
+def noise_level_of(z: Floats) -> Floats:
     """Per map, how many times wider it is than the typical map, or 1 if it is narrower."""
     spreads = np.median(np.abs(z[_sample(len(z))]), axis=0)
     return np.maximum(spreads / (np.median(spreads) or 1), 1)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boldproof.errors import InputError
-from boldproof.inference.segmentation.field import Field, loudness_of, upper_size
+from boldproof.inference.segmentation.field import Field, noise_level_of, upper_size
 from boldproof.inference.segmentation.masses import at_peaks, cluster_p_values
 from boldproof.inference.segmentation.rates import claims, fewest_nulls, p_values, q_values
 from boldproof.inference.segmentation.result import Segmentation
@@ -49,16 +49,16 @@ def segment(
     _check([values] if cap is None else [values, cap], nulls, lattice.size, fdr)
     z, scale = standardise(values, nulls, correlations)
     field = Field.fit(lattice, z)
-    leaning = field.lean(z)
-    scorer = _Scorer(field, field.effect / (upper_size(leaning.log_odds) or 1), one_sided)
-    # Shared noise makes some null maps loud all over, and they would hide a focal effect. Turning
-    # loud maps down would hide a widespread one. So the maps are read both ways.
-    loudnesses = [np.ones(z.shape[1], np.float32), loudness_of(z)]
-    readings = [scorer.scores(z, leaning.log_odds, loudness) for loudness in loudnesses]
+    posterior = field.infer(z)
+    scorer = _Scorer(field, field.effect / (upper_size(posterior.log_odds) or 1), one_sided)
+    # Shared noise makes some null maps noisy all over, and they would hide a focal effect. Turning
+    # noisy maps down would hide a widespread one. So the maps are read both ways.
+    noise_levels = [np.ones(z.shape[1], np.float32), noise_level_of(z)]
+    readings = [scorer.scores(z, posterior.log_odds, noise_level) for noise_level in noise_levels]
     if cap is not None:
         cap_z = scale.apply(np.array(cap, np.float32)[:, None])[:, 0]
-        for scores, loudness in zip(readings, loudnesses, strict=True):
-            scores[:, 0] = capped(scores[:, 0], cap_z / loudness[0])
+        for scores, noise_level in zip(readings, noise_levels, strict=True):
+            scores[:, 0] = capped(scores[:, 0], cap_z / noise_level[0])
     tallies = [tally(scores) for scores in readings]
     claimed = np.array([claims(counts, fdr) for counts in tallies])
     p_value = float(p_values(claimed[:, :1], claimed)[0])
@@ -68,7 +68,7 @@ def segment(
     real = scores[:, 0]
     q = np.maximum(q_values(counts)[np.abs(real)], p_value)
     if (first := q <= fdr).any():
-        lifted = scorer.beside(first, z, loudnesses[rescaled])
+        lifted = scorer.beside(first, z, noise_levels[rescaled])
         leaked = _mean_counts(lifted, len(counts)) - _mean_counts(
             scores[~first, HOSTS], len(counts)
         )
@@ -83,7 +83,7 @@ def segment(
         "coupling": field.coupling,
         "smoothness": field.smoothness,
         "nulls": float(len(nulls)),
-        "nulls_converged": float(leaning.converged[1:].sum()),
+        "nulls_converged": float(posterior.converged[1:].sum()),
     }
     p_cluster: Floats = np.ones(lattice.size)
     if found.any():
@@ -94,8 +94,8 @@ def segment(
         probability=(1 - q).astype(np.float32),
         p_cluster=p_cluster,
         z=z[:, 0].copy(),
-        converged=bool(leaning.converged[0]),
-        history=leaning.history,
+        converged=bool(posterior.converged[0]),
+        history=posterior.history,
         details=details,
     )
 
@@ -107,19 +107,21 @@ class _Scorer:
     """Brings log-odds to the scale of z."""
     one_sided: bool
 
-    def scores(self, z: Floats, log_odds: Floats, loudness: Floats) -> Ints:
-        scores = score(z, log_odds, self.scale, loudness)
+    def scores(self, z: Floats, log_odds: Floats, noise_level: Floats) -> Ints:
+        scores = score(z, log_odds, self.scale, noise_level)
         return scores.clip(min=0, out=scores) if self.one_sided else scores
 
-    def beside(self, regions: Bools, z: Floats, loudness: Floats) -> Ints:
+    def beside(self, regions: Bools, z: Floats, noise_level: Floats) -> Ints:
         """The scores of the other voxels in some null maps, once the real regions are planted.
 
         Regions lift their neighbours, and null maps have no regions of their own to show by how
         much.
         """
         planted = z[:, HOSTS].copy()
-        planted[regions] = z[regions, :1] * loudness[HOSTS] / loudness[0]
-        return self.scores(planted, self.field.lean(planted).log_odds, loudness[HOSTS])[~regions]
+        planted[regions] = z[regions, :1] * noise_level[HOSTS] / noise_level[0]
+        return self.scores(planted, self.field.infer(planted).log_odds, noise_level[HOSTS])[
+            ~regions
+        ]
 
 
 def _mean_counts(scores: Ints, thresholds: int) -> Floats:

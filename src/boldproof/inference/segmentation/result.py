@@ -26,5 +26,5 @@ class Segmentation:
     """The largest change of a belief in each sweep over the real map."""
     details: dict[str, bool | int | float]
     """`p_value` of the map as a whole, the `threshold` on the score (if anything is labelled),
-    whether loud maps were `rescaled`, `effect`, `weight`, `coupling`, `smoothness`, `nulls`
+    whether noisy maps were `rescaled`, `effect`, `weight`, `coupling`, `smoothness`, `nulls`
     and `nulls_converged`."""

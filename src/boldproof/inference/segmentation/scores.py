@@ -16,13 +16,13 @@ HIGHEST = 32 * STEPS_PER_Z
 
 
 @cached_njit(fastmath=True, error_model="numpy")
-def score(z: Floats, log_odds: Floats, scale: float, loudness: Floats) -> Ints:
+def score(z: Floats, log_odds: Floats, scale: float, noise_level: Floats) -> Ints:
     """Voxels × maps: the belief in each voxel's own sign, within reach of its |z|, with that sign.
 
-    `scale` brings the log-odds to the scale of z. Each map is first divided by its `loudness`.
+    `scale` brings the log-odds to the scale of z. Each map is first divided by its `noise_level`.
     """
     scores = np.empty(z.shape, np.int16)
-    gain = np.float32(STEPS_PER_Z) / loudness
+    gain = np.float32(STEPS_PER_Z) / noise_level
     lowered, raised = np.float32(MOST_LOWERED * STEPS_PER_Z), np.float32(MOST_RAISED * STEPS_PER_Z)
     for voxel in range(z.shape[0]):
         for map_ in range(z.shape[1]):
