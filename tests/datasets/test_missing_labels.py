@@ -92,6 +92,8 @@ def test_init_does_not_decide_that_na_is_a_class(bids):
     assert yaml.safe_load(propose_study(bids.root))["target"] == {
         "column": "trial_type",
         "kind": "classes",
+        "samples": "volume",
+        "lag": 5,
     }
     bids.events(trial_type=["PA", "NA"] * 2, hand=["left", "NA", "right", "left"])
     assert yaml.safe_load(propose_study(bids.root))["target"]["classes"] == ["left", "right"]

@@ -119,6 +119,11 @@ def describe_tuning(kind: str, options: dict[str, Any]) -> str:
     rule = "the penalty with the least held-out loss"
     if options["criterion"] == "correlation":
         rule = "the penalty whose held-out decisions correlated best with the target"
+        if options["loss"] == "logistic":
+            rule = (
+                "a moderate penalty, whose held-out decisions correlated with the target within "
+                "one standard error of the best"
+            )
     net = ResolvedOptions(**options)
     inner = (
         ", with ridge fits standing in for elastic nets,"

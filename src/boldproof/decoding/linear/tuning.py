@@ -72,7 +72,13 @@ def tune(inner: InnerValidation, targets: Targets) -> Tuning:
     if options.lambda_max is None and len(lambdas) > 1:
         for heavier in (True, False) * _MAX_EXTENSIONS:
             lambdas, curves = _extend(inner, targets, lambdas, curves, heavier)
-    return Tuning(lambdas, curves, np.nanargmax(curves.score, axis=1))
+    chosen = np.nanargmax(curves.score, axis=1)
+    if options.loss == "logistic" and options.criterion == "correlation":
+        # A correlation cannot see that a heavy penalty flattens the probabilities.
+        bar = (curves.score - curves.error)[np.arange(len(targets)), chosen]
+        distance = np.abs(np.log(lambdas / reference))
+        chosen = np.where(curves.score >= bar[:, None], distance, np.inf).argmin(axis=1)
+    return Tuning(lambdas, curves, chosen)
 
 
 def tuning_warnings(
