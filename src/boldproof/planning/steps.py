@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from boldproof.analyses.part import JOB_SECONDS
 from boldproof.imports import top_package
 from boldproof.names import digest, file_stem
 from boldproof.stages.stage import Cost, Made, Output, Size, Stage
@@ -102,7 +103,7 @@ class Steps:
         name = f"{kind.__name__}-{identity}{kind.output_type().suffix}"
         if name not in self.steps:
             cost = stage.cost(size)
-            job = self._job(stage.rule, batch, cost.seconds, alone)
+            job = self._job(stage, batch, cost.seconds, alone)
             folder = job.temporary if stage.is_temporary else f"work/{stage.rule}"
             label = f"{kind.__name__} {file_stem(**{**batch.wildcards, **entities})}".strip()
             step = self.steps[name] = Step(stage, label, f"{folder}/{name}", inputs, cost, job)
@@ -112,11 +113,14 @@ class Steps:
         output: Made = self._outputs[self.steps[name]]
         return output
 
-    def _job(self, rule: str, batch: Batch, seconds: float, alone: bool) -> Job:
-        stem = file_stem(**batch.wildcards) or "results"
+    def _job(self, stage: Stage[Any], batch: Batch, seconds: float, alone: bool) -> Job:
+        rule, stem = stage.rule, file_stem(**batch.wildcards) or "results"
+        # Only fits share no work between steps, and start quickly enough to gain by short jobs.
+        may_be_short = rule == "fit" and not stage.needs_tensorflow
+        longest = self._job_seconds if may_be_short else max(self._job_seconds, JOB_SECONDS)
         parts = self._parts.setdefault((rule, stem), [])
         job = next((job for key, job in reversed(parts) if key == batch.key), None)
-        if not job or alone or (batch.wildcards and job.seconds + seconds > self._job_seconds):
+        if not job or alone or (batch.wildcards and job.seconds + seconds > longest):
             job = Job(rule, f"{stem}_part-{len(parts) + 1}" if parts else stem, batch.wildcards)
             parts.append((batch.key, job))
             self.jobs.append(job)

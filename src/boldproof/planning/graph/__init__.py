@@ -11,7 +11,6 @@ from importlib import import_module
 from itertools import zip_longest
 
 from boldproof import stages
-from boldproof.analyses.part import JOB_SECONDS
 from boldproof.names import GROUP
 from boldproof.planning.graph.batches import refuse_oversize, size_of
 from boldproof.planning.graph.decoding import Decoding
@@ -25,13 +24,13 @@ from boldproof.stages.report import Report
 from boldproof.stages.stage import Contribution
 
 # Many subjects spread over the cores by themselves, so their jobs may be longer.
-JOB_SECONDS_PER_SUBJECT, LONGEST_JOB = 6, 1800
+JOB_SECONDS_PER_SUBJECT, LONGEST_JOB = 9, 1800
 
 
 def plan_steps(resolved: Resolved) -> Steps:
     """The last two publish the results and draw the report."""
     refuse_oversize(resolved)
-    seconds = min(max(JOB_SECONDS, JOB_SECONDS_PER_SUBJECT * resolved.most_decoders), LONGEST_JOB)
+    seconds = min(JOB_SECONDS_PER_SUBJECT * resolved.most_decoders, LONGEST_JOB)
     steps = Steps(resolved.study.output, resolved.stamps, seconds)
     analyses = [Decoding(analysis, steps) for analysis in resolved.analyses]
     for name in dict.fromkeys(name for analysis in analyses for name in analysis.decoders):
