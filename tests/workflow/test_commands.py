@@ -159,7 +159,7 @@ def test_clean_keeps_the_results_and_leaves_nothing_to_do(project):
     assert len(list(project.out.glob("work/fit/*"))) == 2
     assert len(list(project.out.glob("work/simulated/*"))) == 1
     invoke(project, "clean")
-    assert [path.name for path in project.out.glob("work/*")] == ["publish"]
+    assert {path.name for path in project.out.glob("work/*")} == {"publish", "published.json"}
     assert project.results() == results
     assert not project.pending()
 

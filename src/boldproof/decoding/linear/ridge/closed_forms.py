@@ -150,16 +150,19 @@ def _primal(problem: Problem, Y: Floats, n_outputs: int) -> Callable[[float], Ca
             scatter - rest @ rest.T - len(train) * np.outer(mean, mean)
         ).trimmed()
         pull = spectrum.vectors.T @ (sums - (rest - mean[:, None]) @ Y[gone])
-        inner.append(((columns(Z, held).T - mean) @ spectrum.vectors, spectrum.values, pull))
+        inner.append((spectrum, pull, mean, held))
     whole = part.view.design.spectrum.trimmed()
     whole_pull = whole.vectors.T @ sums
     test = part.test_features(slice(None)).T @ whole.vectors
 
+    def held_out(penalty: float) -> Iterator[Floats]:
+        for spectrum, pull, mean, held in inner:
+            shrunk = spectrum.vectors / (spectrum.values + penalty)
+            yield np.linalg.multi_dot([columns(Z, held).T - mean, shrunk, pull])
+
     def fit(penalty: float) -> Candidate:
-        """Samples are in the eigenvectors' coordinates, where a penalty only rescales them."""
-        held_out = (held / (values + penalty) @ pull for held, values, pull in inner)
         shrunk = len(Y) * whole.values + penalty
         coefs = whole.vectors / shrunk @ whole_pull[:, :n_outputs]
-        return Candidate(held_out, test / shrunk @ whole_pull, part.view, coefs)
+        return Candidate(held_out(penalty), test / shrunk @ whole_pull, part.view, coefs)
 
     return fit
