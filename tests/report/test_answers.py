@@ -295,14 +295,14 @@ def test_the_methods_describe_what_ran(planted, simulate):
     for words in ("6 simulated fMRI runs", "128 s", "lag of 5 s", "199 times", "40, 10 and 2.5"):
         assert words in text
     assert "Volumes were smoothed" not in text
-    assert not any("Mumford" in reference for reference in cited_in(text))
+    assert not any("Mumford" in str(reference) for reference in cited_in(text))
 
     target = {"column": "value", "samples": "trial"}
     other = simulate(TINY | {"effect_of": "value"}, target=target, preprocess={"smoothing": 8})
     text = " ".join(describe_study(read(other)))
     assert "8 mm FWHM" in text
     assert "robustness" not in text
-    assert any("Mumford" in reference for reference in cited_in(text))
+    assert any("Mumford" in str(reference) for reference in cited_in(text))
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
-"""The methods text. Each function yields the sentences of one paragraph."""
+"""The methods text, assembled from the `passages` that this package's modules register."""
 
 from boldproof.report.findings import Findings
-from boldproof.report.methods.analysis import decoders, errors, regions, tests
-from boldproof.report.methods.preparation import data
+from boldproof.report.methods.passages import all_passages
 from boldproof.report.wording import sentences
 
 
 def describe_study(findings: Findings) -> list[str]:
-    paragraphs = (sentences(*part(findings)) for part in (data, decoders, tests, regions, errors))
-    return list(filter(None, paragraphs))
+    paragraphs: dict[str, str] = {}
+    for passage in all_passages():
+        if text := passage.text(findings):
+            paragraphs[passage.heading] = sentences(paragraphs.get(passage.heading), text)
+    return list(paragraphs.values())

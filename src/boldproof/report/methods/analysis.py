@@ -11,11 +11,13 @@ from boldproof.injection.specs import split
 from boldproof.names import CONTROL, SHARED_VALUES
 from boldproof.report import transfer, wording
 from boldproof.report.findings import Findings
+from boldproof.report.methods.passages import passage
 from boldproof.report.sweeps import DICE, Sweep, find_sweeps, is_built_in
 from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
 from boldproof.results.provenance import Decoder, Model
 
 
+@passage("Decoding", place=30)
 def decoders(findings: Findings) -> Iterator[str]:
     for name in findings.models:
         yield from _model(findings, findings.all_models[name])
@@ -91,6 +93,7 @@ def _scheme(findings: Findings, decoder: Decoder) -> str:
     return f"{n}-fold cross-validation{over}"
 
 
+@passage("Statistical inference", place=50)
 def tests(findings: Findings) -> Iterator[str]:
     nulls = [decoder.null for decoder in findings.decoders]
     counts = findings.permutations
@@ -156,6 +159,7 @@ def _group(findings: Findings) -> Iterator[str]:
         )
 
 
+@passage("Maps and regions", place=60)
 def regions(findings: Findings) -> Iterator[str]:
     if not findings.has_pattern:
         return
@@ -182,6 +186,7 @@ def regions(findings: Findings) -> Iterator[str]:
             yield method.shared_regions
 
 
+@passage("Robustness", place=70)
 def errors(findings: Findings) -> Iterator[str]:
     if not (sweeps := [sweep for sweep in find_sweeps(findings) if len(sweep.levels)]):
         return

@@ -6,6 +6,7 @@ from pathlib import PurePath
 from boldproof.report import wording
 from boldproof.report.family import Family
 from boldproof.report.findings import Findings
+from boldproof.report.methods.passages import passage
 from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
 from boldproof.results.provenance import Mask, Scrub, Target
 
@@ -19,6 +20,7 @@ BRAINS = {
 }
 
 
+@passage("Data", place=10)
 def data(findings: Findings) -> Iterator[str]:
     version = findings.provenance.versions.get("boldproof", "")
     yield f"The analysis used boldproof {version} with seed {findings.settings.seed}."

@@ -1,64 +1,126 @@
-"""The works that the methods text may cite, by the words that cite them."""
+"""The works that the methods text may cite. A sentence cites one by its authors and year."""
 
-REFERENCES = {
-    "Allefeld et al., 2016": (
-        "Allefeld C, Görgen K, Haynes J-D (2016). Valid population inference for information-based "
-        "imaging: From the second-level t-test to prevalence inference. NeuroImage 141:378–392."
+from dataclasses import dataclass
+
+from boldproof.report.wording import listing
+
+
+@dataclass(frozen=True)
+class Reference:
+    authors: str
+    """Such as `Nichols TE, Holmes AP`."""
+    year: int
+    title: str
+    source: str
+    """The journal or, if there is no volume, the publisher."""
+    volume: str = ""
+    pages: str = ""
+
+    @property
+    def people(self) -> list[tuple[str, str]]:
+        """Each author's surname and initials."""
+        names = (name.rpartition(" ") for name in self.authors.split(", "))
+        return [(surname, initials) for surname, _, initials in names]
+
+    @property
+    def citation(self) -> str:
+        """`Dice, 1945`, `Nichols and Holmes, 2002` or `Haufe et al., 2014`."""
+        surnames = [surname for surname, _ in self.people]
+        who = listing(surnames) if len(surnames) < 3 else f"{surnames[0]} et al."
+        return f"{who}, {self.year}"
+
+    def __str__(self) -> str:
+        where = f" {self.volume}:{self.pages}" if self.volume else ""
+        return f"{self.authors} ({self.year}). {self.title}. {self.source}{where}."
+
+
+# fmt: off
+REFERENCES = [
+    Reference(
+        "Allefeld C, Görgen K, Haynes J-D", 2016,
+        "Valid population inference for information-based imaging: From the second-level t-test "
+        "to prevalence inference",
+        "NeuroImage", "141", "378–392",
     ),
-    "Bullmore et al., 1999": (
-        "Bullmore ET, Suckling J, Overmeyer S, Rabe-Hesketh S, Taylor E, Brammer MJ (1999). "
+    Reference(
+        "Bullmore ET, Suckling J, Overmeyer S, Rabe-Hesketh S, Taylor E, Brammer MJ", 1999,
         "Global, voxel, and cluster tests, by theory and permutation, for a difference between two "
-        "groups of structural MR images of the brain. IEEE Transactions on Medical Imaging "
-        "18:32–42."
+        "groups of structural MR images of the brain",
+        "IEEE Transactions on Medical Imaging", "18", "32–42",
     ),
-    "Dice, 1945": (
-        "Dice LR (1945). Measures of the amount of ecologic association between species. "
-        "Ecology 26:297–302."
+    Reference(
+        "Dice LR", 1945,
+        "Measures of the amount of ecologic association between species",
+        "Ecology", "26", "297–302",
     ),
-    "Haufe et al., 2014": (
-        "Haufe S, Meinecke F, Görgen K, Dähne S, Haynes J-D, Blankertz B, Bießmann F (2014). On "
-        "the interpretation of weight vectors of linear models in multivariate neuroimaging. "
-        "NeuroImage 87:96–110."
+    Reference(
+        "Haufe S, Meinecke F, Görgen K, Dähne S, Haynes J-D, Blankertz B, Bießmann F", 2014,
+        "On the interpretation of weight vectors of linear models in multivariate neuroimaging",
+        "NeuroImage", "87", "96–110",
     ),
-    "Mumford et al., 2012": (
-        "Mumford JA, Turner BO, Ashby FG, Poldrack RA (2012). Deconvolving BOLD activation in "
-        "event-related designs for multivoxel pattern classification analyses. "
-        "NeuroImage 59:2636–2643."
+    Reference(
+        "Holm S", 1979,
+        "A simple sequentially rejective multiple test procedure",
+        "Scandinavian Journal of Statistics", "6", "65–70",
     ),
-    "Nichols and Holmes, 2002": (
-        "Nichols TE, Holmes AP (2002). Nonparametric permutation tests for functional "
-        "neuroimaging: A primer with examples. Human Brain Mapping 15:1–25."
+    Reference(
+        "Kriegeskorte N, Goebel R, Bandettini P", 2006,
+        "Information-based functional brain mapping",
+        "Proceedings of the National Academy of Sciences", "103", "3863–3868",
     ),
-    "Pearl, 1988": (
-        "Pearl J (1988). Probabilistic Reasoning in Intelligent Systems: Networks of Plausible "
-        "Inference. Morgan Kaufmann."
+    Reference(
+        "Mumford JA, Turner BO, Ashby FG, Poldrack RA", 2012,
+        "Deconvolving BOLD activation in event-related designs for multivoxel pattern "
+        "classification analyses",
+        "NeuroImage", "59", "2636–2643",
     ),
-    "Phipson and Smyth, 2010": (
-        "Phipson B, Smyth GK (2010). Permutation p-values should never be zero: Calculating exact "
-        "p-values when permutations are randomly drawn. Statistical Applications in Genetics and "
-        "Molecular Biology 9:39."
+    Reference(
+        "Nichols TE, Holmes AP", 2002,
+        "Nonparametric permutation tests for functional neuroimaging: A primer with examples",
+        "Human Brain Mapping", "15", "1–25",
     ),
-    "Power et al., 2012": (
-        "Power JD, Barnes KA, Snyder AZ, Schlaggar BL, Petersen SE (2012). Spurious but systematic "
-        "correlations in functional connectivity MRI networks arise from subject motion. "
-        "NeuroImage 59:2142–2154."
+    Reference(
+        "Pearl J", 1988,
+        "Probabilistic Reasoning in Intelligent Systems: Networks of Plausible Inference",
+        "Morgan Kaufmann",
     ),
-    "Stelzer et al., 2013": (
-        "Stelzer J, Chen Y, Turner R (2013). Statistical inference and multiple testing correction "
-        "in classification-based multi-voxel pattern analysis (MVPA): Random permutations and "
-        "cluster size control. NeuroImage 65:69–82."
+    Reference(
+        "Phipson B, Smyth GK", 2010,
+        "Permutation p-values should never be zero: Calculating exact p-values when permutations "
+        "are randomly drawn",
+        "Statistical Applications in Genetics and Molecular Biology", "9", "39",
     ),
-    "Valente et al., 2021": (
-        "Valente G, Castellanos AL, Hausfeld L, De Martino F, Formisano E (2021). Cross-validation "
-        "and permutations in MVPA: Validity of permutation strategies and power of "
-        "cross-validation schemes. NeuroImage 238:118145."
+    Reference(
+        "Power JD, Barnes KA, Snyder AZ, Schlaggar BL, Petersen SE", 2012,
+        "Spurious but systematic correlations in functional connectivity MRI networks arise from "
+        "subject motion",
+        "NeuroImage", "59", "2142–2154",
     ),
-    "Zou and Hastie, 2005": (
-        "Zou H, Hastie T (2005). Regularization and variable selection via the elastic net. "
-        "Journal of the Royal Statistical Society, Series B 67:301–320."
+    Reference(
+        "Snoek L, Miletić S, Scholte HS", 2019,
+        "How to control for confounds in decoding analyses of neuroimaging data",
+        "NeuroImage", "184", "741–760",
     ),
-}
+    Reference(
+        "Stelzer J, Chen Y, Turner R", 2013,
+        "Statistical inference and multiple testing correction in classification-based multi-voxel "
+        "pattern analysis (MVPA): Random permutations and cluster size control",
+        "NeuroImage", "65", "69–82",
+    ),
+    Reference(
+        "Valente G, Castellanos AL, Hausfeld L, De Martino F, Formisano E", 2021,
+        "Cross-validation and permutations in MVPA: Validity of permutation strategies and power "
+        "of cross-validation schemes",
+        "NeuroImage", "238", "118145",
+    ),
+    Reference(
+        "Zou H, Hastie T", 2005,
+        "Regularization and variable selection via the elastic net",
+        "Journal of the Royal Statistical Society, Series B", "67", "301–320",
+    ),
+]
+# fmt: on
 
 
-def cited_in(text: str) -> list[str]:
-    return [reference for citation, reference in REFERENCES.items() if citation in text]
+def cited_in(text: str) -> list[Reference]:
+    return sorted((work for work in REFERENCES if work.citation in text), key=str)

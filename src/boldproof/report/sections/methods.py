@@ -19,7 +19,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
         "was acquired, and what was done to it before boldproof read it."
     )
     paragraphs = describe_study(findings)
-    yield Copyable(paragraphs, cited_in(" ".join(paragraphs)))
+    yield Copyable(paragraphs, [str(work) for work in cited_in(" ".join(paragraphs))])
     versions = findings.provenance.versions.items()
     rows = [{"Software": name, "Version": version} for name, version in versions]
     yield Folded("Versions", [Table("versions", "As installed when the study ran.", rows)])
