@@ -90,7 +90,7 @@ def test_it_opens_with_the_first_analysis_and_leads_to_each(visit, paper):
         shown = page.locator(".answer:visible").all_inner_texts()
         for text, answer in zip(shown, give_answers(leading(paper, name)), strict=True):
             assert text.split() == str(answer).replace("Caution:", "").split()
-        page.get_by_role("link", name="Methods").click()
+        page.get_by_role("link", name="Methods", exact=True).click()
         assert title.removeprefix("in ") in page.locator(".copyable:visible").inner_text()
         page.get_by_role("link", name="Analyses").click()
     page.go_back()

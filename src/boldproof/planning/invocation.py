@@ -100,7 +100,8 @@ class Invocation:
         for layer in (*(load_configfile(str(file)) for file in files), settings.overwrite_config):
             update_config(from_files, layer)
         if config == from_files and (config or self.workflow.modifier.is_main_snakefile()):
-            return read_layers(files, settings.config_args or ())
+            return read_layers(files, settings.config_args or (), by_snakemake=True)
         first, *others = files or [Path(self.workflow.main_snakefile)]
-        origin = Origin(first.absolute(), [*map(str, others), *(settings.config_args or ())])
+        overrides = [*map(str, others), *(settings.config_args or ())]
+        origin = Origin(first.absolute(), overrides, "snakemake")
         return parse_study(config, "The workflow's config"), origin

@@ -1,6 +1,7 @@
 """A study from Snakemake's `--configfile` and `--config`, read as `boldproof check` reads it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import shlex
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,17 +24,31 @@ class Origin(NamedTuple):
 
     file: Path | None = None
     overrides: Sequence[Any] = ()
+    command: str = ""
+    """The command or the Python call that runs it, for the methods text."""
 
 
-def read_layers(files: Sequence[Path], assignments: Iterable[str] = ()) -> tuple[Study, Origin]:
+def read_layers(
+    files: Sequence[Path], assignments: Sequence[str] = (), *, by_snakemake: bool = False
+) -> tuple[Study, Origin]:
     """Each file, then each `key=value`, on top of the last. Without a file, on top of the demo."""
+    command = _command([file.name for file in files], assignments, by_snakemake)
     files = files or [DEMO]
     given, *layers = (*map(read_settings, files), *map(_assigned, assignments))
     for layer in layers:
         given = _merge(given, layer)
     overrides = [{key: layer[key]} for layer in layers for key in TOPIC if key in layer]
     study = parse_study(given, " + ".join(map(str, files)))
-    return study, Origin(files[0].absolute(), overrides)
+    return study, Origin(files[0].absolute(), overrides, command)
+
+
+def _command(names: list[str], assignments: Sequence[str], by_snakemake: bool) -> str:
+    """With only the options that decide the results: others may hold accounts or keys."""
+    words = ["snakemake"] if by_snakemake else ["boldproof", "run", *names[:1]]
+    further = {"--configfile": names if by_snakemake else names[1:], "--config": assignments}
+    for option, values in further.items():
+        words += [option, *values] if values else []
+    return shlex.join(words)
 
 
 def _assigned(assignment: str) -> dict[str, Any]:

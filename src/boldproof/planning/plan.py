@@ -160,10 +160,15 @@ def plan_study(study: Study, origin: Origin | None = None, *, hurry: bool = Fals
     ledger.refuse_foreign_folder(folder)
     last = Record.last_in(folder)
     record = resolve_once(study.model_copy(update={"output": folder}), last, hurry=hurry)
-    file, overrides = origin or Origin()
+    file, overrides, command = origin or Origin(command="run_in_process(study)")
     environments = last.environments if last else {}
     record = record.model_copy(
-        update={"origin": file, "overrides": list(overrides), "environments": environments}
+        update={
+            "origin": file,
+            "overrides": list(overrides),
+            "command": command,
+            "environments": environments,
+        }
     )
     guard.refuse_folder_among_inputs(record.resolved)
     guard.refuse_other_study(record)

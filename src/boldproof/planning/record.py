@@ -36,6 +36,8 @@ class Record(BaseModel):
     """The study file."""
     overrides: list[Any] = []
     """What further files and `--config` said of the dataset and the target."""
+    command: str = ""
+    """`publish` reads it from here. As one of its arguments, it would make results stale."""
     environments: dict[str, str] = {}
     """A digest of each file in `envs/`, when jobs last ran under conda."""
     last_outputs: list[str] = []

@@ -1,6 +1,6 @@
 """What a section is made of. `assets/blocks.html.j2` has a macro for each, and escapes all text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,7 +42,8 @@ class Bullets(Block):
 class Copyable(Block):
     """Paragraphs and their references, with a button that copies them."""
 
-    paragraphs: Sequence[str]
+    paragraphs: Sequence[tuple[str, str]]
+    """Each one's heading and text."""
     references: Sequence[str]
 
 
@@ -123,6 +124,20 @@ def prefixed(block: Block, prefix: str) -> Block:
     if isinstance(block, Table | Chart | Viewer | Slider):
         return replace(block, name=prefix + block.name)
     return block
+
+
+class Linked(str):
+    """A caution that knows where its evidence is. Any other leads to that of its answer."""
+
+    evidence: str
+    """The name of a section, or `figure-` or `table-` and the name of a block."""
+
+
+def linked(evidence: str, cautions: Iterable[str]) -> list[Linked]:
+    found = list(map(Linked, cautions))
+    for caution in found:
+        caution.evidence = evidence
+    return found
 
 
 @dataclass(frozen=True)

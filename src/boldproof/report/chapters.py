@@ -1,15 +1,24 @@
 """One analysis's part of the page, and the table of them all."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from boldproof.report import opening, wording
-from boldproof.report.blocks import Answer, Block, Table, prefixed
+from boldproof.report.blocks import Answer, Block, Linked, Table, prefixed
 from boldproof.report.findings import Findings
 from boldproof.report.sections import Section, make_sections, prefix_of
 from boldproof.report.verdicts import give_answers
 
 EVIDENCE = ("decoding", "maps", "robustness")
 """The section behind each of the three answers."""
+FAMILY_EVIDENCE = ("family", "table-family", "table-races")
+"""The same, where an analysis has several ROIs or lags."""
+
+
+class Link(NamedTuple):
+    id: str
+    title: str
+    """Of the section that it leads into."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +50,16 @@ class Chapter:
         return self.findings.analysis.name
 
     @property
-    def evidence(self) -> list[str | None]:
-        """For each answer, the id of the section that bears it out, if there is one."""
-        names = 3 * ["family"] if self.findings.family else EVIDENCE
-        present = {section.name for section in self.sections}
-        return [self.prefix + name if self.prefix + name in present else None for name in names]
+    def evidence(self) -> list[Link | None]:
+        """For each answer, the place that bears it out, if there is one."""
+        return list(map(self._link, FAMILY_EVIDENCE if self.findings.family else EVIDENCE))
+
+    def evidence_of(self, caution: str) -> Link | None:
+        return self._link(caution.evidence) if isinstance(caution, Linked) else None
+
+    def _link(self, name: str) -> Link | None:
+        having = (section for section in self.sections if name in section.anchors)
+        return next((Link(section.anchors[name], section.title) for section in having), None)
 
     @property
     def cautions(self) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 
 from boldproof.files import atomic
-from boldproof.report.blocks import WIDE, Chart
+from boldproof.report.blocks import WIDE, Chart, Linked
 from boldproof.report.chapters import Chapter, in_plain_text, table_of
 from boldproof.report.charts.drawing import save_chart
 from boldproof.report.findings import Findings
@@ -31,7 +31,7 @@ def write_report(folder: Path) -> None:
     hide_folders = folder_hider(provenance)
 
     def shown(value: object) -> object:
-        is_text = type(value) is str and not value.startswith("data:image/")
+        is_text = type(value) in (str, Linked) and not str(value).startswith("data:image/")
         return hide_folders(str(value)) if is_text else value
 
     templates = jinja2.Environment(

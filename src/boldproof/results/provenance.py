@@ -247,6 +247,9 @@ class Method(Record):
 class Provenance(Record):
     format_version: int = FORMAT_VERSION
     versions: dict[str, str] = {}
+    date: str = ""
+    command: str = ""
+    """When the results were published, and by which command or Python call. Not in format 1."""
     study: dict[str, Any]
     """The study file, with every default filled in."""
     dataset: str

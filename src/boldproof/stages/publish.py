@@ -1,11 +1,12 @@
 """`publish`: replace the results folder's tables, maps and details with this study's."""
 
+from datetime import date
 from pathlib import Path
 
 from boldproof import store
 from boldproof.errors import InputError
 from boldproof.files import atomic, checksum
-from boldproof.ledger import noted_versions, publishing, write_json
+from boldproof.ledger import noted_versions, plan_path, publishing, read_record, write_json
 from boldproof.reads import files_read
 from boldproof.results.provenance import Fold, Null, Provenance
 from boldproof.results.tables import COLUMNS, Cells, SummaryRow, write_table
@@ -18,7 +19,7 @@ LABELS = [{"index": 1, "name": "positive"}, {"index": 2, "name": "negative"}]
 # BIDS has no names for a decoder's results. It asks that such files be listed in `.bidsignore`.
 BEYOND_BIDS = [
     *("/*.tsv", "/provenance.json", "/report.html"),
-    *("/maps", "/figures", "/details", "/models", "/work", "/logs"),
+    *("/maps", "/figures", "/details", "/methods", "/models", "/work", "/logs"),
 ]
 
 
@@ -80,6 +81,8 @@ class Publish(Stage[Published]):
     def _completed_provenance(self, summary: list[Cells]) -> Provenance:
         provenance = self.provenance.model_copy(deep=True)
         provenance.versions = noted_versions(self.folder)
+        provenance.date = date.today().isoformat()
+        provenance.command = read_record(plan_path(self.folder)).get("command", "")
         scored = {(row["analysis"], row["roi"]) for row in summary}
         for analysis in provenance.analyses:
             if analysis.rois:

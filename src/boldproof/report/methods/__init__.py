@@ -6,8 +6,12 @@ from boldproof.report.wording import sentences
 
 
 def describe_study(findings: Findings) -> list[str]:
+    return list(paragraphs_of(findings).values())
+
+
+def paragraphs_of(findings: Findings) -> dict[str, str]:
     paragraphs: dict[str, str] = {}
     for passage in all_passages():
         if text := passage.text(findings):
             paragraphs[passage.heading] = sentences(paragraphs.get(passage.heading), text)
-    return list(paragraphs.values())
+    return paragraphs

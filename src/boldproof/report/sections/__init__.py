@@ -11,11 +11,12 @@ title depends on the analysis defines `heading(findings)`.
 
 import importlib
 import pkgutil
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 
 from boldproof.names import Selection, file_stem
-from boldproof.report.blocks import Block, Text, prefixed
+from boldproof.report.blocks import Block, Chart, Folded, Table, Text, prefixed
 from boldproof.report.findings import Findings
 
 
@@ -26,6 +27,8 @@ class Section:
     place: str
     """The one ROI and lag that it shows, to follow the title."""
     blocks: list[Block]
+    anchors: dict[str, str]
+    """The ids on the page of itself, its figures and its tables, by their names without prefix."""
 
 
 def make_sections(findings: Findings) -> list[Section]:
@@ -47,7 +50,7 @@ def _section(name: str, module: ModuleType, findings: Findings) -> Section:
     shows_one = getattr(module, "SHOWS_ONE_PLACE", False)
     if blocks and shows_one and (family := findings.family) and len(family.scores) > 1:
         best = "the best that beat chance" if family.passed else "the one that scored best"
-        text = f"Of {family.counted}, this section shows {best}. Chosen so, it may look too good."
+        text = f"Of {family.counted}, this section shows {best}, which may flatter the results."
         blocks.insert(0, Text(text))
     prefix = prefix_of(findings.selection if shows_one else whole)
     return Section(
@@ -55,4 +58,14 @@ def _section(name: str, module: ModuleType, findings: Findings) -> Section:
         title=module.heading(findings) if hasattr(module, "heading") else module.TITLE,
         place=findings.place if shows_one else "",
         blocks=[prefixed(block, prefix) for block in blocks],
+        anchors={name: prefix_of(whole) + name, **dict(_anchors(blocks, prefix))},
     )
+
+
+def _anchors(blocks: Sequence[Block], prefix: str) -> Iterator[tuple[str, str]]:
+    for block in blocks:
+        if isinstance(block, Folded):
+            yield from _anchors(block.blocks, prefix)
+        elif isinstance(block, Chart | Table):
+            kind = "figure" if isinstance(block, Chart) else "table"
+            yield f"{kind}-{block.name}", f"{kind}-{prefix}{block.name}"

@@ -7,7 +7,7 @@ import yaml
 
 from boldproof.report.blocks import Block, Code, Copyable, Folded, Table, Text
 from boldproof.report.findings import Findings
-from boldproof.report.methods import describe_study
+from boldproof.report.methods import paragraphs_of
 from boldproof.report.methods.references import cited_in
 
 TITLE, PLACE = "Methods", 50
@@ -18,8 +18,10 @@ def blocks(findings: Findings) -> Iterator[Block]:
         "This text was assembled from what ran, and you may copy it into a paper. Add how the data "
         "was acquired, and what was done to it before boldproof read it."
     )
-    paragraphs = describe_study(findings)
-    yield Copyable(paragraphs, [str(work) for work in cited_in(" ".join(paragraphs))])
+    paragraphs = paragraphs_of(findings)
+    yield Copyable(
+        list(paragraphs.items()), list(map(str, cited_in(" ".join(paragraphs.values()))))
+    )
     versions = findings.provenance.versions.items()
     rows = [{"Software": name, "Version": version} for name, version in versions]
     yield Folded("Versions", [Table("versions", "As installed when the study ran.", rows)])

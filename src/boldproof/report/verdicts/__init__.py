@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import get_args
 
 from boldproof.report import transfer
-from boldproof.report.blocks import Answer
+from boldproof.report.blocks import Answer, linked
 from boldproof.report.findings import Findings
 from boldproof.report.verdicts import family
 from boldproof.report.verdicts.breaking import what_breaks_it
@@ -23,10 +23,9 @@ def give_answers(findings: Findings) -> list[Answer]:
             family.where_is_it(findings, whole),
             family.what_breaks_it(findings, whole),
         )
-    further = {"regions": list(transfer.map_cautions(findings))}
+    further = {topic: linked("data", findings.notes(topic)) for topic in get_args(Topic)}
+    further["regions"][:0] = linked("maps", transfer.map_cautions(findings))
     return [
-        replace(
-            answer, cautions=[*answer.cautions, *further.get(topic, ()), *findings.notes(topic)]
-        )
+        replace(answer, cautions=[*answer.cautions, *further[topic]])
         for topic, answer in zip(get_args(Topic), answers, strict=True)
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from boldproof.inference.robustness.breakpoints import Status
 from boldproof.names import CLEAN
-from boldproof.report.blocks import Answer
+from boldproof.report.blocks import Answer, linked
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_sweeps, hardest_on_map
 from boldproof.report.verdicts.decoding import is_tested
@@ -130,12 +130,12 @@ def _titles(sweeps: list[Sweep]) -> str:
 def _cautions(findings: Findings, sweeps: list[Sweep]) -> Iterator[str]:
     clean = findings.score()
     if not is_tested(clean) and any(sweep.status() in BROKEN for sweep in sweeps):
-        yield "The clean score was not tested, so the margin that it loses may itself be luck."
+        text = "The clean score was not tested, so the margin that it loses may itself be luck."
+        yield from linked("table-scores", [text])
     if short := [sweep for sweep in sweeps if sweep.failed_levels]:
         n = sum(len(sweep.failed_levels) for sweep in short)
         yield (
-            f"{count(n, 'level')} of {listing(sweep.title for sweep in short)} could not be "
-            "scored. The reasons are under Robustness."
+            f"{count(n, 'level')} of {listing(sweep.title for sweep in short)} could not be scored."
         )
     if rising := [sweep.title for sweep in sweeps if _rises(sweep)]:
         yield (
@@ -143,7 +143,7 @@ def _cautions(findings: Findings, sweeps: list[Sweep]) -> Iterator[str]:
             "the data is good."
         )
     if any(name != CLEAN for places in findings.warnings().values() for _, name in places):
-        yield "Some fits to corrupted data gave warnings, which are listed under Decoding."
+        yield from linked("decoding", ["Some fits to corrupted data gave warnings."])
     if unsettled := findings.details().unconverged_maps:
         yield f"Belief propagation did not converge on {count(unsettled, 'map')}."
 

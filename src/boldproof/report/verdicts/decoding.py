@@ -7,8 +7,9 @@ import numpy as np
 from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.names import CLEAN, CONTROL
 from boldproof.report import transfer, wording
-from boldproof.report.blocks import Answer
+from boldproof.report.blocks import Answer, linked
 from boldproof.report.findings import Findings
+from boldproof.report.verdicts.data import data_cautions
 from boldproof.report.wording import count, listing, quoted, sentences
 from boldproof.results.details import Score
 
@@ -24,14 +25,14 @@ def is_it_real(findings: Findings) -> Answer:
         performance(findings, score), test, one_by_one(findings), other_models(findings)
     )
     cautions = [
-        *_unscored(findings, score),
-        *transfer.cautions(findings, is_above_chance(score)),
-        *_control(findings, score),
-        *_interval(findings, score),
-        *_null(findings, score),
-        *_bias(findings, score),
-        *_fits(findings),
-        *_data(findings),
+        *linked("table-subjects", _unscored(findings, score)),
+        *linked("methods", transfer.cautions(findings, is_above_chance(score))),
+        *linked("table-scores", _control(findings, score)),
+        *linked("figure-null", _interval(findings, score)),
+        *linked("methods", _null(findings, score)),
+        *linked("table-folds", _bias(findings, score)),
+        *linked("decoding", _fits(findings)),
+        *data_cautions(findings),
     ]
     return Answer(QUESTION, verdict, text, cautions)
 
@@ -219,22 +220,3 @@ def _fits(findings: Findings) -> Iterator[str]:
     yield from warnings[:MOST_WARNINGS]
     if more := warnings[MOST_WARNINGS:]:
         yield f"The fits gave {count(len(more), 'more warning')}, listed under Decoding."
-
-
-def _data(findings: Findings) -> Iterator[str]:
-    if findings.is_simulated:
-        yield "The data is simulated, so nothing here is a finding about a real brain."
-    if dropped := [name for name, _ in findings.analysis.dropped]:
-        yield f"Left out of the analysis: {listing(dropped, 3)}. The reasons are under Data."
-    shifts = {
-        subject: quality.alignment.best_shift
-        for subject, quality in findings.quality.items()
-        if quality.alignment.is_suspect
-    }
-    if shifts:
-        subject, shift = next(iter(shifts.items()))
-        more = f", and {len(shifts) - 1} more at other times than given" if len(shifts) > 1 else ""
-        yield (
-            f"The labels of subject {subject} fit the signal much better {abs(shift):g} s "
-            f"{'later' if shift > 0 else 'earlier'}{more}. Check the onsets and the lag."
-        )
