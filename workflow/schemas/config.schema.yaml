@@ -1416,7 +1416,7 @@ properties:
     - $ref: '#/$defs/Atlas'
     - type: 'null'
     default: null
-    description: 'The parcels that `rois: atlas` decodes.'
+    description: 'It names the peak of each region that is found, and has the parcels of `rois: atlas`.'
   analyses:
     default: []
     description: 'Named variations of the study, which are run in its place. The first gives the report''s

@@ -87,8 +87,11 @@ class Analysis(BaseModel):
     """The control decoder is last, if there is one."""
     scenarios: list[ResolvedScenario]
     atlas: Path | None = None
+    atlas_labels: list[int] = []
+    atlas_names: dict[int, str] = {}
+    """The image of the study's atlas, the numbers in it, and any names that they have."""
     parcels: dict[int, str] = {}
-    """The image of the study's atlas, and the name of each of its labels, if it is used."""
+    """For `rois: atlas`, a name for each label that no other has."""
     kind_files: list[Path] = []
     """The further files that its kinds read, such as the masks of ROIs."""
 

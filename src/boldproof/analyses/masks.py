@@ -8,10 +8,17 @@ from boldproof.analyses.analysis import Analysis
 from boldproof.config.preprocess import Mask
 from boldproof.core.remarks import Note, Remarks
 from boldproof.errors import InputError
-from boldproof.prepare.masking.atlases import fetch_atlas, labels_in, name_parcels, read_names
+from boldproof.names import GROUP
+from boldproof.prepare.masking.atlases import (
+    image_and_names,
+    labels_in,
+    name_parcels,
+    require_names,
+)
 from boldproof.prepare.masking.regions import EmptyRegion, read_region, require_position
-from boldproof.reading.nifti import open_volume
-from boldproof.sources.checking.spaces import check_regions, require_same_space
+from boldproof.reading.nifti import SUFFIXES, has_position, open_volume
+from boldproof.sources.checking.spaces import check_map, check_regions, require_same_space
+from boldproof.sources.source import as_source
 
 MOST_PARCELS = 5000
 
@@ -34,25 +41,33 @@ def check_masks(analysis: Analysis, rois: Mapping[str, Mask]) -> None:
 
 
 def resolve_atlas(analysis: Analysis) -> None:
-    """Sets the analysis's `atlas` and `parcels`."""
+    """Sets the analysis's `atlas`, `atlas_labels` and `atlas_names`, if its study has one."""
     if (atlas := analysis.study.atlas) is None:
-        raise InputError("`rois: atlas` needs one: write `atlas: {image: FILE, names: TABLE}`.")
-    if atlas.image:
-        image, names = atlas.image, read_names(atlas.names) if atlas.names else {}
-    else:
-        image, names = fetch_atlas(atlas.name or "", atlas.options)
+        return
+    if not analysis.has_grid:
+        raise InputError("The features lie on no grid, so no atlas fits them. Remove `atlas`.")
+    image, names = image_and_names(atlas)
     with _speaking_of("atlas"):
         labels = sorted({label for file in _place(analysis, image) for label in labels_in(file)})
     if len(labels) > MOST_PARCELS:
         raise InputError(f"{image} has {len(labels):,} labels, and the limit is {MOST_PARCELS:,}.")
-    if atlas.names:
-        analysis.kind_files.append(atlas.names)
-        if unnamed := [label for label in labels if label not in names]:
-            raise InputError(
-                f"{atlas.names} has no name for the label {unnamed[0]} of {image.name}, so it may "
-                "be another atlas's table, or count from zero. Give it a row for each label."
-            )
-    analysis.atlas, analysis.parcels = image, name_parcels(labels, names)
+    require_names(atlas, labels, names)
+    analysis.kind_files += filter(None, [atlas.names])
+    analysis.atlas, analysis.atlas_labels, analysis.atlas_names = image, labels, names
+
+
+def atlas_files(analysis: Analysis) -> dict[str, Path]:
+    """The atlas of each subject. The group has one only if they all have the same."""
+    if (pattern := analysis.atlas) is None:
+        return {}
+    group = [] if "{subject}" in str(pattern) else [GROUP]
+    return {name: file_of(pattern, name) for name in (*group, *(d.name for d in analysis.decoders))}
+
+
+def divide_into_parcels(analysis: Analysis) -> None:
+    if analysis.atlas is None:
+        raise InputError("`rois: atlas` needs one: write `atlas: {image: FILE, names: TABLE}`.")
+    analysis.parcels = name_parcels(analysis.atlas_labels, analysis.atlas_names)
     _note_blurring(analysis)
 
 
@@ -75,6 +90,8 @@ def _place(analysis: Analysis, pattern: Path) -> list[Path]:
         remarks.attempt(open_volume, file)
         remarks.attempt(require_same_space, file, space)
     remarks.raise_problems()
+    for file in [] if runs else files:
+        remarks.attempt(_check_samples, analysis, file, space)
     placed = [run.model_copy(update={"region": file_of(pattern, run.subject)}) for run in runs]
     for run in {run.subject: run for run in placed}.values():
         remarks.attempt(require_position, run.image, run.region)
@@ -82,6 +99,19 @@ def _place(analysis: Analysis, pattern: Path) -> list[Path]:
     remarks.raise_problems()
     analysis.kind_files += files
     return files
+
+
+def _check_samples(analysis: Analysis, file: Path, space: str | None) -> None:
+    """Maps share one grid, so the first speaks for all. Arrays have only their indices."""
+    if not as_source(analysis.study.dataset).is_brain:
+        if has_position(open_volume(file)):
+            raise InputError(
+                f"{file} is placed in millimetres, but arrays are not, so it cannot be laid over "
+                "them. Save it on the arrays' grid with the identity as its affine."
+            )
+    elif image := next((one for one in analysis.files if one.suffix.lower() in SUFFIXES), None):
+        require_position(image, file)
+        check_map(image, file, space, "write `dataset: {space: MNI152}`")
 
 
 def _why_empty(file: Path, roi: Mask) -> EmptyRegion | None:

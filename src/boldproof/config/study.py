@@ -61,7 +61,7 @@ class Study(Settings):
     folds_per_job: int | None = Field(default=None, ge=1)
     """Folds fitted by one job, chosen from the data's size by default. It changes no result."""
     atlas: Atlas | None = None
-    """The parcels that `rois: atlas` decodes."""
+    """It names the peak of each region that is found, and has the parcels of `rois: atlas`."""
     analyses: list[Variation] = Field(default=[])
     """Named variations of the study, which are run in its place. The first gives the report's
     answers."""

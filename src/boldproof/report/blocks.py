@@ -98,6 +98,7 @@ class Viewer(Block):
     clusters: Sequence[Sequence[dict[str, Any]]]
     """For each map, the rows of its table, with the `voxel` that each leads to."""
     caption: str
+    words: Sequence[str] = ("Goes with", "Anatomy")
 
 
 @dataclass(frozen=True)

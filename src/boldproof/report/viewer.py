@@ -142,6 +142,7 @@ def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]
     rows = []
     for row in brain.clusters(model, name)[:MOST_CLUSTERS]:
         cells = {"Region": str(row.cluster), "Goes with": goes_with[row.sign]}
+        cells |= {"Anatomy": row.anatomy} if row.anatomy else {}
         cells[f"{findings.feature.title()}s"] = f"{row.voxels:,}"
         if findings.is_brain:
             cells["Volume (mm³)"] = f"{row.volume_mm3:,.0f}"

@@ -84,6 +84,7 @@ class Settings(Section):
     cv: CrossValidation
     metrics: list[str]
     inference: Inference
+    atlas: dict[str, Any] | None = None
 
 
 class Null(Record):

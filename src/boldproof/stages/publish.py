@@ -1,15 +1,17 @@
 """`publish`: replace the results folder's tables, maps and details with this study's."""
 
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 
 from boldproof import store
 from boldproof.errors import InputError
 from boldproof.files import atomic, checksum
 from boldproof.ledger import noted_versions, plan_path, publishing, read_record, write_json
+from boldproof.prepare.masking.anatomy import Anatomy
 from boldproof.reads import files_read
 from boldproof.results.provenance import Fold, Null, Provenance
-from boldproof.results.tables import COLUMNS, Cells, SummaryRow, write_table
+from boldproof.results.tables import COLUMNS, Cells, ClusterRow, SummaryRow, write_table
 from boldproof.stages.locate import FEWEST_VOXELS
 from boldproof.stages.prepare import Surveyed
 from boldproof.stages.split import Splits
@@ -36,6 +38,9 @@ class Publish(Stage[Published]):
     """By analysis, then by subject."""
     files: dict[str, dict[str, list[str]]]
     """Those of which each of these surveys has checksums."""
+    atlases: dict[str, dict[str, Path]]
+    """By analysis, then by the subject whose regions it names."""
+    atlas_names: dict[str, dict[int, str]]
     other_files: list[Path]
     code_stamps: list[str]
     """Under which the files that users' code read are noted."""
@@ -45,6 +50,7 @@ class Publish(Stage[Published]):
         for contribution in self.contributions:
             for name, rows in contribution.tables.items():
                 tables.setdefault(name, []).extend(rows)
+        self._name_peaks(tables[ClusterRow.table])
         provenance = self._completed_provenance(tables[SummaryRow.table])
         with publishing(self.folder, "publish", replaces=["report", "publish", "map"]):
             self._write_tables(tables)
@@ -60,6 +66,14 @@ class Publish(Stage[Published]):
         return Cost(
             0.05 * len(self.contributions) + 1e-8 * disk, 3e6 * len(self.contributions), disk
         )
+
+    def _name_peaks(self, clusters: list[Cells]) -> None:
+        """Here, so that another atlas refits nothing."""
+        read = lru_cache(1)(lambda name, file: Anatomy.read(file, self.atlas_names[name]))
+        for k, row in enumerate(clusters):
+            if file := self.atlases[analysis := str(row["analysis"])].get(str(row["subject"])):
+                name = read(analysis, file).name_at([row[axis] for axis in "xyz"])
+                clusters[k] = {**row, "anatomy": name}
 
     def _write_tables(self, tables: dict[str, list[Cells]]) -> None:
         for name, rows in tables.items():

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from boldproof.analyses.analysis import Analysis
-from boldproof.analyses.masks import check_masks, file_of, resolve_atlas
+from boldproof.analyses.masks import check_masks, divide_into_parcels, file_of
 from boldproof.analyses.part import JOB_SECONDS, Add, Injection, Kind, Part, Seen, Sides
 from boldproof.analyses.whole_mask import WholeMask
 from boldproof.conditions import Condition
@@ -84,7 +84,7 @@ class Rois(Kind):
         if not analysis.has_grid:
             raise InputError("The features lie on no grid, so no mask fits them. Remove `rois`.")
         if self.rois == "atlas":
-            resolve_atlas(analysis)
+            divide_into_parcels(analysis)
         else:
             check_masks(analysis, {name: Mask(**dict(roi)) for name, roi in self.rois.items()})
         return self

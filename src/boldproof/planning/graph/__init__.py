@@ -11,6 +11,7 @@ from importlib import import_module
 from itertools import zip_longest
 
 from boldproof import stages
+from boldproof.analyses.masks import atlas_files
 from boldproof.names import GROUP
 from boldproof.planning.graph.batches import refuse_oversize, size_of
 from boldproof.planning.graph.decoding import Decoding
@@ -66,6 +67,8 @@ def _publish(
         contributions=contributions,
         surveys={one.analysis.name: one.loading.surveys for one in analyses},
         files={one.analysis.name: one.loading.files for one in analyses},
+        atlases={one.name: atlas_files(one) for one in resolved.analyses},
+        atlas_names={one.name: one.atlas_names for one in resolved.analyses},
         other_files=resolved.kind_files,
         code_stamps=list(users_code_stamps(resolved).values()),
         splits={one.analysis.name: one.splits for one in analyses},

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 
 from boldproof.analyses.analysis import Analysis, ResolvedModel, ResolvedScenario
+from boldproof.analyses.masks import resolve_atlas
 from boldproof.config.models import ModelSettings
 from boldproof.config.scenarios import Scenario, resolve
 from boldproof.config.study import Study
@@ -117,6 +118,7 @@ def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory)
         models=models,
         scenarios=sweeps,
     )
+    resolve_atlas(analysis)
     for key, kind in study.kinds.items():
         settled = kind.resolve(analysis).model_dump(mode="json")[key]
         analysis.study = analysis.study.model_copy(update={key: settled})

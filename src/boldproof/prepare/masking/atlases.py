@@ -9,6 +9,7 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 
+from boldproof.config.atlas import Atlas
 from boldproof.errors import InputError, suggest
 from boldproof.files import atomic
 from boldproof.names import digest
@@ -18,6 +19,20 @@ from boldproof.reading.tables import plain, read_table
 NUMBER_COLUMNS = ("index", "id", "label", "value", "number", "no")
 NAME_COLUMNS = ("label", "region", "roi", "label_name", "roi_name")
 _FETCH = "fetch_atlas_"
+
+
+def image_and_names(atlas: Atlas) -> tuple[Path, dict[int, str]]:
+    if atlas.image is None:
+        return fetch_atlas(atlas.name or "", atlas.options)
+    return atlas.image, read_names(atlas.names) if atlas.names else {}
+
+
+def require_names(atlas: Atlas, labels: Collection[int], names: Mapping[int, str]) -> None:
+    if atlas.image and atlas.names and (unnamed := sorted(set(labels) - set(names))):
+        raise InputError(
+            f"{atlas.names} has no name for the label {unnamed[0]} of {atlas.image.name}, so it "
+            "may be another atlas's table, or count from zero. Give it a row for each label."
+        )
 
 
 def labels_in(path: Path) -> list[int]:

@@ -57,17 +57,23 @@ def require_position(image: Path, mask: Path) -> None:
             f"{mask.name}, which is on another grid, cannot be laid over it. Restore the image's "
             "affine, or save the mask on the image's grid."
         )
+    _require_own_position(mask, data.shape[:3], data.affine)
 
 
 def _read_placed(path: Path, shape: Sequence[int], affine: Floats) -> tuple[Floats, Floats]:
     values, own_affine = read_volume(path)
-    is_aligned = same_grid(values.shape, own_affine, shape, affine)
-    if not is_aligned and not has_position(open_image(path)):
+    _require_own_position(path, shape, affine)
+    return values, own_affine
+
+
+def _require_own_position(path: Path, shape: Sequence[int], affine: Floats) -> None:
+    image = open_image(path)
+    own, other = ((*sides, 1, 1)[:3] for sides in (image.shape, shape))
+    if not same_grid(own, image.affine, other, affine) and not has_position(image):
         raise InputError(
             f"{path} does not say where it lies: its affine is unset or the identity, and is not "
             "that of the data. Save it with the affine of the image that it was drawn on."
         )
-    return values, own_affine
 
 
 def _chosen_labels(values: Floats, labels: Sequence[int], path: Path) -> Bools:

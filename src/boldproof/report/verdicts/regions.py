@@ -1,5 +1,6 @@
 """Where is the signal?"""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +15,7 @@ from boldproof.results.details import Regions
 from boldproof.results.tables import ClusterRow
 
 QUESTION = "Where is the signal?"
+MOST_PEAKS = 6
 
 
 def where_is_it(findings: Findings) -> Answer:
@@ -112,7 +114,14 @@ def _largest(findings: Findings, clusters: list[ClusterRow]) -> str:
         place = f"({place}) mm in {findings.space or 'the images’ own'} space"
     else:
         place = f"index ({place})"
-    return f"{'The largest' if len(clusters) > 1 else 'It'} ({size}) peaks at {place}."
+    place += f": {top.anatomy}" if top.anatomy else ""
+    others = Counter(row.anatomy for row in clusters if row.anatomy and row is not top)
+    names = (name if n == 1 else f"{name} ({n} regions)" for name, n in others.items())
+    lead = "The other peak" if len(clusters) == 2 else "The other peaks"
+    return sentences(
+        f"{'The largest' if len(clusters) > 1 else 'It'} ({size}) peaks at {place}.",
+        f"{lead}: {wording.listing(names, MOST_PEAKS)}." if others else "",
+    )
 
 
 def _truth(findings: Findings) -> str:

@@ -35,8 +35,7 @@ def own_space(files: RunFiles, image: nib.AnalyzeImage) -> OwnSpace | None:
         return "run"
     if space == "session":
         return "session"
-    is_scanners = _code(image) == SCANNER or _is_oblique(image.affine)
-    return "subject" if space or is_scanners else None
+    return "subject" if space or _is_scanners(image) else None
 
 
 def check_pooling(runs: Sequence[Run], remarks: Remarks) -> None:
@@ -81,34 +80,48 @@ def check_regions(runs: Sequence[Run], remarks: Remarks) -> None:
             )
 
 
+def check_map(path: Path, region: Path, space: str | None, how_to_state: str) -> None:
+    """As `check_regions`, for a finished map. Its `space`, if given, overrules its name."""
+    image, space = open_image(path), space or _named_space(path)
+    require_same_space(region, space)
+    is_own = not is_template(space) if space else _is_scanners(image)
+    if is_own and (evidence := _why_in_template(region, image.shape[:3], image.affine)):
+        raise InputError(
+            f"{region} {evidence}, but by its name or header {path.name} is in the subject's own "
+            f"space. Bring both into one space. If the map is in a template after all, "
+            f"{how_to_state}."
+        )
+
+
 def require_same_space(region: Path, space: str | None) -> None:
     """A subject's own space overlaps the templates, so resampling would not show the mistake."""
     named = _named_space(region)
     if named and space and named.upper().startswith("MNI") != space.upper().startswith("MNI"):
         raise InputError(
-            f"By its name {region} is in {named} space, but the runs are in {space}. "
-            "Use a region in their space, or change dataset.space."
+            f"By its name {region} is in {named} space, but the images are in {space}. "
+            "Use a region in their space, or images in its space."
         )
 
 
 def _why_foreign(region: Path, runs: Sequence[Run]) -> str | None:
-    image, first = open_image(region), runs[0]
+    if evidence := _why_in_template(region, runs[0].shape, np.array(runs[0].affine)):
+        return evidence
+    return "is one region for several subjects" if len({run.subject for run in runs}) > 1 else None
+
+
+def _why_in_template(region: Path, shape: Sequence[int], affine: Floats) -> str | None:
+    """The evidence, for a region that is to lie over this grid in a subject's own space."""
+    image = open_image(region)
     if space := _named_space(region):
         if is_template(space):
             return f"is named for the template {space}"
     elif TEMPLATE_IN_NAME.search(region.name) and not WARPED_IN_NAME.search(region.name):
         return "is named for a template"
-    if len({run.subject for run in runs}) > 1:
-        return "is one region for several subjects"
-    if space or same_grid(image.shape[:3], image.affine, first.shape, first.affine):
+    if space or same_grid(image.shape[:3], image.affine, shape, affine):
         return None
     if _code(image) in (TALAIRACH, MNI):
         return "is in a template's space by its header"
-    if (
-        _code(image) != SCANNER
-        and _is_round(image.affine)
-        and not _is_round(np.array(first.affine))
-    ):
+    if _code(image) != SCANNER and _is_round(image.affine) and not _is_round(affine):
         return "lies on a template's grid"
     return None
 
@@ -120,6 +133,10 @@ def _named_space(path: Path) -> str | None:
 
 def _code(image: nib.AnalyzeImage) -> int:
     return int(image.header.get("sform_code") or image.header.get("qform_code") or 0)
+
+
+def _is_scanners(image: nib.AnalyzeImage) -> bool:
+    return _code(image) == SCANNER or _is_oblique(image.affine)
 
 
 def _is_oblique(affine: Floats) -> bool:
