@@ -19,6 +19,7 @@ from boldproof.inference.segmentation import CLUSTER_ALPHA
 from boldproof.planning.plan import run_in_process
 from boldproof.seeds import derive_seed
 from boldproof.sources.simulation import truth
+from boldproof.types import Floats, Ints
 
 SMALL = {"kind": "simulated", "shape": (14, 17, 13), "smoothness": 2}
 DEFAULT = {"name": "default", "kind": "elasticnet"}
@@ -78,20 +79,24 @@ def judge_study(case: Case, number: int, models: Sequence[dict] = (DEFAULT,)) ->
         results = open_results(run_in_process(study, report=False).folder)
         clusters, planted = results.clusters, truth(study.dataset)
         return [
-            _judge(results.map("dseg", model=name), clusters[clusters.model == name], planted)
+            _judge_map(results.map("dseg", model=name), clusters[clusters.model == name], planted)
             for name in (model["name"] for model in models)
         ]
 
 
-def _judge(dseg: nib.Nifti1Image, clusters: pd.DataFrame, planted: np.ndarray) -> Outcome:
-    labels = np.asarray(dseg.dataobj)
-    is_right = (labels == planted) & (planted > 0)
+def _judge_map(dseg: nib.Nifti1Image, clusters: pd.DataFrame, planted: np.ndarray) -> Outcome:
     peaks = nib.affines.apply_affine(np.linalg.inv(dseg.affine), clusters[["x", "y", "z"]])
-    is_true = np.zeros(len(clusters), bool)
+    return judge(np.asarray(dseg.dataobj), peaks, clusters.p_cluster.to_numpy(), planted)
+
+
+def judge(labels: Ints, peaks: Floats, p_cluster: Floats, planted: Ints) -> Outcome:
+    """`peaks` are the regions' voxels, and `p_cluster` their p-values."""
+    is_right = (labels == planted) & (planted > 0)
+    is_true = np.zeros(len(peaks), bool)
     for row, peak in enumerate(map(tuple, np.rint(peaks).astype(int))):
         numbered, _ = ndimage.label(labels == labels[peak])
         is_true[row] = is_right[numbered == numbered[peak]].any()
-    passes = clusters.p_cluster.to_numpy() <= CLUSTER_ALPHA
+    passes = p_cluster <= CLUSTER_ALPHA
     found, right = np.count_nonzero(labels), is_right.sum()
     return Outcome(
         fdp=(found - right) / max(found, 1),

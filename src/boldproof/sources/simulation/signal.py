@@ -15,7 +15,7 @@ NETWORK_FWHM = 0.25
 
 def draw_networks(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
     """One subject's maps of shared noise: a flat one for the global signal, then broad ones."""
-    broad = _smooth_fields(NETWORKS, shape, NETWORK_FWHM * min(shape), rng)
+    broad = smooth_fields(NETWORKS, shape, NETWORK_FWHM * min(shape), rng)
     maps = np.concatenate([np.ones((1, *shape), np.float32), broad])
     return maps / np.sqrt(np.square(maps).sum(axis=0).mean())
 
@@ -45,7 +45,7 @@ def autocorrelate(series: Floats, correlation: float) -> Floats:
 
 
 def _noise(settings: Simulation, networks: Floats, rng: np.random.Generator) -> Floats:
-    noise = _smooth_fields(settings.volumes, settings.shape, settings.smoothness, rng)
+    noise = smooth_fields(settings.volumes, settings.shape, settings.smoothness, rng)
     noise *= (1 - settings.shared_noise) ** 0.5
     courses = rng.standard_normal((settings.volumes, len(networks)), np.float32)
     noise += np.tensordot(settings.shared_noise**0.5 * courses, networks, 1)
@@ -57,11 +57,11 @@ def _drift(settings: Simulation, rng: np.random.Generator) -> Floats:
     """A slope and a weaker bend, each with a smooth map of its own."""
     time = np.linspace(-0.5, 0.5, settings.volumes, dtype=np.float32)
     courses = settings.drift / 100 * np.column_stack([time, time**2 - 1 / 12])
-    maps = _smooth_fields(2, settings.shape, NETWORK_FWHM * min(settings.shape), rng)
+    maps = smooth_fields(2, settings.shape, NETWORK_FWHM * min(settings.shape), rng)
     return np.tensordot(courses, maps, 1)
 
 
-def _smooth_fields(n: int, shape: tuple[int, ...], fwhm: float, rng: np.random.Generator) -> Floats:
+def smooth_fields(n: int, shape: tuple[int, ...], fwhm: float, rng: np.random.Generator) -> Floats:
     """`n` Gaussian random fields in which every voxel has unit variance."""
     fields = rng.standard_normal((n, *shape), np.float32)
     if not fwhm:
