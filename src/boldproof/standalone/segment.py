@@ -34,7 +34,7 @@ def segment_image(
     _check(image, out, mask, df, atlas)
     picture = is_picture(image)
     read = read_picture(image, mask) if picture else read_statistic_map(image, mask, df)
-    space, anatomy = read.space, atlas and _read_atlas(atlas, image)
+    space, anatomy = read.space, _read_atlas(atlas, image) if atlas else None
     result = segment_z_map(read.z, space.mask, space.voxel_size, fdr, seed)
     labels = space.unmask(result.labels)
     p_cluster = space.unmask(result.p_cluster)
@@ -46,7 +46,7 @@ def segment_image(
     _write(probseg, nifti_bytes(space.unmask(result.probability), space))
     _write(dseg, nifti_bytes(labels, space))
     _write(sidecar, json.dumps(record, indent=2).encode())
-    names = [anatomy and anatomy.name_at((found.x, found.y, found.z)) for found in clusters]
+    names = [anatomy.name_at((c.x, c.y, c.z)) if anatomy else None for c in clusters]
     rows = (
         {"cluster": k + 1, **asdict(found), "anatomy": names[k]} for k, found in enumerate(clusters)
     )
@@ -94,7 +94,7 @@ def _check(
     if df and is_picture(image):
         raise InputError(f"--df is for t maps, and {image} is a picture. Leave it out.")
     written = {(out / name).resolve() for name in OUTPUTS}
-    for path in filter(None, (image, mask, atlas and atlas.image, atlas and atlas.names)):
+    for path in filter(None, (image, mask, *((atlas.image, atlas.names) if atlas else ()))):
         if path.resolve() in written:
             raise InputError(f"The results would replace {path}. Choose another --out.")
     if (out / "clusters.tsv").exists() and not (out / "segmentation.json").exists():
