@@ -5,7 +5,7 @@ import pytest
 
 from boldproof.decoding.splits import GAP_SECONDS
 from boldproof.errors import InputError
-from boldproof.inference.folds import FoldPlan, RunInfo, plan_folds, tuning_groups
+from boldproof.inference.folds import FoldPlan, RunInfo, plan_folding, plan_folds, tuning_groups
 from boldproof.inference.folds.class_limits import class_limits
 
 
@@ -101,3 +101,32 @@ def test_tuning_keeps_subjects_together_if_there_are_several(make_run):
     runs = [make_run([0, 1], "a"), make_run([0], "b"), make_run([1], "c", subject="02")]
     assert tuning_groups(runs).tolist() == [0, 0, 0, 1]
     assert tuning_groups(runs[:2]).tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("subjects", "samples", "asked", "method", "repeats"),
+    [
+        (30, 1, (None, None), "1-lnso", 1),
+        (60, 1, (None, None), "1-lnso", 1),
+        (40, 2, (None, None), "1-lnso", 1),
+        (61, 1, (None, None), "5-fold", 12),
+        (300, 1, (None, None), "5-fold", 4),
+        (20, 100, (None, None), "5-fold", 1),
+        (30, 1, ("10-fold", None), "10-fold", 6),
+        (4, 1, ("2-fold", None), "2-fold", 3),  # There are no more ways to divide them.
+        (30, 1, (None, 1), "5-fold", 1),
+        (30, 1, (None, 3), "5-fold", 3),
+    ],
+)
+def test_few_samples_across_subjects_get_more_than_one_split(
+    make_run, subjects, samples, asked, method, repeats
+):
+    designs = [make_run([k % 2], f"r{k}", f"s{k}", each=samples) for k in range(subjects)]
+    folding = plan_folding(designs, *asked, seed=0)
+    assert (folding.method, folding.repeats) == (method, repeats)
+    assert plan_folding(designs, method, repeats, seed=0) == folding
+
+
+def test_one_subjects_runs_are_split_once(make_runs):
+    folding = plan_folding(make_runs([[0, 1]] * 20), None, None, seed=0)
+    assert (folding.method, folding.repeats) == ("5-fold", 1)

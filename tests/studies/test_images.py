@@ -63,7 +63,7 @@ def test_published_analyze_maps_load(study, real_data):
     maps = np.array([nib.load(file).get_fdata()[..., 0] for file in folder.glob("con_*.img")])
     complete = (np.isfinite(maps) & (maps != 0)).all(axis=0)
     assert np.array_equal(results.map("pattern", subject="group") != 0, complete)
-    assert len(results.table("scores", metric="r")) == 5
+    assert len(results.table("scores", metric="r")) == 30
     assert "left and right, are a guess" in (results.path / "provenance.json").read_text()
 
 
@@ -93,3 +93,17 @@ def test_paired_maps_are_decoded_across_subjects(study, dataset):
     (dataset["path"] / "named.csv").write_text("\n".join(["image,subject,state", *rows]))
     folds = study(dataset=dataset, target={"column": "state"}).table("scores", metric="accuracy")
     assert folds.subject.tolist() == ["group"] * 12
+
+
+def test_a_small_studys_score_does_not_depend_on_the_seed(study, dataset):
+    settings = {"dataset": dataset, "target": {"column": "score"}, "inference": {"permutations": 0}}
+    first, second = (study(**settings, seed=seed).row("r")["mean"] for seed in (1, 2))
+    assert first == second
+
+
+def test_maps_can_be_smoothed_but_not_cleaned(study, dataset):
+    settings = {"dataset": dataset, "target": {"column": "score"}}
+    noise = study(**settings, preprocess={"smoothing": 9}).map("correlation", "group")[6:9, 6:9]
+    assert np.corrcoef(noise[0].ravel(), noise[1].ravel())[0, 1] > 0.6
+    with pytest.raises(InputError, match=r"do nothing: preprocess\.detrend\."):
+        study(**settings, preprocess={"smoothing": 9, "detrend": False})

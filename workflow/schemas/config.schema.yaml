@@ -366,15 +366,22 @@ $defs:
         description: '`leave-one-run-out`, `N-fold`, or `N-lnso` to leave N subjects out. By default one
           run or
 
-          subject is left out where there are 2 to 16, and otherwise there are 5 folds.'
+          subject is left out where there are 2 to 16, or up to 60 subjects with few samples each.
+
+          Otherwise there are 5 folds.'
         title: Method
       repeats:
-        default: 1
-        description: Repetitions of the whole cross-validation, each with different folds.
-        maximum: 100
-        minimum: 1
+        anyOf:
+        - maximum: 100
+          minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: 'Repetitions of the whole cross-validation, each with different folds. By default
+          1 or, across
+
+          subjects, as many as give 1,200 held-out predictions in at most 60 folds.'
         title: Repeats
-        type: integer
       subjects:
         anyOf:
         - enum:
@@ -793,7 +800,10 @@ $defs:
           type: number
         - type: 'null'
         default: null
-        description: The full width at half maximum of a Gaussian kernel, in mm.
+        description: 'The full width at half maximum of a Gaussian kernel, in mm. Of these settings, it
+          alone
+
+          applies to an `images` dataset too, whose maps are smoothed within their mask.'
         title: Smoothing
       voxel_size:
         anyOf:
@@ -1339,7 +1349,7 @@ properties:
       test: null
       hold_out: null
       method: null
-      repeats: 1
+      repeats: null
       subjects: null
     description: The cross-validation.
   models:

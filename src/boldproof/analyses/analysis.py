@@ -21,7 +21,9 @@ class Decoder(BaseModel):
     method: str
     folding: str = ""
     """The folds in words, where `method` does not say it all."""
+    repeats: int = 1
     n_folds: int
+    """In all the repeats."""
     n_samples: int
     n_tested: int = 0
     """Those of them that are on the test side of a cross-decoding."""

@@ -27,9 +27,11 @@ class CrossValidation(Partition):
 
     method: str | None = None
     """`leave-one-run-out`, `N-fold`, or `N-lnso` to leave N subjects out. By default one run or
-    subject is left out where there are 2 to 16, and otherwise there are 5 folds."""
-    repeats: int = Field(default=1, ge=1, le=100)
-    """Repetitions of the whole cross-validation, each with different folds."""
+    subject is left out where there are 2 to 16, or up to 60 subjects with few samples each.
+    Otherwise there are 5 folds."""
+    repeats: int | None = Field(default=None, ge=1, le=100)
+    """Repetitions of the whole cross-validation, each with different folds. By default 1 or, across
+    subjects, as many as give 1,200 held-out predictions in at most 60 folds."""
     subjects: Literal["within", "across"] | None = None
     """One decoder `within` each subject, or one `across` them all. The default is `across` for
     `N-lnso` and where a subject has one value of the target, or one sample a class, and `within`

@@ -71,7 +71,8 @@ class Preprocess(Settings):
     mask: Mask = Mask()
     """The voxels to decode."""
     smoothing: NonNegativeFloat | None = Field(default=None, le=50)
-    """The full width at half maximum of a Gaussian kernel, in mm."""
+    """The full width at half maximum of a Gaussian kernel, in mm. Of these settings, it alone
+    applies to an `images` dataset too, whose maps are smoothed within their mask."""
     voxel_size: PositiveFloat | None = None
     """Average onto a coarser grid with voxels of this size, in mm."""
     detrend: bool = True

@@ -54,7 +54,7 @@ def describe_analysis(analysis: planned.Analysis) -> Analysis:
         settings=Settings(**settings),
         confounds=list(dict.fromkeys(column for run in analysis.runs for column in run.regressors)),
         decoders=[
-            Decoder(**decoder.model_dump(exclude={"null", "shared"}), null=Null())
+            Decoder(**decoder.model_dump(exclude={"repeats", "null", "shared"}), null=Null())
             for decoder in analysis.decoders
         ],
         models=[_model(model, null_maps) for model in analysis.models],

@@ -79,9 +79,10 @@ class SampleSource(Source):
 
     def _refuse_settings_for_runs(self, request: Request) -> None:
         usable = {"kind", "classes"} | ({"column"} if self.has_columns else set())
+        smoothing = {"smoothing"} if self.is_brain else set()
         given = {
             "target": request.target.model_dump(exclude=usable, exclude_defaults=True),
-            "preprocess": request.preprocess.model_dump(exclude_defaults=True),
+            "preprocess": request.preprocess.model_dump(exclude=smoothing, exclude_defaults=True),
         }
         if unusable := [f"{section}.{key}" for section, keys in given.items() for key in keys]:
             raise InputError(

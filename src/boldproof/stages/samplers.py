@@ -14,6 +14,7 @@ from boldproof.core.space import Space
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.prepare.corruption import corrupt_arrays, corrupt_run, needs_grid
 from boldproof.prepare.masking.brain import Brain
+from boldproof.prepare.masking.grids import smooth_within
 from boldproof.prepare.rows import as_features, gather_runs
 from boldproof.prepare.sampling.subject import SHARED_BYTES, Sampled, SubjectRuns
 from boldproof.stages.load import Masked, Rows, Signal
@@ -90,6 +91,7 @@ class RowSampler:
     rows: Rows
     subject: str | None
     ordered: bool
+    smoothing: float | None = None
 
     @property
     def space(self) -> Space | None:
@@ -116,6 +118,8 @@ class RowSampler:
         rows, designs = gather_runs(values, labels, order)
         features = as_features(np.asarray(X)[rows])
         preview = self.space.unmask(features[0]) if self.space else None
+        if self.smoothing and self.space:
+            features = smooth_within(self.space, features, self.smoothing)
         no_controls = np.empty((len(rows), 0), np.float32)
         return Samples(features, no_controls, designs, self.space, [], preview)
 

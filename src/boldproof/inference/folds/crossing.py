@@ -1,5 +1,6 @@
 """A decoder's folds, given what its study trains on, tests on and holds out."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from boldproof.inference.folds.plans import (
     count_partitions,
     draw_partitions,
     equal_sizes,
+    fold_sizes,
     parse_method,
     plan_folds,
     unit_names,
@@ -24,6 +26,9 @@ ONE_FIT = "one-fit"
 """The method where the two sides share nothing that must be held out."""
 MOST_LEFT_OUT_SINGLY = 16
 DEFAULT_FOLDS = 5
+STEADY_PREDICTIONS, MOST_DEFAULT_FOLDS = 1200, 60
+"""Across subjects, the luck of the split adds about 0.6 / √(held-out predictions) to a score. So
+by default the folds are drawn again until there are this many predictions, or this many folds."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,10 @@ class Folding:
     is_crossed: bool = False
     """Whether each of those is divided again, by run, subject or stretch."""
 
+    @property
+    def repeats(self) -> int:
+        return self.folds[-1].repeat + 1
+
 
 class _Cell(NamedTuple):
     """Some trials that are always held out together."""
@@ -46,7 +55,7 @@ class _Cell(NamedTuple):
 
 
 def plan_folding(
-    designs: Sequence[RunDesign], method: str | None, repeats: int, seed: int
+    designs: Sequence[RunDesign], method: str | None, repeats: int | None, seed: int
 ) -> Folding:
     """No fold tests a run, a subject among several, or a held-out value that it trains on."""
     train, test = _cells(designs, but=TEST), _cells(designs, but=TRAIN)
@@ -56,10 +65,11 @@ def plan_folding(
     if {cell.value for cell in train}.isdisjoint(values):
         if {cell.unit for cell in train}.isdisjoint(cell.unit for cell in test):
             return Folding(ONE_FIT, [whole])
-        method = method or _default_method(designs)
+        method = method or _steady_method(designs, repeats)
+        repeats = repeats or _steady_repeats(designs, method)
         return Folding(method, _with_tests(_of_units(designs, method, repeats, seed), test))
 
-    is_crossed = _are_units_divided(train, test)
+    is_crossed, repeats = _are_units_divided(train, test), repeats or 1
     if method and parse_method(method)[0] == "fold" and len(values) > 1:
         n_folds, unit_method = parse_method(method)[1], _default_method(designs)
     else:
@@ -106,6 +116,24 @@ def _default_method(designs: Sequence[RunDesign]) -> str:
     if not 1 < len(set(unit_names(designs))) <= MOST_LEFT_OUT_SINGLY:
         return f"{DEFAULT_FOLDS}-fold"
     return "1-lnso" if len({design.subject for design in designs}) > 1 else LEAVE_ONE_RUN_OUT
+
+
+def _steady_method(designs: Sequence[RunDesign], repeats: int | None) -> str:
+    """Leaving out one subject needs no luck, so it replaces repeats that would cost as much."""
+    method = _default_method(designs)
+    n_subjects = len({design.subject for design in designs})
+    if not repeats and 1 < n_subjects <= DEFAULT_FOLDS * _steady_repeats(designs, method):
+        return "1-lnso"
+    return method
+
+
+def _steady_repeats(designs: Sequence[RunDesign], method: str) -> int:
+    if (n_subjects := len({design.subject for design in designs})) == 1:
+        return 1
+    runs = [RunInfo(design.subject, design.run) for design in designs]
+    sizes = fold_sizes(runs, n_subjects, *parse_method(method))
+    wanted = math.ceil(STEADY_PREDICTIONS / sum(len(design.times) for design in designs))
+    return min(wanted, MOST_DEFAULT_FOLDS // len(sizes) or 1, count_partitions(sizes))
 
 
 def _of_units(designs: Sequence[RunDesign], method: str, repeats: int, seed: int) -> list[FoldPlan]:

@@ -82,7 +82,7 @@ def plan_folds(runs: Sequence[RunInfo], method: str, repeats: int, seed: int) ->
     for run, name in zip(runs, unit_names(runs), strict=True):
         units.setdefault(name, []).append(run.run)
     members = [sorted(units[name]) for name in sorted(units)]
-    sizes = _fold_sizes(runs, len(units), kind, number)
+    sizes = fold_sizes(runs, len(units), kind, number)
     if repeats > (possible := count_partitions(sizes)):
         ways = "ways" if possible > 1 else "way"
         raise InputError(
@@ -107,7 +107,7 @@ def unit_names(runs: Sequence[RunInfo | RunDesign]) -> list[str]:
     return subjects if len(set(subjects)) > 1 else [run.run for run in runs]
 
 
-def _fold_sizes(runs: Sequence[RunInfo], n_units: int, kind: str, number: int) -> list[int]:
+def fold_sizes(runs: Sequence[RunInfo], n_units: int, kind: str, number: int) -> list[int]:
     n_subjects = len({run.subject for run in runs})
     if kind == "lnso":
         if number >= n_subjects:

@@ -94,7 +94,7 @@ class Decoding:
             clean=[subject.clean for subject in subjects],
             n_classes=len(self.analysis.classes),
             method=decoder.method,
-            repeats=study.cv.repeats,
+            repeats=decoder.repeats,
             seed=study.seed,
             shared=decoder.shared,
         )

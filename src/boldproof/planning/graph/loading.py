@@ -69,7 +69,9 @@ class Loading:
                 size_of(analysis, sum(one.n_samples for one in analysis.decoders)),
                 Batch({"sub": GROUP if is_one_of_many else decoder.name}),
             )
-        sampler = RowSampler(self._rows, decoder.name if is_one_of_many else None, dataset.ordered)
+        subject = decoder.name if is_one_of_many else None
+        smoothing = analysis.study.preprocess.smoothing
+        sampler = RowSampler(self._rows, subject, dataset.ordered, smoothing)
         return self._prepare(decoder.name, sampler, size_of(analysis, decoder.n_samples), files)
 
     def _load_runs(self, decoder: Decoder) -> list[Subject]:

@@ -101,7 +101,8 @@ def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory)
     if len(decoders) > 1 and data.runs and not has_group_maps:
         text = "There are no group maps: the subjects are not on one grid in a shared space."
         notes.append(Note(text, "regions"))
-    chosen = {"preprocess": data.preprocess, "target": data.target}
+    cv = study.cv.model_copy(update={"repeats": max(decoder.repeats for decoder in decoders)})
+    chosen = {"preprocess": data.preprocess, "target": data.target, "cv": cv}
     analysis = Analysis(
         name=name,
         is_listed=is_listed,

@@ -103,6 +103,7 @@ def _plan_decoder(
         subjects=subjects,
         method=folding.method,
         folding=describe_folds(folding, designs, study.cv),
+        repeats=folding.repeats,
         n_folds=len(folding.folds),
         n_samples=len(targets),
         n_tested=sum(int(design.is_tested.sum()) for design in designs),

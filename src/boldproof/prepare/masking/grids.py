@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boldproof.core.space import voxel_sizes
+from boldproof.core.space import Space, voxel_sizes
 from boldproof.types import Floats
 
 FWHM_PER_SD = math.sqrt(8 * math.log(2))
@@ -37,6 +37,24 @@ def _banded_product(matrix: Floats, stack: Floats) -> Floats:
 def smoothing_matrices(shape: Sequence[int], affine: Floats, fwhm: float) -> list[Floats]:
     sds = fwhm / FWHM_PER_SD / voxel_sizes(affine)
     return [_gaussian(length, sd) for length, sd in zip(shape, sds, strict=True)]
+
+
+def smooth_within(space: Space, maps: Floats, fwhm: float) -> Floats:
+    """Maps × features. Each value becomes the weighted mean of the finite ones around it.
+
+    Taking what is missing or outside the mask for zero would shrink the values beside it.
+    """
+    kernels = smoothing_matrices(space.mask.shape, space.affine, fwhm)
+
+    def spread(values: Floats) -> Floats:
+        return along_axes(kernels, space.unmask(values.astype(float))[None])[0][space.mask]
+
+    smoothed, whole = np.full_like(maps, np.nan), spread(np.ones(maps.shape[1]))
+    for values, row in zip(maps, smoothed, strict=True):
+        is_known = np.isfinite(values)
+        weights = whole if is_known.all() else spread(is_known.astype(float))
+        np.divide(spread(np.where(is_known, values, 0)), weights, out=row, where=weights > 0)
+    return smoothed
 
 
 def _gaussian(length: int, sd: float) -> Floats:
