@@ -1,2 +1,5 @@
-from .results.folder import open_results as open_results
+from .api.decoding import decode as decode
+from .api.results import Results as Results
+from .api.results import open_results as open_results
+from .api.running import run as run
 from .sweeping import sweep as sweep

@@ -42,14 +42,20 @@ def find_caches_a_home(results: Path) -> None:
 
 
 @contextmanager
+def caches_beside(results: Path) -> Iterator[None]:
+    """`find_caches_a_home`, for a caller whose environment must end as it began."""
+    before = set(os.environ)
+    find_caches_a_home(results)
+    added = set(os.environ) - before
+    try:
+        yield
+    finally:
+        for variable in added:
+            del os.environ[variable]
+
+
+@contextmanager
 def passing_caches() -> Iterator[None]:
     """For work that may not write to the results. numba and Snakemake fail without a cache."""
-    before = set(os.environ)
-    with tempfile.TemporaryDirectory() as folder:
-        find_caches_a_home(Path(folder))
-        added = set(os.environ) - before
-        try:
-            yield
-        finally:
-            for variable in added:
-                del os.environ[variable]
+    with tempfile.TemporaryDirectory() as folder, caches_beside(Path(folder)):
+        yield

@@ -44,7 +44,10 @@ def refuse_folder_among_inputs(resolved: Resolved) -> None:
 
 
 def refuse_other_study(record: Record) -> None:
-    """A study may change in any way. Another that decodes something else may not move in."""
+    """A study file may change in any way. A study that decodes something else may not move in.
+
+    One that is run from Python has no file, so only what it decodes tells it from another.
+    """
     folder = record.resolved.study.output
     if not (folder / "provenance.json").exists():
         return
@@ -69,7 +72,7 @@ def refuse_other_study(record: Record) -> None:
 def _is_one_study(own: dict[str, Any], last: dict[str, Any]) -> bool:
     """Whether both come from one file, which may have moved along with its results."""
     if not (own["origin"] and last["origin"]):
-        return own["origin"] == last["origin"]
+        return False
     first, second = (_spellings(plan["origin"], plan) for plan in (own, last))
     return own["overrides"] == last.get("overrides", []) and not first.isdisjoint(second)
 

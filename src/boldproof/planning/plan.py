@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 from boldproof import ledger, reads
 from boldproof.config.study import Study
 from boldproof.files import absolute, atomic
-from boldproof.jobs.process import find_caches_a_home
+from boldproof.jobs.process import caches_beside
 from boldproof.jobs.worker import LIBRARIES, Call, Worker, job_file
 from boldproof.names import digest
 from boldproof.planning import guard
@@ -95,6 +95,17 @@ class Plan:
         """What earlier settings, data or code left in the cache, and this plan will never read."""
         return list(tidy.stale(self.folder, self.jobs, input_files(self.resolved)[0]))
 
+    def remarks(self) -> Iterator[str]:
+        """What a user should hear before the work starts."""
+        yield from (f"Left out {name}: {why}" for name, why in self.resolved.dropped)
+        yield from (f"Note: {note}" for note in self.resolved.notes)
+        if others := self.other_versions():
+            listed = "; ".join(f"{name} {versions}" for name, versions in sorted(others.items()))
+            yield (
+                "Note: The cache was filled by other versions than those installed here "
+                f"({listed}). `--forceall` computes everything again."
+            )
+
     def other_versions(self) -> dict[str, str]:
         """The libraries of which other versions than the installed ones have filled the cache."""
         noted, changed = ledger.noted_versions(self.folder), {}
@@ -177,18 +188,24 @@ def plan_study(study: Study, origin: Origin | None = None, *, hurry: bool = Fals
 
 def run_in_process(study: Study, *, report: bool = True) -> Plan:
     """Run a study's steps one after another without Snakemake: quicker, for a small study."""
-    plan = plan_study(study)
+    run_plan(plan := plan_study(study), report=report)
+    return plan
+
+
+def run_plan(
+    plan: Plan, *, report: bool, follow: Callable[[list[Step]], Iterator[Step]] = iter
+) -> None:
+    """`follow` yields the steps, and so learns when each starts."""
     last = plan.steps[-1]
-    find_caches_a_home(plan.folder)
-    with plan.started(), ExitStack() as afterwards:
+    with caches_beside(plan.folder), plan.started(), ExitStack() as afterwards:
         afterwards.callback(reads.forget)
         worker = Worker(plan.folder)
         pending = [step for step in plan.pending() if report or step is not last]
         last_reader = {source: step for step in pending for source in step.inputs}
-        for step in pending:
+        for step in follow(pending):
             worker.run(Call(**describe(step, plan.folder, plan.resolved.stamps)))
             for source in step.inputs:
                 if source.stage.is_temporary and last_reader[source] is step:
-                    (plan.folder / source.output).unlink()
+                    with suppress(PermissionError):  # Windows keeps one that is still mapped.
+                        (plan.folder / source.output).unlink()
         tidy.remove(plan.folder.glob(tidy.TEMPORARY))
-    return plan

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from boldproof import reads, stages
 from boldproof.analyses import kinds
 from boldproof.config.study import Study
+from boldproof.errors import InputError
 from boldproof.files import Signature, signature
 from boldproof.imports import is_import_path, top_package
 from boldproof.jobs.process import passing_caches
@@ -73,29 +74,53 @@ def resolve_once(study: Study, last: Record | None, *, hurry: bool = False) -> R
     resolved = _resolve(study, stamper)
     if reads.forget_unwatched(modules, stamper.seen):  # A notebook may hold an older version.
         resolved = _resolve(study, stamper)
+    return _record(resolved, listing, stamper.seen)
+
+
+def resolve_for_one_run(study: Study) -> Record:
+    """For a folder that is never run in again. No file or code is digested: its name will do."""
+    resolved = _resolve_choices(study)
+    resolved.stamps = {name: digest(name) for name in (*_stage_modules(), *_code(resolved))}
+    return _record(resolved, "", {})
+
+
+def _record(resolved: Resolved, listing: str, seen: dict[str, Seen]) -> Record:
     record = Record(
-        resolved=resolved, root=Path.cwd(), listing=listing, seen=stamper.seen, read=reads.so_far()
+        resolved=resolved, root=Path.cwd(), listing=listing, seen=seen, read=reads.so_far()
     )
     # Read back, so that the first start builds its steps from the very same values as later ones.
     return Record.model_validate_json(record.model_dump_json())
 
 
 def _resolve(study: Study, stamper: Stamper) -> Resolved:
-    with passing_caches(), reads.watching(()):
-        from boldproof.planning.resolving.choices import resolve_study
-
-        resolved = resolve_study(study)
+    resolved = _resolve_choices(study)
     resolved.stamps = _stamps(resolved, stamper)
     return resolved
 
 
-def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
-    code, study = CodeIndex(stamper), resolved.study
-    modules = [
+def _resolve_choices(study: Study) -> Resolved:
+    with passing_caches(), reads.watching(()):
+        from boldproof.planning.resolving.choices import resolve_study
+
+        return resolve_study(study)
+
+
+def _stage_modules() -> list[str]:
+    return [
         f"{package.__name__}.{module.name}"
         for package in (stages, kinds)  # A kind of analysis may bring a stage of its own.
         for module in pkgutil.iter_modules(package.__path__)
     ]
+
+
+def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
+    code, study = CodeIndex(stamper), resolved.study
+    for path in _code(resolved):
+        if top_package(path) == "__main__":
+            raise InputError(
+                f"'{path}' is in a notebook or script, where a change to it would go unseen and "
+                "old results would pass for new. Move it to a file, such as mine.py."
+            )
     named = list(_named_paths([analysis.study for analysis in resolved.analyses]))
     # A file counts by its content and its name, wherever the dataset lies. A map's folders may say
     # whose it is, which a run's own fields do for its files.
@@ -103,7 +128,7 @@ def _stamps(resolved: Resolved, stamper: Stamper) -> dict[str, str]:
     root = Path(getattr(study.dataset, "path", study.output)).absolute()
     names |= {} if resolved.runs else {file: _name_in(root, file) for file in resolved.files}
     return {
-        **{name: code.stamp(name) for name in modules},
+        **{name: code.stamp(name) for name in _stage_modules()},
         **{path: reads.current_stamp(study.output, code.stamp(path)) for path in _code(resolved)},
         **dict.fromkeys(map(str, named), ""),
         **{str(file): f"{name} {stamper.stamp(file)}" for file, name in names.items()},

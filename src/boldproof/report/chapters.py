@@ -1,10 +1,7 @@
 """One analysis's part of the page, and the table of them all."""
 
-from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
-
-from boldproof.report import opening, wording
-from boldproof.report.blocks import Answer, Block, Linked, Table, prefixed
 from boldproof.report.findings import Findings
 from boldproof.report.sections import Section, make_sections, prefix_of
 from boldproof.report.verdicts import give_answers
@@ -21,29 +18,24 @@ class Link(NamedTuple):
     """Of the section that it leads into."""
 
 
-@dataclass(frozen=True)
 class Chapter:
-    findings: Findings
-    prefix: str
-    """It starts the id of each of its places on the page."""
-    title: str
-    facts: dict[str, str]
-    answers: list[Answer]
-    overview: list[Block]
-    sections: list[Section]
+    """Its figures are planned only when they are asked for, since the answers need none."""
 
-    @classmethod
-    def of(cls, findings: Findings) -> "Chapter":
-        prefix, overview = prefix_of(findings.analysis.select()), opening.overview(findings)
-        return cls(
-            findings,
-            prefix,
-            opening.title(findings),
-            opening.facts(findings),
-            give_answers(findings),
-            [prefixed(overview, prefix)] if overview else [],
-            make_sections(findings),
-        )
+    def __init__(self, findings: Findings) -> None:
+        self.findings = findings
+        self.prefix = prefix_of(findings.analysis.select())
+        """It starts the id of each of its places on the page."""
+        self.title, self.facts = opening.title(findings), opening.facts(findings)
+        self.answers = give_answers(findings)
+
+    @cached_property
+    def overview(self) -> list[Block]:
+        overview = opening.overview(self.findings)
+        return [prefixed(overview, self.prefix)] if overview else []
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return make_sections(self.findings)
 
     @property
     def name(self) -> str:

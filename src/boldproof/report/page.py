@@ -23,7 +23,7 @@ def write_report(folder: Path) -> None:
     """Draw the results in `folder` as `report.html` and `figures/`."""
     results = open_results(folder)
     folder, figures, provenance = results.folder, results.folder / "figures", results.record
-    chapters = [Chapter.of(Findings.leading(results, one.name)) for one in provenance.analyses]
+    chapters = [Chapter(Findings.leading(results, one.name)) for one in provenance.analyses]
 
     def draw(chart: Chart) -> str:
         return f"data:image/svg+xml;base64,{base64.b64encode(save_chart(chart, figures)).decode()}"

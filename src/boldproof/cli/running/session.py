@@ -43,7 +43,8 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
             apply_flags(plan, forced_by(options.parsed), options.parsed.forceall, options.use_conda)
         if not options.executes:
             return _look(plan, options, verbose)
-    _say_notes(plan)
+    for remark in plan.remarks():
+        click.echo(remark, err=True)
     if options.ask_only_for_results and plan.is_up_to_date():
         with exclusive(plan.folder):
             click.echo(UP_TO_DATE, err=True)
@@ -148,20 +149,6 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
             process.wait(patience)
         process.send_signal(then)
     process.wait()
-
-
-def _say_notes(plan: Plan) -> None:
-    for name, why in plan.resolved.dropped:
-        click.echo(f"Left out {name}: {why}", err=True)
-    for note in plan.resolved.notes:
-        click.echo(f"Note: {note}", err=True)
-    if others := plan.other_versions():
-        listed = "; ".join(f"{name} {versions}" for name, versions in sorted(others.items()))
-        click.echo(
-            f"Note: The cache was filled by other versions than those installed here ({listed}). "
-            "`--forceall` computes everything again.",
-            err=True,
-        )
 
 
 def _say_answers(plan: Plan) -> None:

@@ -17,7 +17,7 @@ from boldproof.config.base import UserPath
 from boldproof.config.inference import Partition
 from boldproof.config.target import Target
 from boldproof.core.space import Space
-from boldproof.errors import InputError
+from boldproof.errors import InputError, suggest
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels, label_rows
 from boldproof.prepare.targets.labels import as_label
 from boldproof.prepare.targets.partition import Cells, QueryColumns, partition_rows
@@ -35,11 +35,14 @@ ALIASES = {"run": "groups", "subject": "subjects"}
 class ArraysDataset(SampleSource):
     """Plain arrays: features, signals, pictures or texts."""
 
+    has_columns = True
+
     kind: Literal["arrays"]
     path: UserPath
     """An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`.
     Floats in `y` are continuous and anything else is classes, unless `target.kind` is set.
-    Queries and `cv.hold_out` can name any further array that has one value a sample."""
+    Queries, `cv.hold_out` and `target.column` can name any further array that has one value a
+    sample."""
 
     def watched_paths(self) -> list[Path]:
         return [self.path]
@@ -69,22 +72,25 @@ class ArraysDataset(SampleSource):
 
 def _label(path: Path, target: Target, partition: Partition) -> tuple[RowLabels, tuple[int, ...]]:
     """The labels, and the shape of one sample. `X` itself is not read."""
+    column = target.column or "y"
     with _archive(path) as archive:
-        for name in ("X", "y", "groups"):
+        if column != "y" and column not in archive:
+            raise InputError(f"{path} has no '{column}'. {suggest(column, archive)}")
+        for name in ("X", column, "groups"):
             if name not in archive:
                 raise InputError(
                     f"{path} has no '{name}' (it holds {', '.join(archive) or 'nothing'}). Save it "
                     "with numpy.savez(path, X=X, y=y, groups=groups); groups are the runs."
                 )
         n_rows, *shape = _shape(archive, "X", path)
-        y, groups = _column(archive, "y", n_rows, path), _names(archive, "groups", n_rows, path)
+        y, groups = _column(archive, column, n_rows, path), _names(archive, "groups", n_rows, path)
         subjects = np.full(n_rows, ONLY_SUBJECT)
         if "subjects" in archive:
             subjects = _names(archive, "subjects", n_rows, path)
         else:
             _refuse_pooled_people(archive, groups, path)
         roles = partition_rows(_query_columns(archive, n_rows, path), partition)
-    return label_rows(y, subjects, groups, target, f"{path}: y", roles), tuple(shape)
+    return label_rows(y, subjects, groups, target, f"{path}: {column}", roles), tuple(shape)
 
 
 def _query_columns(archive: NpzFile, n_rows: int, path: Path) -> QueryColumns:
@@ -110,7 +116,7 @@ def _refuse_pooled_people(archive: NpzFile, groups: AnyArray, path: Path) -> Non
             if crosses_runs(people.tolist(), groups.tolist()):
                 raise InputError(
                     f"{path}: all the samples would be taken for one subject's, since '{name}' is "
-                    "not read. Save it as 'subjects', or leave it out."
+                    "not read. Give it as 'subjects', or leave it out."
                 )
 
 
