@@ -10,7 +10,7 @@ from boldproof.cli.checking.overview import check_study
 from boldproof.config.study import parse_study
 from boldproof.errors import InputError
 from boldproof.planning.layers import Origin
-from boldproof.planning.plan import plan_study, run_in_process
+from boldproof.planning.plan import plan_study, run_in_process, run_plan
 
 STUDY = {
     "dataset": {"path": "data"},
@@ -101,8 +101,9 @@ def test_adding_or_renaming_an_analysis_refits_nothing_else(maps, tmp_path):
     def fits(*analyses):
         given = maps.study | {"output": tmp_path / "out", "analyses": analyses}
         study = parse_study(given | {"inference": {"permutations": 5, "null_maps": 1}})
-        due = [s.label for s in plan_study(study).pending() if s.job.rule in ("fit", "segment")]
-        run_in_process(study, report=False)
+        plan = plan_study(study, Origin(tmp_path / "study.yaml"))
+        due = [step.label for step in plan.pending() if step.job.rule in ("fit", "segment")]
+        run_plan(plan, report=False)
         return {re.search("analysis-([a-z]+)", label)[1] for label in due}
 
     front = maps.save("front.nii", maps.parcels == 1)

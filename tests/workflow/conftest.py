@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from boldproof.config.study import parse_study
-from boldproof.planning.layers import WORKFLOW
-from boldproof.planning.plan import plan_study, run_in_process
+from boldproof.planning.layers import WORKFLOW, Origin
+from boldproof.planning.plan import plan_study, run_plan
 from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate
 
@@ -40,8 +40,9 @@ class Project:
     def out(self):
         return self.path / self.settings["output"]
 
-    def plan(self):
-        return plan_study(parse_study(self.settings))
+    def plan(self, **changes):
+        """As if its study file had been edited."""
+        return plan_study(parse_study(self.settings | changes), Origin(self.path / "study.yaml"))
 
     def pending(self):
         """How many steps of each stage are left, but for the page."""
@@ -49,7 +50,8 @@ class Project:
         return Counter(stage for stage in stages if stage != "Report")
 
     def run_here(self, **changes):
-        return run_in_process(parse_study(self.settings | changes), report=False).folder
+        run_plan(plan := self.plan(**changes), report=False)
+        return plan.folder
 
     def start(self, *arguments, **options):
         (self.path / "study.yaml").write_text(json.dumps(self.settings))

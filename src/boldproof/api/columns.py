@@ -9,7 +9,6 @@ import pandas as pd
 
 from boldproof.config.target import Target
 from boldproof.errors import InputError
-from boldproof.prepare.targets.labels import as_label
 from boldproof.prepare.targets.resolution import resolve_kind
 from boldproof.reading.tables import MISSING, plain
 from boldproof.types import AnyArray
@@ -45,7 +44,7 @@ def kind_of(y: AnyArray, target: Target) -> str:
     """Floats are read as a table's numbers are, since pandas and MATLAB make floats of codes."""
     if y.dtype.kind != "f":
         return target.kind or "classes"
-    return resolve_kind(target, list(map(as_label, np.unique(y[~np.isnan(y)]).tolist())), "y")
+    return resolve_kind(target, _as_text(np.unique(y[~np.isnan(y)])).tolist(), "y")
 
 
 def refuse_lone_samples(columns: Mapping[str, AnyArray]) -> None:

@@ -2,6 +2,9 @@
 
 from functools import cached_property
 from typing import NamedTuple
+
+from boldproof.report import opening, wording
+from boldproof.report.blocks import Block, Linked, Table, prefixed
 from boldproof.report.findings import Findings
 from boldproof.report.sections import Section, make_sections, prefix_of
 from boldproof.report.verdicts import give_answers
