@@ -1,7 +1,7 @@
 """What goes into the fit of one fold, and what comes out."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from boldproof.types import AnyArray, Floats, Ints
 
@@ -34,6 +34,15 @@ class Fold:
     """If `X_test` is some rows of the matrix that all folds share, which. It only saves work."""
     is_transfer: bool = False
     """Whether `X_test` is of another kind than the training rows, as in cross-decoding."""
+
+
+class FoldSamples(NamedTuple):
+    """One fold's two sides, as arrays of their own. Targets are labellings × samples."""
+
+    X: Floats
+    targets: AnyArray
+    X_test: Floats
+    test_targets: AnyArray
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ def screened_fit(
     warnings = check_target(fold.targets[0], n_classes)
     dtype = np.result_type(X, np.float32)
     train, test = X[fold.train].astype(dtype, copy=False), np.array(fold.X_test, dtype)
-    if n_flawed := _impute(train, test):
+    if n_flawed := impute(train, test):
         warnings.append(
             f"{n_flawed} of {X.shape[1]} features have missing or infinite values, which were "
             "replaced by the feature's mean in training."
@@ -47,7 +47,7 @@ def check_target(y: AnyArray, n_classes: int) -> list[str]:
     return []
 
 
-def _impute(train: Floats, test: Floats) -> int:
+def impute(train: Floats, test: Floats) -> int:
     """Fill non-finite values with training means, in place. Returns how many features had any."""
     flawed = np.union1d(_flawed_features(train), _flawed_features(test))
     for feature in flawed:
