@@ -13,6 +13,8 @@ MAIN = "main"
 """The one analysis of a study that lists none."""
 GROUP = "group"
 """The subject that stands for all of them."""
+SPHERE_RIDGE = "ridge"
+"""The kind of model that the default one is in a searchlight."""
 SHARED_VALUES = "cv.hold_out"
 """The cohort of subjects whose labels are shuffled among held-out values, alike for all."""
 

@@ -69,7 +69,6 @@ def test_lags_and_parcels_have_only_the_scenarios_that_they_list(costly):
         ([{"name": "x"}, {"name": "X"}], "two analyses are called 'x'"),
         ([{"lags": [1]}], r"analyses\[1\].name: this key is required"),
         ([{"name": "x", "roi": {}}], "(?s)Analysis 'x'.*unknown key 'roi'.*rois"),
-        ([{"name": "x", "searchlight": {"radius": 6}}], "There is no searchlight"),
         ([{"name": "x", "comparisons": []}], "not tested against each other"),
         ([{"name": "x", "lags": [1, 99]}], r"lags\[2\]: must be at most 30"),
         ([{"name": "x", "rois": ["a.nii"]}], "rois: name each ROI"),

@@ -9,6 +9,7 @@ from boldproof.config.scenarios import Scenario
 from boldproof.config.study import Study
 from boldproof.core.remarks import Note
 from boldproof.core.runs import Run
+from boldproof.core.space import Grid
 from boldproof.inference.permutations import Place
 from boldproof.names import Selection
 
@@ -83,6 +84,8 @@ class Analysis(BaseModel):
     is_counted: bool
     """Whether `n_features` was counted, as in a mask, and not estimated from the images' size."""
     has_grid: bool
+    grid: Grid | None = None
+    """That of finished samples, if it is known."""
     decoders: list[Decoder]
     has_group_maps: bool
     models: list[ResolvedModel]
@@ -94,6 +97,8 @@ class Analysis(BaseModel):
     """The image of the study's atlas, the numbers in it, and any names that they have."""
     parcels: dict[int, str] = {}
     """For `rois: atlas`, a name for each label that no other has."""
+    sphere_voxels: int = 0
+    """Those of a searchlight's sphere, where the mask does not cut it."""
     kind_files: list[Path] = []
     """The further files that its kinds read, such as the masks of ROIs."""
 

@@ -23,7 +23,6 @@ from boldproof.names import CONTROL, MAIN
 
 # Researchers expect these, and the key that is spelt most alike would mislead.
 NOT_OFFERED = {
-    "searchlight": "There is no searchlight. For a map of local scores, write `rois: atlas`.",
     "comparisons": "Analyses are not tested against each other. summary.tsv has their scores.",
     "covariates": "Scores are not adjusted for covariates. To hold out sites, use cv.hold_out.",
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,13 @@ from boldproof.types import AnyArray, Bools, Floats
 
 GRID_TOLERANCE = 0.01
 """Millimetres by which two affines' entries may differ."""
+
+
+class Grid(NamedTuple):
+    """The voxels of an image, known before any of them is read."""
+
+    shape: tuple[int, ...]
+    affine: list[list[float]]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from boldproof.results.provenance import (
     Provenance,
     Run,
     Scenario,
+    Searchlight,
     Settings,
 )
 from boldproof.sources.source import as_source
@@ -45,19 +46,23 @@ def describe_analysis(analysis: planned.Analysis) -> Analysis:
     null_maps = analysis.study.inference.null_maps if has_maps else 0
     settings = analysis.study.model_dump(mode="json", exclude={"dataset", "output", "analyses"})
     scenarios = zip(settings["scenarios"], analysis.scenarios, strict=True)
+    sphere = settings.get("searchlight")
     return Analysis(
         name=analysis.name,
         is_listed=analysis.is_listed,
         rois=list(dict.fromkeys(one.roi for one in selections if one.roi is not None)),
         has_parcels=bool(analysis.parcels),
         lags=list(dict.fromkeys(one.lag for one in selections if one.lag is not None)),
+        searchlight=sphere and Searchlight(**sphere, voxels=analysis.sphere_voxels),
         settings=Settings(**settings),
         confounds=list(dict.fromkeys(column for run in analysis.runs for column in run.regressors)),
         decoders=[
             Decoder(**decoder.model_dump(exclude={"repeats", "null", "shared"}), null=Null())
             for decoder in analysis.decoders
         ],
-        models=[_model(model, null_maps) for model in analysis.models],
+        models=[
+            _model(model, model.permutations if sphere else null_maps) for model in analysis.models
+        ],
         scenarios=[Scenario(**given | found.axis, draws=found.draws) for given, found in scenarios],
         has_group_maps=analysis.has_group_maps,
         dropped=[Dropped(*item) for item in analysis.dropped],

@@ -76,6 +76,11 @@ class Brain:
         return self.turn(np.asarray(nib.Nifti1Image.from_filename(path).dataobj)) if path else None
 
     def pattern(self, **which: Any) -> Floats:
+        """A searchlight has none. In its place stands each sphere's margin over chance."""
+        if self.findings.searchlight and (scores := self.volume("score", **which)) is not None:
+            score = self.findings.score(which.get("model", ""), self.subject)
+            margin = scores - score.chance if score.greater_is_better else score.chance - scores
+            return np.where(self.mask, margin.clip(min=0), 0)
         pattern = self.volume("pattern", **which)
         assert pattern is not None, "a mask is saved only with its patterns"
         return pattern

@@ -23,6 +23,8 @@ SIGNED = LinearSegmentedColormap.from_list("signed", _SIGNED, N=len(_STEPS))
 """For a dark backdrop: blues below zero, and oranges above."""
 FADED = ListedColormap(np.c_[SIGNED(range(255))[:, :3], np.clip(1.7 * np.abs(_STEPS), 0, 1) ** 1.5])
 """The same, but weak values let the backdrop through."""
+MARGIN = ListedColormap(FADED(np.linspace(0.5, 1, 128)))
+"""Its upper half, for a score's margin over chance."""
 SHARE = colormaps["viridis"]
 SCORE = ListedColormap(SHARE(np.linspace(0, 0.8, 255)))
 """Without the yellow, on which a white outline would be lost."""

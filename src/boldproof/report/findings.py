@@ -41,7 +41,8 @@ class Findings(View):
         self.method = self.provenance.method
         self.metric, self.fdr = self.settings.metrics[0], self.settings.inference.fdr
         self.classes = list(self.settings.target.classes or ())
-        self.outputs = mapped_classes(self.classes)
+        self.searchlight = self.analysis.searchlight
+        self.outputs = mapped_classes([] if self.searchlight else self.classes)
         """The classes that have a map of their own."""
         self.subjects = [name for decoder in self.analysis.decoders for name in decoder.subjects]
         self.members = [
@@ -101,6 +102,19 @@ class Findings(View):
         return bool(self.find_map("pattern", subject=self.example, class_name=self.outputs[0]))
 
     @property
+    def has_predictions(self) -> bool:
+        """Parcels and spheres keep only their scores."""
+        return not (self.analysis.has_parcels or self.searchlight)
+
+    @property
+    def map_name(self) -> str:
+        """What `Brain.pattern` holds, for a colour bar."""
+        if not self.searchlight:
+            return "Pattern (r)"
+        side = "above" if self.score().greater_is_better else "below"
+        return f"{wording.metric_label(self.metric)} {side} chance"
+
+    @property
     def has_lone_runs(self) -> bool:
         """Whether some decoder had only one fMRI run, which its folds then cut into stretches."""
         runs = Counter(run.subject for run in self.runs)
@@ -130,8 +144,16 @@ class Findings(View):
         row = self.clean(subject, model)
         return replace(score, p_value=self.p(row)) if row and self.family else score
 
+    def evidence(self, subject: str = "") -> Score:
+        """What tells whether the first model decodes: its score, or a searchlight's best one."""
+        if self.searchlight:
+            return self.details(subject).best_sphere[self.metric]
+        return self.score(subject=subject)
+
     def p(self, row: SummaryRow) -> float:
         """The p-value to judge by. The control sees no ROI, so only lags correct its own."""
+        if self.searchlight and row.model != CONTROL:
+            return row.p_corrected
         is_alone = row.model == CONTROL and len(self.analysis.lags) < 2
         return row.p_value if self.family is None or is_alone else self.family.p(row)
 
@@ -159,7 +181,7 @@ class Findings(View):
     @property
     def n_samples(self) -> int:
         cv = self.settings.cv
-        if self.lacking or self.analysis.has_parcels or cv.train or cv.test:
+        if self.lacking or not self.has_predictions or cv.train or cv.test:
             # No predictions cover them all.
             return sum(decoder.n_samples for decoder in self.analysis.decoders)
         found = self.details().predictions

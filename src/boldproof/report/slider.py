@@ -74,7 +74,8 @@ def _pictures(brain: Brain, found: Slice, clean: Slice) -> dict[str, str]:
     opacity = colour[..., 3:]
     pictures = {
         "Volume" if brain.findings.runs else "Sample": upright(to_bytes(found.image, *window)),
-        "Pattern": opacity * 255 * colour[..., :3] + (1 - opacity) * backdrop,
+        "Score" if brain.findings.searchlight else "Pattern": opacity * 255 * colour[..., :3]
+        + (1 - opacity) * backdrop,
     }
     if found.labels is not None:
         labels = upright(found.labels)

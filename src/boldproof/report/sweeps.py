@@ -53,8 +53,8 @@ class Sweep:
 
     @property
     def reaches_map(self) -> bool:
-        """The map comes from the training data, which an error in the test data leaves alone."""
-        return self.scenario.applies_to != "test"
+        """A pattern comes from the training data, which an error in the test data leaves alone."""
+        return self.scenario.applies_to != "test" or bool(self.findings.searchlight)
 
     @property
     def is_absolute(self) -> bool:

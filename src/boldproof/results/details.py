@@ -161,6 +161,8 @@ class Details(Saved):
     """The clean one first, then the first draw of each level."""
     parcels: dict[str, Score] = field(default_factory=dict)
     """An atlas's parcels share one file. It has only each one's first metric, and the warnings."""
+    best_sphere: dict[str, Score] = field(default_factory=dict)
+    """A searchlight's best score, which is biased, and each relabelling's. By metric."""
 
 
 @dataclass

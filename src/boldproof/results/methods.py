@@ -10,6 +10,7 @@ from boldproof.decoding.linear.options import ResolvedOptions
 from boldproof.decoding.splits import GAP_SECONDS
 from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD
 from boldproof.inference.scoring.group import GROUP_METHOD
+from boldproof.names import SPHERE_RIDGE
 from boldproof.results.provenance import Method
 
 METHOD = Method(
@@ -73,6 +74,29 @@ METHOD = Method(
         "the median map reached. All maps were read both as they stood and with unusually wide "
         "ones scaled down, and the p-values allowed for both readings."
     ),
+    best_sphere=(
+        "Whether any sphere decoded was tested by the maximum statistic (Nichols and Holmes, "
+        "2002): the best sphere’s score was compared with that of each relabelled map."
+    ),
+    sphere_regions=(
+        "Each sphere’s score was standardised against the relabelled maps, and segmented with the "
+        "help of a Potts Markov random field solved by loopy belief propagation (Pearl, 1988). "
+        "Only scores better than the null counted. The relabelled maps went through the same "
+        "field, and set the threshold for a false discovery rate of $rate. Each region’s "
+        "family-wise p-value compared the mass of its peak’s cluster with each map’s greatest "
+        "(Bullmore et al., 1999); clusters formed above the score that 0.1% of the median map "
+        "reached. All maps were read both as they stood and with unusually wide ones scaled down, "
+        "and the p-values allowed for both readings."
+    ),
+    group_spheres=(
+        "The group’s map was the mean of the subjects’ maps, on the voxels that all had. Its $n "
+        "null maps were means of one map from each subject, drawn as for the group’s mean score "
+        "(after Stelzer et al., 2013)."
+    ),
+    unaligned_spheres=(
+        "The subjects shared no grid, so the group’s test was of the mean of their best spheres’ "
+        "scores."
+    ),
     null_maps="$whose $n null maps for $model were the correlations with relabelled targets.",
     group_regions=(
         "For the group, the one-sample t map of the subjects’ correlations, capped by that of "
@@ -101,6 +125,11 @@ def describe_model(kind: str, options: dict[str, Any]) -> str:
         return (
             f"an elastic net (Zou and Hastie, 2005; {options['loss']} loss, L1 share "
             f"{options['l1_ratio']:g})"
+        )
+    if kind == SPHERE_RIDGE:
+        return (
+            "a ridge model on features that were standardised in each training set (squared loss; "
+            f"a fixed penalty of {options['penalty']:g} times the number of training samples)"
         )
     if kind == "mlp":
         return f"a multilayer perceptron (hidden units: {_network(options, 'hidden_layer_sizes')})"

@@ -172,6 +172,13 @@ class Dropped(NamedTuple):
     why: str
 
 
+class Searchlight(Record):
+    radius: float
+    penalty: float
+    voxels: int
+    """Those of a sphere that the mask does not cut."""
+
+
 class Analysis(Record):
     name: str
     is_listed: bool = False
@@ -180,6 +187,7 @@ class Analysis(Record):
     has_parcels: bool = False
     """Whether the ROIs are all the labels of an atlas. Those have no maps of their own."""
     lags: list[float] = []
+    searchlight: Searchlight | None = None
     settings: Settings
     confounds: list[str]
     """Those that were removed from any run."""
@@ -243,6 +251,10 @@ class Method(Record):
     transfer_cohorts: str = ""
     transfer_maps: str = ""
     transfer_meaning: str = ""
+    best_sphere: str = ""
+    sphere_regions: str = ""
+    group_spheres: str = ""
+    unaligned_spheres: str = ""
 
 
 class Provenance(Record):

@@ -9,7 +9,7 @@ from typing import ClassVar
 from boldproof.config.inference import Partition
 from boldproof.config.target import Target
 from boldproof.core.remarks import Note
-from boldproof.core.space import Space
+from boldproof.core.space import Grid, Space
 from boldproof.errors import InputError
 from boldproof.prepare.rows import RowLabels, gather_runs
 from boldproof.sources.source import Inventory, Request, Source
@@ -27,6 +27,8 @@ class FoundRows:
     has_grid: bool = False
     """Whether `load_rows` gives a space."""
     notes: Sequence[Note] = ()
+    grid: Grid | None = None
+    """That of the space, if it is known. It lets `check` size a searchlight."""
 
 
 class SampleSource(Source):
@@ -75,6 +77,7 @@ class SampleSource(Source):
             dropped=[(f"sub-{s}", lost) for s in labels.lost_subjects],
             notes=notes,
             has_grid=found.has_grid,
+            grid=found.grid,
         )
 
     def _refuse_settings_for_runs(self, request: Request) -> None:

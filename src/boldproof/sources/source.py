@@ -14,6 +14,7 @@ from boldproof.config.target import Target
 from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Note
 from boldproof.core.runs import Run
+from boldproof.core.space import Grid
 from boldproof.errors import InputError
 
 BRAIN_SHARE = 0.3
@@ -55,6 +56,8 @@ class Inventory:
     """What is left out, and why."""
     notes: list[Note] = field(default_factory=list)
     has_grid: bool = True
+    grid: Grid | None = None
+    """That of finished samples, if it is known."""
 
 
 class UnsoundData(InputError):

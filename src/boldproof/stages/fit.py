@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from boldproof.core.design import RunDesign
-from boldproof.decoding.fold import Fold, FoldFit
+from boldproof.decoding.fold import Fold, FoldFit, FoldSamples
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.inference.folds import FoldPlan
@@ -181,9 +181,7 @@ class Fitter:
             measures=[measures for part in samples for measures in part.measures],
             preview=samples[0].preview,
         )
-        cuts = [self._cut(self.splits.folds[number]) for number in numbers]
-        # An error may have dropped all of a side's runs.
-        cuts = [cut for cut in cuts if len(cut.train) and len(cut.test)]
+        cuts = self.cuts(numbers)
         # With two classes, estimators point towards the second and maps towards the first.
         sign = -1 if self.splits.n_classes == 2 else 1
         for (plan, _, test), (fit, truth) in zip(cuts, self._fit_folds(cuts), strict=True):
@@ -196,6 +194,21 @@ class Fitter:
             fitted.maps.append({name: sign * values for name, values in maps.items()})
             fitted.warnings.extend(fit.warnings)
         return fitted
+
+    def cuts(self, numbers: list[int]) -> list[Cut]:
+        """Those folds, unless an error has dropped all of a side's runs."""
+        cuts = (self._cut(self.splits.folds[number]) for number in numbers)
+        return [cut for cut in cuts if len(cut.train) and len(cut.test)]
+
+    def samples_of(self, cut: Cut) -> FoldSamples:
+        """Both sides of a fold. Stretches of one run are cleaned again, each on its own."""
+        sides = [
+            isolate(side.designs[0], rows, side.X, side.targets)
+            if cut.plan.stretch
+            else (side.X[rows], side.targets[:, rows])
+            for side, rows in ((self.training, cut.train), (self.testing, cut.test))
+        ]
+        return FoldSamples(*sides[0], *sides[1])
 
     def _cut(self, plan: FoldPlan) -> Cut:
         train, test = plan.split(self.training.designs)[0], plan.split(self.testing.designs)[1]
@@ -212,9 +225,7 @@ class Fitter:
         return zip(fits, (self.testing.targets[:, cut.test] for cut in cuts), strict=True)
 
     def _fit_stretch(self, cut: Cut) -> tuple[FoldFit, AnyArray]:
-        training, testing = self.training, self.testing
-        X, targets = isolate(training.designs[0], cut.train, training.X, training.targets)
-        X_test, truth = isolate(testing.designs[0], cut.test, testing.X, testing.targets)
+        X, targets, X_test, truth = self.samples_of(cut)
         rows = np.arange(len(X))
         fold = replace(self._fold(cut), train=rows, targets=targets, X_test=X_test, test=None)
         return self.model.fit(X, fold), truth

@@ -5,7 +5,7 @@ the permuted predictions of 200 parcels would take a gigabyte a subject.
 """
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -15,7 +15,7 @@ from boldproof import store
 from boldproof.conditions import Condition
 from boldproof.errors import InputError
 from boldproof.imports import is_import_path
-from boldproof.inference.scoring.evaluation import Evaluation, evaluate, nulls_by_kind, strictest
+from boldproof.inference.scoring.evaluation import Evaluation, evaluate
 from boldproof.names import Selection
 from boldproof.results.details import Details, Predictions, Score, stored_as
 from boldproof.results.tables import Cells, ConditionRow
@@ -23,8 +23,14 @@ from boldproof.stages.fit import Fit, Fitter
 from boldproof.stages.locate import Located, narrowed, why_left_out
 from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after, why_skipped
 from boldproof.stages.summarise.breaking import breakpoint_rows
-from boldproof.stages.summarise.scoring import NO_FOLD, Scores, combine_measures, score_group
-from boldproof.stages.summarise.summary import CLEAN_LEVEL, Axis, LevelScore, Summary, level_columns
+from boldproof.stages.summarise.scoring import (
+    NO_FOLD,
+    Scores,
+    combine_measures,
+    over_draws,
+    score_group,
+)
+from boldproof.stages.summarise.summary import CLEAN_LEVEL, Axis, Summary, level_columns
 from boldproof.types import AnyArray
 
 
@@ -160,7 +166,7 @@ class SummariseParcels(Stage[Summary]):
             # As for any decoder, a level that lacks a draw is left out.
             for scores, *own in zip(parcels, *draws, strict=True) if all(draws) else ():
                 if own[0]:
-                    scores.levels[level] = {m: _over_draws([d[m] for d in own]) for m in own[0]}
+                    scores.levels[level] = {m: over_draws([d[m] for d in own]) for m in own[0]}
         return parcels
 
     def cost(self, size: Size) -> Cost:
@@ -171,26 +177,3 @@ class SummariseParcels(Stage[Summary]):
     @property
     def code(self) -> list[str]:
         return list(filter(is_import_path, self.metrics))
-
-
-def _over_draws(draws: Sequence[Evaluation]) -> LevelScore:
-    """They share their relabellings, so the test stays exact. The interval errs wide."""
-    mean, chance, low, high = np.mean([(d.mean, d.chance, d.ci_low, d.ci_high) for d in draws], 0)
-    nulls, first = [np.mean(kind, axis=0) for kind in nulls_by_kind(draws)], draws[0]
-    null, p = (
-        strictest(mean, nulls, first.greater_is_better) if len(first.null) else (first.null, np.nan)
-    )
-    renamed = [draw.renamed for draw in draws if draw.renamed is not None]
-    overall = Evaluation(
-        per_fold=np.concatenate([draw.per_fold for draw in draws]),
-        mean=mean,
-        null=null,
-        p_value=p,
-        chance=chance,
-        ci_low=low,
-        ci_high=high,
-        greater_is_better=first.greater_is_better,
-        nulls=nulls if first.nulls else [],
-        renamed=np.mean(renamed, axis=0) if renamed else None,
-    )
-    return LevelScore(overall, [draw.mean for draw in draws])

@@ -1,7 +1,7 @@
 """Ridge regression in every sphere of a block, for every labelling at once.
 
-A sphere's decisions are T (XᵀX + αI)⁻¹ XᵀY, for training samples X, test samples T and labellings
-Y. The block's spheres share XᵀX and XᵀY, and a sphere's labellings share T (XᵀX + αI)⁻¹, so a
+A sphere's decisions are T (XᵀX + λI)⁻¹ XᵀY, for training samples X, test samples T and labellings
+Y. The block's spheres share XᵀX and XᵀY, and a sphere's labellings share T (XᵀX + λI)⁻¹, so a
 further labelling costs one product of a sphere's test samples with a vector.
 """
 
@@ -27,7 +27,7 @@ class SphereFits:
 
 
 def fit_spheres(fold: FoldSamples, members: Ints, n_classes: int, penalty: float) -> SphereFits:
-    """Standardise the features in training, and fit ridge with α = `penalty` × training samples.
+    """Standardise the features in training, and fit ridge with λ = `penalty` × training samples.
 
     Classes are told apart at the mean of the training samples, with no intercept. One would favour
     the commoner class, and so give away the class of a single held-out sample.
@@ -102,7 +102,9 @@ def _solve(system: Floats, right: Floats) -> None:
             for k in range(column):
                 rest -= system[row, k] * system[column, k]
             # The diagonal holds reciprocals.
-            system[row, column] = rest * system[column, column] if column < row else 1 / np.sqrt(rest)
+            system[row, column] = (
+                rest * system[column, column] if column < row else 1 / np.sqrt(rest)
+            )
     for row in range(size):
         for other in range(row):
             factor = system[row, other]

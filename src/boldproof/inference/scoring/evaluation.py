@@ -54,7 +54,7 @@ def default_metrics(n_classes: int) -> list[str]:
 def check_metrics(names: Iterable[str], n_classes: int) -> None:
     """Refuse a metric that is unknown or does not suit the target, before anything is fitted."""
     for name in names:
-        _find_metric(name, n_classes).score(_example(n_classes), n_classes)
+        find_metric(name, n_classes).score(_example(n_classes), n_classes)
 
 
 def needs_probabilities(names: Iterable[str], n_classes: int) -> bool:
@@ -62,7 +62,7 @@ def needs_probabilities(names: Iterable[str], n_classes: int) -> bool:
     without = replace(_example(n_classes), probabilities=None)
     try:
         for name in names:
-            _find_metric(name, n_classes).score(without, n_classes)
+            find_metric(name, n_classes).score(without, n_classes)
     except InputError:
         return True
     return False
@@ -70,7 +70,7 @@ def needs_probabilities(names: Iterable[str], n_classes: int) -> bool:
 
 def evaluate(name: str, folds: Sequence[HeldOut], n_classes: int) -> Evaluation:
     """Score every fold of every repeat. The folds hold the same labellings and are not empty."""
-    metric = _find_metric(name, n_classes)
+    metric = find_metric(name, n_classes)
     if not all(np.isfinite(f.predictions).all() and np.isfinite(f.decisions).all() for f in folds):
         raise InputError(
             "A model's predictions hold NaN or infinity, so they have no score. "
@@ -135,7 +135,7 @@ def p_value(score: float, null: Floats, greater_is_better: bool = True) -> float
     return (1 + np.count_nonzero(~is_beaten)) / (1 + len(null))
 
 
-def _find_metric(name: str, n_classes: int) -> Metric:
+def find_metric(name: str, n_classes: int) -> Metric:
     if name not in METRICS:
         # scikit-learn is slow to import.
         from boldproof.inference.scoring.imported_metrics import imported_metric

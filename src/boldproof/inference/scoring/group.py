@@ -33,7 +33,8 @@ def group_test(
     if not scored:
         return subjects[0]
     mean, greater_is_better = float(np.nanmean(means)), scored[0].greater_is_better
-    nulls = _nulls_to_pass(subjects, cohorts or [None] * len(subjects), seed)
+    drawn = draw_group_nulls(subjects, cohorts or [None] * len(subjects), seed, GROUP_RELABELLINGS)
+    nulls = [np.sum(scores, axis=0) / len(scored) for scores in drawn]
     null, p = strictest(mean, nulls, greater_is_better) if len(nulls[0]) else (nulls[0], np.nan)
     low, high = _interval(name, scored)
     return Evaluation(
@@ -49,35 +50,40 @@ def group_test(
     )
 
 
-def _nulls_to_pass(
-    subjects: Sequence[Evaluation], cohorts: Sequence[str | None], seed: int
-) -> list[Floats]:
-    """Renaming takes the subjects to be independent, so a cohort must pass its relabellings too."""
+def draw_group_nulls(
+    subjects: Sequence[Evaluation], cohorts: Sequence[str | None], seed: int, n: int
+) -> list[list[Floats]]:
+    """For each null that a group must pass: each subject's score in each of `n` null means.
+
+    Renaming takes the subjects to be independent, so a cohort must pass its relabellings too.
+    """
     renamed = [subject.renamed for subject in subjects if subject.renamed is not None]
-    nulls = [_null_means(subjects, renamed, [None] * len(subjects), seed)] if renamed else []
+    nulls = [_draw(subjects, renamed, [None] * len(subjects), seed, n)] if renamed else []
     if any(cohorts) or not renamed:
-        nulls += [_null_means(subjects, kind, cohorts, seed) for kind in nulls_by_kind(subjects)]
+        nulls += [_draw(subjects, kind, cohorts, seed, n) for kind in nulls_by_kind(subjects)]
     return nulls
 
 
-def _null_means(
+def _draw(
     subjects: Sequence[Evaluation],
     nulls: Sequence[Floats],
     cohorts: Sequence[str | None],
     seed: int,
-) -> Floats:
-    """Means over subjects, in which each cohort takes one labelling for all its members."""
-    totals: dict[str | int, Floats] = {}
-    n = sum(not np.isnan(subject.mean) for subject in subjects)
-    for k, (subject, null, cohort) in enumerate(zip(subjects, nulls, cohorts, strict=True)):
-        # One with no score adds zeros, so that the others' draws are the same in every ROI.
-        own = np.zeros(1 + len(null)) if np.isnan(subject.mean) else np.r_[subject.mean, null]
-        key = k if cohort is None else cohort
-        totals[key] = totals.get(key, 0) + own / n
-    if len(totals) == 1 or all(len(total) == 1 for total in totals.values()):
-        return next(iter(totals.values()))[1:]
+    n: int,
+) -> list[Floats]:
+    """Each cohort takes one labelling for all its members. A single cohort takes each in turn."""
+    # One with no score has zeros, so that the others' draws are the same in every ROI.
+    scores = [
+        np.zeros(1 + len(null)) if np.isnan(subject.mean) else np.r_[subject.mean, null]
+        for subject, null in zip(subjects, nulls, strict=True)
+    ]
+    keys = [k if cohort is None else cohort for k, cohort in enumerate(cohorts)]
+    sizes = dict(zip(keys, map(len, scores), strict=True))
+    if len(sizes) == 1 or max(sizes.values()) == 1:
+        return [own[1:] for own in scores]
     rng = np.random.default_rng(derive_seed(seed, "group"))
-    return np.sum([rng.choice(total, GROUP_RELABELLINGS) for total in totals.values()], axis=0)
+    drawn = {key: rng.choice(size, n) for key, size in sizes.items()}
+    return [own[drawn[key]] for own, key in zip(scores, keys, strict=True)]
 
 
 def _interval(name: str, subjects: Sequence[Evaluation]) -> Interval:

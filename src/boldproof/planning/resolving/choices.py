@@ -114,6 +114,7 @@ def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory)
         n_features=data.n_features,
         is_counted=data.is_counted,
         has_grid=data.has_grid,
+        grid=data.grid,
         decoders=decoders,
         has_group_maps=has_group_maps,
         models=models,

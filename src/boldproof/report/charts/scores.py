@@ -20,7 +20,7 @@ MOST_IN_TIME = 400
 
 
 def on_null(ax: Axes, findings: Findings) -> None:
-    score, colour = findings.score(), colours.BLUE
+    score, colour = findings.evidence(), colours.BLUE
     null = score.null[np.isfinite(score.null)]
     entries: dict[str, Artist] = {}
     if len(null):
@@ -35,8 +35,9 @@ def on_null(ax: Axes, findings: Findings) -> None:
     entries["chance"] = ax.axvline(score.chance, **CHANCE)
     if np.isfinite(score.ci_low + score.ci_high):
         ax.axvspan(score.ci_low, score.ci_high, color=colour, alpha=0.15, linewidth=0)
-    entries[f"real {wording.score(score.mean)}"] = ax.axvline(score.mean, color=colour, lw=1.8)
-    ax.set_xlabel(metric_label(findings.metric))
+    real = "real" if findings.searchlight else f"real {wording.score(score.mean)}"
+    entries[real] = ax.axvline(score.mean, color=colour, lw=1.8)
+    ax.set_xlabel(metric_label(findings.metric) + (", best sphere" if findings.searchlight else ""))
     legend(ax, entries)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import Colormap, Normalize
+from matplotlib.colors import Colormap, ListedColormap, Normalize
 
 from boldproof.plots.outlines import outline
 from boldproof.report import colours, wording
@@ -87,8 +87,10 @@ def pattern_mosaic(brain: Brain, n: int, most_classes: int = MOST_TILES) -> Mosa
     patterns = np.array([tile.values for tile in tiles])
     regions = None if labels is None else np.array([tile.outlined for tile in tiles])
     top = colours.pattern_limit(patterns, regions)
-    label = "Pattern (r)" if regions is None or regions.any() else "Pattern (r): no region found"
-    return Mosaic(brain, tiles, brain.underlay[0], colours.FADED, (-top, top), label)
+    findings = brain.findings
+    label = findings.map_name + ("" if regions is None or regions.any() else ": no region found")
+    palette, low = (colours.MARGIN, 0.0) if findings.searchlight else (colours.FADED, -top)
+    return Mosaic(brain, tiles, brain.underlay[0], palette, (low, top), label)
 
 
 def chart(mosaic: Mosaic, name: str, title: str, caption: str) -> Chart:
@@ -112,7 +114,7 @@ def draw_mosaic(ax: Axes, mosaic: Mosaic, width_over_height: float) -> None:
     ax.set(xlim=(0, columns * width), ylim=(0, rows * height), xticks=[], yticks=[])
     ax.set(facecolor="black", aspect="equal")
     ax.spines[:].set_visible(False)
-    opaque = colours.SIGNED if mosaic.colours is colours.FADED else mosaic.colours
+    opaque = ListedColormap(mosaic.colours(np.linspace(0, 1, 255))[:, :3])
     if mosaic.label:
         colour_bar(ax, opaque, mosaic.limits, mosaic.label)
 

@@ -27,7 +27,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
         yield from _measures(findings)
     if findings.runs:
         yield _alignment(findings)
-    if findings.classes and not findings.analysis.has_parcels:
+    if findings.classes and findings.has_predictions:
         yield _balance(findings)
     if findings.runs and not findings.is_first:
         yield Text("The runs’ tSNR, motion and carpet plot are under the first analysis’s Data.")

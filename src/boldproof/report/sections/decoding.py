@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from boldproof.names import CLEAN, CONTROL, file_label
-from boldproof.report import transfer, wording
+from boldproof.report import searchlight, transfer, wording
 from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, Text
 from boldproof.report.charts import scores, training
 from boldproof.report.findings import Findings
@@ -21,6 +21,12 @@ MOST_HELD_OUT = 8
 
 
 def blocks(findings: Findings) -> Iterator[Block]:
+    yield from searchlight.scores(findings) if findings.searchlight else _one_decoder(findings)
+    if warnings := _warnings(findings):
+        yield Folded(f"Warnings from the fits ({len(warnings)})", [Bullets(warnings)], True)
+
+
+def _one_decoder(findings: Findings) -> Iterator[Block]:
     yield _scores(findings)
     if findings.members and len(findings.score().null):
         yield Text(transfer.group_meaning(findings) or findings.method.group_meaning)
@@ -31,13 +37,11 @@ def blocks(findings: Findings) -> Iterator[Block]:
             "moves the global signal. If it does not, other confounds are still possible."
         )
     yield from _comparisons(findings)
-    if not findings.analysis.has_parcels:  # Their predictions are not kept.
+    if findings.has_predictions:
         yield from _classes(findings) if findings.classes else _values(findings)
     yield from [_every_subject(findings)] if findings.members else _every_fold(findings)
     if tuning := [chart for model in findings.models for chart in _training(findings, model)]:
         yield Folded("Tuning and training", tuning)
-    if warnings := _warnings(findings):
-        yield Folded(f"Warnings from the fits ({len(warnings)})", [Bullets(warnings)], True)
 
 
 def _cells(findings: Findings, row: SummaryRow) -> dict[str, str]:

@@ -39,6 +39,9 @@ def blocks(findings: Findings) -> Iterator[Block]:
         sentences(
             "Each error was added to the data at rising severity, and the analysis was run again "
             "on the same folds. The score breaks where it has lost half its margin over chance.",
+            "A searchlight’s score is here the mean over all spheres."
+            if findings.searchlight
+            else "",
             map_breaks if any(len(sweep.curve(DICE)) for sweep in sweeps) else "",
         )
     )
@@ -178,7 +181,9 @@ def _levels(sweep: Sweep) -> Iterator[Table]:
             "Score": wording.score(row.mean),
             "95% CI": wording.interval(row.ci_low, row.ci_high),
             "p-value": wording.p_value(row.p_value),
-            "Pattern (r)": wording.score(pattern.get(row.level, np.nan)),
+            "Map (r)" if findings.searchlight else "Pattern (r)": wording.score(
+                pattern.get(row.level, np.nan)
+            ),
             "Regions (Dice)": wording.score(regions.get(row.level, np.nan)),
             "Measured tSNR": wording.number(tsnr),
             "Measured FD (mm)": wording.number(fd),

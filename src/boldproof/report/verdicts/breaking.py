@@ -52,10 +52,13 @@ def _verdict(sweeps: list[Sweep]) -> str:
 
 def _score(sweeps: list[Sweep]) -> str:
     score = "the group’s mean score" if sweeps[0].findings.members else "the score"
+    if is_searchlight := sweeps[0].findings.searchlight:
+        score = "the mean score over all spheres"
     if (first := sweeps[0]).status() in BROKEN:
         return f"With {first.title}, {score} {LOSES} {first.where_broken()}."
     if any(sweep.status() == Status.NOTHING for sweep in sweeps):
-        return "The clean score was not shown to beat chance, so it has no margin to lose."
+        clean = capital(score) if is_searchlight else "The clean score"
+        return f"{clean} was not shown to beat chance, so it has no margin to lose."
     held = [sweep for sweep in sweeps if sweep.status() == Status.NEVER]
     under = f"at every scored level of {_titles(held)}"
     if len(held) == 1:

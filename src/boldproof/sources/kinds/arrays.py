@@ -16,7 +16,7 @@ from numpy.lib.npyio import NpzFile
 from boldproof.config.base import UserPath
 from boldproof.config.inference import Partition
 from boldproof.config.target import Target
-from boldproof.core.space import Space
+from boldproof.core.space import Grid, Space
 from boldproof.errors import InputError, suggest
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels, label_rows
 from boldproof.prepare.targets.labels import as_label
@@ -49,7 +49,8 @@ class ArraysDataset(SampleSource):
 
     def find_rows(self, request: Request) -> FoundRows:
         labels, shape = _label(self.path, request.target, request.partition)
-        return FoundRows(labels, [self.path], math.prod(shape), has_grid=len(shape) in (2, 3))
+        grid = Grid((*shape, 1)[:3], np.eye(4).tolist()) if len(shape) in (2, 3) else None
+        return FoundRows(labels, [self.path], math.prod(shape), has_grid=bool(grid), grid=grid)
 
     def load_rows(
         self, target: Target, partition: Partition

@@ -13,7 +13,7 @@ from boldproof.config.base import UserPath
 from boldproof.config.inference import Partition
 from boldproof.config.target import Target
 from boldproof.core.remarks import Note, Remarks
-from boldproof.core.space import Space, same_grid
+from boldproof.core.space import Grid, Space, same_grid
 from boldproof.errors import InputError
 from boldproof.prepare.masking.regions import read_brain_mask, require_position
 from boldproof.prepare.rows import RowLabels, label_rows
@@ -82,7 +82,8 @@ class ImagesDataset(SampleSource):
             text = f"The table's rows were matched to {first} … {last}, in order."
             notes.append(Note(text, "decoding"))
         files += filter(None, (self.path / self.table, mask))
-        return FoundRows(labels, files, n_features, bool(mask), has_grid=True, notes=notes)
+        grid = Grid((*images[0].shape, 1, 1)[:3], images[0].affine.tolist())
+        return FoundRows(labels, files, n_features, bool(mask), True, notes, grid)
 
     def load_rows(
         self, target: Target, partition: Partition

@@ -1,7 +1,7 @@
 """One model's maps: as the files that users open, and how they change with each error."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,8 @@ from boldproof.results.details import Regions, Slice
 from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import ClusterRow, Row, ScoreRow, SummaryRow
 from boldproof.stages.segment import Segmented
-from boldproof.stages.summarise.summary import Level, Outcome, level_columns
-from boldproof.types import AnyArray, Ints
+from boldproof.stages.summarise.summary import Level, Mapped, level_columns
+from boldproof.types import AnyArray, Floats, Ints
 
 
 @dataclass
@@ -28,6 +28,11 @@ class Maps:
     """Those that start each file's name."""
     model: str
     classes: Sequence[str]
+    kind: str = "pattern"
+    """The map that has the regions, and is followed through the conditions."""
+    neutral: float = 0.0
+    sign: int = 1
+    """That map's value where there is no effect, and -1 if an effect lowers it."""
     files: dict[str, bytes] = field(default_factory=dict)
     """By their paths in the results."""
     rows: list[Row] = field(default_factory=list)
@@ -38,7 +43,7 @@ class Maps:
     slices: list[Slice] = field(default_factory=list)
     unconverged: int = 0
 
-    def follow(self, outcomes: Sequence[Outcome], simulated: Simulation | None) -> None:
+    def follow(self, outcomes: Sequence[Mapped], simulated: Simulation | None) -> None:
         """Compare each condition's maps with the clean ones, and with any planted regions."""
         if (clean := outcomes[0].open_maps()) is None:
             return
@@ -52,13 +57,16 @@ class Maps:
             self._compare(outcome, maps, clean, truth)
             self.unconverged += sum(not regions.converged for regions in maps.regions or [])
             if outcome.condition.draw in (None, 1) and clean.space:
-                self.slices.append(_slice(outcome, maps, clean))
+                self.slices.append(_slice(outcome, maps, clean, self._effect))
             if outcome.condition.draw and maps.labels is not None and clean.labels is not None:
                 survives = (maps.labels == clean.labels) & (clean.labels > 0)
                 kept.setdefault(outcome.condition.scenario, []).append(survives)
         for scenario, survivals in kept.items():
             self._add("survival", np.mean(survivals, axis=0), clean.space, scenario=scenario)
         self.rows += self._mean_agreement()
+
+    def _effect(self, maps: Segmented) -> Floats:
+        return self.sign * (maps.maps[self.kind] - self.neutral)
 
     def _add_clean(self, clean: Segmented) -> None:
         self.why_no_regions = clean.why_not
@@ -71,17 +79,21 @@ class Maps:
             settings: dict[str, Any] = own.details
             self.regions.append(Regions(own.converged, own.history, **settings))
             labels, pattern, p = map(
-                space.unmask, (own.labels, clean.maps["pattern"][k], own.p_cluster)
+                space.unmask, (own.labels, self._effect(clean)[k], own.p_cluster)
             )
             clusters = segmentation.find_clusters(labels, pattern, space.affine, p)
+            clusters = [
+                replace(one, peak_value=self.neutral + self.sign * one.peak_value)
+                for one in clusters
+            ]
             self.rows += (
                 ClusterRow(class_=mapped_classes(self.classes)[k], cluster=number, **asdict(found))
                 for number, found in enumerate(clusters, 1)
             )
 
-    def _add_condition(self, outcome: Outcome, maps: Segmented, space: Space | None) -> None:
+    def _add_condition(self, outcome: Mapped, maps: Segmented, space: Space | None) -> None:
         """Everything for clean data; the pattern and its regions for the other conditions."""
-        kinds: dict[str, AnyArray | None] = {"pattern": maps.maps["pattern"], "dseg": maps.labels}
+        kinds: dict[str, AnyArray | None] = {self.kind: maps.maps[self.kind], "dseg": maps.labels}
         if outcome.condition.is_clean:
             kinds |= maps.maps
             if maps.regions:
@@ -108,9 +120,9 @@ class Maps:
         return np.array([0, 2, 1])[planted] if is_reversed else planted
 
     def _compare(
-        self, outcome: Outcome, maps: Segmented, clean: Segmented, truth: Ints | None
+        self, outcome: Mapped, maps: Segmented, clean: Segmented, truth: Ints | None
     ) -> None:
-        found = {"map_r": map_r(maps.maps["pattern"], clean.maps["pattern"])}
+        found = {"map_r": map_r(maps.maps[self.kind], clean.maps[self.kind])}
         for metric, reference in (("dice_clean", clean.labels), ("dice_truth", truth)):
             if maps.labels is not None and reference is not None:
                 found[metric] = dice(maps.labels, reference)
@@ -127,11 +139,13 @@ class Maps:
                 yield SummaryRow(**place, metric=metric, mean=mean, ci_low=low, ci_high=high)
 
 
-def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> Slice:
+def _slice(
+    outcome: Mapped, maps: Segmented, clean: Segmented, effect: Callable[[Segmented], Floats]
+) -> Slice:
     """At the peak of the clean regions or, if there are none, of the clean pattern."""
     space = clean.space
     assert space
-    pattern = clean.maps["pattern"]
+    pattern = effect(clean)
     if clean.labels is not None and clean.labels.any():
         pattern = pattern * (clean.labels > 0)
     output, feature = np.unravel_index(np.abs(pattern).argmax(), pattern.shape)
@@ -139,7 +153,7 @@ def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> Slice:
     flat = np.flatnonzero(np.array(space.mask.shape) == 1)
     axis = int(flat[-1] if len(flat) else np.abs(space.affine[2, :3]).argmax())
     index = int(np.argwhere(space.mask)[feature, axis])
-    image = outcome.open_fits()[0].preview if outcome.fits else None
+    image = outcome.open_preview()
 
     def cut(values: AnyArray) -> AnyArray:
         return space.unmask(values[output]).take(index, axis)
@@ -152,7 +166,7 @@ def _slice(outcome: Outcome, maps: Segmented, clean: Segmented) -> Slice:
         output=int(output),
         axis=axis,
         index=index,
-        pattern=cut(maps.maps["pattern"]),
+        pattern=cut(effect(maps)),
         labels=None if maps.labels is None else cut(maps.labels),
         image=None if image is None else np.moveaxis(image, axis, 0)[index],
         dice=overlap,

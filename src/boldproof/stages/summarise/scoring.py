@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.inference.scoring.evaluation import evaluate
+from boldproof.inference.scoring.evaluation import Evaluation, evaluate, nulls_by_kind, strictest
 from boldproof.inference.scoring.group import group_test
 from boldproof.inference.scoring.held_out import HeldOut, pool
 from boldproof.names import Selection
@@ -110,6 +110,29 @@ def _score(
             mean = evaluate(metric, [fold.real() for fold in own], n_classes).mean
         means.append(mean)
     return LevelScore(overall, means)
+
+
+def over_draws(draws: Sequence[Evaluation]) -> LevelScore:
+    """They share their relabellings, so the test stays exact. The interval errs wide."""
+    mean, chance, low, high = np.mean([(d.mean, d.chance, d.ci_low, d.ci_high) for d in draws], 0)
+    nulls, first = [np.mean(kind, axis=0) for kind in nulls_by_kind(draws)], draws[0]
+    null, p = (
+        strictest(mean, nulls, first.greater_is_better) if len(first.null) else (first.null, np.nan)
+    )
+    renamed = [draw.renamed for draw in draws if draw.renamed is not None]
+    overall = Evaluation(
+        per_fold=np.concatenate([draw.per_fold for draw in draws]),
+        mean=mean,
+        null=null,
+        p_value=p,
+        chance=chance,
+        ci_low=low,
+        ci_high=high,
+        greater_is_better=first.greater_is_better,
+        nulls=nulls if first.nulls else [],
+        renamed=np.mean(renamed, axis=0) if renamed else None,
+    )
+    return LevelScore(overall, [draw.mean for draw in draws])
 
 
 def score_group(members: Sequence[Scored], cohorts: Sequence[str | None], seed: int) -> Scores:

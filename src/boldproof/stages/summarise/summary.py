@@ -1,5 +1,6 @@
 """What `summarise` reads, and what it makes."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from math import nan
@@ -13,6 +14,7 @@ from boldproof.results.tables import ConditionRow
 from boldproof.stages.fit import Fitted
 from boldproof.stages.segment import Segmented
 from boldproof.stages.stage import Contribution, why_skipped
+from boldproof.types import Floats
 
 Level = tuple[str, float | None]
 """A scenario and one of its levels, whatever the draw."""
@@ -23,13 +25,17 @@ def level_columns(level: Level) -> dict[str, Any]:
     return {"scenario": level[0], "level": nan if level[1] is None else level[1]}
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """One model's results in one condition."""
+class Mapped(ABC):
+    """Results in one condition, as far as its maps need them."""
 
     condition: Condition
-    fits: list[Fitted]
-    maps: Segmented | None
+
+    @abstractmethod
+    def open_maps(self) -> Segmented | None: ...
+
+    @abstractmethod
+    def open_preview(self) -> Floats | None:
+        """One volume or picture as the error left it."""
 
     @property
     def level(self) -> Level:
@@ -38,6 +44,15 @@ class Outcome:
     @property
     def columns(self) -> dict[str, Any]:
         return {**level_columns(self.level), "draw": self.condition.draw}
+
+
+@dataclass(frozen=True)
+class Outcome(Mapped):
+    """One model's results in one condition."""
+
+    condition: Condition
+    fits: list[Fitted]
+    maps: Segmented | None
 
     @cached_property
     def skipped(self) -> str | None:
@@ -49,6 +64,9 @@ class Outcome:
 
     def open_maps(self) -> Segmented | None:
         return Segmented.at(self.maps.path) if self.maps and not self.maps.skipped else None
+
+    def open_preview(self) -> Floats | None:
+        return self.open_fits()[0].preview if self.fits else None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,214 @@
+"""`segment` and `summarise` for a searchlight: its tests, its regions, and what is published."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from boldproof import store
+from boldproof.conditions import Condition
+from boldproof.core.space import Space, shared_space
+from boldproof.imports import is_import_path
+from boldproof.inference.scoring.evaluation import Evaluation
+from boldproof.inference.scoring.group import group_test
+from boldproof.inference.searchlight import testing
+from boldproof.inference.searchlight.maps import ScoreMaps
+from boldproof.inference.segmentation import fewest_nulls
+from boldproof.names import Selection
+from boldproof.results.details import Details, Predictions, Score, stored_as
+from boldproof.results.tables import Cells, ConditionRow, SummaryRow
+from boldproof.stages.searchlight_fit import SphereScores, joined
+from boldproof.stages.segment import Segmented, segmenting_cost
+from boldproof.stages.split import Splits
+from boldproof.stages.stage import Cost, Size, Stage, skip_after
+from boldproof.stages.summarise.breaking import breakpoint_rows
+from boldproof.stages.summarise.maps import Maps
+from boldproof.stages.summarise.scoring import Scores, combine_measures, over_draws, score_group
+from boldproof.stages.summarise.summary import CLEAN_LEVEL, Axis, Level, LevelScore, Mapped, Summary
+from boldproof.types import Floats
+
+
+class Searched(Segmented):
+    """Its maps are `score` and `p_corrected`. A group that shares no voxels has none."""
+
+    mean: Evaluation
+    """Over all spheres."""
+    best: Evaluation
+    """The best sphere's score, which is biased, against each relabelling's best."""
+
+
+def search(maps: ScoreMaps, space: Space, fdr: float) -> Searched:
+    found, regions, why_not = {"score": maps.real[None]}, None, ""
+    if n := len(maps.nulls[0]):
+        found["p_corrected"] = testing.corrected_p_map(maps)[None]
+    if n >= fewest_nulls(fdr):
+        regions = [testing.find_regions(maps, space, fdr)]
+    else:
+        why_not = f"A false discovery rate of {fdr:g} needs {fewest_nulls(fdr)} permuted maps"
+        why_not += f"; there are {n}."
+    return Searched(found, space, regions, why_not, maps.mean(), maps.best())
+
+
+class SegmentSpheres(Stage[Searched]):
+    rule = "segment"
+
+    shares: list[SphereScores]
+    splits: Splits
+    null_maps: int
+    """For the cost."""
+    fdr: float
+
+    def run(self) -> Searched:
+        skip_after(self.shares)
+        assert self.splits.space
+        return search(joined(self.shares), self.splits.space, self.fdr)
+
+    def cost(self, size: Size) -> Cost:
+        return segmenting_cost(size._replace(outputs=1), 2 * self.null_maps, 1)
+
+
+@dataclass(frozen=True)
+class SphereOutcome(Mapped):
+    """One model's searchlight in one condition. The group has no scores of its own."""
+
+    condition: Condition
+    shares: list[SphereScores]
+    searched: Searched
+
+    def open_maps(self) -> Segmented | None:
+        searched = Searched.at(self.searched.path)  # not kept
+        return None if searched.skipped or not searched.space else searched
+
+    def open_preview(self) -> Floats | None:
+        return self.shares[0].preview if self.shares else None
+
+
+class SegmentGroupSpheres(Stage[Searched]):
+    """The subjects' mean map on the voxels that all have, against means of their permuted maps."""
+
+    rule = "segment"
+
+    subjects: list[SphereOutcome]
+    splits: list[Splits]
+    cohorts: list[str | None]
+    has_maps: bool
+    """Whether the subjects are on one grid."""
+    metric: str
+    null_maps: int
+    fdr: float
+    seed: int
+
+    def run(self) -> Searched:
+        skip_after(searched := [subject.searched for subject in self.subjects])
+        mean = group_test(self.metric, [own.mean for own in searched], self.seed, self.cohorts)
+        spaces = [splits.space for splits in self.splits if splits.space]
+        if not (self.has_maps and (shared := shared_space(spaces)).mask.any()):
+            # Each subject's best sphere may then lie anywhere.
+            best = group_test(self.metric, [own.best for own in searched], self.seed, self.cohorts)
+            return Searched({}, None, None, "", mean, best)
+        labellings = [testing.numbered_labellings(joined(one.shares)) for one in self.subjects]
+        maps = testing.group_maps(
+            self._maps_on(shared, spaces), labellings, self.cohorts, self.null_maps, self.seed
+        )
+        return replace(search(maps, shared, self.fdr), mean=mean)
+
+    def _maps_on(self, shared: Space, spaces: list[Space]) -> Iterator[ScoreMaps]:
+        for subject, space in zip(self.subjects, spaces, strict=True):
+            maps = joined(subject.shares)
+            yield replace(maps, values=space.within(shared, maps.values))
+
+    def cost(self, size: Size) -> Cost:
+        size = size._replace(outputs=1)
+        one = segmenting_cost(size, 2 * self.null_maps, len(self.subjects))
+        adding = 1e-8 * size.maps * self.null_maps * len(self.subjects)
+        return one._replace(seconds=one.seconds + adding)
+
+
+class SummariseSpheres(Stage[Summary]):
+    """The fields are `Summarise`'s. The score is the mean over all spheres."""
+
+    rule = "summarise"
+
+    subject: str
+    model: str
+    selection: Selection
+    metric: str
+    conditions: list[SphereOutcome]
+    axes: list[Axis]
+    members: list[Summary]
+    cohorts: list[str | None]
+    seed: int
+
+    def run(self) -> Summary:
+        if self.members:
+            scores = score_group([one.scored[0] for one in self.members], self.cohorts, self.seed)
+        else:
+            scores = self._score_subject()
+        maps, best = self._follow_maps(), dict(self._over_draws("best"))
+        whose = {**self.selection.columns, "subject": self.subject, "model": self.model}
+        rows = list(scores.rows())
+        summaries = (row for row in rows if isinstance(row, SummaryRow))
+        for row, level in zip(summaries, scores.levels, strict=True):
+            row.p_corrected = best[level].overall.p_value
+        tables: dict[str, list[Cells]] = {}
+        breakpoints = breakpoint_rows(self.metric, self.axes, scores, maps.agreement)
+        for one in (*rows, *maps.rows, *breakpoints):
+            tables.setdefault(one.table, []).append(one.cells() | whose)
+        path = self.selection.details_file(self.subject, self.model)
+        files = maps.files | {path: self._details(scores, maps)}
+        return Summary(
+            tables=tables,
+            files={name: np.frombuffer(content, np.uint8) for name, content in files.items()},
+            scored=[scores.of(self.selection)],
+        )
+
+    def _score_subject(self) -> Scores:
+        scores = Scores({level: {self.metric: own} for level, own in self._over_draws("mean")})
+        for outcome in self.conditions:
+            skipped, place = outcome.searched.skipped, outcome.columns
+            measures = combine_measures([] if skipped else outcome.shares[0].measures)
+            scores.conditions.append(ConditionRow(**place, **measures, skipped=skipped))
+            for text in (t for share in outcome.shares if not skipped for t in share.warnings):
+                scenarios = {*scores.warnings.get(text, ()), outcome.condition.scenario}
+                scores.warnings[text] = sorted(scenarios)
+        return scores
+
+    def _over_draws(self, statistic: str) -> Iterator[tuple[Level, LevelScore]]:
+        """As for any decoder, a level that lacks a draw is left out."""
+        levels = groupby(self.conditions, lambda outcome: outcome.level)
+        for level, outcomes in levels:
+            draws = [outcome.searched for outcome in outcomes]
+            if not any(draw.skipped for draw in draws):
+                yield level, over_draws([getattr(draw, statistic) for draw in draws])
+
+    def _follow_maps(self) -> Maps:
+        clean = self.conditions[0].searched.best
+        entities, sign = self.selection.entities(self.subject), 1 if clean.greater_is_better else -1
+        maps = Maps(entities, self.model, [], kind="score", neutral=clean.chance, sign=sign)
+        maps.follow(self.conditions, None)
+        return maps
+
+    def _details(self, scores: Scores, maps: Maps) -> bytes:
+        details = Details(
+            scores={self.metric: stored_as(Score, scores.levels[CLEAN_LEVEL][self.metric].overall)},
+            folds=[],
+            predictions=Predictions(),
+            warnings=scores.warnings,
+            regions=maps.regions,
+            why_no_regions=maps.why_no_regions,
+            unconverged_maps=maps.unconverged,
+            slices=maps.slices,
+            best_sphere={self.metric: stored_as(Score, self.conditions[0].searched.best)},
+        )
+        store.write(packed := io.BytesIO(), vars(details), compress=True)
+        return packed.getvalue()
+
+    def cost(self, size: Size) -> Cost:
+        maps = 4 * size._replace(outputs=1).maps * len(self.conditions)
+        return Cost(0.1 * len(self.conditions) + 3e-8 * maps, 10 * maps, maps / 2)
+
+    @property
+    def code(self) -> list[str]:
+        return list(filter(is_import_path, [self.metric]))
