@@ -1132,6 +1132,32 @@ $defs:
         type: number
     title: SimulatedDataset
     type: object
+  Sphere:
+    additionalProperties: false
+    description: 'A searchlight''s spheres. `6` is short for `{radius: 6}`.'
+    properties:
+      radius:
+        description: 'In millimetres, or in voxels for arrays. A sphere holds the voxels of the mask whose
+          centres
+
+          lie at most this far from its own.'
+        exclusiveMinimum: 0
+        title: Radius
+        type: number
+      penalty:
+        default: 1.0
+        description: 'The default model is here a ridge on standardised voxels, whose penalty is this
+          times the
+
+          number of training samples. Other models keep their own options.'
+        maximum: 1000000.0
+        minimum: 0.001
+        title: Penalty
+        type: number
+    required:
+    - radius
+    title: Sphere
+    type: object
   Target:
     additionalProperties: false
     description: Classes or a continuous value, from a column of the events or a function of them.
@@ -1466,6 +1492,12 @@ properties:
 
       folds, relabellings and injected errors. Parcels have no maps of their own.'
     title: Rois
+  searchlight:
+    $ref: '#/$defs/Sphere'
+    description: 'Decode in the sphere around every voxel, and map the first metric. The map is tested
+      against
+
+      those of `inference.null_maps` permutations.'
 required:
 - dataset
 title: Study

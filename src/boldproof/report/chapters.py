@@ -65,6 +65,11 @@ class Chapter:
     def score(self) -> str:
         """With its metric, its chance level and its test."""
         findings, score = self.findings, self.findings.score()
+        if findings.searchlight:
+            p = wording.p_value(findings.evidence().p_value)
+            return "Searchlight" + (
+                "" if p == wording.UNKNOWN else f" (best sphere: corrected p = {p})"
+            )
         about = [f"chance {wording.score(score.chance)}"]
         if (p := wording.p_value(score.p_value)) != wording.UNKNOWN:
             about.append(f"{'corrected ' if findings.family else ''}p = {p}")

@@ -21,6 +21,8 @@ def decoded(findings: Findings) -> str:
     if len(classes) == 2:
         what = f"{classes[0]} against {classes[1]}"
     sides = transfer.sides(findings) and f", {transfer.sides(findings)}"
+    if findings.searchlight:
+        return f"{what} with a searchlight{sides}"
     if family is None:
         return wording.sentences(what, findings.place) + sides
     rois, lags = family.analysis.rois, family.analysis.lags
@@ -68,7 +70,7 @@ def overview(findings: Findings) -> Chart | None:
 
 def _panels(findings: Findings) -> Iterator[tuple[str, str, Panel]]:
     if np.isfinite((score := findings.score()).mean):
-        about = "the held-out score"
+        about = "the best sphere’s score" if findings.searchlight else "the held-out score"
         if len(score.null):
             about += " among those of relabelled data"
         yield decoding.QUESTION, about, partial(scores.on_null, findings=findings)
@@ -77,10 +79,13 @@ def _panels(findings: Findings) -> Iterator[tuple[str, str, Panel]]:
         positive, negative = findings.meanings()
         whose = findings.naming(brain.subject, " of ")
         about = f"the pattern{whose}, orange for {positive} and blue for {negative}"
+        if findings.searchlight:
+            about = f"the searchlight’s map{whose}"
         is_bare = not brain.clusters(findings.model)
         about += ", which has no regions" if is_bare else ", with its regions outlined"
         panel = partial(slices.draw_mosaic, mosaic=mosaic, width_over_height=1.3)
         yield regions.QUESTION, about, panel
     if sweeps := [sweep for sweep in find_sweeps(findings) if len(sweep.levels)]:
         curve = partial(curves.score_curve, sweep=sweeps[0], all_models=False)
-        yield breaking.QUESTION, f"the score with {sweeps[0].title}", curve
+        name = "the mean over spheres" if findings.searchlight else "the score"
+        yield breaking.QUESTION, f"{name} with {sweeps[0].title}", curve

@@ -32,6 +32,8 @@ def meaning(findings: Findings) -> str:
 
 
 def about_the_map(findings: Findings) -> str:
+    if not findings.searchlight:
+        return ""
     return (
         f"Each {findings.feature} shows by how much the held-out {wording.metric(findings.metric)} "
         f"of the sphere around it beats chance. {meaning(findings)}"

@@ -93,6 +93,7 @@ def _parts(analysis: Analysis) -> Sections:
     more = f" and {len(rois) - MOST_ROIS_NAMED} more" if len(rois) > MOST_ROIS_NAMED else ""
     return {
         "ROIs": [", ".join(rois[:MOST_ROIS_NAMED]) + more] if rois else [],
+        "Spheres": [f"up to {analysis.sphere_voxels:,} voxels"] if analysis.sphere_voxels else [],
         "Lags": [f"{', '.join(lags)} s"] if lags else [],
     }
 

@@ -26,7 +26,7 @@ class ScoreMaps:
 
     @classmethod
     def of(cls, sphere: Evaluation, chance: float) -> Self:
-        renamed = [] if sphere.renamed is None else sphere.renamed
+        renamed = np.empty(0) if sphere.renamed is None else sphere.renamed
         nulls = sphere.nulls or [sphere.null]
         values = np.hstack([sphere.mean, *nulls, renamed], dtype=np.float32)[:, None]
         return cls(

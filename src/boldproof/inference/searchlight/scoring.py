@@ -115,7 +115,7 @@ class SphereScorer:
 
 def _placeholder(plan: FoldPlan, targets: AnyArray) -> HeldOut:
     """A fold in which each labelling's model stands for its predictions, by its number."""
-    models = np.broadcast_to(np.arange(len(targets))[:, None], targets.shape)
+    models: AnyArray = np.broadcast_to(np.arange(len(targets))[:, None], targets.shape)
     units = np.zeros(targets.shape[1], int)
     return HeldOut(
         plan.repeat, plan.index, targets, models, models[..., None], None, units, plan.is_transfer

@@ -54,7 +54,7 @@ def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
         left += width + GAP_MM
     ax.set(xlim=(-3, left - GAP_MM + 3), ylim=(-92, 92), xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
-    colour_bar(ax, PALETTE, (-top, top), "Pattern (r)")
+    colour_bar(ax, PALETTE, (-top, top), brain.findings.map_name)
 
 
 def _upright(volume: Floats, affine: Floats) -> tuple[Floats, Floats]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from boldproof.report import wording
+from boldproof.report import searchlight, wording
 from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Text
 from boldproof.report.brains import Brain
 from boldproof.report.charts import glass, slices, training
@@ -17,13 +17,19 @@ SHOWS_ONE_PLACE = True
 
 
 def blocks(findings: Findings) -> Iterator[Block]:
-    if not findings.has_pattern or (viewer := make_viewer(findings)) is None:
+    if (
+        not (findings.has_pattern or findings.searchlight)
+        or (viewer := make_viewer(findings)) is None
+    ):
         return
     feature = findings.feature
-    yield Text(
+    about = searchlight.about_the_map(findings) or (
         f"The pattern is each {feature}’s correlation with the decoder’s output on training data. "
         f"It is shown in place of the weights, which can be large where a {feature} only cancels "
-        f"noise. Regions are where the signal stands out from null maps. The false discovery rate "
+        "noise."
+    )
+    yield Text(
+        f"{about} Regions are where the signal stands out from null maps. The false discovery rate "
         f"is a share of {feature}s, not of regions, so small regions and the edges of large ones "
         "are least sure."
     )
@@ -51,12 +57,14 @@ def _slices(brain: Brain) -> Chart:
     whose = findings.naming(brain.subject)
     if len(brain.outputs) > slices.MOST_TILES:
         whose += f", for {slices.MOST_TILES} of the classes"
+    name, key = "pattern", f"Orange goes with {positive} and blue with {negative}"
+    if findings.searchlight:
+        name, key = "searchlight", "Each sphere’s margin over chance is shown at its centre"
     return slices.chart(
         mosaic,
-        "pattern",
-        f"The pattern of {quoted(findings.model)}{whose}.",
-        f"Orange goes with {positive} and blue with {negative}; weak values fade. {outlines} "
-        f"The backdrop is {brain.underlay[1]}.",
+        name,
+        f"The {name} of {quoted(findings.model)}{whose}.",
+        f"{key}; weak values fade. {outlines} The backdrop is {brain.underlay[1]}.",
     )
 
 
@@ -68,11 +76,11 @@ def _glass_brain(brain: Brain) -> Iterator[Chart]:
         return
     which = " that passed the family-wise test" if any(row.fails for row in clusters) else ""
     positive, negative = findings.meanings(name)
+    key = f" Red goes with {positive} and blue with {negative}."
     yield Chart(
         "glass_brain",
         f"The regions{for_class(name)}{which} in a glass brain.",
-        f"The strongest value along each line of sight. Red goes with {positive} and blue with "
-        f"{negative}.",
+        f"The strongest value along each line of sight.{'' if findings.searchlight else key}",
         "The regions seen from the side, from behind and from above.",
         [partial(glass.glass_brain, brain=brain, class_name=name)],
         WIDE,

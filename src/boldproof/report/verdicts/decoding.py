@@ -6,7 +6,7 @@ import numpy as np
 
 from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.names import CLEAN, CONTROL
-from boldproof.report import transfer, wording
+from boldproof.report import searchlight, transfer, wording
 from boldproof.report.blocks import Answer, linked
 from boldproof.report.findings import Findings
 from boldproof.report.verdicts.data import data_cautions
@@ -14,13 +14,17 @@ from boldproof.report.wording import count, listing, quoted, sentences
 from boldproof.results.details import Score
 
 QUESTION = "Is the decoding real?"
+NO_EVIDENCE = "No evidence of it."
 FEW_PERMUTATIONS = 99
 MOST_WARNINGS = 3
 
 
 def is_it_real(findings: Findings) -> Answer:
-    score = findings.score()
+    score = findings.evidence()
     verdict, test = judge(findings, score)
+    if findings.searchlight and verdict == NO_EVIDENCE and findings.details().regions:
+        is_mapped = findings.details().regions[0].p_value <= findings.fdr
+        verdict = "Not in any one sphere, but see the map." if is_mapped else verdict
     text = sentences(
         performance(findings, score), test, one_by_one(findings), other_models(findings)
     )
@@ -64,6 +68,12 @@ def performance(findings: Findings, score: Score) -> str:
     doubt = wording.interval(score.ci_low, score.ci_high)
     doubt = "" if doubt == wording.UNKNOWN else f"95% CI {doubt}; "
     model = quoted(findings.model) + (f", {sides}," if (sides := transfer.sides(findings)) else "")
+    if findings.searchlight:  # The best of many scores is biased, so it is not given.
+        return (
+            f"Decoding {task}, the model {model} was fitted in a sphere of radius "
+            f"{searchlight.radius(findings)} around every {findings.feature}. The test is of the "
+            f"sphere with the best {mean}held-out {metric}, and allows for all the others."
+        )
     return (
         f"Decoding {task}, the model {model} had a {mean}held-out {metric} of "
         f"{wording.score(score.mean)} ({doubt}chance {wording.score(score.chance)})."
@@ -81,11 +91,12 @@ def judge(findings: Findings, score: Score) -> tuple[str, str]:
         return "Not tested.", why
     matched = round(score.p_value * (n + 1)) - 1
     how_many = f"{matched:,}" if matched else "none"
-    test = f"Of {nulls}, {how_many} did as well ({p})."
+    as_well = "had a sphere that did as well" if findings.searchlight else "did as well"
+    test = f"Of {nulls}, {how_many} {as_well} ({p})."
     if transfer.sides(findings) and not findings.members:
         test += " That is the largest p from relabelling either side or both."
     if score.p_value > SIGNIFICANCE:
-        return "No evidence of it.", f"{test} That does not show that there is nothing to decode."
+        return NO_EVIDENCE, f"{test} That does not show that there is nothing to decode."
     if not is_above_chance(score):
         return "Unclear.", f"{test} Yet the score is no better than chance."
     return "Yes, in at least one subject." if findings.members else "Yes.", test
@@ -103,7 +114,9 @@ def one_by_one(findings: Findings) -> str:
     tested = [findings.p(row) for row in rows if row and not np.isnan(findings.p(row))]
     if not tested:
         return ""
-    how = ", uncorrected"
+    how = (
+        ", corrected for spheres but not for subjects" if findings.searchlight else ", uncorrected"
+    )
     if family := findings.family:
         how = f" there, corrected for {family.noun}s but not for subjects"
     passed = sum(p <= SIGNIFICANCE for p in tested)
@@ -127,7 +140,7 @@ def _clears_chance(score: Score) -> bool:
 
 def _unscored(findings: Findings, score: Score) -> Iterator[str]:
     """The subjects that a group's mean lacks."""
-    if not findings.members or np.isnan(score.mean):
+    if not findings.members or np.isnan(score.mean) or findings.searchlight:
         return
     members = [decoder.name for decoder in findings.analysis.decoders if decoder.in_group]
     means = dict(zip(members, score.per_fold, strict=True))
@@ -163,6 +176,8 @@ def _control(findings: Findings, main: Score) -> Iterator[str]:
 
 def _interval(findings: Findings, score: Score) -> Iterator[str]:
     """Where the interval and the test seem to disagree."""
+    if findings.searchlight:
+        return
     if is_above_chance(score) and score.ci_low <= score.chance <= score.ci_high:
         yield (
             "The interval includes chance. The test speaks of this data; how well the decoder "

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from boldproof.inference.segmentation import CLUSTER_ALPHA
-from boldproof.report import wording
+from boldproof.report import searchlight, wording
 from boldproof.report.blocks import Answer
 from boldproof.report.findings import Findings
 from boldproof.report.verdicts.decoding import FEW_PERMUTATIONS, is_above_chance, is_tested
@@ -29,7 +29,7 @@ def where_is_it(findings: Findings) -> Answer:
     rate = f"a false discovery rate of {findings.fdr:g}"
     if not clusters:
         text = f"No {findings.feature} stood out from the null maps at {rate}."
-        if is_above_chance(findings.score()):
+        if is_above_chance(findings.evidence()):
             text += " The signal may be too weak or too widely spread to be placed."
         return Answer(QUESTION, "No region was found.", text, [*_doubts(regions)])
     summed = ", summed over the classes’ maps, each" if len(findings.outputs) > 1 else ""
@@ -54,7 +54,7 @@ def _without_regions(findings: Findings) -> Answer:
     if not findings.members:
         null = findings.decoders[0].null
         why = why if null.scheme else "Without a valid permutation test there are no null maps."
-        return Answer(QUESTION, "Not tested.", f"{why} The pattern is shown without regions.")
+        return Answer(QUESTION, "Not tested.", f"{why} The map is shown without regions.")
     why = why or "The subjects share no voxels in a common space, so there is no group map."
     tested = [subject for subject in findings.members if findings.details(subject).regions]
     if not tested:
@@ -92,6 +92,8 @@ def _family_wise(findings: Findings, clusters: list[ClusterRow]) -> str:
 
 
 def _signs(findings: Findings, clusters: list[ClusterRow]) -> str:
+    if findings.searchlight:
+        return searchlight.meaning(findings)
     if len(findings.outputs) > 1:
         n = len({row.class_ for row in clusters})
         return f"Regions were found for {n} of the {len(findings.classes)} classes."
@@ -132,8 +134,9 @@ def _truth(findings: Findings) -> str:
 
 
 def _unsupported(findings: Findings) -> Iterator[str]:
+    """A searchlight's regions are themselves made of held-out scores."""
     score = findings.score()
-    if is_tested(score) and not is_above_chance(score):
+    if is_tested(score) and not is_above_chance(score) and not findings.searchlight:
         yield (
             "The decoder was not shown to beat chance on held-out data, so these regions are no "
             "evidence that the target can be decoded."

@@ -106,7 +106,9 @@ class Maps:
         for name, row in zip(mapped_classes(self.classes), values, strict=True):
             stem = map_stem(kind, **self.entities, model=self.model, **place, **{"class": name})
             if space:
-                self.files[f"maps/{stem}.nii.gz"] = nifti_bytes(space.unmask(row), space)
+                volume = space.unmask(row)
+                volume[~space.mask] = kind == "p_corrected"  # A p of 0 would pass any threshold.
+                self.files[f"maps/{stem}.nii.gz"] = nifti_bytes(volume, space)
             else:
                 lines = (f"{feature}\t{value:.7g}\n" for feature, value in enumerate(row))
                 self.files[f"maps/{stem}.tsv"] = "".join([f"feature\t{kind}\n", *lines]).encode()
