@@ -22,7 +22,9 @@ $defs:
 
           Floats in `y` are continuous and anything else is classes, unless `target.kind` is set.
 
-          Queries and `cv.hold_out` can name any further array that has one value a sample.'
+          Queries, `cv.hold_out` and `target.column` can name any further array that has one value a
+
+          sample.'
         format: path
         title: Path
         type:
