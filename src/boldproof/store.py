@@ -67,7 +67,7 @@ def load(path: Path, *keys: str) -> dict[str, Any]:
         }
 
 
-@dataclass_transform(frozen_default=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 class Saved:
     """The content of one such file. Subclasses are dataclasses, whose defaults are factories.
 

@@ -69,7 +69,7 @@ def test_lags_and_parcels_have_only_the_scenarios_that_they_list(costly):
         ([{"name": "x"}, {"name": "X"}], "two analyses are called 'x'"),
         ([{"lags": [1]}], r"analyses\[1\].name: this key is required"),
         ([{"name": "x", "roi": {}}], "(?s)Analysis 'x'.*unknown key 'roi'.*rois"),
-        ([{"name": "x", "comparisons": []}], "not tested against each other"),
+        ([{"name": "x", "comparisons": []}], "Move it to the top level"),
         ([{"name": "x", "lags": [1, 99]}], r"lags\[2\]: must be at most 30"),
         ([{"name": "x", "rois": ["a.nii"]}], "rois: name each ROI"),
         ([{"name": "x", "rois": {"a": {"labels": 1}}}], "rois.a.region: this key is required"),

@@ -35,6 +35,7 @@ SETTINGS = {
 EVERYTHING = {
     **{"LoadRun": 6, "MakeMask": 2, "Prepare": 2, "Survey": 2, "Split": 2, "Inject": 4},
     **{"Fit": 18, "Segment": 12, "SegmentGroup": 6, "Summarise": 9},
+    **{"ListSamples": 2, "ListPredictions": 2, "Compare": 1, "EstimatePrevalence": 3},
 }
 RUN = """
 import json
@@ -127,34 +128,46 @@ def move_the_dataset(project):
 
 SAMPLES = {"Prepare": 2, "Inject": 4}
 MAPS = {"Segment": 12, "SegmentGroup": 6}
-ONE_CONDITION = {"Inject": 2, "Fit": 6, "Segment": 4, "SegmentGroup": 2, "Summarise": 9}
-ONE_MODEL = SAMPLES | {"Fit": 6, "Segment": 6, "SegmentGroup": 3, "Summarise": 3}
+LISTS = {"ListPredictions": 2}
+
+
+def summaries(models):
+    return {"Summarise": 3 * models, "EstimatePrevalence": models, "Compare": 1}
+
+
+ONE_CONDITION = {"Inject": 2, "Fit": 6, "Segment": 4, "SegmentGroup": 2} | summaries(3)
+ONE_MODEL = SAMPLES | LISTS | {"Fit": 6, "Segment": 6, "SegmentGroup": 3} | summaries(1)
 CHANGES = {
     nothing: None,
     touch_every_input: None,
     comment_on_the_filter: None,
-    change_fdr: SAMPLES | MAPS | {"Summarise": 6},
+    change_fdr: SAMPLES | MAPS | summaries(2),
     add_a_level: ONE_CONDITION,
     add_a_model: ONE_MODEL,
     change_an_option: ONE_MODEL,
-    swap_two_options: SAMPLES | MAPS | {"Fit": 12, "Summarise": 6},
+    swap_two_options: SAMPLES | MAPS | LISTS | {"Fit": 12} | summaries(2),
     replace_events_by_an_older_file: {
         **{"Prepare": 1, "Survey": 1, "Split": 1, "Inject": 2},
         **{"Fit": 9, "Segment": 6, "SegmentGroup": 6, "Summarise": 6},
+        **{"ListSamples": 1, "ListPredictions": 1, "Compare": 1, "EstimatePrevalence": 3},
     },
     edit_the_filter: ONE_CONDITION,
     edit_what_the_filter_imports: ONE_CONDITION,
-    remove_a_model: {},
-    remove_a_scenario: {"Summarise": 9},
-    remove_a_subject: {},
+    remove_a_model: LISTS | {"Compare": 1},
+    remove_a_scenario: summaries(3),
+    remove_a_subject: {"Compare": 1},
     move_the_dataset: {},
 }
 EDITS = [
     ("decoding/kinds/elasticnet.py", '# A comment.\n"""And a docstring."""\n', None),
     ("decoding/networks/graph/training.py", "EDITED = True\n", None),
     ("injection/generic/weather.py", "EDITED = True\n", None),
-    ("decoding/kinds/elasticnet.py", "EDITED = 1\n", SAMPLES | MAPS | {"Fit": 18, "Summarise": 9}),
-    ("mrf/lattice.py", "EDITED = True\n", SAMPLES | MAPS | {"Summarise": 9}),
+    (
+        "decoding/kinds/elasticnet.py",
+        "EDITED = 1\n",
+        SAMPLES | MAPS | LISTS | {"Fit": 18} | summaries(3),
+    ),
+    ("mrf/lattice.py", "EDITED = True\n", SAMPLES | MAPS | LISTS | summaries(3)),
 ]
 
 

@@ -320,6 +320,46 @@ $defs:
         title: Ignore
     title: Columns
     type: object
+  Compared:
+    additionalProperties: false
+    description: 'One side of a comparison: the score of a model in an analysis, ROI and lag.'
+    properties:
+      analysis:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The first analysis by default.
+        title: Analysis
+      model:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: The analysis's first model by default. `control` is the control decoder.
+        title: Model
+      roi:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: An ROI or a parcel. It must be given if the analysis has several.
+        title: Roi
+      lag:
+        anyOf:
+        - type: number
+        - type: 'null'
+        default: null
+        description: One of `lags`. It must be given if the analysis has several.
+        title: Lag
+    title: Compared
+    type: object
   CrossValidation:
     additionalProperties: false
     description: Which samples are held out together. Runs and subjects are never split at random.
@@ -1295,11 +1335,11 @@ $defs:
     type: object
   Variation:
     additionalProperties: true
-    description: 'A named variation of the study. It takes every key but `dataset`, `output`, `seed` and
+    description: 'A named variation of the study. It takes every key but `dataset`, `output`, `seed`,
 
-      `analyses`. Mappings merge with the study''s; lists, `rois`, `atlas` and `target.classes`
+      `analyses` and `comparisons`. Mappings merge with the study''s; lists, `rois`, `atlas` and
 
-      replace them; `null` takes a setting back.'
+      `target.classes` replace them; `null` takes a setting back.'
     properties:
       name:
         description: Its name in tables and file names.
@@ -1464,6 +1504,31 @@ properties:
       $ref: '#/$defs/Variation'
     title: Analyses
     type: array
+  comparisons:
+    default: []
+    description: 'Pairs of scores to test against each other, such as `[{roi: ffa}, {roi: ppa}]`. Each
+      model
+
+      is compared with the first model and with the control decoder in any case.'
+    items:
+      maxItems: 2
+      minItems: 2
+      prefixItems:
+      - $ref: '#/$defs/Compared'
+      - $ref: '#/$defs/Compared'
+      type: array
+    title: Comparisons
+    type: array
+  predictions:
+    anyOf:
+    - type: boolean
+    - type: 'null'
+    default: null
+    description: 'Whether `predictions.tsv` lists the held-out samples. By default it does, except for
+      lags,
+
+      parcels and searchlights.'
+    title: Predictions
   lags:
     anyOf:
     - items:

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, model_validator
 from boldproof.config.base import Settings
 from boldproof.config.target import Target
 
-ONLY_AT_THE_TOP = ("dataset", "output", "seed", "analyses")
+ONLY_AT_THE_TOP = ("dataset", "output", "seed", "analyses", "comparisons")
 SOURCES_OF_VALUES = ("column", "function")
 # An atlas's names are of its image, so neither is inherited without the other.
 REPLACED_WHOLE = ("atlas",)
@@ -18,9 +18,9 @@ _KINDS = "boldproof.analyses.kinds"
 
 
 class Variation(Settings):
-    """A named variation of the study. It takes every key but `dataset`, `output`, `seed` and
-    `analyses`. Mappings merge with the study's; lists, `rois`, `atlas` and `target.classes`
-    replace them; `null` takes a setting back."""
+    """A named variation of the study. It takes every key but `dataset`, `output`, `seed`,
+    `analyses` and `comparisons`. Mappings merge with the study's; lists, `rois`, `atlas` and
+    `target.classes` replace them; `null` takes a setting back."""
 
     model_config = ConfigDict(extra="allow")
 

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 from boldproof.config.analyses import Variation, kind_class, kind_names, overlay
 from boldproof.config.atlas import Atlas
 from boldproof.config.base import Settings
+from boldproof.config.comparisons import Comparison
 from boldproof.config.dataset import BY_KIND, Dataset
 from boldproof.config.inference import CrossValidation, Inference
 from boldproof.config.mistakes import list_mistakes
@@ -23,7 +24,6 @@ from boldproof.names import CONTROL, MAIN
 
 # Researchers expect these, and the key that is spelt most alike would mislead.
 NOT_OFFERED = {
-    "comparisons": "Analyses are not tested against each other. summary.tsv has their scores.",
     "covariates": "Scores are not adjusted for covariates. To hold out sites, use cv.hold_out.",
 }
 
@@ -64,6 +64,12 @@ class Study(Settings):
     analyses: list[Variation] = Field(default=[])
     """Named variations of the study, which are run in its place. The first gives the report's
     answers."""
+    comparisons: list[Comparison] = Field(default=[])
+    """Pairs of scores to test against each other, such as `[{roi: ffa}, {roi: ppa}]`. Each model
+    is compared with the first model and with the control decoder in any case."""
+    predictions: bool | None = None
+    """Whether `predictions.tsv` lists the held-out samples. By default it does, except for lags,
+    parcels and searchlights."""
 
     @property
     def kinds(self) -> dict[str, Any]:
@@ -79,9 +85,8 @@ class Study(Settings):
             return {MAIN: self._alone(lists_scenarios=self.scenarios is not None)}
         studies = {}
         for one in self.analyses:
-            study = parse_study(
-                overlay(self, {**one.changes, "analyses": []}), f"Analysis '{one.name}'"
-            )
+            changes = {**one.changes, "analyses": [], "comparisons": []}
+            study = parse_study(overlay(self, changes), f"Analysis '{one.name}'")
             studies[one.name] = study._alone(one.changes.get("scenarios") is not None)
         return studies
 

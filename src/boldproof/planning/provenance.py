@@ -44,7 +44,8 @@ def describe_analysis(analysis: planned.Analysis) -> Analysis:
     selections = [selection for part in parts for selection in part.selections]
     has_maps = any(part.has_maps for part in parts)
     null_maps = analysis.study.inference.null_maps if has_maps else 0
-    settings = analysis.study.model_dump(mode="json", exclude={"dataset", "output", "analyses"})
+    of_the_study = {"dataset", "output", "analyses", "comparisons"}
+    settings = analysis.study.model_dump(mode="json", exclude=of_the_study)
     scenarios = zip(settings["scenarios"], analysis.scenarios, strict=True)
     sphere = settings.get("searchlight")
     return Analysis(

@@ -16,6 +16,20 @@ from boldproof.types import AnyArray, Bools, Floats, Ints
 
 MOST_CLASSES = 200
 ONLY_SUBJECT = "01"
+NO_TARGET, OTHER_CLASS = "it has no target", "it is of another class"
+NO_SIDE = "neither cv.train nor cv.test selects it"
+
+
+@dataclass(frozen=True)
+class FileRows:
+    """Every row of a file, decoded or not."""
+
+    index: Ints
+    subjects: AnyArray
+    runs: AnyArray
+    values: Floats
+    why: AnyArray
+    """Why it is left out, or empty text."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +44,14 @@ class RowLabels:
     subjects: AnyArray
     runs: AnyArray
     """Unique in the study."""
-    left_out: int
+    file: FileRows
     lost_subjects: Sequence[str]
     """Those whose rows were all left out."""
     roles: Roles = NO_ROLES
+
+    @property
+    def left_out(self) -> int:
+        return len(self.file.index) - len(self.rows)
 
     def order(self, ordered: bool) -> Ints:
         """The rows as they stand or, if their order means nothing, in one that cannot mislead."""
@@ -48,11 +66,12 @@ def label_rows(
     target: Target,
     origin: str,
     roles: Roles = NO_ROLES,
+    index: Sequence[int] = (),
 ) -> RowLabels:
     """Floats are continuous and anything else is classes, unless `target` says otherwise.
 
     Rows with NaN, `n/a`, empty text or a class that `target` does not list are left out, and so
-    are those on neither side of a cross-decoding.
+    are those on neither side of a cross-decoding. `index` numbers the rows, if the file has others.
     """
     is_wanted = np.array(roles.sides) != NEITHER if roles.sides else np.ones(len(y), bool)
     is_float = y.dtype.kind == "f"
@@ -73,9 +92,12 @@ def label_rows(
     subjects = subjects.astype(str)
     runs = np.array([f"sub-{s}_run-{g}" for s, g in zip(subjects, groups.astype(str), strict=True)])
     lost = np.setdiff1d(subjects, subjects[rows]).tolist()
-    left_out = len(y) - len(rows)
+    is_gap = np.isin(y.astype(str), list(MISSING)) | (not classes)
+    lacks = np.isnan(values)
+    why = np.select([~is_wanted, lacks & is_gap, lacks], [NO_SIDE, NO_TARGET, OTHER_CLASS], "")
+    file = FileRows(np.array(index or range(len(y))), subjects, runs, values, why)
     return RowLabels(
-        rows, values[rows], classes, subjects[rows], runs[rows], left_out, lost, roles.of(rows)
+        rows, values[rows], classes, subjects[rows], runs[rows], file, lost, roles.of(rows)
     )
 
 

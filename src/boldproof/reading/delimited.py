@@ -29,6 +29,7 @@ class Cells:
     lines: Sequence[int]
     """Each row's line in the file."""
     separator: str = "\t"
+    header_line: int = 0
 
     def column(self, place: int) -> list[str]:
         return [row[place].strip() for row in self.rows]
@@ -39,7 +40,7 @@ def parse(lines: Sequence[Line], path: Path) -> Cells:
     (_, header), *rows = split([lines[start], *_uncommented(lines[start + 1 :])], separator, path)
     names = _names(header, rows)
     fitted = [fit(row, len(names), separator, path) for row in rows]
-    return Cells(names, fitted, [number for number, _ in rows], separator)
+    return Cells(names, fitted, [number for number, _ in rows], separator, lines[start][0])
 
 
 def split(lines: Sequence[Line], separator: str, path: Path) -> Iterator[Row]:

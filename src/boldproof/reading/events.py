@@ -15,19 +15,23 @@ COLUMNS = ("onset", "duration", "weight")
 
 
 def read_events(files: Path | Mapping[str, Path]) -> Table:
-    """Files of conditions make one table, whose `trial_type` is the condition's name."""
+    """Files of conditions make one table, whose `trial_type` is the condition's name.
+
+    Its `index` then has each event's row in its own file.
+    """
     if isinstance(files, Path):
         return read_table(files)
     names = sorted(files)
-    events = {name: _three_columns(files[name]).tolist() for name in names}
+    events = {name: _three_columns(files[name]) for name in names}
     for name, other in combinations(names, 2):
-        if events[name] and events[name] == events[other]:
+        if events[name] and [*events[name].values()] == [*events[other].values()]:
             raise InputError(
                 f"The conditions '{name}' and '{other}' have the very same events, in "
                 f"{files[name]} and {files[other].name}. Give each its own file."
             )
-    rows = [(*event, name) for name in names for event in events[name]]
-    return make_table(files[names[0]], (*COLUMNS, "trial_type"), rows)
+    rows = [(*event, name) for name in names for event in events[name].values()]
+    index = [row for name in names for row in events[name]]
+    return make_table(files[names[0]], (*COLUMNS, "trial_type"), rows, index)
 
 
 def require_times(table: Table, onset: Floats, duration: Floats) -> None:
@@ -38,10 +42,10 @@ def require_times(table: Table, onset: Floats, duration: Floats) -> None:
         )
 
 
-def _three_columns(path: Path) -> Floats:
-    """FSL marks a condition that never occurred by an empty file, or by a weight of zero."""
+def _three_columns(path: Path) -> dict[int, list[float]]:
+    """By row. FSL marks a condition that never occurred by an empty file, or a weight of zero."""
     if is_blank(path):
-        return np.empty((0, len(COLUMNS)))
+        return {}
     table = read_table(path, needs_header=False)
     if len(table.names) != len(COLUMNS):
         raise InputError(
@@ -61,4 +65,7 @@ def _three_columns(path: Path) -> Floats:
             "three columns: onset, duration and weight. timing_tool.py can list the events."
         )
     is_on_or_off = np.isin(weight, (0, 1)).all()
-    return events[weight != 0 if is_on_or_off else events.any(axis=1)]
+    occurred = weight != 0 if is_on_or_off else events.any(axis=1)
+    return dict(
+        zip(np.array(table.index)[occurred].tolist(), events[occurred].tolist(), strict=True)
+    )

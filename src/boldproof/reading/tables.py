@@ -2,6 +2,7 @@
 
 import csv
 import re
+from bisect import bisect
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from unicodedata import normalize
 import numpy as np
 
 from boldproof.errors import InputError, suggest
-from boldproof.reading.delimited import NUMBER, Cells, Line, parse
+from boldproof.reading.delimited import NUMBER, Cells, parse
 from boldproof.reading.files import require_file
 from boldproof.reading.headerless import parse_headerless
 from boldproof.types import Floats
@@ -42,6 +43,8 @@ class Table:
 
     path: Path
     cells: Cells
+    index: Sequence[int]
+    """Each row's number, as pandas gives it: from 0, and rows of empty cells count."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -132,28 +135,33 @@ class Table:
 
 def read_table(path: Path, *, needs_header: bool = True) -> Table:
     """A delimited text file, less any title, empty rows and unnamed columns such as an index."""
-    if not (lines := _read_lines(path)):
+    text = _read_text(path).splitlines()
+    if not (lines := [(at, line) for at, line in enumerate(text, 1) if CONTENT.search(line)]):
         raise InputError(f"{path} is empty. It should be a table with a header row.")
     try:
         numbers = None if needs_header else parse_headerless(lines, path)
-        return Table(path, numbers or parse(lines, path))
+        cells = numbers or parse(lines, path)
+        return Table(path, cells, _number_rows(cells, text))
     except csv.Error as error:
         raise InputError(f"{path} is not a readable table: {error}. Check its quotes.") from error
 
 
-def make_table(path: Path, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
+def _number_rows(cells: Cells, text: list[str]) -> list[int]:
+    below = enumerate(text[cells.header_line :], cells.header_line + 1)
+    empty = [at for at, line in below if not CONTENT.search(line) and line.strip(" ")]
+    return [row + bisect(empty, line) for row, line in enumerate(cells.lines)]
+
+
+def make_table(
+    path: Path, header: Sequence[str], rows: Sequence[Sequence[object]], index: Sequence[int] = ()
+) -> Table:
     """A table of values that were worked out from `path`."""
     text = [list(map(str, row)) for row in rows]
-    return Table(path, Cells(header, text, range(1, len(rows) + 1)))
+    return Table(path, Cells(header, text, range(1, len(rows) + 1)), index or range(len(rows)))
 
 
 def is_blank(path: Path) -> bool:
-    return not _read_lines(path)
-
-
-def _read_lines(path: Path) -> list[Line]:
-    numbered = enumerate(_read_text(path).splitlines(), 1)
-    return [(number, line) for number, line in numbered if CONTENT.search(line)]
+    return not CONTENT.search(_read_text(path))
 
 
 def _read_text(path: Path) -> str:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ from boldproof.names import CLEAN, CONTROL, Selection, map_stem
 from boldproof.results import migration
 from boldproof.results.details import CleanData, Details, Score
 from boldproof.results.provenance import FORMAT_VERSION, Analysis, Provenance
-from boldproof.results.tables import MISSING, TABLES, Row
+from boldproof.results.tables import MISSING, TABLES, PredictionRow, Row
 
 R = TypeVar("R", bound=Row)
 
@@ -35,6 +36,7 @@ class Results:
     record: Provenance
     """`provenance`, read by attribute."""
     tables: dict[str, pd.DataFrame]
+    """All but `predictions`, which can be long and is read when it is first used."""
 
     def __repr__(self) -> str:
         return f"open_results({str(self.folder)!r})"
@@ -46,6 +48,21 @@ class Results:
 
     def __dir__(self) -> Iterable[str]:
         return [*super().__dir__(), *TABLES]
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Each held-out sample. `true` and `predicted` are names of classes, or numbers."""
+        analyses = self.record.analyses
+        classes = [name for one in analyses for name in one.settings.target.classes or ()]
+        further = [PredictionRow.column_of(name) for name in classes]
+        table = _read_table(self.folder, PredictionRow.table, is_old=False, further=further)
+        continuous = [one.name for one in analyses if not one.settings.target.classes]
+        is_number = table.analysis.isin(continuous)
+        for column in ("true", "predicted") if is_number.any() else ():
+            numbers = table[column].where(is_number).astype(float)
+            mixed = table[column].astype(object).mask(is_number, numbers)
+            table[column] = numbers if is_number.all() else mixed
+        return table
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -75,7 +92,7 @@ class Results:
 
     def rows(self, kind: type[R], **wanted: object) -> list[R]:
         """The rows of a table in which each of the columns in `wanted` has that value."""
-        return _as_rows(kind, _select(self.tables[kind.table], wanted))
+        return _as_rows(kind, _select(getattr(self, kind.table), wanted))
 
     def map(self, kind: str = "pattern", **which: Any) -> "nib.Nifti1Image | pd.Series":
         """A map as an image or, if the features lie on no grid, as one value per feature.
@@ -240,7 +257,8 @@ def open_results(folder: str | Path) -> Results:
         record = Provenance.model_validate(
             migration.provenance(content, folder) if is_old else content
         )
-    return Results(folder, record, {name: _read_table(folder, name, is_old) for name in TABLES})
+    short = (name for name in TABLES if name != PredictionRow.table)
+    return Results(folder, record, {name: _read_table(folder, name, is_old) for name in short})
 
 
 @contextmanager
@@ -255,13 +273,15 @@ def _unaltered(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _read_table(folder: Path, name: str, is_old: bool) -> pd.DataFrame:
+def _read_table(folder: Path, name: str, is_old: bool, further: Iterable[str] = ()) -> pd.DataFrame:
+    """It has those of the `further` columns of numbers that the file has."""
     columns = TABLES[name].columns()
     types = {column: DTYPES[of] for column, of in columns.items()}
     with _unaltered(path := folder / f"{name}.tsv"):
-        if is_old and name not in migration.TABLES:
+        if not path.exists() and name not in migration.TABLES:  # The results are older than it.
             return pd.DataFrame(columns=list(types)).astype(types)
         table = pd.read_csv(path, sep="\t", dtype=types, na_values=[MISSING], keep_default_na=False)
+        types |= {column: float for column in further if column in table}
         table = (migration.table(table, types) if is_old else table)[list(types)]
     for column in (column for column, of in columns.items() if of is str):
         quoted = (text for text in table[column].dropna().unique() if text.startswith("'"))

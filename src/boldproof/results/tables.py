@@ -1,12 +1,16 @@
 """The tables of a results folder. To add one, declare its row here."""
 
 import csv
+import io
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import repeat
 from math import nan
 from pathlib import Path
 from typing import Any, ClassVar, get_args
+
+import numpy as np
 
 from boldproof.files import atomic
 from boldproof.inference.segmentation import CLUSTER_ALPHA
@@ -15,6 +19,9 @@ from boldproof.names import MAIN
 MISSING = "n/a"
 # A spreadsheet runs text that starts with one of these, unless a quote comes first.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+LISTED, DEFAULT = "listed", "default"
+"""The families of comparisons."""
 
 Cells = dict[str, Any]
 """A row's values, by their columns."""
@@ -140,6 +147,62 @@ class RoiRow(Row, table="rois"):
     left_out: str | None = None
 
 
+@dataclass(kw_only=True)
+class ComparisonRow(Row, table="comparisons"):
+    """One clean score minus another. The analysis, ROI and lag are those of the first."""
+
+    subject: str
+    first: str
+    second: str
+    metric: str
+    difference: float
+    ci_low: float
+    ci_high: float
+    p_value: float
+    p_corrected: float = nan
+    better: str | None = None
+    family: str
+    units: int | None
+    not_tested_because: str | None
+
+
+@dataclass(kw_only=True)
+class PrevalenceRow(Row, table="prevalence"):
+    """The share of the population in whom a subject's own test would find the effect."""
+
+    model: str
+    significant: int
+    subjects: int
+    estimate: float
+    ci_low: float
+    ci_high: float
+    lower_bound: float
+    alpha: float
+
+
+@dataclass(kw_only=True)
+class PredictionRow(ModelRow, table="predictions"):
+    """A held-out sample in one repeat, or an event that gave none."""
+
+    run: str
+    event: int | None
+    onset: float
+    time: float
+    repeat: int
+    fold: int | None
+    true: str | None
+    predicted: str | None
+    """These two are numbers, if the target is continuous."""
+    decision: float
+    offset: float
+    dropped_because: str | None
+
+    @staticmethod
+    def column_of(name: str) -> str:
+        """With more than two classes, each one's decision values have a further column."""
+        return f"decision_{' '.join(name.splitlines())}"
+
+
 COLUMNS = {table: list(row.columns()) for table, row in TABLES.items()}
 
 
@@ -148,6 +211,24 @@ def write_table(path: Path, columns: Iterable[str], rows: Iterable[Mapping[str, 
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(columns := list(columns))
         writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def table_text(columns: Sequence[str], parts: Iterable[Mapping[str, Any]]) -> str:
+    """A long table. For each column, a part has an array or one value for all of its rows."""
+    writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
+    writer.writerow(columns)
+    for part in parts:
+        writer.writerows(zip(*(_column(part.get(name)) for name in columns), strict=False))
+    return text.getvalue()
+
+
+def _column(values: Any) -> Iterable[str]:
+    """Each different value is spelt once. Empty text is missing."""
+    if not isinstance(values, np.ndarray):
+        return repeat(_cell(values))
+    found, index = np.unique(values, return_inverse=True)
+    cells = [MISSING if value == "" else _cell(value) for value in found.tolist()]
+    return map(cells.__getitem__, index.tolist())
 
 
 def _cell(value: Any) -> str:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 
 from boldproof.config.study import Study
 from boldproof.names import Selection
+from boldproof.stages.list_samples import SampleList
 from boldproof.stages.split import Splits
+from boldproof.stages.stage import Contribution
 from boldproof.stages.summarise.summary import Outcome, Summary
 
 
@@ -30,4 +32,10 @@ class Decoded:
     clean: Outcome | None
     """The folds and maps of the clean data. Parcels keep none."""
     splits: Splits | None
-    """None for a group of subjects that were decoded one by one."""
+    samples: SampleList | None
+    """These two are None for a group of subjects that were decoded one by one."""
+    scores: Contribution
+    """The rows of all the analysis's ROIs and lags, with their corrected p-values."""
+    permutations: int
+    in_group: bool
+    """False for a subject whom the group's results leave out."""

@@ -1,5 +1,6 @@
 """`publish`: replace the results folder's tables, maps and details with this study's."""
 
+import zlib
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
@@ -76,10 +77,22 @@ class Publish(Stage[Published]):
                 clusters[k] = {**row, "anatomy": name}
 
     def _write_tables(self, tables: dict[str, list[Cells]]) -> None:
+        long: dict[str, list[Path]] = {}
+        for path in (contribution.path for contribution in self.contributions):
+            for name in Contribution.at(path).long_tables:  # not kept
+                long.setdefault(name, []).append(path)
+        for name, parts in long.items():
+            self._join_parts(name, parts)
         for name, rows in tables.items():
-            if columns := COLUMNS.get(name) or next(iter(rows), None):
+            if name not in long and (columns := COLUMNS.get(name) or next(iter(rows), None)):
                 write_table(self.folder / f"{name}.tsv", columns, rows)
         write_table(self.folder / "maps" / "dseg.tsv", LABELS[0], LABELS)
+
+    def _join_parts(self, name: str, parts: list[Path]) -> None:
+        with atomic(self.folder / f"{name}.tsv") as partial, partial.open("wb") as file:
+            for path in parts:
+                text = zlib.decompress(Contribution.at(path).long_tables[name].tobytes())
+                file.write(text.partition(b"\n")[2] if file.tell() else text)
 
     def _write_files(self, contribution: Contribution) -> None:
         for name, content in contribution.files.items():

@@ -20,6 +20,7 @@ from boldproof.prepare.sampling.subject import SHARED_BYTES, Sampled, SubjectRun
 from boldproof.stages.load import Masked, Rows, Signal
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Cost, Size, memo
+from boldproof.types import Ints
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,13 @@ class RowSampler:
     def code(self) -> list[str]:
         return []
 
+    @property
+    def order(self) -> Ints:
+        """Its own rows among the labelled ones."""
+        labels = self.rows.labels
+        order = labels.order(self.ordered)
+        return order if self.subject is None else order[labels.subjects[order] == self.subject]
+
     def cost(self, size: Size) -> Cost:
         return Cost(2e-8 * size.matrix, 4 * size.matrix, size.matrix)
 
@@ -112,10 +120,7 @@ class RowSampler:
             X, values = corrupt_arrays(
                 X, values.astype(int) if labels.classes else values, error.scenario, seed
             )
-        order = labels.order(self.ordered)
-        if self.subject is not None:
-            order = order[labels.subjects[order] == self.subject]
-        rows, designs = gather_runs(values, labels, order)
+        rows, designs = gather_runs(values, labels, self.order)
         features = as_features(np.asarray(X)[rows])
         preview = self.space.unmask(features[0]) if self.space else None
         if self.smoothing and self.space:

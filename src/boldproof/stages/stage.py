@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import (
@@ -54,6 +54,8 @@ class Contribution(Output):
     """Rows, by the name of their table."""
     files: dict[str, AnyArray]
     """Their bytes, by their paths in the results."""
+    long_tables: dict[str, AnyArray] = field(default_factory=dict, kw_only=True)
+    """Parts of tables that are too long to hold as rows: text with a header, packed by zlib."""
 
 
 class Published(Output):

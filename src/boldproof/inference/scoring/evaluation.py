@@ -10,7 +10,7 @@ from boldproof.inference.scoring import transfer
 from boldproof.inference.scoring.averaging import mean_over_folds
 from boldproof.inference.scoring.chance import chance_score
 from boldproof.inference.scoring.held_out import HeldOut
-from boldproof.inference.scoring.jackknife import jackknife_interval
+from boldproof.inference.scoring.jackknife import jackknife_interval, leave_each_out
 from boldproof.inference.scoring.metrics import METRICS, Metric
 from boldproof.types import Floats
 
@@ -40,6 +40,8 @@ class Evaluation:
     In cross-decoding, both sides are relabelled, then the training side, then the test side."""
     renamed: Floats | None = None
     """In cross-decoding, `mean` with the test side's classes renamed, for the test of a group."""
+    left_out: list[float] = field(default_factory=list)
+    """`mean` without each held-out run or subject in turn, for the test of a difference."""
 
     @property
     def is_pooled(self) -> bool:
@@ -79,7 +81,8 @@ def evaluate(name: str, folds: Sequence[HeldOut], n_classes: int) -> Evaluation:
     per_fold = np.array([metric.score(fold, n_classes) for fold in folds])
     means = mean_over_folds(metric, folds, per_fold, n_classes)
     real = [fold.real() for fold in folds]
-    low, high = jackknife_interval(metric, real, per_fold[:, 0], float(means[0]), n_classes)
+    left_out = leave_each_out(metric, real, per_fold[:, 0], n_classes)
+    low, high = jackknife_interval(metric, real, left_out, float(means[0]))
     evaluation = Evaluation(
         per_fold=per_fold[:, 0],
         mean=float(means[0]),
@@ -89,6 +92,7 @@ def evaluate(name: str, folds: Sequence[HeldOut], n_classes: int) -> Evaluation:
         ci_low=low,
         ci_high=high,
         greater_is_better=metric.greater_is_better,
+        left_out=left_out,
     )
     if (folds[0].is_transfer or folds[0].n_nulls > 1) and len(evaluation.null):
         return _test_against_each(evaluation, metric, folds, n_classes)

@@ -17,22 +17,36 @@ from boldproof.types import AnyArray, Floats
 MOST_GROUPS = 100
 
 
-def jackknife_interval(
-    metric: Metric, folds: Sequence[HeldOut], per_fold: Floats, mean: float, n_classes: int
-) -> Interval:
-    """`folds` hold the real labelling only, and `per_fold` their scores."""
+def leave_each_out(
+    metric: Metric, folds: Sequence[HeldOut], per_fold: Floats, n_classes: int
+) -> list[float]:
+    """The score without each unit, in all repeats. Empty if any of those is undefined.
+
+    `folds` hold the real labelling only, and `per_fold` their scores.
+    """
     units = np.unique(np.concatenate([fold.units for fold in folds]))
     if len(units) < 2:
-        return np.nan, np.nan
+        return []
     groups = [units[k::MOST_GROUPS] for k in range(min(len(units), MOST_GROUPS))]
     repeats = pool_repeats(folds)
     left_out = [_mean_without(group, metric, folds, per_fold, n_classes) for group in groups]
     if np.isnan(left_out).any():
         left_out = [_pooled_without(group, metric, repeats, n_classes) for group in groups]
-    if np.isnan(left_out).any():
+    return [] if np.isnan(left_out).any() else left_out
+
+
+def jackknife_error(left_out: Floats) -> float:
+    return float(np.sqrt((len(left_out) - 1) * np.var(left_out)))
+
+
+def jackknife_interval(
+    metric: Metric, folds: Sequence[HeldOut], left_out: list[float], mean: float
+) -> Interval:
+    if not left_out:
         return np.nan, np.nan
-    error = float(np.sqrt((len(groups) - 1) * np.var(left_out)))
-    return metric.interval(Estimate(mean, error, len(groups), samples=len(repeats[0].units)))
+    samples = sum(len(fold.units) for fold in folds if fold.repeat == folds[0].repeat)
+    error = jackknife_error(np.array(left_out))
+    return metric.interval(Estimate(mean, error, len(left_out), samples))
 
 
 def _mean_without(

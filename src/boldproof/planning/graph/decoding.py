@@ -18,6 +18,7 @@ from boldproof.stages.correct import Correct
 from boldproof.stages.decoded import Decoded
 from boldproof.stages.fit import Fitting
 from boldproof.stages.inject import Inject
+from boldproof.stages.list_samples import ListSamples, SampleList
 from boldproof.stages.samples import Samples
 from boldproof.stages.split import Split, Splits
 from boldproof.stages.stage import Contribution
@@ -33,6 +34,7 @@ class Track:
     """The decoder's data, or that of each of the group's members."""
     subjects: list[Subject] = field(default_factory=list)
     clean: list[Samples] = field(default_factory=list)
+    listed: SampleList | None = None
     results: dict[str, dict[Condition, Any]] = field(default_factory=lambda: defaultdict(dict))
     summaries: dict[str, Summary] = field(default_factory=dict)
     """These two are by model."""
@@ -108,7 +110,8 @@ class Decoding:
             own = [self.loading.resampled(subject, part.target) for subject in subjects]
             seen = part.locate(add, Seen(decoder, [one.sampler for one in own], splits, size))
             clean = [part.select(add, seen, subject.clean, is_clean=True) for subject in own]
-            tracks.append(Track(part, [seen], own, clean))
+            listing = ListSamples(seen.samplers, [subject.clean for subject in own], splits)
+            tracks.append(Track(part, [seen], own, clean, add(listing, size)))
         return tracks
 
     def _inject(self, track: Track, batch: ConditionBatch) -> list[Samples]:
@@ -170,17 +173,30 @@ class Decoding:
                 results = [by_condition[condition] for condition in self._by_level]
                 own = [member.summaries[model] for member in members[k]] if members else []
                 add = self._adder(part, batch, model=model)
-                summary = track.summaries[model] = part.summarise(
-                    add, track.seen, model, results, own
-                )
-                clean = results[0] if isinstance(results[0], Outcome) else None
-                splits = None if members else track.seen[0].splits
-                self.decoded.append(
-                    Decoded(part.selection, subject, model, analysis.study, summary, clean, splits)
-                )
-        for model in (model.name for model in analysis.models):
-            fitted = [track for track in tracks if model in track.summaries]
-            self._published[subject, model] = self._correct(subject, model, fitted, batch)
+                track.summaries[model] = part.summarise(add, track.seen, model, results, own)
+        for each in analysis.models:
+            fitted = [track for track in tracks if each.name in track.summaries]
+            published = self._correct(subject, each.name, fitted, batch)
+            self._published[subject, each.name] = published
+            self.decoded += (self._decoded(subject, each, one, published[0]) for one in fitted)
+
+    def _decoded(
+        self, subject: str, model: ResolvedModel, track: Track, scores: Contribution
+    ) -> Decoded:
+        clean, decoder = track.results[model.name][Condition()], self.decoders.get(subject)
+        return Decoded(
+            selection=track.part.selection,
+            subject=subject,
+            model=model.name,
+            settings=self.analysis.study,
+            summary=track.summaries[model.name],
+            clean=clean if isinstance(clean, Outcome) else None,
+            splits=track.seen[0].splits if decoder else None,
+            samples=track.listed,
+            scores=scores,
+            permutations=model.permutations,
+            in_group=not decoder or decoder.in_group,
+        )
 
     def _correct(
         self, subject: str, model: str, tracks: list[Track], batch: Batch

@@ -22,6 +22,7 @@ from boldproof.inference.scoring.evaluation import (
 )
 from boldproof.inference.segmentation import fewest_nulls
 from boldproof.names import CONTROL
+from boldproof.planning.resolving.comparisons import check_predictions, resolve_comparisons
 from boldproof.planning.resolving.data import find_data
 from boldproof.planning.resolving.decoders import plan_decoders
 from boldproof.planning.resolving.resolved import Resolved
@@ -48,7 +49,9 @@ def resolve_study(study: Study) -> Resolved:
             problems.setdefault(str(error), []).append(f"'{name}'")
     if problems:
         raise InputError("\n".join(f"In {', '.join(of)}: {text}" for text, of in problems.items()))
-    return Resolved(study=study if study.analyses else analyses[0].study, analyses=analyses)
+    comparisons = resolve_comparisons(study.comparisons, analyses)
+    study = study if study.analyses else analyses[0].study
+    return Resolved(study=study.model_copy(update={"comparisons": comparisons}), analyses=analyses)
 
 
 def _find_sound_data(study: Study) -> Inventory:
@@ -124,6 +127,7 @@ def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory)
     for key, kind in study.kinds.items():
         settled = kind.resolve(analysis).model_dump(mode="json")[key]
         analysis.study = analysis.study.model_copy(update={key: settled})
+    check_predictions(analysis)
     return analysis
 
 

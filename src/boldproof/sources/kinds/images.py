@@ -116,7 +116,8 @@ def label_images(
     origin = f"{table.path}: the column '{target.column}'"
     partition, further = partition or Partition(), {"subject": groups.subjects, "run": groups.runs}
     roles = partition_rows(QueryColumns.of_table(table, partition, further), partition)
-    labels = label_rows(y, np.array(groups.subjects), np.array(groups.runs), target, origin, roles)
+    subjects, runs = np.array(groups.subjects), np.array(groups.runs)
+    labels = label_rows(y, subjects, runs, target, origin, roles, table.index)
     if groups.is_assumed and named is not None:
         own = (target.column, dataset.columns.image or "image", *dataset.columns.ignore)
         refuse_unexplained_columns(table, labels, {*own, *named, *named_columns(partition)})

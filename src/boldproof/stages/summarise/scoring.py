@@ -131,6 +131,7 @@ def over_draws(draws: Sequence[Evaluation]) -> LevelScore:
         greater_is_better=first.greater_is_better,
         nulls=nulls if first.nulls else [],
         renamed=np.mean(renamed, axis=0) if renamed else None,
+        left_out=first.left_out if len(draws) == 1 else [],
     )
     return LevelScore(overall, [draw.mean for draw in draws])
 
