@@ -15,6 +15,8 @@ GROUP = "group"
 """The subject that stands for all of them."""
 SPHERE_RIDGE = "ridge"
 """The kind of model that the default one is in a searchlight."""
+PARTICIPANTS = "participants.tsv"
+"""BIDS's table of the subjects."""
 SHARED_VALUES = "cv.hold_out"
 """The cohort of subjects whose labels are shuffled among held-out values, alike for all."""
 

@@ -26,7 +26,7 @@ def label(tmp_path):
         dataset = ImagesDataset(
             kind="images", path=tmp_path, table="maps.csv", columns=dict(meanings), **settings
         )
-        return label_images(dataset, Target(column="y", **target or {}), named=())
+        return label_images(dataset, Target(column="y", **target or {}), notes=[])
 
     return run
 

@@ -22,9 +22,9 @@ $defs:
 
           Floats in `y` are continuous and anything else is classes, unless `target.kind` is set.
 
-          Queries, `cv.hold_out` and `target.column` can name any further array that has one value a
+          Queries, `cv.hold_out`, `covariates` and `target.column` can name any further array that has
 
-          sample.'
+          one value a sample.'
         format: path
         title: Path
         type:
@@ -373,10 +373,12 @@ $defs:
         default: null
         description: 'For cross-decoding, a pandas query that selects the samples to train on, such as
 
-          `task == ''seen''`. It sees the events'' columns and the run''s entities, a table''s columns,
-          or an
+          `task == ''seen''`. It sees the events'' columns, the run''s entities and `participants.tsv`,
+          a
 
-          `.npz` file''s one-dimensional arrays. By default, all that `test` does not select.'
+          table''s columns, or an `.npz` file''s one-dimensional arrays. By default, all that `test` does
+
+          not select.'
         title: Train
       test:
         anyOf:
@@ -1420,6 +1422,22 @@ properties:
       repeats: null
       subjects: null
     description: The cross-validation.
+  covariates:
+    anyOf:
+    - items:
+        type:
+        - string
+        - number
+      type: array
+    - type:
+      - string
+      - number
+    default: []
+    description: 'What must not explain the result, such as `[age, site]`: columns of the table of maps,
+      of the
+
+      events or of `participants.tsv`, an `.npz` file''s further arrays, or a run''s `mean_fd`.'
+    title: Covariates
   models:
     default:
     - name: enet

@@ -10,6 +10,7 @@ from boldproof.config.study import Study
 from boldproof.core.remarks import Note
 from boldproof.core.runs import Run
 from boldproof.core.space import Grid
+from boldproof.inference.covariates import Term
 from boldproof.inference.permutations import Place
 from boldproof.names import Selection
 
@@ -38,6 +39,8 @@ class Decoder(BaseModel):
     """The same for subjects who are linked by shared orders of trials, and None for the others."""
     shared: dict[str, Place] = {}
     """The runs that have such an order."""
+    covariates: list[Term] = []
+    """Those that vary among its samples."""
 
 
 class ResolvedModel(BaseModel):

@@ -8,13 +8,14 @@ from boldproof.config.base import Settings
 from boldproof.inference.folds import parse_method
 
 
-class Partition(Settings):
+class _Columns(Settings):
     """What the columns of a dataset decide about its folds."""
 
     train: str | None = None
     """For cross-decoding, a pandas query that selects the samples to train on, such as
-    `task == 'seen'`. It sees the events' columns and the run's entities, a table's columns, or an
-    `.npz` file's one-dimensional arrays. By default, all that `test` does not select."""
+    `task == 'seen'`. It sees the events' columns, the run's entities and `participants.tsv`, a
+    table's columns, or an `.npz` file's one-dimensional arrays. By default, all that `test` does
+    not select."""
     test: str | None = None
     """The same for the samples to test on. By default, all that `train` does not select."""
     hold_out: str | None = None
@@ -22,7 +23,13 @@ class Partition(Settings):
     `stimulus`. `N-fold` then divides those values."""
 
 
-class CrossValidation(Partition):
+class Partition(_Columns):
+    """All that a study reads of a dataset's columns, besides its target."""
+
+    covariates: tuple[str, ...] = ()
+
+
+class CrossValidation(_Columns):
     """Which samples are held out together. Runs and subjects are never split at random."""
 
     method: str | None = None
@@ -36,10 +43,6 @@ class CrossValidation(Partition):
     """One decoder `within` each subject, or one `across` them all. The default is `across` for
     `N-lnso` and where a subject has one value of the target, or one sample a class, and `within`
     otherwise."""
-
-    @property
-    def partition(self) -> Partition:
-        return Partition(train=self.train, test=self.test, hold_out=self.hold_out)
 
     @field_validator("method")
     @classmethod

@@ -5,14 +5,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from boldproof.config.analyses import Variation, kind_class, kind_names, overlay
 from boldproof.config.atlas import Atlas
-from boldproof.config.base import Settings
+from boldproof.config.base import Settings, as_list
 from boldproof.config.comparisons import Comparison
 from boldproof.config.dataset import BY_KIND, Dataset
-from boldproof.config.inference import CrossValidation, Inference
+from boldproof.config.inference import CrossValidation, Inference, Partition
 from boldproof.config.mistakes import list_mistakes
 from boldproof.config.models import ModelSettings
 from boldproof.config.preprocess import Preprocess
@@ -21,11 +28,6 @@ from boldproof.config.scenarios import Scenarios
 from boldproof.config.target import Target
 from boldproof.errors import InputError, suggest
 from boldproof.names import CONTROL, MAIN
-
-# Researchers expect these, and the key that is spelt most alike would mislead.
-NOT_OFFERED = {
-    "covariates": "Scores are not adjusted for covariates. To hold out sites, use cv.hold_out.",
-}
 
 
 class Study(Settings):
@@ -45,6 +47,9 @@ class Study(Settings):
     """How runs are masked and cleaned, after errors have been injected."""
     cv: CrossValidation = CrossValidation()
     """The cross-validation."""
+    covariates: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """What must not explain the result, such as `[age, site]`: columns of the table of maps, of the
+    events or of `participants.tsv`, an `.npz` file's further arrays, or a run's `mean_fd`."""
     models: list[ModelSettings] = Field(default=[ModelSettings(name="enet")], min_length=1)
     """The decoders. All see the same folds."""
     metrics: list[str] | None = Field(default=None, min_length=1)
@@ -79,6 +84,11 @@ class Study(Settings):
             k: kind_class(k).model_validate({k: value}) for k, value in given if value is not None
         }
 
+    @property
+    def partition(self) -> Partition:
+        cv, covariates = self.cv, tuple(dict.fromkeys(self.covariates))
+        return Partition(train=cv.train, test=cv.test, hold_out=cv.hold_out, covariates=covariates)
+
     def each_analysis(self) -> dict[str, "Study"]:
         """Each analysis as a study of its own, by its name."""
         if not self.analyses:
@@ -110,8 +120,7 @@ class Study(Settings):
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields and key not in kind_names():
                 known = [*cls.model_fields, *kind_names()]
-                advice = NOT_OFFERED.get(key) or suggest(key, known)
-                raise ValueError(f"unknown key '{key}'. {advice}")
+                raise ValueError(f"unknown key '{key}'. {suggest(key, known)}")
         return given
 
     @model_validator(mode="after")

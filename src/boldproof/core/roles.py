@@ -12,6 +12,9 @@ TRAIN, TEST = "train", "test"
 BOTH, NEITHER = "both", "neither"
 """Only while a study is checked: the first stops it, and the second is not decoded."""
 
+CovariateValues = dict[str, float | str]
+"""One trial's, by name: a number, or a category as text. Empty text is a gap."""
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -23,6 +26,7 @@ class Roles:
     """In cross-decoding, `TRAIN` or `TEST`."""
     held: tuple[str, ...] = ()
     """The value of `cv.hold_out`, such as a session or a stimulus. Empty text for none."""
+    covariates: tuple[CovariateValues, ...] = ()
 
     def of(self, trials: Iterable[int]) -> "Roles":
         kept = list(trials)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from boldproof.decoding.adjustment import Adjustment
 from boldproof.types import AnyArray, Floats, Ints
 
 # The decision for a class that training never saw.
@@ -34,6 +35,8 @@ class Fold:
     """If `X_test` is some rows of the matrix that all folds share, which. It only saves work."""
     is_transfer: bool = False
     """Whether `X_test` is of another kind than the training rows, as in cross-decoding."""
+    adjustment: Adjustment | None = None
+    """The covariates. They are gone from the features by the time a decoder sees those."""
 
 
 class FoldSamples(NamedTuple):

@@ -112,7 +112,8 @@ class Model:
             return
         while some := list(islice(waiting, _MOST_TOGETHER)):
             flaws = [check_target(fold.targets[0], self.n_classes) for fold in some]
-            fits = decoder.fit_together(X, targets, some)
+            # An adjusted fold has features of its own.
+            fits = {} if some[0].adjustment else decoder.fit_together(X, targets, some)
             for place, fold in enumerate(some):
                 if fit := fits.pop(place, None):
                     yield replace(fit, warnings=(*flaws[place], *fit.warnings))

@@ -13,7 +13,7 @@ from boldproof.types import AnyArray, Floats, Ints
 def screened_fit(
     fit: Callable[[Floats, Fold], FoldFit], X: Floats, fold: Fold, n_classes: int
 ) -> FoldFit:
-    """`fit` on a finite copy of the training rows, with a warning for each flaw in them."""
+    """`fit` on a finite, adjusted copy of the training rows, with a warning for each flaw."""
     warnings = check_target(fold.targets[0], n_classes)
     dtype = np.result_type(X, np.float32)
     train, test = X[fold.train].astype(dtype, copy=False), np.array(fold.X_test, dtype)
@@ -22,6 +22,8 @@ def screened_fit(
             f"{n_flawed} of {X.shape[1]} features have missing or infinite values, which were "
             "replaced by the feature's mean in training."
         )
+    if fold.adjustment:
+        fold.adjustment.remove(train, test)
     if (train[0] == train[-1]).all() and not np.ptp(train, axis=0).any():
         warnings.append("Every feature is constant in training, so the model can only guess.")
     result = fit(train, replace(fold, X_test=test))

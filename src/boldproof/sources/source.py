@@ -1,7 +1,6 @@
 """What a kind of dataset must tell the planner."""
 
 from abc import abstractmethod
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -29,8 +28,6 @@ class Request:
     target: Target = field(default_factory=Target)
     across: bool = False
     """Whether one decoder will see all the subjects."""
-    columns: Collection[str] = ()
-    """The further columns of a table that the study names, besides those in `partition`."""
     partition: Partition = field(default_factory=Partition)
     seed: int = 0
     folder: Path | None = None

@@ -11,13 +11,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from boldproof.core.design import RunDesign
+from boldproof.decoding.adjustment import Adjustment
 from boldproof.decoding.fold import Fold, FoldFit, FoldSamples
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
+from boldproof.inference.covariates import categories_of, sample_regressors
 from boldproof.inference.folds import FoldPlan
 from boldproof.inference.folds.class_limits import class_limits
 from boldproof.inference.folds.stretches import is_near, isolate
-from boldproof.inference.permutations import relabel_each
+from boldproof.inference.permutations import Null, relabel_each
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.seeds import derive_seed
 from boldproof.stages.samples import Samples
@@ -77,6 +79,8 @@ class Relabelled:
     targets: AnyArray
     units: Ints
     times: Floats
+    covariates: Floats
+    """Samples × the regressors that each fold removes from `X`."""
 
 
 class Cut(NamedTuple):
@@ -188,7 +192,8 @@ class Fitter:
             maps = {"pattern": fit.pattern, **fit.maps}
             keras = _keras_file(fit.model) if self.fitting.save else None
             held_out = _held_out(plan, fit, truth, self.testing.units[test])
-            fitted.held_out.append(replace(held_out, n_nulls=len(self.splits.null.kinds)))
+            n_nulls = len(_null(self.fitting, self.splits).kinds)
+            fitted.held_out.append(replace(held_out, n_nulls=n_nulls))
             diagnostics = {name: np.asarray(value) for name, value in fit.diagnostics.items()}
             fitted.details.append(FoldDetails(self.testing.times[test], diagnostics, keras))
             fitted.maps.append({name: sign * values for name, values in maps.items()})
@@ -242,7 +247,20 @@ class Fitter:
             class_limits=self.limits,
             test=test if self.testing is training else None,
             is_transfer=plan.is_transfer,
+            adjustment=self.adjustment(cut),
         )
+
+    def adjustment(self, cut: Cut) -> Adjustment | None:
+        """What takes the covariates out of the fold's features, if there are any."""
+        if not self.training.covariates.size:
+            return None
+        train, test = (
+            isolate(side.designs[0], rows, side.covariates, side.covariates.T)[0]
+            if cut.plan.stretch
+            else side.covariates[rows]
+            for side, rows in ((self.training, cut.train), (self.testing, cut.test))
+        )
+        return Adjustment.of(train, test, categories_of(self.splits.covariates))
 
 
 def _rows(X: Floats, rows: Ints) -> Floats:
@@ -257,14 +275,23 @@ def _paths(parts: list[Samples]) -> list[Path]:
 def _relabel(parts: list[Samples], fitting: Fitting, splits: Splits) -> Relabelled:
     designs = [design for part in parts for design in part.designs]
     matrices = [getattr(Samples.at(part.path), fitting.features) for part in parts]  # not kept
-    targets = relabel_each(splits.null, designs, fitting.permutations, fitting.seed)
+    X = matrices[0] if len(matrices) == 1 else np.concatenate(matrices)
+    covariates = sample_regressors(splits.covariates, designs)
+    if fitting.features == "controls":
+        X, covariates = np.hstack([X, covariates], dtype=X.dtype), covariates[:, :0]
+    targets = relabel_each(_null(fitting, splits), designs, fitting.permutations, fitting.seed)
     return Relabelled(
-        X=matrices[0] if len(matrices) == 1 else np.concatenate(matrices),
+        X=X,
         designs=designs,
         targets=targets.astype(np.int16) if splits.n_classes else targets,
         units=np.concatenate([np.full(len(d.times), splits.units.get(d.run, -1)) for d in designs]),
         times=np.concatenate([design.times for design in designs]),
+        covariates=covariates,
     )
+
+
+def _null(fitting: Fitting, splits: Splits) -> Null:
+    return splits.null.unconditional if fitting.features == "controls" else splits.null
 
 
 def _held_out(plan: FoldPlan, fit: FoldFit, targets: AnyArray, units: Ints) -> HeldOut:

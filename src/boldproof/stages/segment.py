@@ -8,6 +8,7 @@ import numpy as np
 from boldproof.core.design import training_rows
 from boldproof.core.space import Space
 from boldproof.inference import segmentation
+from boldproof.inference.covariates import sample_regressors
 from boldproof.inference.permutations import relabel_each
 from boldproof.inference.segmentation import Segmentation
 from boldproof.stages.fit import Fitted
@@ -89,8 +90,12 @@ class Segment(Stage[Segmented]):
         targets = relabel_each(self.splits.null, designs, nulls, self.seed)
         # Fresh handles, so that the matrices are not kept.
         parts = [Samples.at(part.path).X[training_rows(part.designs)] for part in self.samples]
+        rows, covariates = (
+            training_rows(designs),
+            sample_regressors(self.splits.covariates, designs),
+        )
         return segmentation.target_maps(
-            parts, targets[:, training_rows(designs)], self.splits.n_classes
+            parts, targets[:, rows], self.splits.n_classes, covariates[rows]
         )
 
 

@@ -10,6 +10,7 @@ from boldproof.core.design import training_rows
 from boldproof.core.space import Space, shared_space
 from boldproof.errors import InputError
 from boldproof.inference import segmentation
+from boldproof.inference.covariates import sample_regressors
 from boldproof.inference.permutations import relabel
 from boldproof.inference.segmentation import Segmentation
 from boldproof.injection.parameters import LevelExceeded
@@ -65,7 +66,9 @@ class SegmentShared(Stage[SharedRegions]):
         assert samples.space
         targets = relabel(null, samples.designs, self.null_maps, self.seed, for_scores=False)
         rows = training_rows(samples.designs)
-        for maps in segmentation.target_maps([samples.X[rows]], targets[:, rows], splits.n_classes):
+        covariates = sample_regressors(splits.covariates, samples.designs)[rows]
+        X, n_classes = samples.X[rows], splits.n_classes
+        for maps in segmentation.target_maps([X], targets[:, rows], n_classes, covariates):
             yield samples.space.within(shared, maps)
 
     def cost(self, size: Size) -> Cost:

@@ -1,8 +1,11 @@
 """`split`: fix the folds and the null that every model and condition of a decoder shares."""
 
+from dataclasses import field
+
 import numpy as np
 
 from boldproof.core.space import Space
+from boldproof.inference.covariates import Term, choose_terms
 from boldproof.inference.folds import FoldPlan, plan_folding, tuning_groups
 from boldproof.inference.permutations import Null, Place, choose_null
 from boldproof.stages.samples import Samples
@@ -18,6 +21,7 @@ class Splits(Output):
     units: dict[str, int]
     """For each run, the number of the run or subject that it is held out with."""
     space: Space | None
+    covariates: list[Term] = field(default_factory=list)
 
 
 class Split(Stage[Splits]):
@@ -40,6 +44,7 @@ class Split(Stage[Splits]):
             null=choose_null(designs, self.n_classes > 0, self.shared),
             units=dict(zip(names.tolist(), tuning_groups(designs).tolist(), strict=True)),
             space=self.clean[0].space,
+            covariates=choose_terms(designs),
         )
 
     def cost(self, size: Size) -> Cost:

@@ -36,7 +36,8 @@ class LinearDecoder:
             # Chosen without a look at the labels, so that every labelling has the same rows.
             rows = np.sort(np.random.default_rng(fold.seed).choice(len(X), most, replace=False))
             X, groups, times = X[rows], fold.groups[rows], fold.times[rows]
-            fold = replace(fold, targets=fold.targets[:, rows], groups=groups, times=times)
+            targets = fold.targets[:, rows]
+            fold = replace(fold, targets=targets, groups=groups, times=times, adjustment=None)
         if self._options.is_ridge:
             return self._ridge.fit(X, fold)
         return Training(X, fold, self._n_classes, self._options).fit()

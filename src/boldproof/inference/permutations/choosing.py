@@ -7,6 +7,7 @@ from dataclasses import replace
 from boldproof.core.design import RunDesign
 from boldproof.core.roles import TEST, TRAIN
 from boldproof.inference.permutations import counting
+from boldproof.inference.permutations.conditioning import given_covariates
 from boldproof.inference.permutations.counting import Pool
 from boldproof.inference.permutations.nulls import Null, find_twins, if_enough, null_of_orders
 from boldproof.inference.permutations.sharing import Place
@@ -17,6 +18,10 @@ EACH_SIDE = (
     "The training side was relabelled alone, then the test side, then both, and the largest of "
     "the three p-values was kept."
 )
+ONE_ORDER = (
+    "There is no p-value: the two sides share one order of trials, so no relabelling can keep the "
+    "target's relation to the covariates. The scores are adjusted all the same."
+)
 SECOND_NULL = "A second test followed the order of the trials, and the larger p-value was kept."
 
 
@@ -26,6 +31,14 @@ def choose_null(designs: Sequence[RunDesign], is_classes: bool, shared: Shared =
     For one subject among others, `shared` is what `match_orders` found in all their runs.
     """
     designs = [design for design in designs if len(design.true_values)]
+    null = _of_values_and_orders(designs, is_classes, shared)
+    if not designs[0].roles.covariates:
+        return null
+    plain = [replace(design, roles=replace(design.roles, covariates=())) for design in designs]
+    return replace(null, plain=_of_values_and_orders(plain, is_classes, shared))
+
+
+def _of_values_and_orders(designs: Sequence[RunDesign], is_classes: bool, shared: Shared) -> Null:
     null = _of_sides(designs, is_classes, shared)
     if not (null.by_value and null.scheme):
         return null
@@ -53,6 +66,9 @@ def _of_sides(designs: Sequence[RunDesign], is_classes: bool, shared: Shared) ->
             return replace(
                 null, description=f"The {name} side cannot be tested. {null.description}"
             )
+    test = _in_step(test, train, sides)
+    if (train.swaps or test.swaps) and (test.twins or test.shared):
+        return Null(None, ONE_ORDER)
     how = train.description
     if how != test.description:
         how = f"On the training side: {how} On the test side: {test.description}"
@@ -62,7 +78,7 @@ def _of_sides(designs: Sequence[RunDesign], is_classes: bool, shared: Shared) ->
         distinct=min(train.distinct, test.distinct),
         n_classes=train.n_classes,
         by_value=train.by_value or test.by_value,
-        sides={TRAIN: train, TEST: _in_step(test, train, sides)},
+        sides={TRAIN: train, TEST: test},
     )
 
 
@@ -76,6 +92,10 @@ def _in_step(test: Null, train: Null, sides: dict[str, list[RunDesign]]) -> Null
 
 
 def _of_one_side(designs: Sequence[RunDesign], is_classes: bool, shared: Shared) -> Null:
+    return given_covariates(_of_design(designs, is_classes, shared), designs)
+
+
+def _of_design(designs: Sequence[RunDesign], is_classes: bool, shared: Shared) -> Null:
     null = null_of_orders(designs, is_classes, shared)
     if designs[0].roles.held and (of_values := _of_held_values(designs, null)):
         return if_enough(of_values)

@@ -11,6 +11,7 @@ from boldproof.core.design import RunDesign
 from boldproof.inference.permutations import counting, orders
 from boldproof.inference.permutations.counting import Pool
 from boldproof.inference.permutations.sharing import Place, match_orders
+from boldproof.inference.permutations.swaps import Swaps
 from boldproof.types import Floats
 
 Scheme = Literal["shuffle", "rotate", "rename", "exchange"]
@@ -46,6 +47,17 @@ class Null:
     """In cross-decoding, the null by which each side is relabelled."""
     also: "Null | None" = None
     """A second null that a result must pass too."""
+    swaps: Swaps | None = None
+    """With covariates, these take the place of `scheme`'s own moves."""
+    units: dict[str, list[int]] = field(default_factory=dict)
+    """For each run, each trial's place in `swaps`."""
+    plain: "Null | None" = None
+    """With covariates, the null that ignores them."""
+
+    @property
+    def unconditional(self) -> "Null":
+        """For the control decoder, which is there to show what the covariates predict."""
+        return self.plain or self
 
     @property
     def kinds(self) -> list["Null"]:

@@ -24,12 +24,16 @@ def relabel(
     if null.scheme is None:
         return np.concatenate([design.targets(design.values) for design in designs])[None]
     nulls = null.sides or {"": null}
-    donors = {side: _draw_donors(own, n, seed) for side, own in nulls.items()}
+    donors = {side: _draw_donors(own, n, seed) for side, own in nulls.items() if not own.swaps}
+    swapped = {side: _draw_swaps(own, n, seed) for side, own in nulls.items() if own.swaps}
     targets = []
     for design in designs:
         values, trials = np.empty((n, len(design.values))), design.roles.by_side(len(design.values))
         for side, part in design.by_side().items() if len(design.values) else ():
             own = nulls[side]
+            if own.swaps:
+                values[:, trials[side]] = swapped[side][:, own.units[part.run]]
+                continue
             if own.by_value:  # Trial by trial, since a block may hold several values.
                 held = (donors[side][value] for value in part.roles.held)
                 values[:, trials[side]] = np.transpose([one.labels[one.starts] for one in held])
@@ -50,6 +54,13 @@ def relabel_each(null: Null, designs: Sequence[RunDesign], n: int, seed: int) ->
     """The real targets, then `n` relabellings by each of the null's `kinds` in turn."""
     first, *others = (relabel(kind, designs, n, seed) for kind in null.kinds)
     return np.vstack([first, *(other[1:] for other in others)])
+
+
+def _draw_swaps(null: Null, n: int, seed: int) -> Floats:
+    """All runs are drawn, whichever of them a condition has left."""
+    assert null.swaps
+    labels = null.swaps.draw(n, derive_seed(seed, "relabel", min(null.units)))
+    return np.take(null.classes, labels.astype(int)) if null.classes else labels
 
 
 def _within_run(null: Null, design: RunDesign, n: int, seed: int, for_scores: bool) -> Floats:

@@ -63,9 +63,7 @@ class Loading:
         if self._rows is None:
             files = on_disk(analysis.files)
             self._rows = self._add(
-                LoadRows(
-                    dataset, analysis.study.target, analysis.study.cv.partition, analysis.files
-                ),
+                LoadRows(dataset, analysis.study.target, analysis.study.partition, analysis.files),
                 size_of(analysis, sum(one.n_samples for one in analysis.decoders)),
                 Batch({"sub": GROUP if is_one_of_many else decoder.name}),
             )

@@ -40,7 +40,8 @@ def resolve_study(study: Study) -> Resolved:
     for name, own in study.each_analysis().items():
         try:
             # Analyses that differ only in their models or features need one look at the data.
-            if (key := own.model_dump_json(include={"preprocess", "target", "cv"})) not in found:
+            key = own.model_dump_json(include={"preprocess", "target", "cv", "covariates"})
+            if key not in found:
                 found[key] = _find_sound_data(own)
             analyses.append(_resolve_analysis(name, bool(study.analyses), own, found[key]))
         except InputError as error:
@@ -95,7 +96,7 @@ def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory)
     problems.raise_if_any()
     if not models:
         raise InputError(notes[-1].text)
-    if data.runs:
+    if data.runs or study.covariates:
         models.append(_resolve_model(_control(metrics, n_classes), study, n_classes))
 
     has_group_maps = len(decoders) > 1 and (

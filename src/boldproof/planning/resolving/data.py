@@ -20,7 +20,7 @@ def find_data(study: Study) -> Inventory:
         study.preprocess,
         study.target,
         across,
-        partition=study.cv.partition,
+        partition=study.partition,
         seed=study.seed,
         folder=folder,
     )

@@ -11,6 +11,7 @@ from boldproof.inference.folds import plan_folding
 from boldproof.inference.permutations import Place, choose_null, find_cohorts, match_orders
 from boldproof.inference.permutations.sharing import by_subject
 from boldproof.names import GROUP, SHARED_VALUES
+from boldproof.planning.resolving.covariates import check_terms, check_values, require_variation
 from boldproof.planning.resolving.data import asks_across
 from boldproof.planning.resolving.folds import (
     check_folds,
@@ -25,6 +26,14 @@ from boldproof.types import AnyArray
 
 
 def plan_decoders(study: Study, data: Inventory) -> list[Decoder]:
+    check_values(study.covariates, data.designs, bool(data.runs))
+    decoders = _plan_all(study, data)
+    terms = [term for decoder in decoders for term in decoder.covariates]
+    require_variation(study.covariates, terms, len(decoders))
+    return decoders
+
+
+def _plan_all(study: Study, data: Inventory) -> list[Decoder]:
     subjects = by_subject(data.designs)
     if len(subjects) > 1 and GROUP in subjects:
         raise InputError(f"A subject is called '{GROUP}', which stands for all of them. Rename it.")
@@ -97,7 +106,9 @@ def _plan_decoder(
     check_folds(folding, designs, study.cv)
     targets = np.concatenate([design.targets(design.values) for design in designs])
     _require_every_class(name, targets, data)
-    null = choose_null(designs, data.target.kind == "classes", shared)
+    is_classes = data.target.kind == "classes"
+    terms = check_terms("the study" if name == GROUP else f"sub-{name}", designs, is_classes)
+    null = choose_null(designs, is_classes, shared)
     return Decoder(
         name=name,
         subjects=subjects,
@@ -112,6 +123,7 @@ def _plan_decoder(
         # The same stimuli can be alike by chance in everyone.
         cohort=SHARED_VALUES if null.by_value and name != GROUP else None,
         shared={d.run: shared[d.run] for d in as_randomised(designs) if d.run in shared},
+        covariates=terms,
     )
 
 

@@ -1,8 +1,10 @@
-"""Which rows `cv.train` and `cv.test` select, and what `cv.hold_out` calls each of them."""
+"""Which rows `cv.train` and `cv.test` select, and each row's held-out value and covariates."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from keyword import iskeyword
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,10 @@ from boldproof.config.inference import Partition
 from boldproof.core.roles import BOTH, NEITHER, TEST, TRAIN, Roles
 from boldproof.core.runs import Run
 from boldproof.errors import InputError, suggest
-from boldproof.prepare.targets.labels import as_number, distinct, may_be_gap, spelling_key
+from boldproof.prepare.targets.covariates import covariate_values
+from boldproof.prepare.targets.labels import as_label, as_number, distinct, may_be_gap, spelling_key
 from boldproof.reading.events import read_events
+from boldproof.reading.participants import Participants, covariate_cells
 from boldproof.reading.tables import Table, column_key
 from boldproof.types import Bools
 
@@ -23,6 +27,7 @@ NAME = re.compile(r"`([^`]+)`|(?<![\w.])([^\W\d]\w*)")
 ENTITY = re.compile(r"(?:^|_)([a-z]+)-([^_.]+)")
 LONG_NAMES = {"sub": "subject", "ses": "session", "acq": "acquisition", "dir": "direction"}
 MOST_SHOWN = 12
+MEAN_FD = "mean_fd"
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,11 @@ class QueryColumns:
         words = list(filter(may_be_gap, quoted))
 
         def read(name: str) -> Cells:
-            return table.text(name, keep=words) if name in table else further[name]
+            if name not in table:
+                return further[name]
+            if column_key(name) in map(column_key, cv.covariates):
+                return covariate_cells(table, name)
+            return table.text(name, keep=words)
 
         names = [*table.names, *(name for name in further if name not in table)]
         return cls(str(table.path), len(table), names, read)
@@ -51,10 +60,39 @@ class QueryColumns:
         alike = [own for own in self.names if column_key(own) == column_key(name)]
         return self.read(name if name in alike else alike[0]) if alike else None
 
+    def require(self, key: str, name: str) -> Cells:
+        """`key` is where the study file names it."""
+        if (cells := self.find(name)) is None:
+            advice = suggest(name, self.names)
+            raise InputError(f"{key}: there is no '{name}' in {self.origin}. {advice}")
+        return cells
+
+    def extended(self, names: Sequence[str], read: Callable[[str], Cells]) -> "QueryColumns":
+        """With those further columns whose names it lacks."""
+        own = set(map(column_key, self.names))
+        more = [name for name in names if column_key(name) not in own]
+        return replace(
+            self,
+            names=[*self.names, *more],
+            read=lambda name: read(name) if name in more else self.read(name),
+        )
+
+    def lacks_some(self, cv: Partition) -> bool:
+        """Whether the study names a column that these rows do not have."""
+        own = set(map(column_key, self.names))
+        return any(column_key(n) not in own and not iskeyword(n) for n in named_columns(cv))
+
+    def with_participants(self, path: Path | None, subjects: Sequence[str]) -> "QueryColumns":
+        if not (path and path.is_file()):
+            return self
+        people = Participants(path)
+        columns = self.extended(people.names, lambda name: people.column(name, subjects))
+        return replace(columns, origin=f"{self.origin} or {path}")
+
 
 def named_columns(cv: Partition) -> list[str]:
-    """Every word of the queries that could name a column, and the column that is held out."""
-    return [*_names_in(cv.train), *_names_in(cv.test), *filter(None, [cv.hold_out])]
+    """Every word of the queries that could name a column, and the columns named outright."""
+    return [*_names_in(cv.train), *_names_in(cv.test), *filter(None, [cv.hold_out]), *cv.covariates]
 
 
 def partition_rows(columns: QueryColumns, cv: Partition) -> Roles:
@@ -68,17 +106,17 @@ def partition_rows(columns: QueryColumns, cv: Partition) -> Roles:
         sides = np.select([train & test, train, test], [BOTH, TRAIN, TEST], NEITHER).tolist()
     held: list[str] = []
     if cv.hold_out:
-        if (cells := columns.find(cv.hold_out)) is None:
-            raise InputError(
-                f"cv.hold_out: there is no '{cv.hold_out}' in {columns.origin}. "
-                + suggest(cv.hold_out, columns.names)
-            )
+        cells = columns.require("cv.hold_out", cv.hold_out)
         spelt = {spelling_key(value): value for value in distinct(filter(None, cells))}
         held = [spelt[spelling_key(cell)] if cell else "" for cell in cells]
-    return Roles(sides=tuple(sides), held=tuple(held))
+    values = (covariate_values(name, columns.require("covariates", name)) for name in cv.covariates)
+    covariates = (dict(zip(cv.covariates, row, strict=True)) for row in zip(*values, strict=True))
+    return Roles(sides=tuple(sides), held=tuple(held), covariates=tuple(covariates))
 
 
-def partition_runs(runs: Sequence[Run], cv: Partition) -> list[Roles]:
+def partition_runs(
+    runs: Sequence[Run], cv: Partition, mean_fd: Sequence[float], participants: Path | None
+) -> list[Roles]:
     """For each run, the roles of its events table's rows. Some tables may lack a column."""
     if not (runs and named_columns(cv)):
         return [Roles()] * len(runs)
@@ -91,9 +129,16 @@ def partition_runs(runs: Sequence[Run], cv: Partition) -> list[Roles]:
     def read(name: str) -> Cells:
         return [cell for part in parts for cell in part.find(name) or [None] * part.n_rows]
 
-    ends = np.cumsum([0, *(part.n_rows for part in parts)]).tolist()
+    sizes = [part.n_rows for part in parts]
+    ends, subjects = np.cumsum([0, *sizes]).tolist(), np.repeat([r.subject for r in runs], sizes)
     names = list(dict.fromkeys(name for part in parts for name in part.names))
-    roles = partition_rows(QueryColumns("the runs' events and names", ends[-1], names, read), cv)
+    columns = QueryColumns("the runs' events and names", ends[-1], names, read)
+    if columns.lacks_some(cv):
+        columns = columns.with_participants(participants, subjects.tolist())
+    if np.isfinite(mean_fd).any():
+        cells = [as_label(fd) for fd in np.repeat(mean_fd, sizes)]
+        columns = columns.extended([MEAN_FD], lambda _: cells)
+    roles = partition_rows(columns, cv)
     return [roles.of(range(ends[k], ends[k + 1])) for k in range(len(parts))]
 
 

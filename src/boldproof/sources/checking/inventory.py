@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Run, RunFiles
 from boldproof.errors import InputError
+from boldproof.injection.fmri.quality import mean_displacement
 from boldproof.prepare.targets.events import on_a_side, read_trials
 from boldproof.prepare.targets.partition import partition_runs
 from boldproof.prepare.targets.resolution import resolve_target
@@ -22,7 +24,9 @@ from boldproof.sources.checking.masks import check_voxels, resolve_mask
 from boldproof.sources.source import BRAIN_SHARE, Inventory, Request, UnsoundData
 
 
-def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) -> Inventory:
+def check_runs(
+    found: Sequence[RunFiles], request: Request, remarks: Remarks, participants: Path | None = None
+) -> Inventory:
     """Reads headers, tables and masks. One error lists every problem, with those in `remarks`."""
     preprocess, target = request.preprocess, request.target
     # Once it has freed a large block, glibc reuses the memory of one table for the next instead of
@@ -45,7 +49,7 @@ def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) ->
     designed: list[tuple[Run, RunDesign]] = []
     n_problems = len(remarks.problems)
     with remarks.collecting():
-        inspections = _with_roles(inspections, request)
+        inspections = _with_roles(inspections, request, participants)
         if any(each.run.roles.sides for each in inspections) and not target.classes:
             labels = {label for each in inspections for label in each.trials.labels if label}
         target = resolve_target(target, labels)
@@ -77,8 +81,12 @@ def check_runs(found: Sequence[RunFiles], request: Request, remarks: Remarks) ->
     return inventory
 
 
-def _with_roles(inspections: Sequence[Inspection], request: Request) -> list[Inspection]:
-    of_rows = partition_runs([each.run for each in inspections], request.partition)
+def _with_roles(
+    inspections: Sequence[Inspection], request: Request, participants: Path | None
+) -> list[Inspection]:
+    runs = [each.run for each in inspections]
+    mean_fd = [mean_displacement(each.confounds) for each in inspections]
+    of_rows = partition_runs(runs, request.partition, mean_fd, participants)
     parted = []
     for each, rows in zip(inspections, of_rows, strict=True):
         run = each.run.model_copy(update={"roles": rows.of(each.trials.rows)})

@@ -20,10 +20,11 @@ from boldproof.core.space import Grid, Space
 from boldproof.errors import InputError, suggest
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels, label_rows
 from boldproof.prepare.targets.labels import as_label
-from boldproof.prepare.targets.partition import Cells, QueryColumns, partition_rows
+from boldproof.prepare.targets.partition import Cells, QueryColumns, named_columns, partition_rows
 from boldproof.reading.files import require_file
 from boldproof.reading.tables import MISSING, plain
 from boldproof.sources.maps.columns import USUAL_NAMES, crosses_runs
+from boldproof.sources.maps.unlisted import note_unlisted
 from boldproof.sources.samples import FoundRows, SampleSource
 from boldproof.sources.source import Request
 from boldproof.types import AnyArray
@@ -41,16 +42,25 @@ class ArraysDataset(SampleSource):
     path: UserPath
     """An `.npz` with `X` (samples first), `y`, `groups` (the runs) and, optionally, `subjects`.
     Floats in `y` are continuous and anything else is classes, unless `target.kind` is set.
-    Queries, `cv.hold_out` and `target.column` can name any further array that has one value a
-    sample."""
+    Queries, `cv.hold_out`, `covariates` and `target.column` can name any further array that has
+    one value a sample."""
 
     def watched_paths(self) -> list[Path]:
         return [self.path]
 
     def find_rows(self, request: Request) -> FoundRows:
         labels, shape = _label(self.path, request.target, request.partition)
+        with _archive(self.path) as archive:
+            columns = _query_columns(archive, len(labels.rows) + labels.left_out, self.path)
+            own = [
+                request.target.column or "y",
+                *ALIASES,
+                *ALIASES.values(),
+                *named_columns(request.partition),
+            ]
+            notes = note_unlisted(columns, labels, own)
         grid = Grid((*shape, 1)[:3], np.eye(4).tolist()) if len(shape) in (2, 3) else None
-        return FoundRows(labels, [self.path], math.prod(shape), has_grid=bool(grid), grid=grid)
+        return FoundRows(labels, [self.path], math.prod(shape), True, bool(grid), notes, grid)
 
     def load_rows(
         self, target: Target, partition: Partition

@@ -13,6 +13,7 @@ from boldproof.config.dataset import Checks, Labels, RepetitionTime
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import RunFiles
 from boldproof.errors import InputError
+from boldproof.names import PARTICIPANTS
 from boldproof.sources.bids.layout import (
     EVENTS,
     IMAGE,
@@ -92,8 +93,8 @@ class BidsDataset(Source):
     def take_inventory(self, request: Request) -> Inventory:
         from boldproof.sources.checking.inventory import check_runs
 
-        remarks = Remarks()
-        return check_runs(self.find_runs(remarks), request, remarks)
+        remarks, people = Remarks(), raw_root(self.path) / PARTICIPANTS
+        return check_runs(self.find_runs(remarks), request, remarks, people)
 
     def watched_paths(self) -> list[Path]:
         return [folder for root in self._roots() for folder in bids_folders(root)]

@@ -2,7 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from boldproof.config.target import Target
 from boldproof.core.remarks import Note, Remarks
 from boldproof.core.space import Grid, Space, same_grid
 from boldproof.errors import InputError
+from boldproof.names import PARTICIPANTS
 from boldproof.prepare.masking.regions import read_brain_mask, require_position
 from boldproof.prepare.rows import RowLabels, label_rows
 from boldproof.prepare.targets.labels import class_spellings, column_labels, distinct
@@ -24,9 +26,10 @@ from boldproof.reading.files import with_afni_suffix
 from boldproof.reading.nifti import UNPLACED, open_image, states_sides
 from boldproof.reading.signal import read_volumes
 from boldproof.reading.tables import Table, read_table
-from boldproof.sources.maps.columns import Columns
+from boldproof.sources.maps.columns import Columns, usual_columns
 from boldproof.sources.maps.files import Map, find_maps
 from boldproof.sources.maps.groups import find_groups, refuse_unexplained_columns
+from boldproof.sources.maps.unlisted import note_unlisted
 from boldproof.sources.samples import FoundRows, SampleSource
 from boldproof.sources.source import BRAIN_SHARE, Request
 from boldproof.types import AnyArray, Bools, Floats
@@ -68,11 +71,20 @@ class ImagesDataset(SampleSource):
         return pattern
 
     def watched_paths(self) -> list[Path]:
-        return sorted(self.path.glob(self.images)) if self.images else []
+        return [*sorted(self.path.glob(self.images) if self.images else []), self.participants]
+
+    @property
+    def participants(self) -> Path:
+        """In the maps' folder or, if that is a BIDS derivative, in the dataset above it."""
+        folder = self.path.absolute()
+        above = (one.parent for one in (folder, *folder.parents) if one.name == "derivatives")
+        files = (root / PARTICIPANTS for root in (self.path, *above))
+        return next(filter(Path.is_file, files), self.path / PARTICIPANTS)
 
     def find_rows(self, request: Request) -> FoundRows:
-        labels, maps = label_images(self, request.target, request.columns, request.partition)
-        files, mask, notes = _files_of(maps), _mask_of(self), []
+        notes: list[Note] = []
+        labels, maps = label_images(self, request.target, request.partition, notes)
+        files, mask = _files_of(maps), _mask_of(self)
         images = [open_image(file) for file in files]
         n_features = _check_grids(dict(zip(files, images, strict=True)), mask)
         if not all(map(states_sides, images)):
@@ -82,13 +94,15 @@ class ImagesDataset(SampleSource):
             text = f"The table's rows were matched to {first} … {last}, in order."
             notes.append(Note(text, "decoding"))
         files += filter(None, (self.path / self.table, mask))
+        if named_columns(request.partition) and self.participants.is_file():
+            files = list(dict.fromkeys([*files, self.participants]))
         grid = Grid((*images[0].shape, 1, 1)[:3], images[0].affine.tolist())
         return FoundRows(labels, files, n_features, bool(mask), True, notes, grid)
 
     def load_rows(
         self, target: Target, partition: Partition
     ) -> tuple[AnyArray, RowLabels, Space | None]:
-        labels, maps = label_images(self, target, partition=partition)
+        labels, maps = label_images(self, target, partition)
         X, space = read_images(self, maps)
         return X, labels, space
 
@@ -96,12 +110,13 @@ class ImagesDataset(SampleSource):
 def label_images(
     dataset: ImagesDataset,
     target: Target,
-    named: Collection[str] | None = None,
     partition: Partition | None = None,
+    notes: list[Note] | None = None,
 ) -> tuple[RowLabels, list[Map]]:
     """The labels, and the map of each labelled row. No map's voxels are read.
 
-    Given the further columns that the study has `named`, it refuses others that group the rows.
+    Given `notes`, it looks at the columns that the study does not name too: it refuses those that
+    group the rows, and notes those that go with the target.
     """
     table = read_table(dataset.path / dataset.table)
     if target.column is None:
@@ -115,12 +130,22 @@ def label_images(
     y = _targets(table, target.column, target)
     origin = f"{table.path}: the column '{target.column}'"
     partition, further = partition or Partition(), {"subject": groups.subjects, "run": groups.runs}
-    roles = partition_rows(QueryColumns.of_table(table, partition, further), partition)
+    columns = QueryColumns.of_table(table, partition, further)
+    people = None if groups.is_assumed else dataset.participants
+    if columns.lacks_some(partition):
+        columns = columns.with_participants(people, groups.subjects)
+    roles = partition_rows(columns, partition)
     subjects, runs = np.array(groups.subjects), np.array(groups.runs)
     labels = label_rows(y, subjects, runs, target, origin, roles, table.index)
-    if groups.is_assumed and named is not None:
-        own = (target.column, dataset.columns.image or "image", *dataset.columns.ignore)
-        refuse_unexplained_columns(table, labels, {*own, *named, *named_columns(partition)})
+    if notes is not None:
+        own = {target.column, dataset.columns.image or "image", *named_columns(partition)}
+        if groups.is_assumed:
+            refuse_unexplained_columns(table, labels, {*own, *dataset.columns.ignore})
+        with suppress(InputError):  # The study does not need it to be readable.
+            columns = columns.with_participants(people, groups.subjects)
+        own |= {*further, *usual_columns(table, "subject", "id", "run")}
+        own |= set(filter(None, (dataset.columns.subject, dataset.columns.run)))
+        notes += note_unlisted(columns, labels, own)
     maps = [Map(dataset.path / maps[row].file, maps[row].volume) for row in labels.rows]
     return labels, maps
 

@@ -11,7 +11,7 @@ from boldproof.config.base import Settings, UserPath
 from boldproof.config.dataset import Checks, Labels, RepetitionTime
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import EventFiles, RunFiles
-from boldproof.names import file_stem
+from boldproof.names import PARTICIPANTS, file_stem
 from boldproof.reading.files import sidecar_of, with_afni_suffix
 from boldproof.sources.bids.selection import EXCLUDED, is_excluded, require_exclusions_fit
 from boldproof.sources.source import Inventory, Request, Source
@@ -65,11 +65,11 @@ class ListedDataset(Source):
         from boldproof.sources.checking.inventory import check_runs
 
         remarks = Remarks()
-        return check_runs(self.find_runs(remarks), request, remarks)
+        return check_runs(self.find_runs(remarks), request, remarks, self.path / PARTICIPANTS)
 
     def watched_paths(self) -> list[Path]:
         files = [self._locate(file) for run in self.runs for file in run.files]
-        return [*files, *map(sidecar_of, files)]
+        return [*files, *map(sidecar_of, files), self.path / PARTICIPANTS]
 
     def find_runs(self, remarks: Remarks) -> list[RunFiles]:
         """Each subject's runs are numbered in the order of the list."""

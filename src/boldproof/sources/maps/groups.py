@@ -69,7 +69,8 @@ def refuse_unexplained_columns(table: Table, labels: RowLabels, named: Collectio
             "be held out together. Say what it is, under dataset:\n"
             f"  columns: {{run: {grouping[0]}}}  # one person's runs\n"
             f"  columns: {{subject: {grouping[0]}}}  # the people\n"
-            f"  columns: {{ignore: [{', '.join(grouping)}]}}  # each row is another person"
+            f"  columns: {{ignore: [{', '.join(grouping)}]}}  # each row is another person\n"
+            f"If it is a site or a scanner, write `covariates: [{grouping[0]}]` at the top instead."
         )
     trials = [name for name in usual_columns(table, "trial") if name in unexplained]
     if trials := [name for name in trials if len(set(table.text(name))) > 1]:

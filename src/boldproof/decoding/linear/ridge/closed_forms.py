@@ -5,6 +5,9 @@ the dual coefficients are Gy. Leaving some samples out takes a Schur complement 
 nothing of theirs remains, and their residuals are G[out, out]⁻¹ (Gy)[out]. So one inverse serves
 all folds and their inner splits, and a labelling is one more column of y.
 
+Covariates that were taken out of the training samples are left free as the intercept is, so that
+each inner split removes them anew. Otherwise its held-out samples would mirror the others.
+
 Tall data is solved among the features, with one spectrum a split for all penalties.
 """
 
@@ -19,6 +22,9 @@ from boldproof.decoding.linear.design import Spectrum
 from boldproof.decoding.linear.ridge.views import FoldView, View, columns
 from boldproof.decoding.splits import Split
 from boldproof.types import Floats, Ints
+
+# The share of a covariate's variance that an inner split must leave, for its slope to be learnt.
+_LEAST_LEFT = 0.02
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ def solve(
 ) -> Iterator[tuple[int, Candidate]]:
     """Each problem's number with its fit at each penalty. The problems share one view."""
     view = problems[0].part.view
-    inverse = lru_cache(maxsize=2)(lambda penalty: _inverse(view.gram, Y, penalty))
+    inverse = lru_cache(maxsize=2)(lambda penalty: _inverse(view, Y, penalty))
     fits = [
         _primal(problem, Y, n_outputs)
         if view.is_tall and not len(problem.part.left_out)
@@ -78,7 +84,10 @@ def _dual(
         change = bridge @ (root @ coefs[out])
         coefs = np.subtract(coefs, change, out=change)
         coefs[out] = 0
-        held_out = _held_out_dual(problem, G, bridge, coefs, Y, intercepts)
+        if part.view.removed is None:
+            held_out = _held_out_dual(problem, G, bridge, coefs, Y, intercepts)
+        else:
+            held_out = _held_out_adjusted(problem, part.view.removed, G, coefs, Y)
         first = coefs[:, :n_outputs].copy()
         return Candidate(held_out, part.test_kernel @ coefs, part.view, first, is_dual=True)
 
@@ -93,16 +102,22 @@ def sample_shares(trains: list[Ints], Y: Floats) -> Floats:
     return shares
 
 
-def _inverse(gram: Floats, Y: Floats, penalty: float) -> tuple[Floats, Floats]:
+def _inverse(view: View, Y: Floats, penalty: float) -> tuple[Floats, Floats]:
     """G and GY. Taking the constant's direction out of G frees the intercept."""
+    gram, removed = view.gram, view.removed
     # Adding a constant changes nothing then, and keeps that direction from being the faintest.
     shifted = gram + gram.trace() / len(gram) ** 2
+    if removed is not None:
+        shifted += gram.trace() / len(gram) * (removed @ removed.T)
     # A penalty near the Gram matrix's rounding error would leave the Schur complements no digits.
     least = max(100 * np.finfo(gram.dtype).eps, 1e-10) * norm(gram.ravel(), check_finite=False)
     shifted[np.diag_indices_from(gram)] += max(penalty, least)
     G = _invert(shifted)
     sums = G.sum(axis=0)
     G -= np.outer(sums, sums / sums.sum())
+    if removed is not None:
+        along = G @ removed
+        G -= along @ np.linalg.solve(removed.T @ along, along.T)
     return G, G @ Y
 
 
@@ -119,6 +134,23 @@ def _held_out_dual(
         outputs = Y[held] - intercept
         outputs -= _invert(block)[: len(held)] @ coefs[gone]
         yield outputs
+
+
+def _held_out_adjusted(
+    problem: Problem, removed: Floats, G: Floats, coefs: Floats, Y: Floats
+) -> Iterator[Floats]:
+    """What the features add: the residuals of the covariates alone, less those of the whole fit."""
+    free, Y = np.pad(removed, [(0, 0), (1, 0)], constant_values=len(G) ** -0.5), Y - Y.mean(axis=0)
+    for train, held in problem.splits:
+        gone = np.concatenate([held, np.setdiff1d(problem.part.train, np.r_[train, held])])
+        directions, lengths, _ = np.linalg.svd(free[gone], full_matrices=False)
+        # A site that lies wholly in the split cannot be learnt from the rest, and is not scored.
+        is_learnt = lengths**2 < 1 - _LEAST_LEFT
+        learnt, lost = directions[:, is_learnt], directions[:, ~is_learnt]
+        gain = 1 / (1 - lengths[is_learnt, None] ** 2) - 1
+        block = G[gone].take(gone, axis=1) + G.trace() / len(G) * (lost @ lost.T)
+        outputs = Y[gone] + learnt @ (gain * (learnt.T @ Y[gone])) - _invert(block) @ coefs[gone]
+        yield (outputs - lost @ (lost.T @ outputs))[: len(held)]
 
 
 def _invert(matrix: Floats) -> Floats:

@@ -55,7 +55,8 @@ class Ridge:
         Z *= factor[:, None]
         test = transposed(((fold.X_test - origin) * factor).astype(Z.dtype))
         rows = np.arange(len(X))
-        own = self._prepare(replace(fold, train=rows), FoldView(View(Z), rows, rows[:0], test))
+        view = View(Z, removed=fold.adjustment.train.astype(Z.dtype) if fold.adjustment else None)
+        own = self._prepare(replace(fold, train=rows), FoldView(view, rows, rows[:0], test))
         return self._fit([own], fold.targets, origin, factor)[0]
 
     def fit_together(
@@ -125,6 +126,9 @@ class Ridge:
         width, values = n_outputs(n_classes), targets.T[..., None]
         Y = values == np.arange(n_classes)[-width:] if n_classes else values - level
         Y = np.ascontiguousarray(Y, Z.dtype)
+        if (removed := folds[0].part.view.removed) is not None:
+            # No fit changes, but each is judged by the part of the target that it could learn.
+            Y -= np.tensordot(removed, np.tensordot(removed.T, Y, 1), 1)
         blends = [
             Blend(Y, fold.part.train, fold.splits, fold.part.test.shape[-1], n_classes, options)
             for fold in folds

@@ -75,9 +75,11 @@ class View:
     """Features × samples, centred on all the samples. The centre only limits rounding error."""
     filter: csr_array | None = None
     """What made these features from the voxels."""
+    removed: Floats | None = None
+    """Samples × the orthonormal, centred covariates that were taken out of them, if any."""
 
     def filtered(self, by: csr_array) -> "View":
-        return View(by @ self.Z, by)
+        return View(by @ self.Z, by, self.removed)
 
     @property
     def is_tall(self) -> bool:

@@ -1,0 +1,65 @@
+"""Whether a study's covariates can be told from its target."""
+
+from collections.abc import Sequence
+
+from boldproof.core.design import RunDesign
+from boldproof.errors import InputError
+from boldproof.inference.covariates import Term, choose_terms
+from boldproof.inference.permutations.conditioning import determines_target
+
+MOST_NAMED = 5
+
+
+def check_values(names: Sequence[str], designs: Sequence[RunDesign], has_runs: bool) -> None:
+    """Every decoded trial needs every covariate."""
+    if names and not designs[0].roles.covariates:
+        raise InputError("This kind of dataset has no columns to take covariates from.")
+    for name in names:
+        values = [(d, trial[name]) for d in designs for trial in d.roles.covariates]
+        has_numbers = any(not isinstance(value, str) for _, value in values)
+        for design, value in values:
+            if has_numbers and isinstance(value, str) and value:
+                raise InputError(
+                    f"covariates: '{name}' holds numbers, but sub-{design.subject} has '{value}'. "
+                    "Write a number there or, if these are categories, give them all names."
+                )
+        if lacking := [design for design, value in values if value == ""]:
+            raise InputError(_without_value(name, lacking, has_runs))
+
+
+def _without_value(name: str, lacking: Sequence[RunDesign], has_runs: bool) -> str:
+    """`lacking` has the run of each trial that lacks the covariate."""
+    is_of_trials = any(trial[name] != "" for d in lacking for trial in d.roles.covariates)
+    places = list(dict.fromkeys(d.run if is_of_trials else f"sub-{d.subject}" for d in lacking))
+    where = ", ".join(places[:MOST_NAMED]) + (", …" if len(places) > MOST_NAMED else "")
+    remedy = "remove their rows"
+    if is_of_trials:
+        where = f"{len(lacking)} of the trials of {where}"
+    if has_runs:
+        query = f'`target: {{query: "{name}.notna()"}}`'
+        remedy = f"leave them out with {query if is_of_trials else 'dataset.exclude'}"
+    return f"covariates: there is no '{name}' for {where}. Fill it in, or {remedy}."
+
+
+def check_terms(who: str, designs: Sequence[RunDesign], is_classes: bool) -> list[Term]:
+    """The terms of one decoder, unless they leave nothing of its target."""
+    terms = choose_terms(designs)
+    if not (terms and determines_target(terms, designs, is_classes)):
+        return terms
+    alone = [term for term in terms if determines_target([term], designs, is_classes)]
+    names = " and ".join(f"'{term.name}'" for term in alone[:1] or terms)
+    raise InputError(
+        f"covariates: in {who}, the target follows from {names}, so no analysis can tell whether "
+        "the brain shows the one or the other. That needs samples that are alike in the "
+        "covariates and differ in the target. Add such samples, or list fewer covariates."
+    )
+
+
+def require_variation(names: Sequence[str], terms: Sequence[Term], n_decoders: int) -> None:
+    """`terms` are those of all the decoders."""
+    if constant := [name for name in names if name not in {term.name for term in terms}]:
+        within = " within a subject, and each subject has a decoder" if n_decoders > 1 else ""
+        raise InputError(
+            f"covariates: '{constant[0]}' never varies{within}, so it cannot explain a score. "
+            "Take it off the list."
+        )
