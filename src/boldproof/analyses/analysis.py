@@ -13,6 +13,7 @@ from boldproof.core.space import Grid
 from boldproof.inference.covariates import Term
 from boldproof.inference.permutations import Place
 from boldproof.names import Selection
+from boldproof.results.provenance import Covariate
 
 
 class Decoder(BaseModel):
@@ -41,6 +42,8 @@ class Decoder(BaseModel):
     """The runs that have such an order."""
     covariates: list[Term] = []
     """Those that vary among its samples."""
+    untrained: list[str] = []
+    """Those of which some fold tests a category that it never trains on."""
 
 
 class ResolvedModel(BaseModel):
@@ -94,6 +97,7 @@ class Analysis(BaseModel):
     models: list[ResolvedModel]
     """The control decoder is last, if there is one."""
     scenarios: list[ResolvedScenario]
+    covariates: list[Covariate] = []
     atlas: Path | None = None
     atlas_labels: list[int] = []
     atlas_names: dict[int, str] = {}

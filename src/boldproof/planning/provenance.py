@@ -65,6 +65,7 @@ def describe_analysis(analysis: planned.Analysis) -> Analysis:
             _model(model, model.permutations if sphere else null_maps) for model in analysis.models
         ],
         scenarios=[Scenario(**given | found.axis, draws=found.draws) for given, found in scenarios],
+        covariates=analysis.covariates,
         has_group_maps=analysis.has_group_maps,
         dropped=[Dropped(*item) for item in analysis.dropped],
         notes=[Note.model_validate(note) for note in analysis.notes],

@@ -90,7 +90,12 @@ class Findings(View):
     @property
     def control_inputs(self) -> str:
         has_motion = any(run.controls for run in self.runs)
-        return "head motion and the global signal" if has_motion else "the global signal"
+        inputs = ["the covariates"] * bool(self.analysis.covariates) + ["head motion"] * has_motion
+        return wording.listing(inputs + ["the global signal"] * bool(self.runs))
+
+    @property
+    def covariate_names(self) -> str:
+        return wording.listing(wording.quoted(one.name) for one in self.analysis.covariates)
 
     @property
     def permutations(self) -> dict[str, int]:

@@ -161,6 +161,20 @@ class Scenario(Record):
     caveat: str
 
 
+class Covariate(Record):
+    name: str
+    is_category: bool
+    columns: int
+    """Its regressors. A number with more than one was a spline."""
+    is_untrained: bool
+    """Whether some fold tested a category that it never trained on."""
+    groups: list[str]
+    """Its categories, or the range of each quarter of its values."""
+    counts: list[int]
+    targets: list[list[float]]
+    """For each group, its trials or rows, and each class's share of them or their mean target."""
+
+
 class Note(Record):
     text: str
     answer: Topic | None = None
@@ -195,6 +209,7 @@ class Analysis(Record):
     models: list[Model]
     """The control decoder is last, if there is one."""
     scenarios: list[Scenario]
+    covariates: list[Covariate] = []
     has_group_maps: bool
     dropped: list[Dropped]
     notes: list[Note]

@@ -50,6 +50,7 @@ def _describe(analysis: Analysis) -> Sections:
     return {
         "Left out": [f"{name}: {why}" for name, why in analysis.dropped],
         "Target": list(_target(analysis)),
+        "Adjusted": list(_covariates(analysis)),
         **_parts(analysis),
         "Folds": list(_folds(analysis)),
         "Null": list(_nulls(analysis)),
@@ -138,6 +139,12 @@ def _target(analysis: Analysis) -> Iterator[str]:
         for part in (target, analysis.study.preprocess):
             settings = part.model_dump(mode="json", exclude_none=True, exclude=unsaid)
             yield ", ".join(f"{key}: {value}" for key, value in settings.items() if value != [])
+
+
+def _covariates(analysis: Analysis) -> Iterator[str]:
+    for one in analysis.covariates:
+        how = "a number, as a curve" if one.columns > 1 else "a number, as a straight line"
+        yield f"for {one.name}: {f'{len(one.groups)} categories' if one.is_category else how}"
 
 
 def _folds(analysis: Analysis) -> Iterator[str]:

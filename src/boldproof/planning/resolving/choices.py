@@ -23,6 +23,7 @@ from boldproof.inference.scoring.evaluation import (
 from boldproof.inference.segmentation import fewest_nulls
 from boldproof.names import CONTROL
 from boldproof.planning.resolving.comparisons import check_predictions, resolve_comparisons
+from boldproof.planning.resolving.covariates import describe_covariates
 from boldproof.planning.resolving.data import find_data
 from boldproof.planning.resolving.decoders import plan_decoders
 from boldproof.planning.resolving.resolved import Resolved
@@ -123,6 +124,7 @@ def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory)
         has_group_maps=has_group_maps,
         models=models,
         scenarios=sweeps,
+        covariates=describe_covariates(study.covariates, decoders, data.designs, n_classes),
     )
     resolve_atlas(analysis)
     for key, kind in study.kinds.items():

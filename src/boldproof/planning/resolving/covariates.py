@@ -1,11 +1,24 @@
-"""Whether a study's covariates can be told from its target."""
+"""Whether a study's covariates can be told from its target, and what the results say of them."""
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from boldproof.analyses.analysis import Decoder
 from boldproof.core.design import RunDesign
 from boldproof.errors import InputError
-from boldproof.inference.covariates import Term, choose_terms
+from boldproof.inference.covariates import (
+    Term,
+    categories_of,
+    choose_terms,
+    means_by,
+    sample_regressors,
+)
+from boldproof.inference.folds import Folding
 from boldproof.inference.permutations.conditioning import determines_target
+from boldproof.prepare.targets.labels import distinct
+from boldproof.results.provenance import Covariate
+from boldproof.types import Ints
 
 MOST_NAMED = 5
 
@@ -63,3 +76,49 @@ def require_variation(names: Sequence[str], terms: Sequence[Term], n_decoders: i
             f"covariates: '{constant[0]}' never varies{within}, so it cannot explain a score. "
             "Take it off the list."
         )
+
+
+def untrained(terms: Sequence[Term], designs: Sequence[RunDesign], folding: Folding) -> list[str]:
+    """The covariates of which some fold tests a category that it never trains on."""
+    if not (terms := [term for term in terms if term.levels]):
+        return []
+    is_in, places = sample_regressors(terms, designs) != 0, categories_of(terms)
+    splits = (fold.split(designs) for fold in folding.folds)
+    is_new = np.any([is_in[test].any(0) & ~is_in[train].any(0) for train, test in splits], axis=0)
+    return [terms[place].name for place in np.unique(places[is_new])]
+
+
+def describe_covariates(
+    names: Sequence[str], decoders: Sequence[Decoder], designs: Sequence[RunDesign], n_classes: int
+) -> list[Covariate]:
+    """How each was coded, and the target in each of its categories or quarters."""
+    labels = np.concatenate([design.true_values for design in designs])
+    targets = np.eye(n_classes)[labels.astype(int)] if n_classes else labels[:, None]
+    described = []
+    for name in dict.fromkeys(names):
+        terms = [term for decoder in decoders for term in decoder.covariates if term.name == name]
+        groups, group = _groups([trial[name] for d in designs for trial in d.roles.covariates])
+        covariate = Covariate(
+            name=name,
+            is_category=bool(terms[0].levels),
+            columns=max(term.width for term in terms),
+            is_untrained=any(name in decoder.untrained for decoder in decoders),
+            groups=groups,
+            counts=np.bincount(group).tolist(),
+            targets=means_by(group, targets).tolist(),
+        )
+        described.append(covariate)
+    return described
+
+
+def _groups(values: Sequence[float | str]) -> tuple[list[str], Ints]:
+    """The groups' names, and each value's group."""
+    if isinstance(values[0], str):
+        names = distinct(map(str, set(values)))
+        places = {name: place for place, name in enumerate(names)}
+        return list(names), np.array([places[str(value)] for value in values])
+    numbers = np.array(values, float)
+    quarter = np.searchsorted(np.quantile(numbers, [0.25, 0.5, 0.75]), numbers)
+    group = np.unique(quarter, return_inverse=True)[1]
+    members = (numbers[group == k] for k in range(group.max() + 1))
+    return [f"{own.min():.3g}–{own.max():.3g}" for own in members], group

@@ -11,7 +11,12 @@ from boldproof.inference.folds import plan_folding
 from boldproof.inference.permutations import Place, choose_null, find_cohorts, match_orders
 from boldproof.inference.permutations.sharing import by_subject
 from boldproof.names import GROUP, SHARED_VALUES
-from boldproof.planning.resolving.covariates import check_terms, check_values, require_variation
+from boldproof.planning.resolving.covariates import (
+    check_terms,
+    check_values,
+    require_variation,
+    untrained,
+)
 from boldproof.planning.resolving.data import asks_across
 from boldproof.planning.resolving.folds import (
     check_folds,
@@ -124,6 +129,7 @@ def _plan_decoder(
         cohort=SHARED_VALUES if null.by_value and name != GROUP else None,
         shared={d.run: shared[d.run] for d in as_randomised(designs) if d.run in shared},
         covariates=terms,
+        untrained=untrained(terms, designs, folding),
     )
 
 

@@ -43,6 +43,11 @@ REFERENCES = [
         "NeuroImage", "141", "378–392",
     ),
     Reference(
+        "Berrett TB, Wang Y, Barber RF, Samworth RJ", 2020,
+        "The conditional permutation test for independence while controlling for confounders",
+        "Journal of the Royal Statistical Society, Series B", "82", "175–197",
+    ),
+    Reference(
         "Bullmore ET, Suckling J, Overmeyer S, Rabe-Hesketh S, Taylor E, Brammer MJ", 1999,
         "Global, voxel, and cluster tests, by theory and permutation, for a difference between two "
         "groups of structural MR images of the brain",

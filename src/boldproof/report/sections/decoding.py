@@ -30,7 +30,7 @@ def _one_decoder(findings: Findings) -> Iterator[Block]:
     yield _scores(findings)
     if findings.members and len(findings.score().null):
         yield Text(transfer.group_meaning(findings) or findings.method.group_meaning)
-    if findings.has_control:
+    if findings.has_control and findings.runs:
         yield Text(
             f"The model {quoted(CONTROL)} sees only {findings.control_inputs}. If it beats "
             "chance, those go with the target, whether as an artefact or because a real response "

@@ -9,6 +9,7 @@ from boldproof.names import CLEAN, CONTROL
 from boldproof.report import searchlight, transfer, wording
 from boldproof.report.blocks import Answer, linked
 from boldproof.report.findings import Findings
+from boldproof.report.verdicts import covariates
 from boldproof.report.verdicts.data import data_cautions
 from boldproof.report.wording import count, listing, quoted, sentences
 from boldproof.results.details import Score
@@ -26,12 +27,17 @@ def is_it_real(findings: Findings) -> Answer:
         is_mapped = findings.details().regions[0].p_value <= findings.fdr
         verdict = "Not in any one sphere, but see the map." if is_mapped else verdict
     text = sentences(
-        performance(findings, score), test, one_by_one(findings), other_models(findings)
+        performance(findings, score),
+        test,
+        covariates.adjusted(findings),
+        one_by_one(findings),
+        other_models(findings),
     )
     cautions = [
         *linked("table-subjects", _unscored(findings, score)),
         *linked("methods", transfer.cautions(findings, is_above_chance(score))),
         *linked("table-scores", _control(findings, score)),
+        *linked("covariates", covariates.cautions(findings)),
         *linked("figure-null", _interval(findings, score)),
         *linked("methods", _null(findings, score)),
         *linked("table-folds", _bias(findings, score)),
@@ -154,7 +160,7 @@ def _unscored(findings: Findings, score: Score) -> Iterator[str]:
 
 
 def _control(findings: Findings, main: Score) -> Iterator[str]:
-    if not findings.has_control:
+    if not (findings.has_control and findings.runs):  # Covariates alone have been removed.
         return
     score = findings.score(CONTROL)
     if is_above_chance(score):
@@ -165,6 +171,8 @@ def _control(findings: Findings, main: Score) -> Iterator[str]:
     else:
         return
     meaning = "so the main score may partly rest on that"
+    if findings.analysis.covariates:
+        meaning = "so the main score may partly rest on those of them that are not covariates"
     if is_tested(main) and not is_above_chance(main):
         meaning = "though the main model was not shown to"
     yield (

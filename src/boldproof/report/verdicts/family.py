@@ -11,7 +11,7 @@ from boldproof.report.blocks import Answer
 from boldproof.report.family import Family, Place, in_words, place_of
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_races, find_sweeps
-from boldproof.report.verdicts import breaking, decoding, regions
+from boldproof.report.verdicts import breaking, covariates, decoding, regions
 from boldproof.report.wording import capital, count, listing, quoted, sentences
 from boldproof.results.tables import ClusterRow, SummaryRow
 
@@ -51,6 +51,7 @@ def is_it_real(findings: Findings, family: Family) -> Answer:
         "Chosen as the best, that score is likely to be optimistic."
         if len(family.scores) > 1
         else "",
+        covariates.adjusted(findings),
         decoding.one_by_one(findings),
         decoding.other_models(findings),
     )

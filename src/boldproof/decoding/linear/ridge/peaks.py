@@ -117,7 +117,8 @@ def peak_p_values(part: FoldView, peaks: Ints, Y: Floats, starts: Bools) -> Floa
     x, y, labellings = x / roots, y / roots, np.cumsum(n_streaks) - n_streaks
     xy, xx, yy = (np.add.reduceat(products, labellings) for products in (x * y, x * x, y * y))
     unexplained = np.maximum(1 - share(xy**2, xx * yy), 0)
-    return np.where(n_streaks > 2, betainc(np.maximum(n_streaks / 2 - 1, 0.5), 0.5, unexplained), 1)
+    freedom = n_streaks - 2 - (0 if part.view.removed is None else part.view.removed.shape[1])
+    return np.where(freedom > 0, betainc(np.maximum(freedom / 2, 0.5), 0.5, unexplained), 1)
 
 
 def entry_level(n_tests: int) -> float:
