@@ -91,6 +91,20 @@ def test_a_real_effect_is_found_where_it_lies_and_the_report_says_how(study, set
     assert "global signal" not in page
 
 
+@pytest.mark.parametrize("kind", [{"searchlight": {"radius": 4}}, {"rois": {"corner": "roi.nii"}}])
+def test_spheres_and_rois_are_adjusted_too(study, settings, tmp_path, monkeypatch, kind):
+    corner = np.pad(np.ones((3, 3, 3), np.uint8), [(0, 5), (0, 5), (0, 3)])
+    nib.save(nib.Nifti1Image(corner, np.diag([3.0, 3, 3, 1])), tmp_path / "roi.nii")
+    monkeypatch.chdir(tmp_path)
+    misled, results = (study(**settings(covariates=names, **kind)) for names in ([], ["site"]))
+    assert misled.row(subject="group").p_corrected <= 0.05 < results.row().p_corrected
+    if "searchlight" in kind:
+        assert misled.map("score", subject="group")[:3, :3, :3].mean() > 0.75
+        assert results.map("score", subject="group")[:3, :3, :3].mean() < 0.6
+    else:
+        assert misled.row()["mean"] > 0.75 > 0.65 > results.row()["mean"]
+
+
 def test_a_site_that_is_held_out_whole_is_marked(settings):
     (site,) = resolved(settings(covariates="site", cv={"hold_out": "site"})).covariates
     assert site.is_untrained

@@ -14,6 +14,7 @@ from boldproof.core.design import RunDesign
 from boldproof.decoding.adjustment import Adjustment
 from boldproof.decoding.fold import Fold, FoldFit, FoldSamples
 from boldproof.decoding.models import Model
+from boldproof.decoding.screening import impute
 from boldproof.errors import InputError
 from boldproof.inference.covariates import categories_of, sample_regressors
 from boldproof.inference.folds import FoldPlan
@@ -206,7 +207,15 @@ class Fitter:
         return [cut for cut in cuts if len(cut.train) and len(cut.test)]
 
     def samples_of(self, cut: Cut) -> FoldSamples:
-        """Both sides of a fold. Stretches of one run are cleaned again, each on its own."""
+        """Both sides of a fold, less any covariates, for a solver that is not a `Model`."""
+        samples = self._unadjusted(cut)
+        if adjustment := self._adjustment(cut):
+            impute(samples.X, samples.X_test)
+            adjustment.remove(samples.X, samples.X_test)
+        return samples
+
+    def _unadjusted(self, cut: Cut) -> FoldSamples:
+        """Copies. Stretches of one run are cleaned again, each on its own."""
         sides = [
             isolate(side.designs[0], rows, side.X, side.targets)
             if cut.plan.stretch
@@ -230,7 +239,7 @@ class Fitter:
         return zip(fits, (self.testing.targets[:, cut.test] for cut in cuts), strict=True)
 
     def _fit_stretch(self, cut: Cut) -> tuple[FoldFit, AnyArray]:
-        X, targets, X_test, truth = self.samples_of(cut)
+        X, targets, X_test, truth = self._unadjusted(cut)
         rows = np.arange(len(X))
         fold = replace(self._fold(cut), train=rows, targets=targets, X_test=X_test, test=None)
         return self.model.fit(X, fold), truth
@@ -247,10 +256,10 @@ class Fitter:
             class_limits=self.limits,
             test=test if self.testing is training else None,
             is_transfer=plan.is_transfer,
-            adjustment=self.adjustment(cut),
+            adjustment=self._adjustment(cut),
         )
 
-    def adjustment(self, cut: Cut) -> Adjustment | None:
+    def _adjustment(self, cut: Cut) -> Adjustment | None:
         """What takes the covariates out of the fold's features, if there are any."""
         if not self.training.covariates.size:
             return None

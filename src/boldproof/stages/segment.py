@@ -90,13 +90,9 @@ class Segment(Stage[Segmented]):
         targets = relabel_each(self.splits.null, designs, nulls, self.seed)
         # Fresh handles, so that the matrices are not kept.
         parts = [Samples.at(part.path).X[training_rows(part.designs)] for part in self.samples]
-        rows, covariates = (
-            training_rows(designs),
-            sample_regressors(self.splits.covariates, designs),
-        )
-        return segmentation.target_maps(
-            parts, targets[:, rows], self.splits.n_classes, covariates[rows]
-        )
+        rows = training_rows(designs)
+        covariates = sample_regressors(self.splits.covariates, designs)[rows]
+        return segmentation.target_maps(parts, targets[:, rows], self.splits.n_classes, covariates)
 
 
 def segmenting_cost(size: Size, null_maps: int, inputs: int) -> Cost:
