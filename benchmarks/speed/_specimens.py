@@ -68,4 +68,6 @@ def make_scan(shape=(14, 16, 12), n_volumes=60, tsnr=100.0):
     trials = np.arange(n_volumes // 2 - 2)
     value = np.where(trials // 3 % 3 == 2, np.nan, trials // 3 % 3)
     events = Events(2 + 4.0 * trials, np.full(len(trials), 4.0), value, trials // 3, 2)
-    return Scan(signal, radius < 0.7, np.diag([3.0, 3, 3, 1]), 2.0, events, rank=0.3)
+    return Scan(
+        signal, radius < 0.7, np.diag([3.0, 3, 3, 1]), 2.0, events, rank=0.3, misfit=trials.__mul__
+    )

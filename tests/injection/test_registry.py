@@ -92,8 +92,9 @@ def test_the_seed_alone_decides_the_result(name):
         numbers(corrupt(name, data_for(name), seed=s)) for s in (0, *range(10))
     )
     np.testing.assert_array_equal(first, again)
-    # Which runs are dropped is drawn for the whole subject, and arrives as `Scan.rank`.
-    is_random = any(part.is_random for part in make_filter(name).walk()) and name != "fewer_runs"
+    # These draw once for the whole subject, which arrives as `Scan.rank` and `Scan.misfit`.
+    is_of_subject = name in ("fewer_runs", "parameter_error")
+    is_random = any(part.is_random for part in make_filter(name).walk()) and not is_of_subject
     assert all(np.array_equal(first, other, equal_nan=True) for other in others) != is_random
 
 

@@ -79,6 +79,132 @@ $defs:
         type: object
     title: Atlas
     type: object
+  Behaviour:
+    additionalProperties: false
+    description: A model that is fitted to all the subjects' choices, and the variable of it to decode.
+    properties:
+      model:
+        description: '`delta`, `prospect`, `hyperbolic`, or the import path of your own `ChoiceModel`.'
+        title: Model
+        type:
+        - string
+        - number
+      variable:
+        default: value
+        description: The latent variable to decode, such as `value` or `prediction_error`.
+        title: Variable
+        type:
+        - string
+        - number
+      options:
+        additionalProperties: true
+        default: {}
+        description: 'The model''s settings, such as `{utility: linear, intercept: true}`.'
+        title: Options
+        type: object
+      columns:
+        additionalProperties:
+          anyOf:
+          - type: number
+          - type:
+            - string
+            - number
+        default: {}
+        description: 'The events'' names for the model''s columns, where they differ: `{choice: respcat}`.
+          A number
+
+          stands for a column that is the same on every trial.'
+        title: Columns
+        type: object
+      choices:
+        anyOf:
+        - additionalProperties:
+            anyOf:
+            - items:
+                anyOf:
+                - type:
+                  - string
+                  - number
+                - type: number
+                - type: boolean
+              type: array
+            - type:
+              - string
+              - number
+            - type: number
+            - type: boolean
+          type: object
+        - type: 'null'
+        default: null
+        description: 'How each option is logged, such as `{accept: [1, 2], reject: [3, 4]}`. It is needed
+          unless
+
+          the logged values speak for themselves.'
+        title: Choices
+      missed:
+        anyOf:
+        - items:
+            anyOf:
+            - type:
+              - string
+              - number
+            - type: number
+            - type: boolean
+          type: array
+        - type:
+          - string
+          - number
+        - type: number
+        - type: boolean
+        default: []
+        description: The logged values that mean no choice, besides `n/a`.
+        title: Missed
+      query:
+        anyOf:
+        - type:
+          - string
+          - number
+        - type: 'null'
+        default: null
+        description: A pandas query that selects the events to fit. The others are not decoded either.
+        title: Query
+      reset:
+        anyOf:
+        - enum:
+          - run
+          - session
+          - never
+          type: string
+        - type: 'null'
+        default: null
+        description: When learning starts afresh. A model that learns needs it if a subject has several
+          runs.
+        title: Reset
+      order:
+        anyOf:
+        - items:
+            anyOf:
+            - type:
+              - string
+              - number
+            - type: number
+            - type: boolean
+          type: array
+        - type:
+          - string
+          - number
+        - type: number
+        - type: boolean
+        default: []
+        description: 'Parts of the runs'' names in the order of acquisition, such as `[ses-pre, ses-post]`.
+          It is
+
+          needed where learning carries on across runs whose numbers do not give their order.'
+        title: Order
+    required:
+    - model
+    title: Behaviour
+    type: object
   BidsDataset:
     additionalProperties: false
     description: A BIDS folder, raw or with derivatives such as fMRIPrep's.
@@ -1204,7 +1330,10 @@ $defs:
     type: object
   Target:
     additionalProperties: false
-    description: Classes or a continuous value, from a column of the events or a function of them.
+    description: 'Classes or a continuous value: a column of the events, a function of them, or a variable
+      of
+
+      a model of the choices in them.'
     properties:
       column:
         anyOf:
@@ -1227,6 +1356,12 @@ $defs:
 
           DataFrame in order of onset, and returns one value a row.'
         title: Function
+      behaviour:
+        anyOf:
+        - $ref: '#/$defs/Behaviour'
+        - type: 'null'
+        default: null
+        description: In place of `column`, a model to fit to the choices, and its latent variable to decode.
       classes:
         anyOf:
         - items:
@@ -1370,6 +1505,7 @@ properties:
     default:
       column: null
       function: null
+      behaviour: null
       classes: null
       kind: null
       query: null

@@ -13,6 +13,7 @@ from boldproof.core.space import Grid
 from boldproof.inference.covariates import Term
 from boldproof.inference.permutations import Place
 from boldproof.names import Selection
+from boldproof.prepare.targets.latent import StudyFit
 from boldproof.results.provenance import Covariate
 
 
@@ -98,6 +99,7 @@ class Analysis(BaseModel):
     """The control decoder is last, if there is one."""
     scenarios: list[ResolvedScenario]
     covariates: list[Covariate] = []
+    behaviour: StudyFit | None = None
     atlas: Path | None = None
     atlas_labels: list[int] = []
     atlas_names: dict[int, str] = {}

@@ -8,10 +8,11 @@ from typing import Any, get_args
 from pydantic import ConfigDict, Field, model_validator
 
 from boldproof.config.base import Settings
+from boldproof.config.behaviour import Behaviour
 from boldproof.config.target import Target
 
 ONLY_AT_THE_TOP = ("dataset", "output", "seed", "analyses", "comparisons")
-SOURCES_OF_VALUES = ("column", "function")
+SOURCES_OF_VALUES = ("column", "function", "behaviour")
 # An atlas's names are of its image, so neither is inherited without the other.
 REPLACED_WHOLE = ("atlas",)
 _KINDS = "boldproof.analyses.kinds"
@@ -45,9 +46,14 @@ def overlay(settings: Settings, changes: Mapping[str, Any]) -> dict[str, Any]:
     merged, fields = dict(settings), type(settings).model_fields
     if isinstance(settings, Target) and any(changes.get(key) for key in SOURCES_OF_VALUES):
         for key in (*SOURCES_OF_VALUES, "classes", "kind"):
-            merged.pop(key, None)
+            if not (key == "behaviour" and changes.get(key)):
+                merged.pop(key, None)
+    if isinstance(settings, Behaviour) and changes.get("model", settings.model) != settings.model:
+        del merged["options"]  # They were another model's.
     for key, value in changes.items():
         below = merged.get(key)
+        if isinstance(settings, Behaviour) and key in ("options", "columns") and below:
+            value = _merge(below, value)
         if isinstance(value, Mapping) and isinstance(below, Settings) and key not in REPLACED_WHOLE:
             merged[key] = overlay(below, value)
         elif value is None and key in fields and not _is_off_by_null(fields[key]):
@@ -55,6 +61,12 @@ def overlay(settings: Settings, changes: Mapping[str, Any]) -> dict[str, Any]:
         else:
             merged[key] = value
     return merged
+
+
+def _merge(below: Mapping[str, Any], changes: Any) -> Any:
+    if not isinstance(changes, Mapping):
+        return changes
+    return {key: value for key, value in {**below, **changes}.items() if value is not None}
 
 
 def _is_off_by_null(field: Any) -> bool:

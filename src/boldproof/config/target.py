@@ -5,16 +5,20 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from boldproof.config.base import Settings, as_list
+from boldproof.config.behaviour import Behaviour
 
 
 class Target(Settings):
-    """Classes or a continuous value, from a column of the events or a function of them."""
+    """Classes or a continuous value: a column of the events, a function of them, or a variable of
+    a model of the choices in them."""
 
     column: str | None = None
     """The column to decode; `trial_type` by default. Rows with `n/a` in it are not decoded."""
     function: str | None = None
     """In place of `column`, the import path of a function that takes one run's events, as a
     DataFrame in order of onset, and returns one value a row."""
+    behaviour: Behaviour | None = None
+    """In place of `column`, a model to fit to the choices, and its latent variable to decode."""
     classes: tuple[str, ...] | dict[str, tuple[str, ...]] | None = None
     """The values to tell apart; all of them by default. Of two, the first is positive in maps
     and metrics. Unlisted ones are sorted, except that 1, true or yes comes first. A mapping
@@ -41,6 +45,17 @@ class Target(Settings):
     target and data. Without this, any voxel that responds to the task predicts the target."""
 
     @property
+    def name(self) -> str | None:
+        """What the values are called."""
+        return self.behaviour.variable if self.behaviour else self.function or self.column
+
+    @property
+    def code(self) -> list[str]:
+        """The import paths of the user's code that gives the values."""
+        named = self.behaviour.code if self.behaviour else []
+        return [self.function] if self.function else named
+
+    @property
     def class_of(self) -> dict[str, int]:
         """Each value that is listed, with the index of the class that it belongs to."""
         if isinstance(self.classes, dict):
@@ -56,8 +71,10 @@ class Target(Settings):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if self.column and self.function:
-            raise ValueError("give column or function, not both")
+        if sum(map(bool, (self.column, self.function, self.behaviour))) > 1:
+            raise ValueError("give only one of column, function and behaviour")
+        if self.behaviour and (self.classes or self.kind == "classes"):
+            raise ValueError("a model's variable is continuous, so it has no classes")
         if self.classes is not None and self.kind == "continuous":
             raise ValueError("a continuous target has no classes; select events with query")
         if self.classes is not None and not 2 <= len(set(self.classes)) == len(self.classes):

@@ -45,6 +45,8 @@ class RunDesign:
     roles: Roles = NO_ROLES
     stands_for: Ints | None = None
     """Each sample's own trial, where `response` does no more than centre the targets."""
+    is_revalued: bool = False
+    """Whether an error has computed all the values anew, as opposed to spoiling some."""
 
     @property
     def block_starts(self) -> Ints:

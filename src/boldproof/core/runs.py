@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -24,6 +24,16 @@ Check = Literal["alignment", "timing", "length"]
 
 EventFiles = Path | dict[str, Path]
 """A table, or each condition's own file."""
+Latent = tuple[float | None, ...]
+"""A fitted model's variable for each of a run's events, in order of onset."""
+
+
+class Logged(NamedTuple):
+    """A run that took place, whether or not its images are used."""
+
+    subject: str
+    name: str
+    events: EventFiles
 
 
 @dataclass(frozen=True)
@@ -84,6 +94,8 @@ class Run(BaseModel):
     """The confounds that the control decoder gets, besides the global signal."""
     roles: Roles = Roles()
     """Those of its events, in order of onset."""
+    latent: Latent = ()
+    """Its targets, if they come from a model of choices."""
     n_samples: int = 0
     """Before any error is injected."""
 

@@ -1,6 +1,6 @@
 """One fMRI run as the errors see it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +26,8 @@ class Events:
     """Trials that were randomised as one unit share a number."""
     n_classes: int
     """Zero for a continuous value."""
+    is_revalued: bool = False
+    """Whether an error has computed all the values anew, as opposed to spoiling some."""
 
     @property
     def decoded(self) -> Bools:
@@ -50,6 +52,9 @@ class Scan:
     """When the first volume was acquired, on the events' clock."""
     rank: float = 0.0
     """This run's place, from 0 to below 1, in a random order of its subject's runs."""
+    misfit: Callable[[float], Floats] | None = None
+    """If the values come from a model of choices: how each would change, were the subject's
+    parameters off by this many times a standard normal draw."""
     used: Bools | None = None
     """The voxels that will be read afterwards, if not all. Errors may skip the others."""
     dummy_volumes: int = 0

@@ -18,6 +18,7 @@ from .fmri import Scan as Scan
 from .fmri.artefacts.experiment import FewerRuns as FewerRuns
 from .fmri.artefacts.experiment import OnsetJitter as OnsetJitter
 from .fmri.artefacts.experiment import OnsetShift as OnsetShift
+from .fmri.artefacts.experiment import ParameterError as ParameterError
 from .fmri.artefacts.experiment import WrongLabels as WrongLabels
 from .fmri.artefacts.fluctuations import BiasField as BiasField
 from .fmri.artefacts.fluctuations import Drift as Drift

@@ -8,6 +8,7 @@ from boldproof.planning.resolving.resolved import Resolved
 from boldproof.results.methods import METHOD, describe_model, describe_tuning
 from boldproof.results.provenance import (
     Analysis,
+    ChoiceFit,
     Decoder,
     Dropped,
     Model,
@@ -69,6 +70,7 @@ def describe_analysis(analysis: planned.Analysis) -> Analysis:
         has_group_maps=analysis.has_group_maps,
         dropped=[Dropped(*item) for item in analysis.dropped],
         notes=[Note.model_validate(note) for note in analysis.notes],
+        behaviour=ChoiceFit.model_validate(analysis.behaviour) if analysis.behaviour else None,
     )
 
 

@@ -156,7 +156,7 @@ def _code(resolved: Resolved) -> Iterator[str]:
         yield from (path for sweep in analysis.scenarios for path in sweep.code)
         yield from [] if analysis.runs else [type(analysis.study.dataset).__module__]
         yield from filter(is_import_path, analysis.study.metrics or ())
-        yield from filter(None, [analysis.study.target.function])
+        yield from analysis.study.target.code
 
 
 def users_code_stamps(resolved: Resolved) -> dict[str, str]:

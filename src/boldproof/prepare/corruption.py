@@ -5,14 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import median
 
+import numpy as np
+
 from boldproof.conditions import Condition
 from boldproof.config.scenarios import Scenario
 from boldproof.core.scan import Scan
 from boldproof.errors import InputError
+from boldproof.injection.fmri.artefacts.experiment import NO_MODEL, ParameterError
 from boldproof.injection.fmri.artefacts.thermal import ThermalNoise, too_noisy
 from boldproof.injection.fmri.run import Run, reach_of
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.injection.tree import Array, Node, Series, TupleSeries, over_pair
+from boldproof.prepare.targets.latent import SubjectFit
 from boldproof.types import AnyArray
 
 CENTRED_TSNR = 1.0
@@ -30,11 +34,24 @@ def corrupt_scan(scan: Scan, scenario: Scenario, seed: int) -> Scan | None:
 
 
 def corrupt_run(
-    scan: Scan, scenario: Scenario, seed: int, draw: int, run: str, runs: Sequence[str]
+    scan: Scan,
+    scenario: Scenario,
+    seed: int,
+    draw: int,
+    run: str,
+    runs: Sequence[str],
+    fit: SubjectFit | None = None,
 ) -> Scan | None:
     """`corrupt_scan` with a study's random numbers for `run`, one of its subject's `runs`."""
     condition = Condition(scenario.name, scenario.levels[0], draw)
     scan = replace(scan, rank=condition.run_ranks(seed, runs)[run])
+    if fit:
+        # One draw serves all of a subject's runs, as one set of parameters did.
+        rng = np.random.default_rng(condition.seed(seed, fit.subject, "parameters"))
+        direction = rng.standard_normal(len(fit.estimates))
+        scan = replace(
+            scan, misfit=lambda sd: fit.targets(sd * direction)[run] - fit.targets()[run]
+        )
     return corrupt_scan(scan, scenario, condition.seed(seed, run))
 
 
@@ -52,13 +69,15 @@ def corrupt_arrays(
         return arrays_tree(scenario).generate_error((X, y), scenario.values, seed=seed)
 
 
-def check_data_kind(scenario: Scenario, *, has_scans: bool) -> None:
+def check_data_kind(scenario: Scenario, *, has_scans: bool, has_model: bool = False) -> None:
     """Refuse, before any job, errors that are meant for another kind of dataset."""
     with scenario.naming():
         if has_scans:
             _scan_tree(scenario)
         else:
             arrays_tree(scenario)
+        if not has_model and any(isinstance(one, ParameterError) for one in scenario.filters):
+            raise InputError(NO_MODEL)
 
 
 def check_level(scenario: Scenario, clean: Sequence[Mapping[str, float]]) -> None:

@@ -60,7 +60,7 @@ class Findings(View):
         self.is_brain = self.provenance.is_brain
         self.is_simulated = self.provenance.dataset == "simulated"
         self.feature = "voxel" if self.is_brain else "feature"
-        self.target = self.settings.target.column or self.settings.target.function or "y"
+        self.target = self.settings.target.name or "y"
 
     @classmethod
     def leading(cls, results: Results, analysis: str) -> "Findings":

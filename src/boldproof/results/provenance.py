@@ -26,9 +26,25 @@ class Section(Record):
     model_config = ConfigDict(extra="allow")
 
 
+class Behaviour(Section):
+    model: str
+    variable: str
+    options: dict[str, Any]
+    choices: dict[str, list[str]]
+    query: str | None
+    reset: str | None
+
+
+class ChoiceFit(Record):
+    is_hierarchical: bool
+    choices_digest: str
+    """The same for fits to the same choices, whose evidence can be compared."""
+
+
 class Target(Section):
     column: str | None
     function: str | None
+    behaviour: Behaviour | None = None
     classes: list[str] | dict[str, list[str]] | None
     """A mapping gives the conditions that each class merges."""
     kind: str | None
@@ -39,6 +55,11 @@ class Target(Section):
     hrf: str | None
     onset_shift: float
     centre: bool
+
+    @property
+    def name(self) -> str | None:
+        """What the values are called."""
+        return self.behaviour.variable if self.behaviour else self.function or self.column
 
 
 class Mask(Section):
@@ -213,6 +234,7 @@ class Analysis(Record):
     has_group_maps: bool
     dropped: list[Dropped]
     notes: list[Note]
+    behaviour: ChoiceFit | None = None
 
     @property
     def subject(self) -> str:

@@ -203,6 +203,45 @@ class PredictionRow(ModelRow, table="predictions"):
         return f"decision_{' '.join(name.splitlines())}"
 
 
+@dataclass(kw_only=True)
+class ParameterRow(Row, table="behaviour"):
+    """One subject's estimate of a parameter of the model of choices."""
+
+    subject: str
+    parameter: str
+    value: float
+    ci_low: float
+    ci_high: float
+
+
+@dataclass(kw_only=True)
+class ChoiceFitRow(Row, table="behaviour_fits"):
+    """How well the model of choices does for one subject, or for the group."""
+
+    subject: str
+    choices: int
+    missed: int
+    predicted: float
+    log_likelihood: float
+    log_evidence: float
+    log_guessing: float
+    flags: str | None
+
+
+@dataclass(kw_only=True)
+class ChoiceRow(Row, table="behaviour_trials"):
+    """One latent variable on one trial."""
+
+    subject: str
+    run: str
+    event: int
+    onset: float
+    choice: str
+    probability: float
+    variable: str
+    value: float
+
+
 COLUMNS = {table: list(row.columns()) for table, row in TABLES.items()}
 
 

@@ -15,6 +15,7 @@ from boldproof.core.remarks import Note
 from boldproof.core.runs import Run
 from boldproof.core.space import Grid
 from boldproof.errors import InputError
+from boldproof.prepare.targets.latent import StudyFit
 
 BRAIN_SHARE = 0.3
 """The brain's usual share of an image, for estimates made before there is a mask."""
@@ -55,6 +56,8 @@ class Inventory:
     has_grid: bool = True
     grid: Grid | None = None
     """That of finished samples, if it is known."""
+    behaviour: StudyFit | None = None
+    """The fit of `target.behaviour`."""
 
 
 class UnsoundData(InputError):

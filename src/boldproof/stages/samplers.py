@@ -17,6 +17,7 @@ from boldproof.prepare.masking.brain import Brain
 from boldproof.prepare.masking.grids import smooth_within
 from boldproof.prepare.rows import as_features, gather_runs
 from boldproof.prepare.sampling.subject import SHARED_BYTES, Sampled, SubjectRuns
+from boldproof.prepare.targets.latent import SubjectFit
 from boldproof.stages.load import Masked, Rows, Signal
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Cost, Size, memo
@@ -41,6 +42,8 @@ class RunSampler:
     mask: Masked
     preprocess: Preprocess
     target: Target
+    fit: SubjectFit | None = None
+    """What gave the runs their targets, if a model of choices did."""
 
     @property
     def brain(self) -> Brain:
@@ -52,7 +55,7 @@ class RunSampler:
 
     @property
     def code(self) -> list[str]:
-        return [self.target.function] if self.target.function else []
+        return self.target.code
 
     @property
     def opened(self) -> SubjectRuns:
@@ -74,7 +77,9 @@ class RunSampler:
         names = [run.name for run in self.runs]
 
         def corrupt(run: Run, scan: Scan) -> Scan | None:
-            return corrupt_run(scan, error.scenario, error.seed, error.draw, run.name, names)
+            return corrupt_run(
+                scan, error.scenario, error.seed, error.draw, run.name, names, self.fit
+            )
 
         sampled = self.opened.sample(corrupt, needs_grid(error.scenario))
         if not sampled.measures:

@@ -142,17 +142,17 @@ def _write_image(path: Path, values: AnyArray, run: Run) -> None:
 
 def event_columns(run: Run, clean: Events, new: Events, target: Target) -> Columns:
     """In order of the new onsets."""
-    table, trials = read_events(run.events), read_trials(run.events, target)
+    table, trials = read_events(run.events), read_trials(run.events, target, run.latent)
     onset = table.numbers("onset")
     onset[trials.rows] += new.onset - clean.onset
     columns = {"onset": list(onset), "duration": list(table.numbers("duration"))}
     columns |= _other_columns(table, target)
 
     changed = np.flatnonzero(np.isfinite(clean.value) & (new.value != clean.value))
-    if changed.size and target.function:
+    if changed.size and (target.function or target.behaviour):
         raise InputError(
-            "Wrong labels cannot be written to the events files, since target.function computes "
-            "them. Save its values in a column, and name that in target.column."
+            "Wrong labels cannot be written to the events files, since the study computes the "
+            "targets. Save their values in a column, and name that in target.column."
         )
     spelling: dict[float, Any] = {k: name for name, k in target.class_of.items()}
     spelling |= zip(clean.value, trials.labels, strict=True)

@@ -19,6 +19,7 @@ from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.resolving.data import generated_folder
 from boldproof.planning.schedule import Schedule
+from boldproof.prepare.targets.latent import StudyFit
 
 MOST_ROIS_NAMED = 8
 
@@ -132,9 +133,12 @@ def _target(analysis: Analysis) -> Iterator[str]:
     if isinstance(target.classes, dict):
         classes = [f"{name} ({' + '.join(own)})" for name, own in target.classes.items()]
     what = f"classes {', '.join(classes)}" if classes else "continuous"
-    yield f"{name}: {what}" if (name := target.function or target.column) else what
+    yield f"{name}: {what}" if (name := target.name) else what
+    if analysis.behaviour:
+        yield from _behaviour(analysis.behaviour)
     if analysis.runs:
-        unsaid = {"column", "classes", "kind", "mask"} | ({"centre"} if analysis.classes else set())
+        unsaid = {"column", "behaviour", "classes", "kind", "mask"}
+        unsaid |= {"centre"} if analysis.classes else set()
         unsaid |= {"lag"} if "lags" in analysis.study.kinds else set()
         for part in (target, analysis.study.preprocess):
             settings = part.model_dump(mode="json", exclude_none=True, exclude=unsaid)
@@ -145,6 +149,17 @@ def _covariates(analysis: Analysis) -> Iterator[str]:
     for one in analysis.covariates:
         how = "a number, as a curve" if one.columns > 1 else "a number, as a straight line"
         yield f"for {one.name}: {f'{len(one.groups)} categories' if one.is_category else how}"
+
+
+def _behaviour(fit: StudyFit) -> Iterator[str]:
+    settings, overall = fit.settings, next(iter(fit.quality.values()))
+    yield (
+        f"the model {settings.model} predicts {overall.predicted:.0%} of "
+        f"{count(overall.choices, 'choice')}; {count(overall.missed, 'trial')} missed"
+    )
+    coding = {**(settings.choices or {}), "missed": ("n/a", *settings.missed)}
+    yield "choices: " + ", ".join(f"{name} = {' or '.join(own)}" for name, own in coding.items())
+    yield "columns: " + ", ".join(f"{name} = {own}" for name, own in settings.columns.items())
 
 
 def _folds(analysis: Analysis) -> Iterator[str]:

@@ -26,7 +26,7 @@ def relabel(
     nulls = null.sides or {"": null}
     donors = {side: _draw_donors(own, n, seed) for side, own in nulls.items() if not own.swaps}
     swapped = {side: _draw_swaps(own, n, seed) for side, own in nulls.items() if own.swaps}
-    targets = []
+    targets, revalued = [], _old_and_new([design for design in designs if design.is_revalued])
     for design in designs:
         values, trials = np.empty((n, len(design.values))), design.roles.by_side(len(design.values))
         for side, part in design.by_side().items() if len(design.values) else ():
@@ -45,7 +45,10 @@ def relabel(
                 labels = _within_run(own, source, n, seed, for_scores)
             labels = np.take(own.classes, labels.astype(int)) if own.classes else labels
             values[:, trials[side]] = labels[:, np.unique(part.blocks, return_inverse=True)[1]]
-        spoilt = _repeat_errors(values, design, null)
+        if design.is_revalued and len(design.values):
+            spoilt = np.interp(values, *revalued)
+        else:
+            spoilt = _repeat_errors(values, design, null)
         targets.append(design.targets(np.vstack([design.values, spoilt])))
     return np.concatenate(targets, axis=1)
 
@@ -148,6 +151,12 @@ def _exchanged(own: Floats, n: int, donors: _Donors | None) -> Floats:
         return np.tile(own, (n, 1))
     place = (np.arange(len(own)) + 0.5) / len(own)
     return donors.labels[donors.starts[:, None] + np.outer(donors.lengths, place).astype(int)]
+
+
+def _old_and_new(designs: Sequence[RunDesign]) -> tuple[Floats, Floats]:
+    """The true values in order, and what each became. A relabelled trial takes that along."""
+    old, first = np.unique([v for d in designs for v in d.true_values], return_index=True)
+    return old, np.array([value for design in designs for value in design.values])[first]
 
 
 def _repeat_errors(relabelled: Floats, design: RunDesign, null: Null) -> Floats:

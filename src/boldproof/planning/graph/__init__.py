@@ -41,6 +41,7 @@ def plan_steps(resolved: Resolved) -> Steps:
             pass
     contributions = [one for analysis in analyses for one in analysis.finish()]
     decoded = [one for analysis in analyses for one in analysis.decoded]
+    contributions += (made for one in analyses for made in one.loading.describe_behaviour())
     contributions += _follow_up(resolved, decoded, steps)
     _publish(resolved, analyses, contributions, steps)
     return steps

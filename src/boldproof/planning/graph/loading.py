@@ -12,11 +12,12 @@ from boldproof.planning.steps import Batch, Steps
 from boldproof.prepare.quality.likeness import RunImage
 from boldproof.reading.files import on_disk
 from boldproof.sources.samples import SampleSource
+from boldproof.stages.behaviour import TabulateBehaviour
 from boldproof.stages.load import LoadRows, LoadRun, MakeMask, Rows
 from boldproof.stages.prepare import Prepare, Survey, Surveyed
 from boldproof.stages.samplers import RowSampler, RunSampler, Sampler
 from boldproof.stages.samples import Samples
-from boldproof.stages.stage import Size
+from boldproof.stages.stage import Contribution, Size
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,14 @@ class Loading:
         sampler = replace(subject.sampler, target=target)
         clean = self._add(Prepare(sampler), subject.size, Batch({"sub": subject.name}))
         return replace(subject, sampler=sampler, clean=clean)
+
+    def describe_behaviour(self) -> list[Contribution]:
+        analysis = self._analysis
+        if not analysis.behaviour:
+            return []
+        tabulating = TabulateBehaviour(analysis.name, analysis.behaviour)
+        batch = Batch({"sub": GROUP, "analysis": analysis.name}, "behaviour")
+        return [self._add(tabulating, size_of(analysis), batch)]
 
     def _load_rows(self, decoder: Decoder, dataset: SampleSource) -> Subject:
         analysis, files = self._analysis, []
@@ -105,6 +114,7 @@ class Loading:
                 mask=mask,
                 preprocess=preprocess,
                 target=analysis.study.target,
+                fit=analysis.behaviour.subjects[name] if analysis.behaviour else None,
             )
             size = size_of(analysis, sum(run.n_samples for run in own), own)
             files = on_disk(file for run in own for file in run.files)

@@ -125,6 +125,7 @@ def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory)
         models=models,
         scenarios=sweeps,
         covariates=describe_covariates(study.covariates, decoders, data.designs, n_classes),
+        behaviour=data.behaviour,
     )
     resolve_atlas(analysis)
     for key, kind in study.kinds.items():
@@ -200,7 +201,7 @@ def _resolve_model(settings: ModelSettings, study: Study, n_classes: int) -> Res
 
 
 def _resolve_scenario(scenario: Scenario, study: Study, data: Inventory) -> ResolvedScenario:
-    check_data_kind(resolve(scenario), has_scans=bool(data.runs))
+    check_data_kind(resolve(scenario), has_scans=bool(data.runs), has_model=bool(data.behaviour))
     shared = ("parameter", "levels", "measure", "neutral", "caveat")
     return ResolvedScenario(
         axis={

@@ -116,6 +116,7 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
         rows=np.flatnonzero(decoded),
         roles=roles,
         stands_for=stands_for,
+        is_revalued=events.is_revalued,
     )
     return Recipe(timeline, shared, pick, design)
 

@@ -8,9 +8,17 @@ import numpy as np
 
 from boldproof.config.target import Target
 from boldproof.core.roles import NEITHER, NO_ROLES, Roles
+from boldproof.core.runs import Latent
 from boldproof.core.scan import Events
 from boldproof.errors import InputError
-from boldproof.prepare.targets.labels import as_number, class_spellings, column_labels, may_be_gap
+from boldproof.prepare.targets.labels import (
+    as_label,
+    as_number,
+    class_spellings,
+    column_labels,
+    may_be_gap,
+    named_words,
+)
 from boldproof.reading.events import read_events, require_times
 from boldproof.reading.tables import Table
 from boldproof.types import Bools, Floats, Ints
@@ -36,20 +44,27 @@ class Trials:
     """How many rows have no onset."""
 
 
-def read_trials(files: Path | Mapping[str, Path], target: Target) -> Trials:
-    table = read_events(files)
-    path = table.path
+def timed_rows(table: Table) -> Ints:
+    """The rows that have an onset, in its order."""
     if len(table) > MOST_TRIALS:
-        raise InputError(f"{path} has {len(table)} rows; a run may have {MOST_TRIALS} events.")
+        raise InputError(
+            f"{table.path} has {len(table)} rows; a run may have {MOST_TRIALS} events."
+        )
     onset, duration = table.numbers("onset"), table.numbers("duration")
     require_times(table, onset, duration)
-    rows = np.lexsort((duration, onset))[: np.count_nonzero(~np.isnan(onset))]
+    return np.lexsort((duration, onset))[: np.count_nonzero(~np.isnan(onset))]
+
+
+def read_trials(files: Path | Mapping[str, Path], target: Target, latent: Latent = ()) -> Trials:
+    """`latent` is the run's, if the target comes from a model of choices."""
+    table = read_events(files)
+    rows = timed_rows(table)
     return Trials(
-        path=path,
+        path=table.path,
         rows=rows,
-        onset=onset[rows] + target.onset_shift,
-        duration=duration[rows],
-        labels=_labels(table, rows, target) if len(rows) else [],
+        onset=table.numbers("onset")[rows] + target.onset_shift,
+        duration=table.numbers("duration")[rows],
+        labels=_labels(table, rows, target, latent) if len(rows) else [],
         n_untimed=len(table) - len(rows),
     )
 
@@ -98,9 +113,11 @@ def coinciding(trials: Trials, value: Floats) -> Bools:
     return marked
 
 
-def _labels(table: Table, rows: Ints, target: Target) -> list[str | None]:
+def _labels(table: Table, rows: Ints, target: Target, latent: Latent) -> list[str | None]:
     """pandas is imported only for a study that has a function or a query."""
-    if target.function:
+    if target.behaviour:
+        labels = list(map(as_label, latent or [None] * len(rows)))
+    elif target.function:
         from boldproof.prepare.targets.expressions import computed_labels
 
         labels = computed_labels(table, rows, target.function, target)
@@ -111,7 +128,7 @@ def _labels(table: Table, rows: Ints, target: Target) -> list[str | None]:
         return labels
     from boldproof.prepare.targets.expressions import selected_rows
 
-    selected = selected_rows(table, target.query, target)[rows]
+    selected = selected_rows(table, "target.query", target.query, named_words(target))[rows]
     return [label if keep else None for label, keep in zip(labels, selected, strict=True)]
 
 

@@ -18,7 +18,7 @@ COMPARISON_WITH_TEXT = re.compile(r"""(\w+|`[^`]+`)\s*[!=]=\s*['"]([^'"]*)['"]""
 
 def computed_labels(table: Table, rows: Ints, function: str, target: Target) -> list[str | None]:
     """The function's label for each of `rows`, which it sees in that order."""
-    events = _frame(table, target).iloc[rows].reset_index(drop=True)
+    events = _frame(table, named_words(target)).iloc[rows].reset_index(drop=True)
     events.attrs["path"] = table.path
     compute = import_object(function)
     try:
@@ -37,10 +37,11 @@ def computed_labels(table: Table, rows: Ints, function: str, target: Target) -> 
     return [None if pd.isna(value) else as_label(value) for value in values]
 
 
-def selected_rows(table: Table, query: str, target: Target) -> Bools:
-    events = _frame(table, target)
-    _refuse_text_that_is_lost(query, table, events)
-    return evaluate_query(events, "target.query", query, str(table.path), table.names)
+def selected_rows(table: Table, key: str, query: str, words: set[str]) -> Bools:
+    """`key` is the query's place in the study file, and `words` do not mark a gap."""
+    events = _frame(table, words)
+    _refuse_text_that_is_lost(key, query, table, events)
+    return evaluate_query(events, key, query, str(table.path), table.names)
 
 
 def evaluate_query(
@@ -59,22 +60,21 @@ def evaluate_query(
     return chosen
 
 
-def _refuse_text_that_is_lost(query: str, table: Table, events: pd.DataFrame) -> None:
+def _refuse_text_that_is_lost(key: str, query: str, table: Table, events: pd.DataFrame) -> None:
     """`rt != 'n/a'` would keep every row, as that cell is missing by the time it is compared."""
     for column, text in COMPARISON_WITH_TEXT.findall(query):
         name = column.strip("`")
         is_in_file = name in events and text in table.text(name, keep=[text])
         if is_in_file and text not in events[name].tolist():
             raise InputError(
-                f"target.query '{query}': in the column '{name}' of {table.path}, '{text}' is not "
+                f"{key} '{query}': in the column '{name}' of {table.path}, '{text}' is not "
                 f"read as text. For missing values, write {column}.isna() or {column}.notna(). "
                 "Write numbers, True and False without quotes."
             )
 
 
-def _frame(table: Table, target: Target) -> pd.DataFrame:
+def _frame(table: Table, words: set[str]) -> pd.DataFrame:
     """Each column under its own name and its plain one."""
-    words = named_words(target)
     columns = {name: _typed(table, name, words) for name in table.names}
     return pd.DataFrame({plain(name): column for name, column in columns.items()} | columns)
 

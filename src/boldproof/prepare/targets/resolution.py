@@ -23,12 +23,13 @@ MOST_CODES = 8
 
 def resolve_target(target: Target, labels: Collection[str]) -> Target:
     """`target` with no choice left open, given the distinct labels of the whole study."""
-    column = None if target.function else target.column or DEFAULT_COLUMN
-    source = f"column '{column}'" if column else f"function '{target.function}'"
+    column = None if target.function or target.behaviour else target.column or DEFAULT_COLUMN
+    origin = "column" if column else "function" if target.function else "the model's variable"
+    source = f"{origin} '{column or target.name}'"
     if not labels or (not target.classes and all(map(may_be_gap, labels))):
         selected = f" that target.query '{target.query}' selects" if target.query else ""
         raise InputError(f"No event{selected} has a value in {source}. Check the target.")
-    kind = resolve_kind(target, labels, column)
+    kind = "continuous" if target.behaviour else resolve_kind(target, labels, column)
     classes = _classes(target, labels, source) if kind == "classes" else None
     settled = {"column": column, "kind": kind, "classes": classes}
     return target.model_copy(update=settled | _sampling(target, kind))

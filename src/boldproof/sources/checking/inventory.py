@@ -9,12 +9,13 @@ import numpy as np
 
 from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Remarks
-from boldproof.core.runs import Run, RunFiles
+from boldproof.core.runs import Latent, Run, RunFiles
 from boldproof.errors import InputError
 from boldproof.injection.fmri.quality import mean_displacement
 from boldproof.prepare.targets.events import on_a_side, read_trials
 from boldproof.prepare.targets.partition import partition_runs
 from boldproof.prepare.targets.resolution import resolve_target
+from boldproof.sources.checking.behaviour import Unused, fit_behaviour
 from boldproof.sources.checking.clock import check_usual_clock
 from boldproof.sources.checking.confounds import choose_confounds
 from boldproof.sources.checking.copies import check_copies, check_links
@@ -25,7 +26,11 @@ from boldproof.sources.source import BRAIN_SHARE, Inventory, Request, UnsoundDat
 
 
 def check_runs(
-    found: Sequence[RunFiles], request: Request, remarks: Remarks, participants: Path | None = None
+    found: Sequence[RunFiles],
+    request: Request,
+    remarks: Remarks,
+    participants: Path | None = None,
+    unused: Unused = tuple,
 ) -> Inventory:
     """Reads headers, tables and masks. One error lists every problem, with those in `remarks`."""
     preprocess, target = request.preprocess, request.target
@@ -33,7 +38,14 @@ def check_runs(
     # returning it to the system. That saves a third of the time.
     np.empty(2**24, np.uint8)
     check_links(found, remarks)
-    events = [remarks.attempt(read_trials, files.events, target) for files in found]
+    behaviour, latent = None, dict[str, Latent]()
+    if target.behaviour and found:
+        with remarks.collecting():
+            behaviour, latent = fit_behaviour(found, unused, target.behaviour, remarks)
+            target = target.model_copy(update={"behaviour": behaviour.settings})
+        if not behaviour:
+            remarks.raise_problems()
+    events = [remarks.attempt(read_trials, f.events, target, latent.get(f.name, ())) for f in found]
     inspections = [
         inspection
         for files, trials in zip(found, events, strict=True)
@@ -55,7 +67,7 @@ def check_runs(
         target = resolve_target(target, labels)
         designed = design_runs(inspections, preprocess, target, remarks)
     is_whole = len(inspections) == len(found) and len(remarks.problems) == n_problems
-    runs = [run for run, _ in designed]
+    runs = [run.model_copy(update={"latent": latent.get(run.name, ())}) for run, _ in designed]
     readable = runs or [inspection.run for inspection in inspections]
     preprocess = resolve_mask(readable, preprocess, remarks)
     n_features = check_voxels(readable, preprocess, request.across, remarks)
@@ -71,6 +83,7 @@ def check_runs(
         runs=runs,
         dropped=remarks.dropped,
         notes=remarks.notes,
+        behaviour=behaviour,
     )
     try:
         remarks.raise_problems()

@@ -11,7 +11,7 @@ from pydantic import model_validator
 from boldproof.config.base import UserPath
 from boldproof.config.dataset import Checks, Labels, RepetitionTime
 from boldproof.core.remarks import Remarks
-from boldproof.core.runs import RunFiles
+from boldproof.core.runs import Logged, RunFiles
 from boldproof.errors import InputError
 from boldproof.names import PARTICIPANTS
 from boldproof.sources.bids.layout import (
@@ -94,7 +94,16 @@ class BidsDataset(Source):
         from boldproof.sources.checking.inventory import check_runs
 
         remarks, people = Remarks(), raw_root(self.path) / PARTICIPANTS
-        return check_runs(self.find_runs(remarks), request, remarks, people)
+        return check_runs(self.find_runs(remarks), request, remarks, people, self._logged)
+
+    def _logged(self) -> list[Logged]:
+        """The runs of its tasks that have events of their own, whatever its other filters."""
+        files = _open_folders(self).layouts[0].of_runs(EVENTS)
+        of_task = run_filter(BidsDataset(path=self.path, task=self.task), files)
+        runs = {
+            f.run_name: Logged(f.entities["sub"], f.run_name, f.path) for f in files if of_task(f)
+        }
+        return list(runs.values())
 
     def watched_paths(self) -> list[Path]:
         return [folder for root in self._roots() for folder in bids_folders(root)]

@@ -10,7 +10,7 @@ from pydantic import Field
 from boldproof.config.base import Settings, UserPath
 from boldproof.config.dataset import Checks, Labels, RepetitionTime
 from boldproof.core.remarks import Remarks
-from boldproof.core.runs import EventFiles, RunFiles
+from boldproof.core.runs import EventFiles, Logged, RunFiles
 from boldproof.names import PARTICIPANTS, file_stem
 from boldproof.reading.files import sidecar_of, with_afni_suffix
 from boldproof.sources.bids.selection import EXCLUDED, is_excluded, require_exclusions_fit
@@ -64,8 +64,12 @@ class ListedDataset(Source):
     def take_inventory(self, request: Request) -> Inventory:
         from boldproof.sources.checking.inventory import check_runs
 
-        remarks = Remarks()
-        return check_runs(self.find_runs(remarks), request, remarks, self.path / PARTICIPANTS)
+        remarks, people = Remarks(), self.path / PARTICIPANTS
+        return check_runs(self.find_runs(remarks), request, remarks, people, self._logged)
+
+    def _logged(self) -> list[Logged]:
+        runs = self.model_copy(update={"exclude": ()}).find_runs(Remarks())
+        return [Logged(run.subject, run.name, run.events) for run in runs]
 
     def watched_paths(self) -> list[Path]:
         files = [self._locate(file) for run in self.runs for file in run.files]

@@ -12,6 +12,11 @@ from boldproof.injection.fmri.run import ScanFilter
 from boldproof.injection.parameters import Finite, NonNegative, Probability, Severity
 from boldproof.types import AnyArray, Floats, Ints
 
+NO_MODEL = (
+    "parameter_error changes the parameters of target.behaviour, so it works only in running a "
+    "study with such a target. Move the scenario to an analysis that has one, or remove it."
+)
+
 
 class WrongLabels(ScanFilter):
     """A log is wrong, or the subject was not doing the task.
@@ -60,6 +65,32 @@ class WrongLabels(ScanFilter):
         is_wrong = rng.random(len(unit)) < self.p
         step = is_wrong * rng.integers(1, max(n_names, 2), len(unit))
         return (index + step[unit]) % max(n_names, 1)
+
+
+class ParameterError(ScanFilter):
+    """The model of choices was fitted badly: each of a subject's parameters is off by a normal
+    error with an SD of `sd`, and the targets are computed again.
+
+    The error is added on the scale of the fit. That is the logarithm of a positive parameter, so
+    0.1 is about 10%, and the log odds of one that lies between 0 and 1.
+    """
+
+    sd: NonNegative
+
+    severity = Severity("sd", "Error in the parameters (SD)", (0.1, 0.25, 0.5, 1, 2))
+    reach = "events"
+    caveat = (
+        "Quite different parameters often give targets that correlate closely. A flat curve means "
+        "that the result does not rest on the estimates, and that it cannot confirm them."
+    )
+
+    def apply(self, scan: Scan, rng: Generator) -> Scan:
+        if scan.misfit is None:
+            raise InputError(NO_MODEL)
+        value = scan.events.value + scan.misfit(self.sd)
+        if (np.isfinite(value) != scan.events.decoded).any():
+            raise InputError(f"at an sd of {self.sd:g} the model's values overflow. Lower it.")
+        return _with_events(scan, value=value, is_revalued=self.sd > 0)
 
 
 class OnsetShift(ScanFilter):
