@@ -80,9 +80,10 @@ def test_the_group_map_finds_the_planted_region(study):
     assert np.mean(found[ANATOMY.brain & (ANATOMY.labels == 0)] > 0) < 0.05
 
 
-def test_wrong_parameters_lower_one_subjects_score_and_keep_its_test(study):
+def test_wrong_parameters_lower_one_subjects_score_and_keep_its_test(study, tmp_path):
     results = run(
         study,
+        output=tmp_path,
         dataset=study["dataset"] | {"subject": "01"},
         scenarios=[{"error": "parameter_error", "sweep": {"sd": [0, 2]}}],
     )

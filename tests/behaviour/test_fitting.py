@@ -85,6 +85,13 @@ def test_few_or_one_sided_choices_are_flagged_and_get_sensible_estimates():
     assert 0.01 < aversion[1] == aversion.min()
 
 
+def test_a_small_group_with_a_one_sided_subject_converges():
+    subjects, _ = simulated("prospect", 3, 100, seed=0)
+    subjects[0]["choice"] = np.zeros(100)
+    flags = fit_choices(Prospect("linear"), Trials.of(subjects)).flags
+    assert flags == [["one-sided choices"], [], []]
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_neither_the_unit_of_money_nor_the_order_of_subjects_matters(model):
     subjects, _ = simulated(model, 6, 80, seed=4)

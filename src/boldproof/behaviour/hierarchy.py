@@ -117,22 +117,24 @@ def _fit_alone(likelihood: Likelihood, search: Search = find_modes) -> tuple[Loc
 def _fit_together(
     likelihood: Likelihood, modes: Local, search: Search
 ) -> tuple[Prior, Local, Bools]:
-    """Where the choices hardly fix a parameter the updates overshoot, so those are damped."""
-    prior, pace, last = likelihood.weak_prior, 1.0, 0.0
+    """Where a likelihood is far from quadratic, many updates at once overshoot: then take fewer."""
+    prior, n_updates, last = likelihood.weak_prior, MOST_UPDATES, np.zeros(1)
     for _ in range(MOST_ROUNDS):
-        change = np.subtract(_update_group(modes, prior, likelihood.weak_prior), prior) / prior.sd
-        pace *= 0.7 if np.sum(change * last) < 0 else 1
-        prior, last = Prior(*(np.array(prior) + pace * change * prior.sd)), change
+        updated = _update_group(modes, prior, likelihood.weak_prior, n_updates)
+        change = np.subtract(updated, prior) / prior.sd
+        n_updates = max(n_updates // 2, 1) if np.sum(change * last) < 0 else n_updates
+        size, last = np.abs(change).max(), change
+        prior = Prior(*(np.array(prior) + change * prior.sd / max(size, 1)))
         modes, is_found = search(likelihood, prior, modes)
-        if np.abs(change).max() < TOLERANCE:
+        if size < TOLERANCE:
             return prior, modes, is_found
     return prior, modes, np.zeros_like(is_found)
 
 
-def _update_group(modes: Local, prior: Prior, weak: Prior) -> Prior:
-    """Many steps of EM on the subjects' quadratic likelihoods, which need no call of the model."""
+def _update_group(modes: Local, prior: Prior, weak: Prior, n_updates: int) -> Prior:
+    """Steps of EM on the subjects' quadratic likelihoods, which need no call of the model."""
     pull = modes.gradient + np.einsum("sij,sj->si", modes.information, modes.x)
-    for _ in range(MOST_UPDATES):
+    for _ in range(n_updates):
         covariance = np.linalg.inv(modes.information + prior.precision)
         x = np.einsum("sij,sj->si", covariance, pull + prior.mean / prior.sd**2)
         weight = (prior.sd / weak.sd) ** 2

@@ -46,7 +46,7 @@ def relabel(
             labels = np.take(own.classes, labels.astype(int)) if own.classes else labels
             values[:, trials[side]] = labels[:, np.unique(part.blocks, return_inverse=True)[1]]
         if design.is_revalued and len(design.values):
-            spoilt = np.interp(values, *revalued)
+            spoilt: Floats = np.interp(values, *revalued)
         else:
             spoilt = _repeat_errors(values, design, null)
         targets.append(design.targets(np.vstack([design.values, spoilt])))

@@ -124,7 +124,7 @@ def build_model(settings: Behaviour) -> ChoiceModel:
 
 
 def _with_options(kind: type[ChoiceModel], options: Mapping[str, object]) -> ChoiceModel:
-    known = [field.name for field in dataclasses.fields(kind)]
+    known = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
     if unknown := [key for key in options if key not in known]:
         hint = suggest(unknown[0], known) if known else "It has none."
         raise InputError(f"options: the model has no option '{unknown[0]}'. {hint}")

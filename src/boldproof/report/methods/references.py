@@ -69,9 +69,25 @@ REFERENCES = [
         "Scandinavian Journal of Statistics", "6", "65–70",
     ),
     Reference(
+        "Huys QJM, Cools R, Gölzer M, Friedel E, Heinz A, Dolan RJ, Dayan P", 2011,
+        "Disentangling the roles of approach, activation and valence in instrumental and "
+        "Pavlovian responding",
+        "PLoS Computational Biology", "7", "e1002028",
+    ),
+    Reference(
+        "Kahneman D, Tversky A", 1979,
+        "Prospect theory: An analysis of decision under risk",
+        "Econometrica", "47", "263–291",
+    ),
+    Reference(
         "Kriegeskorte N, Goebel R, Bandettini P", 2006,
         "Information-based functional brain mapping",
         "Proceedings of the National Academy of Sciences", "103", "3863–3868",
+    ),
+    Reference(
+        "Mazur JE", 1987,
+        "An adjusting procedure for studying delayed reinforcement",
+        "Quantitative Analyses of Behavior", "5", "55–73",
     ),
     Reference(
         "Mumford JA, Turner BO, Ashby FG, Poldrack RA", 2012,
@@ -100,6 +116,12 @@ REFERENCES = [
         "Spurious but systematic correlations in functional connectivity MRI networks arise from "
         "subject motion",
         "NeuroImage", "59", "2142–2154",
+    ),
+    Reference(
+        "Rescorla RA, Wagner AR", 1972,
+        "A theory of Pavlovian conditioning: Variations in the effectiveness of reinforcement and "
+        "nonreinforcement",
+        "In Classical Conditioning II, 64–99. Appleton-Century-Crofts",
     ),
     Reference(
         "Snoek L, Miletić S, Scholte HS", 2019,

@@ -146,7 +146,7 @@ def _quality(runs: dict[str, list[RunTrials]], fit: Fit) -> dict[str, Quality]:
         return Quality(
             choices=n_choices[rows].sum(),
             missed=n_missed[rows].sum(),
-            predicted=_rounded(np.average(fit.predicted[rows], weights=n_choices[rows])),
+            predicted=_rounded(float(np.average(fit.predicted[rows], weights=n_choices[rows]))),
             log_likelihood=_rounded(fit.log_likelihood[rows].sum()),
             log_evidence=_rounded(evidence),
             log_guessing=_rounded(fit.log_guessing[rows].sum()),
@@ -159,7 +159,7 @@ def _quality(runs: dict[str, list[RunTrials]], fit: Fit) -> dict[str, Quality]:
 
 def _digest(runs: dict[str, list[RunTrials]], columns: Sequence[dict[str, Floats]]) -> str:
     """Of which trials were chosen alike, whatever a model calls the options."""
-    chosen = {}
+    chosen: dict[tuple[str, float], float] = {}
     for own, column in zip(runs.values(), columns, strict=True):
         trials = ((run.name, onset) for run in own for onset in run.onsets)
         chosen.update(zip(trials, column["choice"].tolist(), strict=True))
