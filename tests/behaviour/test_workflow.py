@@ -118,7 +118,7 @@ def test_models_are_tabulated_compared_and_described(experiment, tmp_path, monke
     trials = trials[trials.run == "sub-2_task-t_run-3"]
     events = next(e for path, e in data.events.items() if "sub-2_task-t_run-3" in path.name)
     expected = (events.gain - aversion["value", "2", "loss_aversion"] * events.loss) / 2
-    np.testing.assert_allclose(trials.value, expected[trials.event - 1], atol=1e-6)
+    np.testing.assert_allclose(trials.value, expected[trials.event], atol=1e-6)
 
     page = (results.folder / "report.html").read_text("utf-8")
     for words in (

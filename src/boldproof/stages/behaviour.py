@@ -46,7 +46,7 @@ def _trials(subject: str, fit: SubjectFit) -> Iterator[ChoiceRow]:
             yield ChoiceRow(
                 subject=subject,
                 run=run,
-                event=row + 1,
+                event=row,
                 onset=onset,
                 choice=options[int(fit.columns["choice"][k] or 0)],
                 probability=float(probabilities[k]),

@@ -11,6 +11,7 @@ from boldproof.core.runs import Run
 from boldproof.prepare.rows import NO_SIDE, NO_TARGET, OTHER_CLASS, RowLabels, gather_runs
 from boldproof.prepare.sampling.weights import windows
 from boldproof.prepare.targets.events import Trials, read_trials, values_of
+from boldproof.prepare.targets.labels import named_words
 from boldproof.reading.events import read_events
 from boldproof.reading.tables import Table
 from boldproof.types import AnyArray, Floats, Ints
@@ -48,7 +49,7 @@ def join_origins(parts: list[Origins]) -> Origins:
 def trace_run(run: Run, design: RunDesign, target: Target) -> Origins:
     """The run's samples in their order, and then the events that gave none."""
     assert design.rows is not None
-    table, trials = read_events(run.events), read_trials(run.events, target)
+    table, trials = read_events(run.events), read_trials(run.events, target, run.latent)
     values = np.full(len(table), np.nan)
     values[trials.rows] = values_of(trials, target)
     why = _why_not_decoded(table, trials, values, run, target)
@@ -86,7 +87,8 @@ def _why_not_decoded(
     if target.query:
         from boldproof.prepare.targets.expressions import selected_rows  # It imports pandas.
 
-        why[~selected_rows(table, target.query, target)] = "target.query leaves it out"
+        selected = selected_rows(table, "target.query", target.query, named_words(target))
+        why[~selected] = "target.query leaves it out"
     why[np.isnan(table.numbers("onset"))] = "it has no onset"
     return why
 

@@ -127,7 +127,7 @@ def _read_run(
         n_events=len(log.rows),
         n_missed=int(np.sum(is_trial & ~is_made)),
         places=log.selected[is_made].tolist(),
-        rows=rows.tolist(),
+        rows=[log.table.index[row] for row in rows],
         onsets=log.table.numbers("onset")[rows].tolist(),
     )
     return run, made

@@ -25,7 +25,7 @@ class RunTrials(BaseModel):
     places: list[int]
     """Among the events, in order of onset."""
     rows: list[int]
-    """In the table."""
+    """In the table, as pandas counts them."""
     onsets: list[float]
 
 
