@@ -3,13 +3,14 @@
 python -m benchmarks.calibration.covariates [STUDIES [SEED [DESIGN ...]]]
 
 A design whose name ends in `+effect` has a real effect too, and one that ends in `+unlisted` does
-not list its covariates. Each study goes through the stages that a real one does.
+not list its covariates. With `+linear`, a number is a straight line. Each study goes through the
+stages that a real one does.
 """
 
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from scipy.special import expit
 from boldproof.config.target import Target
 from boldproof.core.roles import Roles
 from boldproof.core.space import Space
+from boldproof.inference import covariates
 from boldproof.inference.scoring.evaluation import evaluate
 from boldproof.prepare.rows import gather_runs, label_rows
 from boldproof.seeds import derive_seed
@@ -35,6 +37,7 @@ ALPHA, PERMUTATIONS, MAPS, SHAPE = 0.05, 99, 60, (8, 8, 8)
 CONFOUND, EFFECT = 1.0, 1.2
 SPACE = Space(np.ones(SHAPE, bool), np.eye(4), np.ones(SHAPE, np.float32))
 PLANTED = np.pad(np.ones((3, 3, 3)), (2, 3)).ravel()
+USUAL_COLUMNS = covariates.MOST_CURVE_COLUMNS
 
 Rng = np.random.Generator
 
@@ -48,6 +51,7 @@ class Study:
     covariates: dict[str, AnyArray]
     runs: AnyArray | None = None
     held: AnyArray | None = None
+    method: str = "5-fold"
 
 
 def smooth(rng: Rng, n: int) -> Floats:
@@ -73,7 +77,8 @@ def site(rng: Rng, n_sites: int = 2, spread: float = 1, is_held_out: bool = Fals
     noise = smooth(rng, MAPS) * np.where(where % 2, spread, 1)[:, None]
     X = noise + CONFOUND * smooth(rng, n_sites)[where] + showing(rng, where % 2)
     y, names = patients(rng, 1.4 * standard(where % 2)), where.astype(str)
-    return Study(X, y, {"site": names}, held=names if is_held_out else None)
+    study = Study(X, y, {"site": names})
+    return replace(study, held=names, method=f"{n_sites}-fold") if is_held_out else study
 
 
 def age(rng: Rng, curve: Callable[[Floats], Floats] = standard, is_score: bool = False) -> Study:
@@ -102,12 +107,20 @@ def several(rng: Rng) -> Study:
     return Study(X, patients(rng, 0.6 * sum(map(standard, causes))), listed)
 
 
-def response_time(rng: Rng) -> Study:
+def few_maps(rng: Rng) -> Study:
+    """Half as many maps, in which site and age show. One subject is left out at a time."""
+    where, years = np.arange(MAPS // 2) % 2, rng.uniform(20, 80, MAPS // 2)
+    X = smooth(rng, len(where)) + showing(rng, where) + showing(rng, years)
+    y = patients(rng, 0.8 * (standard(where) + standard(years)))
+    return Study(X, y, {"site": where.astype(str), "age": years}, method="1-lnso")
+
+
+def response_time(rng: Rng, n_orders: int = 4) -> Study:
     """One subject's four runs of 24 trials. One class is slower, and slow trials are brighter."""
-    y = rng.permuted(np.tile([0, 1], (4, 12)), axis=1).ravel()
+    y = np.resize(rng.permuted(np.tile([0, 1], (n_orders, 12)), axis=1), 96)
     seconds = rng.lognormal(0.3 * y, 0.3)
     X = smooth(rng, len(y)) + showing(rng, seconds)
-    return Study(X, y, {"response_time": seconds}, runs=np.arange(len(y)) // 24)
+    return Study(X, y, {"response_time": seconds}, runs=np.arange(96) // 24, method="4-fold")
 
 
 DESIGNS: dict[str, Callable[[Rng], Study]] = {
@@ -119,9 +132,11 @@ DESIGNS: dict[str, Callable[[Rng], Study]] = {
     "late_age": partial(age, curve=late),
     "age_and_score": partial(age, curve=late, is_score=True),
     "several": several,
+    "few_maps": few_maps,
     "response_time": response_time,
+    "fixed_order": partial(response_time, n_orders=1),
 }
-ROWS = [*DESIGNS, "site+effect", "age+effect", "site+unlisted", "age+unlisted"]
+VARIANTS = ["site+effect", "age+effect", "site+unlisted", "age+unlisted", "u_shaped_age+linear"]
 
 
 def samples_of(study: Study, variant: str) -> Samples:
@@ -146,8 +161,7 @@ def decode(study: Study, variant: str, seed: int, folder: Path) -> tuple[float, 
         return type(output).at(path)
 
     samples, n_classes = [stored(samples_of(study, variant))], 2 * (study.y.dtype.kind == "i")
-    method = "5-fold" if study.runs is None and study.held is None else "4-fold"
-    splits = stored(Split(samples, n_classes, method, 1, seed, {}).run())
+    splits = stored(Split(samples, n_classes, study.method, 1, seed, {}).run())
     fitting = Fitting("enet", "elasticnet", {}, "X", PERMUTATIONS, False, seed, True, False, [])
     fitted = Fit(fitting, splits, list(range(len(splits.folds))), samples, samples, []).run()
     score = evaluate("balanced_accuracy" if n_classes else "r", fitted.held_out, n_classes)
@@ -157,8 +171,9 @@ def decode(study: Study, variant: str, seed: int, folder: Path) -> tuple[float, 
 
 def main(studies: str = "200", seed: str = "0", *rows: str) -> None:
     print("| Design | With a p-value | p ≤ 0.05 | With a region | Mean score (SE) |")
-    for row in rows or ROWS:
+    for row in rows or [*DESIGNS, *VARIANTS]:
         name, _, variant = row.partition("+")
+        covariates.MOST_CURVE_COLUMNS = 1 if variant == "linear" else USUAL_COLUMNS
         seeds = [derive_seed(int(seed), name, study) for study in range(int(studies))]
         with tempfile.TemporaryDirectory() as folder:
             made = ((DESIGNS[name](np.random.default_rng(s)), s) for s in seeds)

@@ -114,12 +114,14 @@ def test_pairs_keep_the_order_of_their_sessions_on_average():
     assert drawn[1:, ::2].sum(axis=1).mean() == pytest.approx(19, abs=0.6)
 
 
-def test_a_fixed_order_has_no_test_with_a_covariate_of_trials(trials):
+@pytest.mark.parametrize("roles", [{}, {"sides": ("train",) * 60 + ("test",) * 60}])
+def test_a_repeated_order_keeps_its_own_null_and_says_so(trials, roles):
     y, seconds, runs = trials
-    null = choose_null(designs_of(np.tile(y[:30], 4), **runs, rt=seconds), True)
-    assert null.scheme is None
-    assert "runs share one order" in null.description
-    assert null.unconditional.scheme == "shuffle"
+    design = {"y": np.tile(y[:60], 2), **runs, "roles": roles}
+    null = choose_null(designs := designs_of(**design, rt=seconds), True)
+    assert null.ignores_covariates
+    assert "shared one order of trials" in null.description
+    assert np.array_equal(labellings(designs), labellings(designs_of(**design)))
 
 
 def test_the_curve_spans_the_natural_cubic_splines():

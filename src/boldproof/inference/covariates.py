@@ -9,7 +9,7 @@ from boldproof.core.design import RunDesign
 from boldproof.core.roles import CovariateValues
 from boldproof.types import Floats, Ints
 
-MOST_CURVE_COLUMNS = 4
+MOST_CATEGORIES, MOST_CURVE_COLUMNS = 200, 4
 # Each column of a curve needs this many subjects, runs or trials with a value of their own.
 VALUES_PER_COLUMN = 10
 

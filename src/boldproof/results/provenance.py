@@ -115,6 +115,8 @@ class Null(Record):
     """None if they could not be. `description` then says why."""
     description: str = ""
     distinct: int = 1
+    ignores_covariates: bool = False
+    """Whether the design left no way to keep the target's relation to them."""
 
 
 class Fold(Record):

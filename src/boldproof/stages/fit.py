@@ -69,6 +69,7 @@ class Fitting:
     """Whether hundreds of labellings cost little more than the real one."""
     needs_tensorflow: bool
     code: list[str]
+    has_covariates: bool = False
 
 
 @dataclass(frozen=True)
@@ -129,8 +130,9 @@ class Fit(Stage[Fitted]):
             side = min(size.samples, size.features)
             factorising = size.matrix * (3e-9 + 2.5e-12 * side) + 2e-10 * side**3
             seconds = size.matrix * (1e-9 + 3e-12 * columns) + 1.5e-7 * size.samples * columns
-            # Ridge's folds share one factorisation, unless each scales the features for itself.
-            is_shared = not (fitting.options.get("l1_ratio") or fitting.options.get("standardize"))
+            # Ridge's folds share one factorisation, unless each has features of its own.
+            is_own = fitting.has_covariates or fitting.options.get("standardize")
+            is_shared = not (is_own or fitting.options.get("l1_ratio"))
             seconds += factorising / len(self.folds) if is_shared else factorising
             memory = COPIES_OF_MATRIX * size.matrix + FLOAT * (
                 6 * side**2 + 8 * columns * size.samples

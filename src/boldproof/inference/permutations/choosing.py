@@ -7,7 +7,7 @@ from dataclasses import replace
 from boldproof.core.design import RunDesign
 from boldproof.core.roles import TEST, TRAIN
 from boldproof.inference.permutations import counting
-from boldproof.inference.permutations.conditioning import given_covariates
+from boldproof.inference.permutations.conditioning import given_covariates, ignoring_covariates
 from boldproof.inference.permutations.counting import Pool
 from boldproof.inference.permutations.nulls import Null, find_twins, if_enough, null_of_orders
 from boldproof.inference.permutations.sharing import Place
@@ -17,10 +17,6 @@ Shared = Mapping[str, Place] | None
 EACH_SIDE = (
     "The training side was relabelled alone, then the test side, then both, and the largest of "
     "the three p-values was kept."
-)
-ONE_ORDER = (
-    "There is no p-value: the two sides share one order of trials, so no relabelling can keep the "
-    "target's relation to the covariates. The scores are adjusted all the same."
 )
 SECOND_NULL = "A second test followed the order of the trials, and the larger p-value was kept."
 
@@ -34,8 +30,12 @@ def choose_null(designs: Sequence[RunDesign], is_classes: bool, shared: Shared =
     null = _of_values_and_orders(designs, is_classes, shared)
     if not designs[0].roles.covariates:
         return null
-    plain = [replace(design, roles=replace(design.roles, covariates=())) for design in designs]
-    return replace(null, plain=_of_values_and_orders(plain, is_classes, shared))
+    plain = _of_values_and_orders(_without_covariates(designs), is_classes, shared)
+    return replace(null, plain=plain)
+
+
+def _without_covariates(designs: Sequence[RunDesign]) -> list[RunDesign]:
+    return [replace(design, roles=replace(design.roles, covariates=())) for design in designs]
 
 
 def _of_values_and_orders(designs: Sequence[RunDesign], is_classes: bool, shared: Shared) -> Null:
@@ -52,6 +52,7 @@ def _of_values_and_orders(designs: Sequence[RunDesign], is_classes: bool, shared
         description=f"{null.description} {SECOND_NULL} {also.description}",
         distinct=min(null.distinct, also.distinct),
         also=also,
+        ignores_covariates=null.ignores_covariates and also.ignores_covariates,
     )
 
 
@@ -68,7 +69,8 @@ def _of_sides(designs: Sequence[RunDesign], is_classes: bool, shared: Shared) ->
             )
     test = _in_step(test, train, sides)
     if (train.swaps or test.swaps) and (test.twins or test.shared):
-        return Null(None, ONE_ORDER)
+        plain = _of_sides(_without_covariates(designs), is_classes, shared)
+        return ignoring_covariates(plain, "the two sides shared one order of trials")
     how = train.description
     if how != test.description:
         how = f"On the training side: {how} On the test side: {test.description}"
@@ -78,6 +80,7 @@ def _of_sides(designs: Sequence[RunDesign], is_classes: bool, shared: Shared) ->
         distinct=min(train.distinct, test.distinct),
         n_classes=train.n_classes,
         by_value=train.by_value or test.by_value,
+        ignores_covariates=train.ignores_covariates or test.ignores_covariates,
         sides={TRAIN: train, TEST: test},
     )
 

@@ -25,11 +25,7 @@ def given_covariates(null: Null, designs: Sequence[RunDesign]) -> Null:
     if not (terms := [term for term in terms if _varies_within(pools, _values(term, designs))]):
         return null
     if why := _why_too_rigid(null):
-        return Null(
-            None,
-            f"There is no p-value: {why}, so no relabelling can keep the target's relation to "
-            f"{_listed(terms)}. The scores are adjusted all the same.",
-        )
+        return ignoring_covariates(null, why)
     sources = [design.unmerged() if null.classes else design for design in designs]
     firsts = np.unique(units, return_index=True)[1]
     labels = np.concatenate([design.true_values for design in sources])[firsts]
@@ -62,6 +58,16 @@ def given_covariates(null: Null, designs: Sequence[RunDesign]) -> Null:
     return if_enough(narrowed)
 
 
+def ignoring_covariates(null: Null, why: str) -> Null:
+    """Such an order has few relabellings, and hardly one that goes with the covariates."""
+    text = (
+        f"As {why}, the relabellings could not keep the target's relation to the covariates, and "
+        "the test rests on their removal alone."
+    )
+    description = f"{null.description} {text}"
+    return replace(null, description=description, ignores_covariates=True)
+
+
 def determines_target(terms: Sequence[Term], designs: Sequence[RunDesign], classes: bool) -> bool:
     """Whether these covariates alone tell the trials' targets apart, whatever the design."""
     labels = np.concatenate([design.true_values for design in designs])
@@ -84,7 +90,7 @@ def _units_and_pools(null: Null, designs: Sequence[RunDesign]) -> tuple[Ints, In
 
 def _why_too_rigid(null: Null) -> str:
     if null.shared or null.twins:
-        return f"{'subjects' if null.shared else 'runs'} share one order of trials"
+        return f"{'subjects' if null.shared else 'runs'} shared one order of trials"
     moves_sequences = any(len(labels) > 1 for pool in null.pools for labels in pool.values())
     if moves_sequences or null.scheme in ("rotate", "rename"):
         return "the trials did not come in a freely shuffled order"

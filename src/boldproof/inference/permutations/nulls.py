@@ -51,6 +51,8 @@ class Null:
     """With covariates, these take the place of `scheme`'s own moves."""
     units: dict[str, list[int]] = field(default_factory=dict)
     """For each run, each trial's place in `swaps`."""
+    ignores_covariates: bool = False
+    """Whether the design left no way to keep the target's relation to them."""
     plain: "Null | None" = None
     """With covariates, the null that ignores them."""
 

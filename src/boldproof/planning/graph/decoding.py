@@ -10,6 +10,7 @@ from boldproof.analyses.analysis import Analysis, Decoder, ResolvedModel
 from boldproof.analyses.part import Add, Part, Seen, Sides
 from boldproof.analyses.whole_mask import controls_of, parts_of
 from boldproof.conditions import Condition
+from boldproof.config.study import Study
 from boldproof.names import CLEAN, CONTROL, GROUP
 from boldproof.planning.graph.batches import ConditionBatch, batch_conditions, size_of
 from boldproof.planning.graph.loading import Loading, Subject
@@ -58,7 +59,7 @@ class Decoding:
             self._models |= dict.fromkeys(controls_of(parts), control)
         self._is_family = len(parts) > 1 or parts[0].selections != [analysis.selection]
         self._fittings = {
-            (model.name, is_clean): _fitting(model, is_clean, analysis.study.seed)
+            (model.name, is_clean): _fitting(model, is_clean, analysis.study)
             for model in analysis.models
             for is_clean in (True, False)
         }
@@ -232,7 +233,7 @@ def _by_level(analysis: Analysis, batches: list[ConditionBatch]) -> list[Conditi
     return sorted(conditions, key=lambda c: places[c.scenario, c.level])
 
 
-def _fitting(model: ResolvedModel, is_clean: bool, seed: int) -> Fitting:
+def _fitting(model: ResolvedModel, is_clean: bool, study: Study) -> Fitting:
     return Fitting(
         name=model.name,
         kind=model.kind,
@@ -240,8 +241,9 @@ def _fitting(model: ResolvedModel, is_clean: bool, seed: int) -> Fitting:
         features="controls" if model.name == CONTROL else "X",
         permutations=model.permutations if is_clean else model.corrupted_permutations,
         save=model.save and is_clean,
-        seed=seed,
+        seed=study.seed,
         is_cheap=model.is_cheap,
         needs_tensorflow=model.needs_tensorflow,
         code=model.code,
+        has_covariates=bool(study.covariates),
     )

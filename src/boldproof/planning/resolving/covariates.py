@@ -8,6 +8,7 @@ from boldproof.analyses.analysis import Decoder
 from boldproof.core.design import RunDesign
 from boldproof.errors import InputError
 from boldproof.inference.covariates import (
+    MOST_CATEGORIES,
     Term,
     categories_of,
     choose_terms,
@@ -36,6 +37,11 @@ def check_values(names: Sequence[str], designs: Sequence[RunDesign], has_runs: b
                     f"covariates: '{name}' holds numbers, but sub-{design.subject} has '{value}'. "
                     "Write a number there or, if these are categories, give them all names."
                 )
+        if not has_numbers and (n := len({value for _, value in values})) > MOST_CATEGORIES:
+            raise InputError(
+                f"covariates: '{name}' has {n:,} categories, and may have {MOST_CATEGORIES}. Merge "
+                "some or, to keep each out of its own training, name it in cv.hold_out instead."
+            )
         if lacking := [design for design, value in values if value == ""]:
             raise InputError(_without_value(name, lacking, has_runs))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
+from boldproof.report.verdicts.covariates import is_conditional
 from boldproof.report.wording import count, listing, quoted
 from boldproof.results.provenance import Covariate
 
@@ -27,7 +28,7 @@ def covariates(findings: Findings) -> Iterator[str]:
         yield "A held-out category that training lacked was not adjusted for."
     if any(model.null_maps for model in findings.analysis.models):
         yield f"The {findings.feature}s’ correlations with the target were partial correlations."
-    if any(decoder.null.scheme for decoder in findings.decoders):
+    if is_conditional(findings):
         yield (
             "The relabellings kept the target’s relation to the covariates, except those of the "
             "control model."

@@ -8,7 +8,7 @@ import numpy as np
 from boldproof.core.remarks import Note
 from boldproof.core.roles import CovariateValues
 from boldproof.errors import InputError
-from boldproof.inference.covariates import regressors_of, terms_of
+from boldproof.inference.covariates import MOST_CATEGORIES, regressors_of, terms_of
 from boldproof.prepare.rows import RowLabels
 from boldproof.prepare.targets.covariates import covariate_values
 from boldproof.prepare.targets.partition import QueryColumns
@@ -16,7 +16,7 @@ from boldproof.reading.tables import column_key
 from boldproof.types import Floats, Ints
 
 SIGNIFICANCE = 0.05
-MOST_NAMED, MOST_TESTED, MOST_CATEGORIES = 5, 200, 200
+MOST_NAMED, MOST_TESTED = 5, 200
 _ROUNDING = 1e-6
 
 
