@@ -203,7 +203,7 @@ def test_a_runs_quality(bids):
     bids.run(values=signal, trial_type=list("abaa"))
     still = dict.fromkeys(bids.motion, 0.0)
     bids.confounds(**still | {"rot_x": 0.01 * (np.arange(60) >= 30)})
-    quality = describe_run(*bids.load({"scrub": {"fd": 0.4}}).arguments()[:4])
+    quality = describe_run(*bids.load({"scrub": {"fd": 0.4}}).arguments())
     np.testing.assert_allclose(quality.tsnr, (signal.mean(3) / signal.std(3)).ravel(), rtol=1e-4)
     np.testing.assert_allclose(quality.fd[1:], 0.5 * (np.arange(1, 60) == 30))
     assert np.flatnonzero(~quality.kept).tolist() == [30]
@@ -216,7 +216,7 @@ def test_tsnr_leaves_out_unsteady_and_blank_volumes(bids):
     signal[..., 59] = 0
     bids.run(values=signal)
     bids.confounds(non_steady_state_outlier00=1 * (np.arange(60) == 2))
-    quality = describe_run(*bids.load({"dummy_volumes": 2}).arguments()[:4])
+    quality = describe_run(*bids.load({"dummy_volumes": 2}).arguments())
     rest = signal[..., 3:59]
     np.testing.assert_allclose(quality.tsnr, (rest.mean(3) / rest.std(3)).ravel(), rtol=1e-4)
 

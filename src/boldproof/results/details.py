@@ -180,6 +180,13 @@ class Traces:
     kept: Bools
     carpet: Floats
     trial_counts: Ints
+    target_removed: float = np.nan
+    target_filtered: float = np.nan
+    """As in `runs.tsv`. Format 1 has neither."""
+
+    @property
+    def max_fd(self) -> float:
+        return float(np.fmax.reduce(self.fd))
 
 
 @dataclass

@@ -242,6 +242,34 @@ class ChoiceRow(Row, table="behaviour_trials"):
     value: float
 
 
+@dataclass(kw_only=True)
+class RunRow(Row, table="runs"):
+    """One fMRI run's size and quality, before any error."""
+
+    subject: str
+    run: str
+    volumes: int
+    volumes_left_out: int
+    samples: int
+    tsnr: float
+    mean_fd: float
+    max_fd: float
+    dvars: float
+    target_removed: float
+    target_filtered: float
+
+
+@dataclass(kw_only=True)
+class RecallRow(ModelRow, table="recall"):
+    """The share of one class's held-out samples that were predicted as that class."""
+
+    class_: str
+    samples: int
+    recall: float
+    ci_low: float
+    ci_high: float
+
+
 COLUMNS = {table: list(row.columns()) for table, row in TABLES.items()}
 
 

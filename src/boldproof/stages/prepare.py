@@ -39,6 +39,8 @@ class Surveyed(Output):
     """One subject's clean data."""
 
     n_features: int
+    n_samples: list[int]
+    """Of each run."""
     measures: list[dict[str, float]]
     """Each run's tSNR, FD and DVARS."""
     quality: dict[str, Any] | None
@@ -60,6 +62,7 @@ class Survey(Stage[Surveyed]):
         space = self.clean.space  # It is quicker to read than the samples.
         return Surveyed(
             n_features=int(space.mask.sum()) if space else self.clean.X.shape[1],
+            n_samples=[len(design.times) for design in self.clean.designs],
             measures=self.clean.measures,
             quality=_quality(self.sampler, self.anatomy)
             if isinstance(self.sampler, RunSampler)
@@ -80,7 +83,7 @@ def _quality(sampler: RunSampler, anatomy: Path | None) -> dict[str, Any]:
     runs, tsnr, responses = {}, [], []
     subject = sampler.opened
     for run, scan in subject.clean_scans():
-        quality = describe_run(scan, run, subject.voxels, sampler.preprocess)
+        quality = describe_run(scan, run, subject.voxels, sampler.preprocess, sampler.target)
         carpet = quality.carpet.astype(np.float16)
         runs[run.name] = {**vars(quality), "carpet": carpet}
         tsnr.append(runs[run.name].pop("tsnr"))

@@ -1,6 +1,7 @@
 """`publish`: replace the results folder's tables, maps and details with this study's."""
 
 import zlib
+from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
@@ -11,8 +12,9 @@ from boldproof.files import atomic, checksum
 from boldproof.ledger import noted_versions, plan_path, publishing, read_record, write_json
 from boldproof.prepare.masking.anatomy import Anatomy
 from boldproof.reads import files_read
+from boldproof.results.details import CleanData
 from boldproof.results.provenance import Fold, Null, Provenance
-from boldproof.results.tables import COLUMNS, Cells, ClusterRow, SummaryRow, write_table
+from boldproof.results.tables import COLUMNS, Cells, ClusterRow, RunRow, SummaryRow, write_table
 from boldproof.stages.locate import FEWEST_VOXELS
 from boldproof.stages.prepare import Surveyed
 from boldproof.stages.split import Splits
@@ -52,6 +54,7 @@ class Publish(Stage[Published]):
             for name, rows in contribution.tables.items():
                 tables.setdefault(name, []).extend(rows)
         self._name_peaks(tables[ClusterRow.table])
+        tables[RunRow.table] = [row.cells() for row in self._runs()]
         provenance = self._completed_provenance(tables[SummaryRow.table])
         with publishing(self.folder, "publish", replaces=["report", "publish", "map"]):
             self._write_tables(tables)
@@ -75,6 +78,29 @@ class Publish(Stage[Published]):
             if file := self.atlases[analysis := str(row["analysis"])].get(str(row["subject"])):
                 name = read(analysis, file).name_at([row[axis] for axis in "xyz"])
                 clusters[k] = {**row, "anatomy": name}
+
+    def _runs(self) -> Iterator[RunRow]:
+        for analysis, surveys in self.surveys.items():
+            for subject, survey in surveys.items():
+                data = CleanData.at(survey.path)
+                if data.quality is None:
+                    continue
+                runs = zip(data.quality.runs.items(), data.measures, survey.n_samples, strict=True)
+                for (name, traces), measures, n_samples in runs:
+                    yield RunRow(
+                        analysis=analysis,
+                        subject=subject,
+                        run=name,
+                        volumes=len(traces.kept),
+                        volumes_left_out=int((~traces.kept).sum()),
+                        samples=n_samples,
+                        tsnr=measures.tsnr,
+                        mean_fd=measures.fd,
+                        max_fd=traces.max_fd,
+                        dvars=measures.dvars,
+                        target_removed=traces.target_removed,
+                        target_filtered=traces.target_filtered,
+                    )
 
     def _write_tables(self, tables: dict[str, list[Cells]]) -> None:
         long: dict[str, list[Path]] = {}

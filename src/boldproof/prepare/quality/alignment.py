@@ -12,13 +12,12 @@ import numpy as np
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.core.runs import Run
-from boldproof.core.scan import Events, Scan
+from boldproof.core.scan import Scan
 from boldproof.prepare.cleaning.projection import clean_in_place, orthonormal_basis, residuals
 from boldproof.prepare.masking.brain import Brain
 from boldproof.prepare.masking.extraction import extract
+from boldproof.prepare.quality.overlap import target_regressors
 from boldproof.prepare.sampling.recipe import make_timeline
-from boldproof.prepare.sampling.weights import trial_of_volumes
-from boldproof.prepare.targets.hrf import trial_responses
 from boldproof.types import Floats
 
 SHIFTS = np.arange(-12.0, 13.0)
@@ -55,7 +54,9 @@ def shifted_response(
     voxels = series.features[:, ::stride][timeline.kept]
     basis = orthonormal_basis(timeline.nuisance)
     clean_in_place(voxels, basis, standardize=True)
-    models = (_model(timeline.times - shift, run.tr, scan.events, target) for shift in SHIFTS)
+    models = (
+        target_regressors(timeline.times - shift, run.tr, scan.events, target) for shift in SHIFTS
+    )
     bases = [orthonormal_basis(residuals(model, basis)).T.astype(np.float32) for model in models]
     loadings = np.concatenate(bases) @ voxels  # One product reads the voxels once.
     ends = np.cumsum([len(rows) for rows in bases])
@@ -73,20 +74,6 @@ def combine_alignment(responses: Sequence[Floats]) -> Alignment:
     wander = NOISE_WANDER * np.percentile(response, 25) / np.sqrt(max(len(curves), 1))
     is_clear = response[best] > max(CLEAR_GAIN * unshifted, unshifted + wander)
     return Alignment(SHIFTS, response, float(SHIFTS[best]), bool(is_far and is_clear))
-
-
-def _model(times: Floats, tr: float, events: Events, target: Target) -> Floats:
-    """Times × regressors: one a class, or the trials with and without their values."""
-    decoded = ~np.isnan(events.value)
-    onset, duration, value = events.onset[decoded], events.duration[decoded], events.value[decoded]
-    if target.hrf:
-        trials = trial_responses(times, onset, duration, target.hrf)
-    else:
-        trial = trial_of_volumes(times, tr, onset + (target.lag or 0), duration)
-        trials = (trial[:, None] == np.arange(len(onset))).astype(float)
-    if events.n_classes:
-        return trials @ (value[:, None] == np.arange(events.n_classes))
-    return trials @ np.column_stack([np.ones(len(value)), value])
 
 
 def _best_fit(loadings: Floats, n_volumes: int) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from boldproof.config.preprocess import Preprocess
+from boldproof.config.target import Target
 from boldproof.core.runs import Run
 from boldproof.core.scan import Scan
 from boldproof.injection.fmri.quality import steady
@@ -12,6 +13,7 @@ from boldproof.prepare.cleaning.confounds import FD, column
 from boldproof.prepare.cleaning.projection import clean_in_place, orthonormal_basis
 from boldproof.prepare.masking.brain import Brain
 from boldproof.prepare.masking.extraction import extract
+from boldproof.prepare.quality.overlap import removed_shares
 from boldproof.prepare.sampling.recipe import make_timeline
 from boldproof.types import Bools, Floats, Ints
 
@@ -30,20 +32,28 @@ class RunQuality:
     """Mean over SD in the steady volumes that are not blank, per feature, without smoothing."""
     trial_counts: Ints
     """Per class; a continuous target has the one count of its decoded trials."""
+    target_removed: float
+    target_filtered: float
+    """The shares of the target's variance that all cleaning explains, and the filter and trend."""
 
 
-def describe_run(scan: Scan, run: Run, brain: Brain, preprocess: Preprocess) -> RunQuality:
+def describe_run(
+    scan: Scan, run: Run, brain: Brain, preprocess: Preprocess, target: Target
+) -> RunQuality:
     series = extract(scan.signal, brain)
-    kept = make_timeline(run, scan.confounds, preprocess, series.lost).kept
+    timeline = make_timeline(run, scan.confounds, preprocess, series.lost)
+    removed, filtered = removed_shares(timeline, run.tr, scan.events, target)
     is_steady = steady(replace(scan, dummy_volumes=preprocess.dummy_volumes))
     values = scan.events.value[~np.isnan(scan.events.value)]
     classes = values.astype(int) if scan.events.n_classes else np.zeros(len(values), int)
     return RunQuality(
         fd=_displacement(scan),
-        kept=np.isin(np.arange(run.n_volumes), kept),
+        kept=np.isin(np.arange(run.n_volumes), timeline.kept),
         carpet=_carpet(series.features),
         tsnr=_tsnr(series.features, is_steady & ~series.lost),
         trial_counts=np.bincount(classes, minlength=max(scan.events.n_classes, 1)),
+        target_removed=removed,
+        target_filtered=filtered,
     )
 
 

@@ -18,6 +18,7 @@ from boldproof.results.tables import Cells
 from boldproof.stages.stage import Cost, Size, Stage
 from boldproof.stages.summarise.breaking import breakpoint_rows
 from boldproof.stages.summarise.maps import Maps
+from boldproof.stages.summarise.recall import recall_rows
 from boldproof.stages.summarise.scoring import Scores, score_folds, score_group
 from boldproof.stages.summarise.summary import CLEAN_LEVEL, Axis, Outcome, Summary
 
@@ -52,7 +53,8 @@ class Summarise(Stage[Summary]):
         whose = {**self.selection.columns, "subject": self.subject, "model": self.model}
         tables: dict[str, list[Cells]] = {}
         breakpoints = breakpoint_rows(self.metrics[0], self.axes, scores, maps.agreement)
-        for row in (*scores.rows(), *maps.rows, *breakpoints):
+        recalls = recall_rows(self.classes, self.conditions[0], self.members)
+        for row in (*scores.rows(), *maps.rows, *recalls, *breakpoints):
             tables.setdefault(row.table, []).append(row.cells() | whose)
         files = maps.files | dict(self._details_and_networks(scores, maps))
         return Summary(
