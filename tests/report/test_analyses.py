@@ -144,7 +144,7 @@ def test_the_table_of_rois_is_that_of_the_summary(paper, table):
         assert float(row["Score"]) == pytest.approx(summary["mean"][row["ROI"]], abs=5.1e-4)
         assert float(row["Corrected p"]) == pytest.approx(summary.p_corrected[row["ROI"]], 0.05)
     assert [(row["ROI"], row["Left out in"]) for row in rows["lacking"]] == [("weak", "a")]
-    assert "“weak” in subject a" in " ".join(describe_study(leading(paper, "named")))
+    assert "“weak” in subject a" in str(describe_study(leading(paper, "named")))
 
 
 def test_the_weaker_roi_breaks_first(paper, table):
@@ -218,6 +218,6 @@ def test_the_time_course_is_drawn_with_its_band_and_its_test(lagged, table):
     real, where, _ = answers(lagged)
     assert f"Yes, at {len(passed)} of 4 lags." in real
     assert "Not mapped." in where
-    text = " ".join(describe_study(findings))
+    text = str(describe_study(findings))
     assert "lag of −20, 2, 6 and 10 s in turn" in text
     assert "corrected for the 4 lags by the maximum statistic" in text

@@ -13,13 +13,12 @@ from boldproof.report import answers, wording
 from boldproof.report.blocks import Slider
 from boldproof.report.findings import Findings
 from boldproof.report.methods import describe_study
-from boldproof.report.methods.references import cited_in
 from boldproof.report.sections import robustness
 from boldproof.report.sweeps import find_sweeps
 from boldproof.report.verdicts import give_answers
 from boldproof.report.verdicts.decoding import is_it_real
 from boldproof.report.viewer import make_viewer
-from boldproof.results.methods import describe_tuning
+from boldproof.results.methods_of_models import describe_tuning
 from boldproof.results.provenance import Note
 
 TINY = {"runs": 3, "shape": [10, 10, 10]}
@@ -81,7 +80,7 @@ def test_a_design_that_allows_no_test_says_why(simulate):
     real, where, breaks = give_answers(findings)
     assert real.verdict == where.verdict == breaks.verdict == "Not tested."
     assert "only 2 distinct relabellings" in real.text
-    methods = " ".join(describe_study(findings))
+    methods = str(describe_study(findings))
     assert "No permutation test was made" in methods
     assert "false discovery" not in methods
 
@@ -143,7 +142,7 @@ def test_a_note_stands_under_the_answer_that_it_bears_on(planted):
 
 def test_the_maps_of_several_classes_are_said_to_be_uncorrected(oddly_named):
     assert "not corrected for the 5 maps" in answers(oddly_named)[1]
-    assert "uncorrected for the others" in " ".join(describe_study(read(oddly_named)))
+    assert "uncorrected for the others" in str(describe_study(read(oddly_named)))
 
 
 def test_a_map_gets_no_credit_for_an_error_that_never_reached_it(simulate):
@@ -164,10 +163,10 @@ def test_a_pooled_correlation_is_described_as_it_is_computed(run_study, tmp_path
     dataset = {"kind": "arrays", "path": tmp_path / "a.npz"}
     settings = {"cv": {"method": "leave-one-run-out"}, "inference": {"permutations": 0}}
     findings = read(run_study(dataset=dataset, **settings))
-    assert "mean training prediction was subtracted" in " ".join(describe_study(findings))
+    assert "mean training prediction was subtracted" in str(describe_study(findings))
     assert "pooled" not in str(is_it_real(findings))
     findings.metric = "r2"
-    assert "subtracted" not in " ".join(describe_study(findings))
+    assert "subtracted" not in str(describe_study(findings))
     assert "pooled" in str(is_it_real(findings))
 
 
@@ -183,9 +182,9 @@ def test_a_skipped_level_does_not_make_a_measure_look_changed(simulate):
 def test_the_methods_of_a_single_run_say_how_it_was_cut(simulate):
     dataset = TINY | {"runs": 1, "volumes": 300, "effect_of": "value"}
     findings = read(simulate(dataset, target={"column": "value"}, inference={"permutations": 0}))
-    text = " ".join(describe_study(findings))
+    text = str(describe_study(findings))
     assert "no training sample within 30 s" in text
-    assert "fitted again on each side" in text
+    assert "fitted again to the training and the test" in text
     assert "filtering" not in str(is_it_real(findings))
 
 
@@ -193,29 +192,30 @@ def test_the_methods_name_what_was_dropped_and_mixed(planted):
     findings = read(planted)
     findings.analysis.dropped = [[f"run-{k}", "it has no events file"] for k in (7, 8)]
     findings.analysis.scenarios[0].error = [{"spikes": {"share": 0.1}}, "thermal_noise"]
-    text = " ".join(describe_study(findings))
+    findings.analysis.scenarios[0].description = ""  # as in format 1
+    text = str(describe_study(findings))
     assert "left out run-7 and run-8 (it has no events file)." in text
-    assert "“thermal” (spikes with share = 0.1, then thermal noise; tSNR 40" in text
+    assert "“thermal”: spikes with share = 0.1, then thermal noise; the tSNR was 40" in text
 
 
 @pytest.mark.parametrize(
     ("options", "words", "has_ridge"),
     [
-        ({}, "weighted the fits by the correlation", False),
-        ({"l1_ratio": 0.001}, "correlated best with the target", True),
+        ({}, "weighted by exp(√n artanh r)", False),
+        ({"l1_ratio": 0.001}, "highest correlation of the held-out output", True),
         ({"criterion": "loss"}, "least held-out loss", False),
         ({"n_lambdas": 1}, "was not tuned", False),
-        ({"max_samples": 100, "exact_tuning": True}, "above 100 samples was cut", False),
+        ({"max_samples": 100, "exact_tuning": True}, "above 100 samples was subsampled", False),
     ],
 )
 def test_the_methods_say_how_the_penalty_was_chosen(planted, options, words, has_ridge):
     findings = read(planted)
     model = findings.all_models["enet"]
     model.options = Model("elasticnet", options, 2).resolved_options()
-    model.tuning = describe_tuning(model.kind, model.options)
-    text = " ".join(describe_study(findings))
+    model.tuning = describe_tuning(model.kind, model.options, is_classes=True)
+    text = str(describe_study(findings))
     assert words in text
-    assert ("ridge fits standing in" in text) == has_ridge
+    assert ("ridge regression approximated" in text) == has_ridge
 
 
 def test_the_first_model_leads_though_another_scores_better(simulate, table):
@@ -242,20 +242,20 @@ def test_a_group_of_decoders_and_a_decoder_of_a_group(simulate, table):
 
     across = read(simulate(dataset | {"runs": 2}, cv={"method": "1-lnso"}))
     assert "across 3 subjects" in is_it_real(across).text
-    assert "left out 1 subject at a time" in " ".join(describe_study(across))
+    assert "left out 1 subject at a time" in str(describe_study(across))
 
 
 def test_a_group_s_methods_and_cautions_cover_every_subject_and_model(simulate):
     models = [{"name": "quick", "permutations": 0}, {"name": "enet"}]
     folder = simulate(TINY | {"subjects": 3}, models=models)
-    assert "compared with 9,999 means" in " ".join(describe_study(read(folder)))
+    assert "compared with 9,999 null means" in str(describe_study(read(folder)))
     assert "undefined" not in str(is_it_real(read(folder)))
 
     for subject in ("02", "group"):  # One of its folds, and so one of the group's subjects.
         details = store.load(path := folder / f"details/sub-{subject}_model-quick.npz")
         details["scores"]["balanced_accuracy"]["per_fold"][1] = np.nan
         store.save(path, details)
-    text = " ".join(describe_study(read(folder)))
+    text = str(describe_study(read(folder)))
     assert "averaged over folds or, in 1 subject with a fold that did not define it, pooled" in text
     caution = is_it_real(read(folder)).cautions[0]
     assert "1 subject (02), so the group’s score and test are of the other 2." in caution
@@ -291,18 +291,18 @@ def test_only_a_level_that_failed_is_a_caution(planted):
 
 
 def test_the_methods_describe_what_ran(planted, simulate):
-    text = " ".join(describe_study(read(planted)))
-    for words in ("6 simulated fMRI runs", "128 s", "lag of 5 s", "199 times", "40, 10 and 2.5"):
+    text = str(describe_study(read(planted)))
+    for words in ("6 simulated fMRI runs", "128 s", "lag of 5 s", "199 times", "40, 10 or 2.5"):
         assert words in text
-    assert "Volumes were smoothed" not in text
-    assert not any("Mumford" in str(reference) for reference in cited_in(text))
+    assert "were smoothed" not in text
+    assert "Mumford" not in str(describe_study(read(planted)).references)
 
     target = {"column": "value", "samples": "trial"}
     other = simulate(TINY | {"effect_of": "value"}, target=target, preprocess={"smoothing": 8})
-    text = " ".join(describe_study(read(other)))
+    text = str(describe_study(read(other)))
     assert "8 mm FWHM" in text
     assert "robustness" not in text
-    assert any("Mumford" in str(reference) for reference in cited_in(text))
+    assert "Mumford" in str(describe_study(read(other)).references)
 
 
 @pytest.mark.parametrize(
@@ -336,6 +336,6 @@ def test_the_methods_say_which_models_had_their_class_counts_evened(run_study, t
     models = [{"name": "enet"}, {"name": "svm", "kind": "sklearn.svm.SVC"}]
     dataset = {"kind": "arrays", "path": tmp_path / "a.npz"}
     folder = run_study(dataset=dataset, models=models, inference={"permutations": 0})
-    net, svm = " ".join(describe_study(read(folder))).split("sklearn.svm.SVC")
+    net, svm = str(describe_study(read(folder))).split("sklearn.svm.SVC")
     assert "same class counts" in svm
     assert "same class counts" not in net

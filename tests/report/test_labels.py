@@ -59,9 +59,9 @@ def breaking(folder, *changes):
 
 def test_the_methods_say_who_had_which_null(group):
     findings = read(group)
-    assert "In 7 subjects" not in " ".join(describe_study(findings))
+    assert "In 7 subjects" not in str(describe_study(findings))
     findings.decoders[4].null = Null(scheme="rotate", description="The labels were rotated.")
-    text = " ".join(describe_study(findings))
+    text = str(describe_study(findings))
     assert "In 6 subjects (0, 1, 2, 3, 5 and 6), the labels of whole" in text
     assert "In 1 subject (4), the labels were rotated." in text
 

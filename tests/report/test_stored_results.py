@@ -53,14 +53,18 @@ def test_format_1_keeps_every_cell_and_gains_the_new_columns(stored, planted):
 
 
 def test_format_1_is_described_as_it_was_analysed(stored):
-    text = " ".join(describe_study(Findings(open_results(stored))))
+    text = str(describe_study(Findings(open_results(stored))))
     for words in (
-        "an elastic net (Zou and Hastie, 2005; squared loss, L1 share 0.001)",
-        "with ridge fits standing in for elastic nets, took the penalty nearest a light reference",
-        "The 39 null maps for “enet” were the patterns of relabelled data.",
-        "false discovery rate of 0.05 over voxels. All maps were read both as they stood",
+        "an elastic net (Zou and Hastie, 2005; squared loss; L1 ratio 0.001)",
+        "approximated the elastic net, took the penalty nearest a weak default",
+        "The 39 null maps for “enet” were the patterns of decoders fitted to permuted labels.",
+        "each voxel of the pattern was converted to a z-score against null maps",
+        "Thermal noise: the tSNR was 20 or 2. This error affected the training and the test data.",
+        "boldproof 0.1.0",
     ):
         assert words in text
+    for later in ("family-wise", "ridge regressions", "were produced on"):
+        assert later not in text
 
 
 def test_format_1_gives_the_report_that_it_gave(stored):
@@ -69,6 +73,7 @@ def test_format_1_gives_the_report_that_it_gave(stored):
     assert "accuracy of 0.840 (95% CI 0.721 to 0.914; chance 0.500)" in real
     assert "In 4 regions. 13 voxels" in where
     assert "over chance at tSNR = 16.8" in breaks
+    assert "L1 ratio 0.001" in (stored / "methods" / "methods.md").read_text("utf-8")
     page = (stored / "report.html").read_text("utf-8")
     for part in ("viewer", "slider-thermal", "figure-glass_brain", "figure-carpet", "methods"):
         assert f'id="{part}"' in page

@@ -67,6 +67,8 @@ class ResolvedModel(BaseModel):
 
 class ResolvedScenario(BaseModel):
     axis: dict[str, Any]
+    description: str
+    """What the error does, for the methods text."""
     at_levels: list[Scenario]
     draws: int
     is_default_sweep: bool

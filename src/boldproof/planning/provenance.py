@@ -5,7 +5,8 @@ from boldproof.analyses.whole_mask import parts_of
 from boldproof.imports import is_import_path
 from boldproof.names import CONTROL
 from boldproof.planning.resolving.resolved import Resolved
-from boldproof.results.methods import METHOD, describe_model, describe_tuning
+from boldproof.results.methods import METHOD
+from boldproof.results.methods_of_models import describe_model, describe_tuning
 from boldproof.results.provenance import (
     Analysis,
     ChoiceFit,
@@ -49,6 +50,7 @@ def describe_analysis(analysis: planned.Analysis) -> Analysis:
     settings = analysis.study.model_dump(mode="json", exclude=of_the_study)
     scenarios = zip(settings["scenarios"], analysis.scenarios, strict=True)
     sphere = settings.get("searchlight")
+    is_classes = analysis.study.target.kind == "classes"
     return Analysis(
         name=analysis.name,
         is_listed=analysis.is_listed,
@@ -63,9 +65,13 @@ def describe_analysis(analysis: planned.Analysis) -> Analysis:
             for decoder in analysis.decoders
         ],
         models=[
-            _model(model, model.permutations if sphere else null_maps) for model in analysis.models
+            _model(model, model.permutations if sphere else null_maps, is_classes)
+            for model in analysis.models
         ],
-        scenarios=[Scenario(**given | found.axis, draws=found.draws) for given, found in scenarios],
+        scenarios=[
+            Scenario(**given | found.axis, draws=found.draws, description=found.description)
+            for given, found in scenarios
+        ],
         covariates=analysis.covariates,
         has_group_maps=analysis.has_group_maps,
         dropped=[Dropped(*item) for item in analysis.dropped],
@@ -74,7 +80,7 @@ def describe_analysis(analysis: planned.Analysis) -> Analysis:
     )
 
 
-def _model(model: planned.ResolvedModel, null_maps: int) -> Model:
+def _model(model: planned.ResolvedModel, null_maps: int, is_classes: bool) -> Model:
     told = model.options if is_import_path(model.kind) else model.all_options
     return Model(
         name=model.name,
@@ -83,5 +89,5 @@ def _model(model: planned.ResolvedModel, null_maps: int) -> Model:
         permutations=model.permutations,
         null_maps=0 if model.name == CONTROL else null_maps,
         description=describe_model(model.kind, told),
-        tuning=describe_tuning(model.kind, model.all_options),
+        tuning=describe_tuning(model.kind, model.all_options, is_classes),
     )

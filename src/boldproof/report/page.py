@@ -12,6 +12,8 @@ from boldproof.report.blocks import WIDE, Chart, Linked
 from boldproof.report.chapters import Chapter, in_plain_text, table_of
 from boldproof.report.charts.drawing import save_chart
 from boldproof.report.findings import Findings
+from boldproof.report.methods import describe_study
+from boldproof.report.methods.formats import save_methods
 from boldproof.report.saved_answers import save_answers
 from boldproof.results.folder import open_results
 from boldproof.results.provenance import Provenance
@@ -20,7 +22,7 @@ ASSETS = Path(__file__).parent / "assets"
 
 
 def write_report(folder: Path) -> None:
-    """Draw the results in `folder` as `report.html` and `figures/`."""
+    """Draw the results in `folder` as `report.html`, `figures/` and `methods/`."""
     results = open_results(folder)
     folder, figures, provenance = results.folder, results.folder / "figures", results.record
     chapters = [Chapter(Findings.leading(results, one.name)) for one in provenance.analyses]
@@ -49,6 +51,8 @@ def write_report(folder: Path) -> None:
         chapters=chapters,
         analyses=table_of(chapters) if len(chapters) > 1 else None,
     )
+    methods = describe_study(*(chapter.findings for chapter in chapters))
+    save_methods(methods, folder / "methods", hide_folders)
     save_answers(folder, in_plain_text(chapters))
     with atomic(folder / "report.html") as partial:
         partial.write_text(page, "utf-8")

@@ -1,6 +1,7 @@
 """Format 1, read as format 2. The folder is left as it is.
 
-The words and numbers here say how boldproof worked when it wrote format 1, and must never change.
+The words and numbers here say how boldproof worked when it wrote format 1. They must stay true
+of it, whatever the engines do today.
 """
 
 from collections.abc import Iterator
@@ -23,9 +24,9 @@ METHOD = {
     "dice_threshold": 0.5,
     "interval": "The 95% interval is a jackknife over $held_out, given the fitted models.",
     "group_test": (
-        "The group’s mean was compared with $n means of one labelling drawn from each subject "
-        "(after Stelzer et al., 2013), which tests for an effect in at least one subject (Allefeld "
-        "et al., 2016)."
+        "The group’s mean score was compared with $n null means, each made by drawing one of the "
+        "permuted or real scores from every subject (after Stelzer et al., 2013). This tests for "
+        "an effect in at least one subject (Allefeld et al., 2016)."
     ),
     "group_interval": "The group’s 95% interval came from the spread of the subjects’ scores.",
     "group_meaning": (
@@ -39,14 +40,18 @@ METHOD = {
         "output on training data, averaged over folds."
     ),
     "regions": (
-        "Each $feature was standardised against null maps and labelled positive, negative or "
-        "neither, with the help of a three-label Potts Markov random field solved by loopy belief "
-        "propagation (Pearl, 1988). The null maps went through the same field, and set the "
-        "threshold for a false discovery rate of $rate. All maps were read both as they stood and "
-        "with unusually wide ones scaled down, and the test of the whole map allowed for both "
-        "readings."
+        "To find regions, each $feature of the pattern was converted to a z-score against null "
+        "maps. A Markov random field (a Potts model with the states positive, negative and no "
+        "effect), solved by loopy belief propagation (Pearl, 1988), then adjusted each z-score by "
+        "the evidence in neighbouring ${feature}s. The null maps went through the same field, and "
+        "set the threshold for a false discovery rate of $rate. Because noise that many "
+        "${feature}s share can inflate a whole map, the map was tested both before and after "
+        "scaling unusually variable maps down to the typical spread, and its p-value was corrected "
+        "for making both tests."
     ),
-    "null_maps": "$whose $n null maps for $model were the patterns of relabelled data.",
+    "null_maps": (
+        "$whose $n null maps for $model were the patterns of decoders fitted to permuted labels."
+    ),
     "group_regions": (
         "For the group, the one-sample t map of the subjects’ patterns was segmented against $n "
         "maps with subjects’ signs flipped (Nichols and Holmes, 2002)."
@@ -103,7 +108,7 @@ def _model(old: Json) -> Json:
     kind, options, tuning = old["kind"], old["all_options"], ""
     if kind == "elasticnet":
         description = (
-            f"an elastic net (Zou and Hastie, 2005; {options['loss']} loss, L1 share "
+            f"an elastic net (Zou and Hastie, 2005; {options['loss']} loss; L1 ratio "
             f"{options['l1_ratio']:g})"
         )
         tuning = _tuning(options) if options["n_lambdas"] > 1 else "Its penalty was not tuned."
@@ -124,12 +129,12 @@ def _tuning(options: Json) -> str:
     rule = "the penalty with the least held-out loss"
     if options["criterion"] == "correlation":
         rule = (
-            "the penalty nearest a light reference, of those whose held-out correlation with the "
-            "target was within one standard error of the best"
+            "the penalty nearest a weak default that the data’s variance set, of those whose "
+            "held-out correlation with the target was within one standard error of the best"
         )
     is_on_ridge = options["l1_ratio"] <= NEAR_RIDGE and not options["exact_tuning"]
-    inner = ", with ridge fits standing in for elastic nets," if is_on_ridge else ""
+    inner = ", in which ridge regression approximated the elastic net," if is_on_ridge else ""
     return (
-        f"Its penalty was chosen within each training set. An inner cross-validation{inner} took "
-        f"{rule}."
+        "Its penalty was chosen within each training set. An inner cross-validation of up to "
+        f"{options['n_splits']} folds{inner} took {rule}."
     )

@@ -82,6 +82,7 @@ class Preprocess(Section):
     detrend: bool
     high_pass: float | None
     scrub: Scrub | None
+    dummy_volumes: int
     standardize: bool
 
 
@@ -160,7 +161,7 @@ class Model(Record):
     null_maps: int
     """These two are of the clean data."""
     description: str
-    """To follow `The model was`."""
+    """To follow `The decoder was`."""
     tuning: str
     """Sentences on how its settings were chosen, if any were."""
 
@@ -182,6 +183,8 @@ class Scenario(Record):
     neutral: float | None
     """The level that means no error."""
     caveat: str
+    description: str = ""
+    """What the error does, with `$levels` for the swept parameter. Empty in format 1."""
 
 
 class Covariate(Record):

@@ -28,6 +28,7 @@ from boldproof.planning.resolving.data import find_data
 from boldproof.planning.resolving.decoders import plan_decoders
 from boldproof.planning.resolving.resolved import Resolved
 from boldproof.prepare.corruption import check_data_kind
+from boldproof.results.methods_of_errors import describe_error
 from boldproof.sources.source import Inventory, UnsoundData
 
 DEFAULT_SCENARIO = Scenario(name="thermal", error="thermal_noise")
@@ -209,6 +210,7 @@ def _resolve_scenario(scenario: Scenario, study: Study, data: Inventory) -> Reso
             "label": scenario.axis_label,
             **{key: getattr(scenario, key) for key in shared},
         },
+        description=describe_error(scenario),
         at_levels=[scenario.at(level) for level in scenario.levels],
         draws=study.draws if scenario.is_random else 1,
         is_default_sweep=scenario.is_default_sweep,

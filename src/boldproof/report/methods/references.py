@@ -1,6 +1,6 @@
 """The works that the methods text may cite. A sentence cites one by its authors and year."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from boldproof.report.wording import listing
 
@@ -8,8 +8,8 @@ from boldproof.report.wording import listing
 @dataclass(frozen=True)
 class Reference:
     authors: str
-    """Such as `Nichols TE, Holmes AP`."""
-    year: int
+    """Such as `Nichols TE, Holmes AP`, or a group's name."""
+    year: int | str
     title: str
     source: str
     """The journal or, if there is no volume, the publisher."""
@@ -20,7 +20,10 @@ class Reference:
     def people(self) -> list[tuple[str, str]]:
         """Each author's surname and initials."""
         names = (name.rpartition(" ") for name in self.authors.split(", "))
-        return [(surname, initials) for surname, _, initials in names]
+        return [
+            (surname, last) if last.isupper() else (surname + space + last, "")
+            for surname, space, last in names
+        ]
 
     @property
     def citation(self) -> str:
@@ -34,6 +37,9 @@ class Reference:
         return f"{self.authors} ({self.year}). {self.title}. {self.source}{where}."
 
 
+BOLDPROOF = Reference("The boldproof developers", "n.d.", "boldproof", "Computer software")
+"""As in `CITATION.cff`, which gives no date."""
+
 # fmt: off
 REFERENCES = [
     Reference(
@@ -41,6 +47,11 @@ REFERENCES = [
         "Valid population inference for information-based imaging: From the second-level t-test "
         "to prevalence inference",
         "NeuroImage", "141", "378–392",
+    ),
+    Reference(
+        "Behzadi Y, Restom K, Liau J, Liu TT", 2007,
+        "A component based noise correction method (CompCor) for BOLD and perfusion based fMRI",
+        "NeuroImage", "37", "90–101",
     ),
     Reference(
         "Berrett TB, Wang Y, Barber RF, Samworth RJ", 2020,
@@ -59,9 +70,19 @@ REFERENCES = [
         "Ecology", "26", "297–302",
     ),
     Reference(
+        "Glover GH", 1999,
+        "Deconvolution of impulse response in event-related BOLD fMRI",
+        "NeuroImage", "9", "416–429",
+    ),
+    Reference(
         "Haufe S, Meinecke F, Görgen K, Dähne S, Haynes J-D, Blankertz B, Bießmann F", 2014,
         "On the interpretation of weight vectors of linear models in multivariate neuroimaging",
         "NeuroImage", "87", "96–110",
+    ),
+    Reference(
+        "Hoerl AE, Kennard RW", 1970,
+        "Ridge regression: Biased estimation for nonorthogonal problems",
+        "Technometrics", "12", "55–67",
     ),
     Reference(
         "Holm S", 1979,
@@ -118,6 +139,11 @@ REFERENCES = [
         "NeuroImage", "59", "2142–2154",
     ),
     Reference(
+        "Pruim RHR, Mennes M, van Rooij D, Llera A, Buitelaar JK, Beckmann CF", 2015,
+        "ICA-AROMA: A robust ICA-based strategy for removing motion artifacts from fMRI data",
+        "NeuroImage", "112", "267–277",
+    ),
+    Reference(
         "Rescorla RA, Wagner AR", 1972,
         "A theory of Pavlovian conditioning: Variations in the effectiveness of reinforcement and "
         "nonreinforcement",
@@ -149,5 +175,7 @@ REFERENCES = [
 # fmt: on
 
 
-def cited_in(text: str) -> list[Reference]:
-    return sorted((work for work in REFERENCES if work.citation in text), key=str)
+def cited_in(text: str, version: str) -> list[Reference]:
+    """`version` is that of the boldproof which made the results."""
+    works = [*REFERENCES, replace(BOLDPROOF, title=f"{BOLDPROOF.title} (version {version})")]
+    return sorted((work for work in works if work.citation in text), key=str)

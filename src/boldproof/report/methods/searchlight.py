@@ -16,7 +16,7 @@ def spheres(findings: Findings) -> Iterator[str]:
         f"Decoding was repeated in a sphere of radius {searchlight.radius(findings)} around every "
         f"{feature} of the mask (Kriegeskorte et al., 2006), and each sphere’s score was written "
         f"to its centre. A sphere held up to {sphere.voxels:,} {feature}s, and fewer where the "
-        "mask cut it. All spheres had the same folds and relabellings. Where one score is given "
+        "mask cut it. All spheres had the same folds and permutations. Where one score is given "
         "for a searchlight, it is the mean over all spheres."
     )
     if not (n := len(findings.evidence().null)):

@@ -10,14 +10,19 @@ from boldproof.report.blocks import NARROW, WIDE, Block, Bullets, Chart, Folded,
 from boldproof.report.brains import Brain
 from boldproof.report.charts import quality, slices
 from boldproof.report.findings import Findings
+from boldproof.report.quality import checked_runs, cleaning, motion, signal, timing
 from boldproof.report.wording import count, sentences
 
 TITLE, PLACE = "Data", 40
+TSNR = "A voxel’s mean divided by its SD over time: the brain’s median, before cleaning."
 MANY_SUBJECTS = 12
 MOST_CARPET_RUNS = 16
 
 
 def blocks(findings: Findings) -> Iterator[Block]:
+    if findings.runs:
+        checks = (signal, motion, timing, cleaning)
+        yield from (Text(text) for check in checks if (text := sentences(*check(findings))))
     if notes := [note.text for note in findings.analysis.notes]:
         yield Bullets(notes)
     if dropped := findings.analysis.dropped:
@@ -43,7 +48,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
 def _measures(findings: Findings) -> Iterator[Chart]:
     width = WIDE if len(findings.subjects) > MANY_SUBJECTS else NARROW
     kinds = [
-        ("tsnr", "tSNR", "Temporal SNR.", "The brain’s median of mean over SD, before cleaning."),
+        ("tsnr", "tSNR", "Temporal SNR.", TSNR),
         ("fd", "Mean FD (mm)", "Head motion.", "Each run’s mean framewise displacement."),
     ]
     for measure, label, title, caption in kinds:
@@ -59,9 +64,9 @@ def _alignment(findings: Findings) -> Chart:
     return Chart(
         "alignment",
         "Are the labels on time?",
-        "How much more they explain in the most responsive voxels than in the median one, when "
-        "moved in time. A peak far from 0 suggests wrong onsets or lag. This check changes nothing "
-        "in the analysis.",
+        "The labels were shifted in time. The curve is the share of variance that they then "
+        "explain in the most responsive voxels, less that in the median voxel. A peak far from 0 "
+        "suggests wrong onsets or a wrong lag. This check changes nothing in the analysis.",
         "The response against a shift of the labels, one line a subject.",
         [partial(quality.alignment, findings=findings)],
         height=2.2,
@@ -142,14 +147,15 @@ def _runs(findings: Findings) -> Table:
             "Events": f"{run.trial_counts.sum():,}",
             "tSNR": wording.number(measures.tsnr),
             "Mean FD (mm)": wording.number(measures.fd),
+            "Greatest FD (mm)": wording.number(run.max_fd),
             "DVARS": wording.number(measures.dvars),
+            "Target removed (%)": wording.number(100 * np.round(run.target_removed, 2)),
         }
-        for subject, own in findings.quality.items()
-        for (name, run), measures in zip(
-            own.runs.items(), findings.data[subject].measures, strict=True
-        )
+        for name, run, measures in checked_runs(findings)
     ]
     caption = (
-        "Volumes are left out if they are unsteady, scrubbed or blank. Events are decoded ones."
+        "Volumes are left out if they come before the steady state, are censored for motion or are "
+        "blank. Only decoded events are counted. DVARS is the mean change of the signal from one "
+        "volume to the next."
     )
     return Table("runs", caption, rows)

@@ -12,7 +12,7 @@ from boldproof.report.charts import scores, training
 from boldproof.report.findings import Findings
 from boldproof.report.wording import count, listing, quoted, sentences
 from boldproof.results.details import CoefficientPath, LearningCurves, PenaltyCurve
-from boldproof.results.tables import ScoreRow, SummaryRow
+from boldproof.results.tables import RecallRow, ScoreRow, SummaryRow
 
 TITLE, PLACE = "Decoding", 10
 SHOWS_ONE_PLACE = True
@@ -33,8 +33,8 @@ def _one_decoder(findings: Findings) -> Iterator[Block]:
     if findings.has_control and findings.runs:
         yield Text(
             f"The model {quoted(CONTROL)} sees only {findings.control_inputs}. If it beats "
-            "chance, those go with the target, whether as an artefact or because a real response "
-            "moves the global signal. If it does not, other confounds are still possible."
+            "chance, those are related to the target, whether as an artefact or because a real "
+            "response moves the global signal. If it does not, other confounds are still possible."
         )
     yield from _comparisons(findings)
     if findings.has_predictions:
@@ -66,7 +66,7 @@ def _scores(findings: Findings) -> Table:
 def _about_scores(findings: Findings) -> Iterator[str]:
     yield "Held-out scores on clean data."
     if np.isfinite((score := findings.score()).ci_low):
-        yield f"Intervals are over {findings.held_out}."
+        yield f"The intervals reflect the variation between {findings.held_out}."
     if not len(score.null):
         return
     but = f"corrected for {findings.family.counted}, but " if findings.family else ""
@@ -87,13 +87,15 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
     if len(score.null):
         yield Chart(
             "null",
-            "The score on its null.",
+            "The score and its null distribution.",
             sentences(
-                "Of the nulls that Methods describes, this gave the largest p."
+                "Of the null distributions that Methods describes, this one gave the largest p."
                 if transfer.sides(findings)
-                else "Each relabelling repeats the whole cross-validation.",
-                "This null is its own, before any correction." if findings.family else "",
-                "A null score is a mean of one from each subject." if findings.members else "",
+                else "Each null score comes from the whole cross-validation on permuted labels.",
+                "It is shown before any correction for the others." if findings.family else "",
+                "For the group, one such score from each subject is averaged."
+                if findings.members
+                else "",
                 "The band is the 95% interval." if has_interval else "",
             ),
             f"Histogram of {len(score.null)} null scores, with the real {metric} at "
@@ -126,7 +128,7 @@ def _comparisons(findings: Findings) -> Iterator[Chart]:
         )
 
 
-def _classes(findings: Findings) -> Iterator[Chart]:
+def _classes(findings: Findings) -> Iterator[Block]:
     counts, classes = findings.details().predictions.confusion, findings.classes
     first = " in the first repeat" if findings.settings.cv.repeats > 1 else ""
     height = 2.6 if len(classes) < 5 else 3.1
@@ -150,6 +152,29 @@ def _classes(findings: Findings) -> Iterator[Chart]:
         [partial(scores.roc, findings=findings)],
         height=height,
     )
+    yield from _recall(findings)
+
+
+def _recall(findings: Findings) -> Iterator[Table]:
+    rows = [
+        {
+            "Class": row.class_,
+            "Model": model,
+            "Samples": f"{row.samples:,}",
+            "Recall": wording.score(row.recall),
+            "95% CI": wording.interval(row.ci_low, row.ci_high),
+        }
+        for model in findings.models
+        for row in findings.rows(RecallRow, subject=findings.subject, model=model)
+    ]
+    averaged = ", averaged over subjects" if findings.members else ""
+    caption = (
+        "Recall is the share of a class’s held-out samples that were classified correctly"
+        f"{averaged}. Its mean over classes is the balanced accuracy. It has no test of its own, "
+        "because a decoder can raise one class’s recall just by naming that class more often."
+    )
+    if rows:
+        yield Table("recall", caption, rows, words=["Model"])
 
 
 def _values(findings: Findings) -> Iterator[Chart]:
@@ -202,7 +227,7 @@ def _every_fold(findings: Findings) -> Iterator[Folded]:
             "Held out ": held_out.get((row.repeat, row.fold), wording.UNKNOWN),
         }
         by_fold.setdefault((row.repeat, row.fold), first)[row.model] = wording.score(row.value)
-    caption = f"{metric} on clean data. Folds share training data, so they are not replicates."
+    caption = f"{metric} on clean data. Folds share training data, so they are not independent."
     table = Table("folds", caption, list(by_fold.values()), words=["Held out "])
     if by_fold:
         yield Folded("Every fold’s score", [table])
@@ -244,8 +269,7 @@ def _training(findings: Findings, model: str) -> Iterator[Chart]:
             f"The penalty curve of {whose}.",
             sentences(
                 plain,
-                "The test data had no part in it.",
-                findings.all_models[model].tuning,
+                "Each penalty was scored within the training data, as Methods describes.",
             ),
             "The inner score against the penalty, with the penalty chosen in each fold.",
             [partial(training.penalty_curve, folds=tuned)],

@@ -74,7 +74,7 @@ def _lags(findings: Findings, family: Family) -> Chart:
             if rois[MOST_LINES:]
             else "",
             _about_marks(findings, family, "Bands are"),
-            "The first lag to pass is not when the signal begins.",
+            "The first significant lag does not tell when the signal begins.",
         ),
         f"The score is best {findings.place}. The table has the values.",
         [partial(charts.by_lag, family=family, rois=shown)],
@@ -142,7 +142,7 @@ def _scores(findings: Findings, family: Family) -> Table:
     caption = sentences(
         f"{wording.metric_label(family.metric)} of {quoted(family.model)}; chance is {chance}.",
         f"The p-values are family-wise over {family.counted}." if family.is_tested else "",
-        "Those that pass come first." if family.analysis.has_parcels and family.passed else "",
+        "The significant ones come first." if family.analysis.has_parcels and family.passed else "",
         "summary.tsv has every model, metric and subject.",
     )
     return Table("family", caption, rows)
@@ -193,7 +193,7 @@ def _races(family: Family, races: list[dict[Place, Sweep]]) -> Iterator[Block]:
         for place, sweep in race.items()
     ]
     caption = (
-        f"Each {family.noun} with a margin over chance, the soonest first. Any 95% intervals in "
+        f"Each {family.noun} that beat chance, in the order of breaking. Any 95% intervals in "
         "brackets are over draws of the error, for this dataset. The order is not tested."
     )
     yield Table("races", caption, rows, words=["Level", capital(family.noun)])

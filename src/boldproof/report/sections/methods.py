@@ -7,21 +7,28 @@ import yaml
 
 from boldproof.report.blocks import Block, Code, Copyable, Folded, Table, Text
 from boldproof.report.findings import Findings
-from boldproof.report.methods import paragraphs_of
-from boldproof.report.methods.references import cited_in
+from boldproof.report.methods import describe_study
 
 TITLE, PLACE = "Methods", 50
 
 
 def blocks(findings: Findings) -> Iterator[Block]:
-    yield Text(
-        "This text was assembled from what ran, and you may copy it into a paper. Add how the data "
-        "was acquired, and what was done to it before boldproof read it."
+    others = findings.provenance.analyses[1:] if findings.is_first else []
+    if findings.is_first:
+        yield Text(
+            "This text was assembled from what ran, and you may copy it into a paper. Add how the "
+            "data were acquired, and what was done to them before boldproof read them. The folder "
+            "methods/ has it as Markdown, and as LaTeX with BibTeX."
+        )
+    else:
+        yield Text(
+            "This text describes this analysis alone. The first analysis’s Methods, and the folder "
+            "methods/, cover the whole study."
+        )
+    methods = describe_study(
+        findings, *(Findings.leading(findings.results, one.name) for one in others)
     )
-    paragraphs = paragraphs_of(findings)
-    yield Copyable(
-        list(paragraphs.items()), list(map(str, cited_in(" ".join(paragraphs.values()))))
-    )
+    yield Copyable(list(methods.paragraphs.items()), list(map(str, methods.references)))
     versions = findings.provenance.versions.items()
     rows = [{"Software": name, "Version": version} for name, version in versions]
     yield Folded("Versions", [Table("versions", "As installed when the study ran.", rows)])

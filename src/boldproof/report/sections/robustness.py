@@ -34,11 +34,15 @@ def blocks(findings: Findings) -> Iterator[Block]:
     if not (sweeps := find_sweeps(findings)) or (family and not family.with_margin):
         return
     threshold = findings.method.dice_threshold
-    map_breaks = f"The map breaks where its Dice with the clean regions falls to {threshold}."
+    map_breaks = (
+        f"The map breaks where its regions’ Dice overlap with the clean ones falls to {threshold} "
+        "(1 is the same voxels, and 0 is none in common)."
+    )
     yield Text(
         sentences(
             "Each error was added to the data at rising severity, and the analysis was run again "
-            "on the same folds. The score breaks where it has lost half its margin over chance.",
+            "on the same folds. The score breaks where it has fallen halfway from its clean value "
+            "to chance.",
             "A searchlight’s score is here the mean over all spheres."
             if findings.searchlight
             else "",
@@ -92,7 +96,7 @@ def _breaking_points(findings: Findings, sweeps: list[Sweep]) -> Table:
     if any(sweep.draws > 1 for sweep in sweeps):
         caption += " The 95% intervals in brackets are over draws of the error, for this dataset."
     if findings.members:
-        caption += " Subjects are counted among those who had a margin, or regions, to lose."
+        caption += " Only subjects who beat chance, or had regions, on clean data are counted."
     return Table("breakpoints", caption, rows, words=["Model", "Level"])
 
 
@@ -100,7 +104,7 @@ def _own_level(sweep: Sweep) -> str:
     if not sweep.own_in_words:
         return UNKNOWN
     own = wording.number(sweep.own_level)
-    return own if sweep.is_absolute else f"none added to its {own}"
+    return own if sweep.is_absolute else f"0 added (it has {own})"
 
 
 def _share(n: int, of: int) -> str:
@@ -138,7 +142,9 @@ def _curves(sweep: Sweep) -> Iterator[Chart]:
         sentences(
             f"The mean of {sweep.draws} draws." if sweep.draws > 1 else "From one draw.",
             f"The band is the 95% interval of {model}." if np.isfinite(harshest.ci_low) else "",
-            f"The dotted line is half the clean margin of {model}." if has_margin else "",
+            f"The dotted line is halfway from the clean score of {model} to chance."
+            if has_margin
+            else "",
         ),
         f"The {metric} is {wording.score(harshest.mean)} at {sweep.at(harshest.level)}.",
         [partial(curves.score_curve, sweep=sweep)],
@@ -195,7 +201,7 @@ def _levels(sweep: Sweep) -> Iterator[Table]:
     metric, draws = wording.metric_label(findings.metric), count(sweep.draws, "draw")
     caption = f"{metric} of {quoted(findings.model)}, from {draws}."
     if any(np.isfinite(row.p_value) for row in curve):
-        caption += " The p-values test each level against its own null, uncorrected."
+        caption += " Each level has its own permutation test, uncorrected for the others."
     yield Table(f"levels-{sweep.name}", caption, rows)
 
 

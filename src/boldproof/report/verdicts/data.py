@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from boldproof.report.blocks import linked
 from boldproof.report.findings import Findings
+from boldproof.report.quality import MUCH_REMOVED, Removal, mistimed
 from boldproof.report.wording import listing
 
 
@@ -14,18 +15,5 @@ def data_cautions(findings: Findings) -> Iterator[str]:
     if dropped := [name for name, _ in findings.analysis.dropped]:
         yield from linked("table-dropped", [f"Left out of the analysis: {listing(dropped, 3)}."])
     yield from linked("figure-alignment", mistimed(findings))
-
-
-def mistimed(findings: Findings) -> Iterator[str]:
-    shifts = {
-        subject: quality.alignment.best_shift
-        for subject, quality in findings.quality.items()
-        if quality.alignment.is_suspect
-    }
-    if shifts:
-        subject, shift = next(iter(shifts.items()))
-        more = f", and {len(shifts) - 1} more at other times than given" if len(shifts) > 1 else ""
-        yield (
-            f"The labels of subject {subject} fit the signal much better {abs(shift):g} s "
-            f"{'later' if shift > 0 else 'earlier'}{more}. Check the onsets and the lag."
-        )
+    if (removal := Removal.of(findings)) and removal.whole >= MUCH_REMOVED:
+        yield from linked("data", [f"{removal} The score may be lower than the data allows."])

@@ -12,7 +12,7 @@ import numpy as np
 from boldproof.inference.scoring.averaging import mean_over_folds
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.inference.scoring.intervals import Estimate, proportion
-from boldproof.inference.scoring.jackknife import jackknife_interval
+from boldproof.inference.scoring.jackknife import jackknife_interval, leave_each_out
 from boldproof.inference.scoring.metrics import Metric
 from boldproof.results.tables import RecallRow
 from boldproof.stages.summarise.summary import Outcome, Summary
@@ -36,7 +36,8 @@ def _of_folds(classes: Sequence[str], folds: Sequence[HeldOut]) -> Iterator[Reca
         metric = Metric(partial(_recall, k), for_classes=True, interval=partial(_interval, n))
         per_fold = np.array([metric.score(fold, n_classes) for fold in folds])
         recall = float(mean_over_folds(metric, folds, per_fold, n_classes)[0])
-        low, high = jackknife_interval(metric, folds, per_fold[:, 0], recall, n_classes)
+        left_out = leave_each_out(metric, folds, per_fold[:, 0], n_classes)
+        low, high = jackknife_interval(metric, folds, left_out, recall)
         yield RecallRow(class_=name, samples=n, recall=recall, ci_low=low, ci_high=high)
 
 
