@@ -1,6 +1,6 @@
 """How the maps were made and segmented."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 
 from boldproof.report import transfer
 from boldproof.report.findings import Findings
@@ -59,7 +59,7 @@ def group_map(findings: Findings) -> Iterator[str]:
 def scope(findings: Findings) -> Iterator[str]:
     if not any(_segmented(findings)):
         return
-    each = {
+    each: dict[str, Sized] = {
         "class (against the rest)": findings.outputs,
         "ROI": findings.analysis.rois,
         "lag": findings.analysis.lags,
