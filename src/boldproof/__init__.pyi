@@ -2,4 +2,5 @@ from .api.decoding import decode as decode
 from .api.results import Results as Results
 from .api.results import open_results as open_results
 from .api.running import run as run
+from .api.searchlight import SearchLight as SearchLight
 from .sweeping import sweep as sweep
