@@ -76,8 +76,16 @@ def whole_brain(shape: tuple[int, int, int], folder: Path) -> Iterator[Row]:
     theirs = with_nilearn(problem)
     yield compare("Searchlight of 33 voxels", problem, theirs)
     scores = open_results(folder / "results").map("score").get_fdata()
-    facts = f"{agreement(problem, scores, theirs)}; {usage.megabytes:,.0f} MB in the largest process"
-    yield Row(f"The same, from {size:.2g} mm runs to the report", PEER, usage.seconds, theirs.seconds, facts)
+    facts = (
+        f"{agreement(problem, scores, theirs)}; {usage.megabytes:,.0f} MB in the largest process"
+    )
+    yield Row(
+        f"The same, from {size:.2g} mm runs to the report",
+        PEER,
+        usage.seconds,
+        theirs.seconds,
+        facts,
+    )
 
 
 def cleaned(study: dict) -> Problem:
@@ -106,7 +114,9 @@ def many_samples(side: int) -> Problem:
 
 def compare(work: str, problem: Problem, theirs: Mapped) -> Row:
     """In CPU seconds, since the estimator uses one core. Its time includes test and regions."""
-    ours = SearchLight(problem.mask, problem.radius, scoring="accuracy", n_permutations=PERMUTATIONS)
+    ours = SearchLight(
+        problem.mask, problem.radius, scoring="accuracy", n_permutations=PERMUTATIONS
+    )
     with threadpool_limits(1):
         start = time.process_time()
         ours.fit(problem.images, problem.y, problem.runs)

@@ -46,9 +46,6 @@ class Block:
     members: Ints
     """Spheres × voxels: places in `columns`, or -1 for a voxel outside the mask."""
 
-    def columns_of(self, sphere: int) -> Ints:
-        return self.columns[self.members[sphere, self.members[sphere] >= 0]]
-
 
 @dataclass(frozen=True, eq=False)
 class Spheres:
