@@ -16,7 +16,7 @@ from boldproof.errors import InputError
 from boldproof.imports import is_import_path
 from boldproof.inference.scoring.evaluation import evaluate
 from boldproof.inference.searchlight.maps import ScoreMaps
-from boldproof.inference.searchlight.scoring import MOST_DECISIONS, SphereScorer
+from boldproof.inference.searchlight.scoring import MOST_DECISIONS, WIDEST_BLOCK, SphereScorer
 from boldproof.inference.searchlight.testing import with_every_score
 from boldproof.names import SPHERE_RIDGE
 from boldproof.stages.fit import Cut, Fit, Fitter
@@ -119,15 +119,16 @@ class FitSpheres(Stage[SphereScores]):
         n_spheres, labellings = size.features / self.n_shares, 1 + fitting.permutations
         n_folds, decisions = len(self.fit.folds), n * size.outputs * labellings
         if fitting.kind == SPHERE_RIDGE:
-            fitting_one = n_folds * (3e-6 + 3e-11 * k**3 + 1e-10 * k * decisions / 10)
-            each = fitting_one + 9e-11 * k**2 * n + 2e-11 * k * decisions
+            each = n_folds * (5e-6 + 3e-11 * k**3) + 9e-11 * k**2 * n
+            each += (2e-11 + 5e-12 * n_folds) * k * decisions
             each += decisions * SECONDS_A_SCORE.get(self.metric, IMPORTED_SECONDS * n_folds / n)
         elif fitting.is_cheap or fitting.needs_tensorflow:
             each = 0.02 + self.fit.cost(size._replace(features=k)).seconds
         else:
             each = n_folds * labellings * (2e-3 + 5e-8 * k * n)
         scores = FLOAT * labellings * n_spheres
-        memory = 2 * size.matrix + 4 * scores + 10 * FLOAT * max(MOST_DECISIONS, decisions)
+        block = max(min(MOST_DECISIONS, WIDEST_BLOCK**3 * decisions), decisions)
+        memory = 2 * size.matrix + 4 * scores + 10 * FLOAT * block
         return Cost(n_spheres * each, memory, scores)
 
     @property
