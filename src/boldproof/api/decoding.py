@@ -67,7 +67,9 @@ def decode(
             raise InputError("An array lies in no space. Give its `mask` too, or remove `space`.")
         dataset |= {"space": space} if space else {}
         study = _study({**given, "dataset": dataset, "output": scratch.results}, table)
-        run_aloud(Plan(resolve_for_one_run(study)), report=False, progress=progress)
+        record = resolve_for_one_run(study)
+        record.command = "boldproof.decode(...)"
+        run_aloud(Plan(record), report=False, progress=progress)
     except BaseException as error:
         scratch.delete()  # A notebook keeps the last error, and with it all that its frames held.
         if isinstance(error, InputError):

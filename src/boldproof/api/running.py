@@ -33,9 +33,10 @@ def run(
         progress: Whether to print the study's notes, and how far long work has come.
     """
     if isinstance(study, Mapping):
-        parsed, origin = parse_study(as_settings(study)), Origin()
+        parsed, origin = parse_study(as_settings(study)), Origin(command="boldproof.run(study)")
     elif isinstance(study, str | os.PathLike):
         parsed, origin = read_layers([Path(study)])
+        origin = origin._replace(command=f"boldproof.run({Path(study).name!r})")
     else:
         raise InputError(
             f"run takes the path of a study file or a dict, not a {type(study).__name__}. "

@@ -10,6 +10,7 @@ from boldproof.config.target import Target
 from boldproof.core.space import Space
 from boldproof.prepare.masking.brain import Brain, make_brain
 from boldproof.prepare.quality.likeness import RunImage, check_likeness
+from boldproof.prepare.quality.order import check_order
 from boldproof.prepare.rows import RowLabels
 from boldproof.reading.signal import cache_signal
 from boldproof.sources.samples import SampleSource
@@ -97,7 +98,10 @@ class LoadRows(Stage[Rows]):
     """Those that `source` leads to."""
 
     def run(self) -> Rows:
-        return Rows(*self.source.load_rows(self.target, self.partition))
+        rows = Rows(*self.source.load_rows(self.target, self.partition))
+        if self.source.ordered:
+            check_order(rows.X, rows.labels)
+        return rows
 
     def cost(self, size: Size) -> Cost:
         return Cost(2e-8 * size.matrix, 4 * size.matrix, size.matrix)
