@@ -61,7 +61,7 @@ def run_jobs(study, folder: Path) -> dict[str, list[Usage]]:
     plan = plan_study(parse_study({**study(folder), "output": folder / "results"}))
     usages = defaultdict(list)
     with plan.started():
-        for listing in Schedule.of(plan, write_jobs=True).pending():
+        for listing in Schedule.of(plan, write_jobs=True).pending:
             command = [sys.executable, SCRIPT, PACKAGE, folder, plan.folder, plan.folder / listing]
             usages[Path(listing).parent.name].append(measure([*map(str, command)], folder))
     return usages

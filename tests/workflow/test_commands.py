@@ -14,6 +14,7 @@ from boldproof.cli import main
 from boldproof.cli.running.options import parse_options
 from boldproof.files import atomic
 from boldproof.ledger import publishing
+from boldproof.planning.invocation import apply_flags, forced_by, forced_whole_by
 from boldproof.planning.layers import read_layers
 
 ODD = "ré sults {name} 'a' \"b\" $HOME <logs>"
@@ -261,6 +262,25 @@ def test_a_single_map_does_not_outlast_its_settings(project):
         project.settings["seed"] = seed
         with project.plan().started():
             assert path.exists() == stays
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "work/fit/sub-02_analysis-main_model-enet_scenario-clean.json",
+        "maps/sub-02_model-enet_scenario-clean_pattern.nii.gz",
+    ],
+)
+def test_forcing_all_of_one_target_spares_the_other_subjects(project, scans, target):
+    project.settings |= {"dataset": {"path": str(scans)}, "scenarios": []}
+    project.run_here()
+    plan = project.plan()
+    flags = parse_options(["study.yaml", f"out/{target}", "-F"]).parsed
+    apply_flags(plan, forced_by(flags), forced_whole_by(flags), uses_conda=False)
+    with plan.started():
+        due = {(job.rule, job.wildcards.get("sub")) for job in plan.due()}
+    assert {("load", "02"), ("fit", "02"), ("publish", None)} <= due
+    assert not {("load", "01"), ("fit", "01")} & due
 
 
 def test_a_table_and_a_map_can_be_forced_by_path(project):

@@ -8,6 +8,7 @@ import gc
 import importlib
 import json
 import os
+import pkgutil
 import select
 import signal
 import socket
@@ -69,8 +70,7 @@ def _serve(listener: socket.socket) -> None:
         connection = listener.accept()[0]
         streams = socket.recv_fds(connection, 1, 2)[1]
         request = json.loads(connection.makefile("rb").readline())
-        if any("/work/segment/" in argument for argument in request["arguments"]):
-            _load_kernels()
+        _warm_up_for(request["arguments"])
         gc.freeze()  # Else a collection in a fork would copy every page of the libraries' objects.
         if os.fork() == 0:
             listener.close()
@@ -82,15 +82,19 @@ def _serve(listener: socket.socket) -> None:
     _reap(0)
 
 
+def _warm_up_for(arguments: list[str]) -> None:
+    from boldproof.jobs.main import parse
+    from boldproof.jobs.worker import read_job
+
+    given = parse(arguments)
+    with suppress(OSError):  # The job itself will say what is wrong.
+        for function in () if given.of else read_job(given.results, given.output)["warm_up"]:
+            _call_once(function)
+
+
 @cache
-def _load_kernels() -> None:
-    """numba takes longer to load belief propagation than to run it on a small brain."""
-    import numpy as np
-
-    from boldproof.inference.segmentation import segment
-
-    maps = np.random.default_rng(0).standard_normal((40, 6**3), np.float32)
-    segment(maps[0], maps[1:], np.ones((6, 6, 6), bool), (1, 1, 1), fdr=0.05)
+def _call_once(function: str) -> None:
+    pkgutil.resolve_name(function)()
 
 
 def _reap(flags: int) -> None:

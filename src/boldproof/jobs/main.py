@@ -12,14 +12,17 @@ from boldproof.errors import InputError
 from boldproof.jobs import process, worker
 
 
-def main(arguments: list[str]) -> int:
+def parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser()
     for name in ("directory", "results", "output"):
         parser.add_argument(name, type=_absolute)
     parser.add_argument("--gpus", type=int, default=0)
     parser.add_argument("--of", nargs="+", type=_absolute, help="the summaries of a single map")
-    given = parser.parse_args(arguments)
+    return parser.parse_args(arguments)
 
+
+def main(arguments: list[str]) -> int:
+    given = parse(arguments)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, process.end_with_children)
     process.find_caches_a_home(given.results)

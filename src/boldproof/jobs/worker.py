@@ -103,10 +103,14 @@ def _gpu() -> str | None:
     return None
 
 
+def read_job(folder: Path, listing: Path) -> dict[str, Any]:
+    path = job_file(folder, listing.parent.name, listing.stem)
+    return dict(json.loads(gzip.decompress(path.read_bytes())))
+
+
 def run_job(folder: Path, listing: Path, gpus: int = 0) -> None:
     """`listing` names the job, and lists its steps' outputs once they all exist."""
-    path = job_file(folder, listing.parent.name, listing.stem)
-    job = json.loads(gzip.decompress(path.read_bytes()))
+    job = read_job(folder, listing)
     if gpus and not _gpu():
         raise InputError(
             "A GPU was asked for, but TensorFlow finds none. Install its CUDA libraries with "

@@ -10,6 +10,7 @@ from boldproof.planning.layers import Origin, read_layers
 
 if TYPE_CHECKING:
     from boldproof.planning.plan import Plan
+    from boldproof.planning.steps import Job
 
 
 def forced_by(flags: Any) -> set[str]:
@@ -18,20 +19,44 @@ def forced_by(flags: Any) -> set[str]:
     return set(map(str, (*(flags.forcerun or ()), *(flags.targets if forces_targets else ()))))
 
 
-def apply_flags(plan: "Plan", forced: Collection[str], forceall: bool, uses_conda: bool) -> None:
-    if forceall or forced:
-        folder, files = plan.folder.resolve(), {Path(name).resolve() for name in forced}
-        # The results' own files are the only outputs that are not named after their job.
-        published = (file for file in files if file.parent == folder)
-        rules = {
-            *forced,
-            *("report" if f.name == plan.report.name else "publish" for f in published),
-        }
-        jobs = {job for job in plan.jobs if forceall or job.rule in rules}
-        jobs |= {j for j in plan.jobs if files & {folder / j.listing, folder / j.temporary}}
+def forced_whole_by(flags: Any) -> set[str]:
+    """The targets of `--forceall`, in the same."""
+    return set(map(str, flags.targets or ["all"])) if flags.forceall else set()
+
+
+def apply_flags(
+    plan: "Plan", forced: Collection[str], whole: Collection[str], uses_conda: bool
+) -> None:
+    """`whole` are the targets that are forced along with all that they rest on."""
+    if forced or whole:
+        jobs = _named_jobs(plan, forced)
+        for target in whole:
+            # Any other target, such as `all`, or a rule of the user's own, may need every job.
+            ends = _named_jobs(plan, [target]) or _jobs_of_a_map(plan, target) or plan.jobs
+            jobs |= plan.with_sources(ends)
         plan.force(jobs.__contains__)
     if uses_conda:
         plan.use_conda()
+
+
+def _named_jobs(plan: "Plan", names: Collection[str]) -> set["Job"]:
+    folder, files = plan.folder.resolve(), {Path(name).resolve() for name in names}
+    # The results' own files are the only outputs that are not named after their job.
+    published = (file for file in files if file.parent == folder)
+    rules = {*names, *("report" if f.name == plan.report.name else "publish" for f in published)}
+    return {
+        job
+        for job in plan.jobs
+        if job.rule in rules or files & {folder / job.listing, folder / job.temporary}
+    }
+
+
+def _jobs_of_a_map(plan: "Plan", target: str) -> set["Job"]:
+    """Its subject's summaries."""
+    if (path := Path(target).resolve()).parent != plan.folder.resolve() / "maps":
+        return set()
+    subject = path.name.partition("_")[0]
+    return {j for j in plan.jobs if j.rule == "summarise" and j.name.startswith(f"{subject}_")}
 
 
 @dataclass(frozen=True)
@@ -59,8 +84,8 @@ class Invocation:
         return self.executes and bool(self.workflow.local_exec) and not deploys
 
     @property
-    def forces_all(self) -> bool:
-        return bool(self.workflow.dag_settings.forceall)
+    def forced_whole(self) -> set[str]:
+        return forced_whole_by(self.workflow.dag_settings)
 
     def forced(self, folder: str) -> set[str]:
         """The forced files, and those forced rules that write to `folder`, by their own names.

@@ -83,6 +83,22 @@ class Plan:
             due.setdefault(step.job, []).append(step)
         return due
 
+    def jobs_to_run(self, due: dict[Job, list[Step]]) -> list[Job]:
+        """For the report. A job runs all its due steps, so it may need more than `pending` does."""
+        needed = self.with_sources([self.steps[-1].job], {s for own in due.values() for s in own})
+        return [job for job in self.jobs if job in needed and job in due]
+
+    def with_sources(self, jobs: Iterable[Job], among: set[Step] | None = None) -> set[Job]:
+        """These jobs, and all that they rest on by way of the steps `among`, or of any."""
+        among = set(self.steps) if among is None else among
+        waiting = list(found := set(jobs))
+        while waiting:
+            steps = among.intersection(waiting.pop().steps)
+            new = {source.job for step in steps for source in step.inputs if source in among}
+            waiting += new - found
+            found |= new
+        return found
+
     def _needed_for(self, wanted: Iterable[Step]) -> list[Step]:
         done, needed, pending = self.done(), set(wanted), []
         for step in reversed(self.steps):
@@ -160,6 +176,7 @@ class Plan:
                 "steps": [describe(step, self.folder, self.resolved.stamps) for step in due[job]],
                 "temporary": job.temporary if len(listing) < len(job.steps) else None,
                 "listing": listing,
+                "warm_up": sorted({step.stage.warm_up for step in due[job] if step.stage.warm_up}),
             }
             with atomic(job_file(self.folder, job.rule, job.name)) as partial:
                 partial.write_bytes(gzip.compress(json.dumps(content).encode(), compresslevel=1))

@@ -82,7 +82,8 @@ class Rules:
         """Made at its first use, when it is known whether jobs will run."""
         plan, executes = vars(self).pop("_plan"), self._snakemake.executes
         try:
-            apply_flags(plan, self._forced, self._snakemake.forces_all, self._snakemake.uses_conda)
+            whole = self._snakemake.forced_whole
+            apply_flags(plan, self._forced, whole, self._snakemake.uses_conda)
             if executes:
                 _until_exit.enter_context(plan.started())
                 find_caches_a_home(plan.folder)

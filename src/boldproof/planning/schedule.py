@@ -38,6 +38,8 @@ class Schedule(BaseModel):
     """The working directory."""
     jobs: dict[str, Entry]
     """By their listings, in the order that keeps the fewest samples on disk."""
+    pending: list[str]
+    """Those that run for the report, in that order."""
     nonce: str
     """Snakemake ignores the date of an input whose content it has seen before."""
 
@@ -52,18 +54,23 @@ class Schedule(BaseModel):
             sources = [s for step in steps for s in step.inputs if s in waiting and s.job != job]
             inputs = [source.job.listing for source in sources]
             inputs += [source.job.temporary for source in sources if source.stage.is_temporary]
-            upstream = {s.job.listing for step in job.steps for s in step.inputs if s.job != job}
             seconds, memory, _ = job.cost(steps)
             jobs[job.listing] = Entry(
                 order=order,
                 is_due=bool(steps),
                 inputs=list(dict.fromkeys(inputs)),
-                upstream=sorted(upstream),
+                upstream=sorted(source.listing for source in job.sources),
                 seconds=seconds,
                 memory=memory,
                 needs_tensorflow=job.needs_tensorflow,
             )
-        return cls(folder=plan.folder, root=plan.record.root, jobs=jobs, nonce=os.urandom(8).hex())
+        return cls(
+            folder=plan.folder,
+            root=plan.record.root,
+            jobs=jobs,
+            pending=[job.listing for job in plan.jobs_to_run(due)],
+            nonce=os.urandom(8).hex(),
+        )
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -72,16 +79,6 @@ class Schedule(BaseModel):
     def write(self, path: Path) -> None:
         with atomic(path) as partial:
             partial.write_text(self.model_dump_json(), "utf-8")
-
-    def pending(self) -> list[str]:
-        """The jobs that run for the report, in their order."""
-        needed = {next(reversed(self.jobs))}
-        waiting = list(needed)
-        while waiting:
-            new = (self.jobs.keys() & self.jobs[waiting.pop()].inputs) - needed
-            needed |= new
-            waiting += new
-        return [name for name, job in self.jobs.items() if name in needed and job.is_due]
 
 
 def schedule_path(folder: Path) -> Path:

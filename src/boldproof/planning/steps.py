@@ -56,6 +56,11 @@ class Job:
         return f"logs/{self.rule}/{self.name}.log"
 
     @property
+    def sources(self) -> set["Job"]:
+        """The other jobs whose outputs it reads."""
+        return {source.job for step in self.steps for source in step.inputs} - {self}
+
+    @property
     def needs_tensorflow(self) -> bool:
         return any(step.stage.needs_tensorflow for step in self.steps)
 
@@ -115,8 +120,7 @@ class Steps:
 
     def _job(self, stage: Stage[Any], batch: Batch, seconds: float, alone: bool) -> Job:
         rule, stem = stage.rule, file_stem(**batch.wildcards) or "results"
-        # Only fits share no work between steps, and start quickly enough to gain by short jobs.
-        may_be_short = rule == "fit" and not stage.needs_tensorflow
+        may_be_short = stage.suits_short_jobs and not stage.needs_tensorflow  # which starts slowly
         longest = self._job_seconds if may_be_short else max(self._job_seconds, JOB_SECONDS)
         parts = self._parts.setdefault((rule, stem), [])
         job = next((job for key, job in reversed(parts) if key == batch.key), None)

@@ -95,6 +95,7 @@ class Cut(NamedTuple):
 
 class Fit(Stage[Fitted]):
     rule = "fit"
+    suits_short_jobs = True
 
     fitting: Fitting
     splits: Splits

@@ -43,6 +43,7 @@ class ParcelScores(Output):
 
 class FitParcels(Stage[ParcelScores]):
     rule = "fit"
+    suits_short_jobs = True
 
     fit: Fit
     """What each parcel gets."""

@@ -20,7 +20,7 @@ from boldproof.names import Selection
 from boldproof.results.details import Details, Predictions, Score, stored_as
 from boldproof.results.tables import Cells, ConditionRow, SummaryRow
 from boldproof.stages.searchlight_fit import SphereScores, joined
-from boldproof.stages.segment import Segmented, segmenting_cost
+from boldproof.stages.segment import KERNELS, Segmented, segmenting_cost
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Size, Stage, skip_after
 from boldproof.stages.summarise.breaking import breakpoint_rows
@@ -53,6 +53,7 @@ def search(maps: ScoreMaps, space: Space, fdr: float) -> Searched:
 
 class SegmentSpheres(Stage[Searched]):
     rule = "segment"
+    warm_up = KERNELS
 
     shares: list[SphereScores]
     splits: Splits
@@ -89,6 +90,7 @@ class SegmentGroupSpheres(Stage[Searched]):
     """The subjects' mean map on the voxels that all have, against means of their permuted maps."""
 
     rule = "segment"
+    warm_up = KERNELS
 
     subjects: list[SphereOutcome]
     splits: list[Splits]

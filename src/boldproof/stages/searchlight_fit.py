@@ -53,6 +53,7 @@ def joined(shares: list[SphereScores]) -> ScoreMaps:
 
 class FitSpheres(Stage[SphereScores]):
     rule = "fit"
+    suits_short_jobs = True
 
     fit: Fit
     """What each sphere gets."""

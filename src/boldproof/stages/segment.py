@@ -17,6 +17,8 @@ from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after
 from boldproof.types import Floats, Ints
 
+KERNELS = f"{__name__}:load_kernels"
+
 
 class Segmented(Output):
     """One model's maps in one condition."""
@@ -43,6 +45,7 @@ class Segment(Stage[Segmented]):
     """
 
     rule = "segment"
+    warm_up = KERNELS
 
     fits: list[Fitted]
     samples: list[Samples]
@@ -111,3 +114,9 @@ def segment_on(
     return segmentation.segment(
         values, nulls, space.mask, space.voxel_size, fdr, correlations=correlations, cap=cap
     )
+
+
+def load_kernels() -> None:
+    """numba takes longer to load belief propagation than to run it on a small brain."""
+    maps = np.random.default_rng(0).standard_normal((40, 6**3), np.float32)
+    segmentation.segment(maps[0], maps[1:], np.ones((6, 6, 6), bool), (1, 1, 1), fdr=0.05)

@@ -15,7 +15,7 @@ from boldproof.inference.permutations import relabel
 from boldproof.inference.segmentation import Segmentation
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.stages.samplers import Error, Sampler
-from boldproof.stages.segment import Segmented, segment_on, segmenting_cost
+from boldproof.stages.segment import KERNELS, Segmented, segment_on, segmenting_cost
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after
 from boldproof.types import Floats
@@ -37,6 +37,7 @@ class SegmentShared(Stage[SharedRegions]):
     """
 
     rule = "segment"
+    warm_up = KERNELS
 
     samplers: list[Sampler]
     splits: list[Splits]
@@ -87,6 +88,7 @@ class SegmentGroup(Stage[Segmented]):
     """On the voxels that every subject has, by flipping the signs of their maps."""
 
     rule = "segment"
+    warm_up = KERNELS
 
     subjects: list[Segmented]
     splits: list[Splits]

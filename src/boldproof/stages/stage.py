@@ -122,6 +122,10 @@ class Stage(ABC, Generic[Made]):
     """The Snakemake rule whose jobs run it."""
     is_temporary: ClassVar[bool] = False
     """Whether its output is deleted once it has been used."""
+    suits_short_jobs: ClassVar[bool] = False
+    """Whether its steps share no work, so that they gain by being spread over the cores."""
+    warm_up: ClassVar[str | None] = None
+    """The import path of a function that loads what it needs, once for all the local jobs."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

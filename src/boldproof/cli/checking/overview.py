@@ -18,7 +18,6 @@ from boldproof.planning.cache import tidy
 from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.resolving.data import generated_folder
-from boldproof.planning.schedule import Schedule
 from boldproof.prepare.targets.latent import StudyFit
 
 MOST_ROIS_NAMED = 8
@@ -202,11 +201,11 @@ def _errors(analysis: Analysis) -> Iterator[str]:
 
 
 def _needs(plan: Plan, folder: Path) -> Sections:
-    due, pending = plan.due(), set(Schedule.of(plan, write_jobs=False).pending())
-    costs = {job: job.cost(steps) for job, steps in due.items() if job.listing in pending}
+    due = plan.due()
+    costs = {job: job.cost(due[job]) for job in plan.jobs_to_run(due)}
     stale = tidy.size_of(plan.stale())
     advice = [f"`boldproof clean --stale` would free {size(stale)}"] if stale > 1e6 else []
-    if not pending:
+    if not costs:
         return {"Jobs": ["none: the results are up to date"], "Disk": advice}
     jobs, cores = Counter(job.rule for job in costs), os.cpu_count() or 1
     by_rule = ", ".join(f"{n:,} {rule}" for rule, n in jobs.items())
@@ -219,7 +218,7 @@ def _needs(plan: Plan, folder: Path) -> Sections:
     disk = f"about {size(peak)} at the peak, with {count(cores, 'job')} at once"
     disk += f"; {'ONLY ' if peak > free else ''}{size(free)} is free for {shown(folder)}"
     return {
-        "Jobs": [f"{len(pending):,} to run: {by_rule}"],
+        "Jobs": [f"{len(costs):,} to run: {by_rule}"],
         "Time": [f"roughly {duration(sum(cost.seconds for cost in costs.values()))} on one core"],
         "Memory": [f"about {size(costs[largest].memory)} for the largest job ({largest.rule})"],
         "Disk": [disk, *advice],

@@ -41,7 +41,7 @@ def follow(process: subprocess.Popen[bytes], schedule: Schedule) -> None:
 def _updates(
     process: subprocess.Popen[bytes], schedule: Schedule, console: Console
 ) -> Iterator[tuple[float, str]]:
-    jobs = pending = schedule.pending()
+    jobs = pending = schedule.pending
     start, total = time.monotonic(), sum(schedule.jobs[job].seconds for job in jobs)
     warned: set[str] = set()
     while process.poll() is None:

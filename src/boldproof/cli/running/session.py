@@ -19,7 +19,7 @@ from boldproof.cli.wording import shown
 from boldproof.files import expand_home
 from boldproof.jobs.process import PARENT_VARIABLE, find_caches_a_home, passing_caches
 from boldproof.planning.guard import exclusive
-from boldproof.planning.invocation import apply_flags, forced_by
+from boldproof.planning.invocation import apply_flags, forced_by, forced_whole_by
 from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.schedule import SCHEDULE_VARIABLE, Schedule, schedule_path
@@ -40,7 +40,8 @@ def run(arguments: tuple[str, ...], verbose: bool) -> int:
     plan = plan_study(study, origin)
     if not options.ask_only_for_results:
         with passing_caches():
-            apply_flags(plan, forced_by(options.parsed), options.parsed.forceall, options.use_conda)
+            flags = options.parsed
+            apply_flags(plan, forced_by(flags), forced_whole_by(flags), options.use_conda)
         if not options.executes:
             return _look(plan, options, verbose)
     for remark in plan.remarks():
@@ -93,7 +94,7 @@ def _execute(plan: Plan, options: Options, verbose: bool) -> int:
         return 0
     schedule = Schedule.of(plan, write_jobs=True)
     schedule.write(path := schedule_path(plan.folder))
-    if verbose or not schedule.pending():
+    if verbose or not schedule.pending:
         with _snakemake(plan, path, options) as process:
             return process.wait()
     from boldproof.cli.running.progress import follow

@@ -22,6 +22,7 @@ FEWEST_SHARED = 10
 SHARED_NOISE = 0.25
 """The correlation above which two runs have the same noise. Smoothing one leaves more."""
 LEAST_Z = 8
+RUNS_AT_ONCE = 32
 MOST_OFFSET = 2.5
 """In mm, between a subject's runs. Between subjects twice as much is allowed."""
 N_VOLUMES = 8
@@ -61,18 +62,25 @@ def find_copies(noises: Sequence[Floats]) -> Iterator[tuple[int, int]]:
     """The pairs whose noise agrees at some lag, as it does however a copy was cut or scaled."""
     length = 2 * max(FEWEST_SHARED, *map(len, noises))
     lags = np.fft.fftfreq(length, 1 / length)
-    spectra = [np.fft.rfft(noise, length, axis=0).astype(np.complex64) for noise in noises]
-    for second, own in enumerate(spectra):
-        for first in range(second):
-            sums = np.fft.irfft(np.vecdot(own, spectra[first]), length)
-            shared = np.minimum(len(noises[first]) - lags, len(noises[second])) + lags.clip(max=0)
-            if not (enough := shared >= FEWEST_SHARED).any():
-                continue
-            sums, shared = sums[enough], shared[enough]
-            scaled = sums / np.sqrt(shared)
-            chance = max(1.5 * np.median(np.abs(scaled)), own.shape[1] ** -0.5)
-            if np.any((sums > SHARED_NOISE * shared) & (scaled > LEAST_Z * chance)):
-                yield first, second
+    spectra = np.empty((length // 2 + 1, len(noises), noises[0].shape[1]), np.complex64)
+    for place, noise in enumerate(noises):
+        spectra[:, place] = np.fft.rfft(noise, length, axis=0)
+    sizes = np.array([len(noise) for noise in noises])
+    for start in range(0, len(noises), RUNS_AT_ONCE):
+        stop = min(start + RUNS_AT_ONCE, len(noises))
+        # Frequencies × earlier runs × these runs, in one product for each frequency.
+        products = spectra[:, :stop] @ spectra[:, start:stop].conj().mT
+        for second in range(start, stop):
+            sums = np.fft.irfft(products[:, :second, second - start].T, length)
+            shared = np.minimum(sizes[:second, None] - lags, sizes[second]) + lags.clip(max=0)
+            enough = shared >= FEWEST_SHARED
+            agrees = enough & (sums > SHARED_NOISE * shared)
+            for first in np.flatnonzero(agrees.any(axis=1)).tolist():
+                scaled = sums[first] / np.sqrt(shared[first].clip(min=1))
+                usual = np.median(np.abs(scaled[enough[first]]))
+                chance = max(1.5 * usual, spectra.shape[2] ** -0.5)
+                if np.any(scaled[agrees[first]] > LEAST_Z * chance):
+                    yield first, second
 
 
 def _noise(signal: Floats, brain: Brain) -> Floats:
