@@ -112,7 +112,7 @@ def cells(outcomes: Sequence[Outcome]) -> str:
     mean, error = Outcome(*np.mean(outcomes, axis=0)), stats.sem([o.fdp for o in outcomes])
     return (
         f"{len(outcomes)} | {mean.fdp:.3f} ± {error:.3f} | {mean.power:.2f} "
-        f"| {mean.false_region:.0%} | {mean.false_pass:.0%} | {mean.true_passes:.1f} |"
+        f"| {mean.false_region:.0%} | {mean.false_pass:.1%} | {mean.true_passes:.1f} |"
     )
 
 

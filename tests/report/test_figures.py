@@ -42,7 +42,7 @@ def test_names_stay_text(oddly_named, figure):
 @pytest.mark.parametrize("axes", ["RAS", "LAS"])
 def test_a_left_region_is_outlined_beside_the_left_mark(left_sided, axes):
     brain = Brain.leading(Findings(open_results(left_sided(axes))))
-    slices.draw_mosaic(ax := Figure().add_subplot(), slices.pattern_mosaic(brain, 1), 1)
+    slices.draw_mosaic(ax := Figure().add_subplot(), slices.pattern_mosaic(brain, 1))
     marks = {text.get_text(): text.xy[0] for text in ax.texts}
     assert (marks["L"], marks["R"]) == (0, 48)
     x, y = ax.lines[0].get_data()

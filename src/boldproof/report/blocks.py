@@ -78,6 +78,8 @@ class Chart(Block):
     height: float = 2.6
     headings: Sequence[str] = ()
     """One for each panel, if there are several."""
+    narrow_height: float | None = None
+    """Of each panel, where a wide chart is drawn again for phones. By default `height`."""
 
 
 @dataclass(frozen=True)

@@ -89,10 +89,14 @@ class Brain:
         """The regions, or None if no test was made."""
         return self.volume("dseg", **which)
 
-    def failing(self, class_name: str | None) -> Bools:
-        """The voxels of the leading model's regions that failed the family-wise test."""
-        labels, found = self.labels(class_name=class_name), np.zeros(self.mask.shape, bool)
-        failed = [row for row in self.clusters(self.findings.model, class_name) if row.fails]
+    def failing(self, class_name: str | None, model: str = "") -> Bools:
+        """The regions that failed the family-wise test, by default the first model's."""
+        model = model or self.findings.model
+        labels, found = (
+            self.labels(class_name=class_name, model=model),
+            np.zeros(self.mask.shape, bool),
+        )
+        failed = [row for row in self.clusters(model, class_name) if row.fails]
         peaks = [tuple(self.voxel(row.x, row.y, row.z)) for row in failed]
         if not peaks:
             return found

@@ -61,7 +61,7 @@ def overview(findings: Findings) -> Chart | None:
     if len(parts := list(_panels(findings))) < 2:
         return None
     headings, captions, panels = zip(*parts, strict=True)
-    caption = f"From left to right: {'; '.join(captions)}."
+    caption = f"In this order: {'; '.join(captions)}."
     if np.isfinite(findings.score().ci_low):
         caption += " Bands are 95% intervals."
     alt = "The answers above, as charts."
@@ -83,7 +83,7 @@ def _panels(findings: Findings) -> Iterator[tuple[str, str, Panel]]:
             about = f"the searchlight’s map{whose}"
         is_bare = not brain.clusters(findings.model)
         about += ", which has no regions" if is_bare else ", with its regions outlined"
-        panel = partial(slices.draw_mosaic, mosaic=mosaic, width_over_height=1.3)
+        panel = partial(slices.draw_mosaic, mosaic=mosaic)
         yield regions.QUESTION, about, panel
     if sweeps := [sweep for sweep in find_sweeps(findings) if len(sweep.levels)]:
         curve = partial(curves.score_curve, sweep=sweeps[0], all_models=False)

@@ -10,7 +10,7 @@ import jinja2
 from boldproof.files import atomic
 from boldproof.report.blocks import WIDE, Chart, Linked
 from boldproof.report.chapters import Chapter, in_plain_text, table_of
-from boldproof.report.charts.drawing import save_chart
+from boldproof.report.charts.drawing import narrow_svg, save_chart
 from boldproof.report.findings import Findings
 from boldproof.report.methods import describe_study
 from boldproof.report.methods.formats import save_methods
@@ -28,7 +28,10 @@ def write_report(folder: Path) -> None:
     chapters = [Chapter(Findings.leading(results, one.name)) for one in provenance.analyses]
 
     def draw(chart: Chart) -> str:
-        return f"data:image/svg+xml;base64,{base64.b64encode(save_chart(chart, figures)).decode()}"
+        return _address(save_chart(chart, figures))
+
+    def draw_for_phones(chart: Chart) -> str:
+        return _address(narrow_svg(chart))
 
     hide_folders = folder_hider(provenance)
 
@@ -44,7 +47,7 @@ def write_report(folder: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"draw": draw, "WIDE": WIDE}
+    templates.globals |= {"draw": draw, "draw_for_phones": draw_for_phones, "WIDE": WIDE}
     page = templates.get_template("page.html.j2").render(
         name=folder.resolve().name,
         version=provenance.versions.get("boldproof", ""),
@@ -56,6 +59,10 @@ def write_report(folder: Path) -> None:
     save_answers(folder, in_plain_text(chapters))
     with atomic(folder / "report.html") as partial:
         partial.write_text(page, "utf-8")
+
+
+def _address(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
 
 def folder_hider(provenance: Provenance) -> Callable[[str], str]:

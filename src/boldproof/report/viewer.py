@@ -8,19 +8,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import Colormap
 
 from boldproof.report import colours, wording
 from boldproof.report.blocks import Viewer
 from boldproof.report.brains import ENDS, Brain
 from boldproof.report.findings import Findings
-from boldproof.types import AnyArray, Floats
+from boldproof.report.layers import STEPS, Layer, layers_of
+from boldproof.types import AnyArray
 
 BUDGET = 14_000_000
 """Characters of volumes after which further maps are left to their files. Analyses share it."""
 MOST_CLUSTERS = 30
 PICTURE_AXES = ("column", "row", "layer")
-OWN_MAPS = {"weights": "Weights", "shap": "SHAP", "integrated_gradients": "Integrated gradients"}
 
 
 @dataclass
@@ -40,14 +39,14 @@ class _Volumes:
             self.packed[key] = base64.b64encode(gzip.compress(raw, 4, mtime=0)).decode()
         return key
 
-    def layer(
-        self, name: str, values: Floats, shown: AnyArray, palette: Colormap, low: float, high: float
-    ) -> dict[str, Any]:
-        """Byte 0 is transparent, and bytes 1 to 255 run from `low` to `high`."""
-        steps = 1 + np.rint(254 * np.clip((values - low) / (high - low), 0, 1))
-        table = np.r_[[[0, 0, 0, 0]], palette(np.linspace(0, 1, 255), bytes=True)]
-        volume, limits = self.add(np.where(shown, steps, 0)), [low, high]
-        return {"name": name, "volume": volume, "palette": self.add(table), "limits": limits}
+    def layer(self, layer: Layer) -> dict[str, Any]:
+        """Byte 0 is transparent, and bytes 1 to 255 run from the lower limit to the upper."""
+        low, high = layer.limits
+        steps = 1 + np.rint(STEPS * np.clip((layer.values - low) / (high - low), 0, 1))
+        table = np.r_[[[0, 0, 0, 0]], layer.palette(np.linspace(0, 1, STEPS + 1), bytes=True)]
+        packed = {"volume": self.add(np.where(layer.shown, steps, 0)), "palette": self.add(table)}
+        told = {key: getattr(layer, key) for key in ("kind", "name", "about", "threshold")}
+        return {**told, **packed, "limits": [low, high]}
 
 
 def make_viewer(findings: Findings) -> Viewer | None:
@@ -93,17 +92,16 @@ def _map(brain: Brain, model: str, name: str | None, volumes: _Volumes) -> dict[
     parts += [findings.selection.roi, model, name]
     underlay, underlay_name = brain.underlay
     pattern = brain.pattern(model=model, class_name=name)
-    positive, negative = findings.meanings(name)
+    peaks = [brain.voxel(row.x, row.y, row.z) for row in brain.clusters(model, name)[:1]]
     return {
         "name": " · ".join(filter(None, parts)).removeprefix("the "),
-        "about": f"Higher signal goes with {positive} where the pattern is orange, and with "
-        f"{negative} where it is blue. The backdrop is {underlay_name}.",
+        "about": f"The backdrop is {underlay_name}.",
         "shape": brain.mask.shape,
         "extent": brain.extent.tolist(),
         **_axes(brain),
-        "start": np.argwhere(np.abs(pattern) == np.abs(pattern).max())[0].tolist(),
+        "start": (peaks or np.argwhere(np.abs(pattern) == np.abs(pattern).max()).tolist())[0],
         "underlay": {"volume": volumes.add(underlay), "shape": underlay.shape},
-        "layers": list(_layers(brain, {"model": model, "class_name": name}, pattern, volumes)),
+        "layers": list(map(volumes.layer, layers_of(brain, model, name))),
     }
 
 
@@ -112,28 +110,6 @@ def _axes(brain: Brain) -> dict[str, Any]:
         return {"affine": brain.affine[:3].tolist(), "axes": "xyz", "unit": " mm", "ends": ENDS}
     affine = brain.affine[[1, 0, 2]].tolist()
     return {"affine": affine, "axes": PICTURE_AXES, "unit": "", "ends": [("", "")] * 3}
-
-
-def _layers(
-    brain: Brain, which: dict[str, Any], pattern: Floats, volumes: _Volumes
-) -> Iterator[dict[str, Any]]:
-    labels = brain.labels(**which)
-    top = colours.pattern_limit(pattern, labels)
-    if labels is not None and labels.any():
-        yield volumes.layer("Pattern in regions (r)", pattern, labels, colours.SIGNED, -top, top)
-    yield volumes.layer("Whole pattern (r)", pattern, brain.mask, colours.FADED, -top, top)
-    if (sure := brain.volume("probseg", **which)) is not None:
-        yield volumes.layer("Probability (1 − q)", sure, sure >= 0.5, colours.SHARE, 0.5, 1)
-    if brain.subject != brain.findings.subject:
-        return
-    for kind, name in OWN_MAPS.items():
-        if (values := brain.volume(kind, **which)) is not None:
-            top = float(np.abs(values).max()) or 1
-            yield volumes.layer(name, values, brain.mask, colours.FADED, -top, top)
-    for scenario in brain.findings.analysis.scenarios:
-        kept = brain.volume("survival", scenario=scenario.name, **which)
-        if kept is not None and labels is not None and labels.any():
-            yield volumes.layer(f"Survival: {scenario.name}", kept, labels, colours.SHARE, 0, 1)
 
 
 def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]]:
@@ -151,5 +127,5 @@ def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]
             cells["Family-wise p"] = wording.p_value(row.p_cluster)
         headings = ["x", "y", "z"] if findings.is_brain else ["Row", "Column", "Layer"]
         cells |= dict(zip(headings, map(wording.millimetres, (row.x, row.y, row.z)), strict=True))
-        rows.append({"cells": cells, "voxel": brain.voxel(row.x, row.y, row.z)})
+        rows.append({"cells": cells, "voxel": brain.voxel(row.x, row.y, row.z), "fails": row.fails})
     return rows

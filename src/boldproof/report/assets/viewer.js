@@ -9,6 +9,7 @@ async function start(root) {
   const [mapChoice, layerChoice] = all("select");
   const panes = all(".pane");
   let map, layer, voxel, bytes;
+  let chosenKind; // It outlasts a map that has no such layer.
 
   async function unpack(key) {
     const packed = new Blob([Uint8Array.from(atob(volumes[key]), (letter) => letter.charCodeAt())]);
@@ -48,7 +49,7 @@ async function start(root) {
     });
     const step = bytes.layer[offset(map.shape, voxel)];
     const [low, high] = layer.limits;
-    const value = step ? `≈ ${written(low + ((high - low) * (step - 1)) / 254, 2)}` : "not shown";
+    const value = step ? `≈ ${written(low + ((high - low) * (step - 1)) / 254, layer.threshold ? 3 : 2)}` : "not shown";
     all("output")[0].value = `${place.join(", ")}${map.unit}: ${value}`;
   }
 
@@ -61,16 +62,25 @@ async function start(root) {
     if (chosen !== [mapChoice.selectedIndex, layerChoice.selectedIndex].join()) return; // overtaken
     if (next !== map) arrange(next);
     [layer, bytes] = [wanted, Object.fromEntries(entries)];
-    all(".scale span").forEach((end, k) => (end.textContent = written(layer.limits[k], 2)));
+    all(".scale span").forEach((end, k) => (end.textContent = written(layer.limits[k], 3)));
+    all(".about")[0].textContent = `${layer.about} ${map.about}`;
+    markThreshold();
     const scale = new ImageData(new Uint8ClampedArray(bytes.palette.slice(4)), 255);
     all(".scale canvas")[0].getContext("2d").putImageData(scale, 0, 0);
     draw();
   }
 
+  function markThreshold() {
+    const [mark] = all("mark");
+    const [low, high] = layer.limits;
+    mark.hidden = layer.threshold === null;
+    mark.textContent = layer.threshold ? written(layer.threshold, 6) : "";
+    mark.style.left = `${(100 * (layer.threshold - low)) / (high - low)}%`;
+  }
+
   function arrange(next) {
     if (String(map?.affine) + map?.shape !== String(next.affine) + next.shape) voxel = [...next.start];
     map = next;
-    all(".about")[0].textContent = map.about;
     all(".clusters").forEach((table, k) => (table.hidden = k !== mapChoice.selectedIndex));
     panes.forEach((pane, axis) => {
       const [across, up] = PLANES[axis];
@@ -84,9 +94,8 @@ async function start(root) {
   }
 
   function offerLayers() {
-    const before = layerChoice.value;
-    const names = maps[mapChoice.selectedIndex].layers.map(({ name }) => name);
-    layerChoice.replaceChildren(...names.map((name) => new Option(name, name, false, name === before)));
+    const { layers } = maps[mapChoice.selectedIndex];
+    layerChoice.replaceChildren(...layers.map(({ name, kind }) => new Option(name, kind, false, kind === chosenKind)));
     return load();
   }
 
@@ -121,12 +130,20 @@ async function start(root) {
     row.onclick = () => {
       voxel = row.dataset.voxel.split(",").map(Number);
       draw();
+      if (row.matches(".fails") && layer.kind === "regions") {
+        layerChoice.value = "all_regions";
+        load();
+      }
       all(".screen")[0].scrollIntoView({ block: "nearest" });
     };
   }
 
   mapChoice.onchange = offerLayers;
-  layerChoice.onchange = load;
+  layerChoice.onchange = () => {
+    chosenKind = layerChoice.value;
+    load();
+  };
+  all(".save")[0].onclick = () => saveFigure(root, map.name, layer.name);
   await offerLayers();
 }
 

@@ -1,8 +1,11 @@
 """A chart as files, and the parts that many panels share."""
 
+import io
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +16,18 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
 from PIL import Image
 
 from boldproof.files import atomic
 from boldproof.report import wording
-from boldproof.report.blocks import Chart
+from boldproof.report.blocks import NARROW, Chart
 from boldproof.report.colours import GREY, Style
 
 STYLE = Path(__file__).parents[1] / "assets" / "figures.mplstyle"
 PRINT_DPI, SCREEN_DPI = 300, 150
+UNDATED = {"Date": None}
 CHANCE: Style = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.8}
 SLANTED: Style = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 MOST_TICKS = 25
@@ -34,19 +38,39 @@ Y_AXIS_INCHES = 0.5
 
 def save_chart(chart: Chart, folder: Path) -> bytes:
     """Write the PNG and the SVG, and return the SVG."""
+    with _drawn(chart) as canvas:
+        canvas.draw()
+        with atomic(folder / f"{chart.name}.png") as partial:
+            pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+            pixels.save(partial, dpi=(PRINT_DPI, PRINT_DPI), compress_level=1)
+        with atomic(path := folder / f"{chart.name}.svg") as partial:
+            canvas.figure.savefig(partial, dpi=PRINT_DPI, metadata=UNDATED)
+    return path.read_bytes()
+
+
+def save_figure(chart: Chart, path: Path) -> None:
+    """In the format of the path's suffix."""
+    with _drawn(chart) as canvas, atomic(path) as partial:
+        canvas.figure.savefig(partial, dpi=PRINT_DPI)
+
+
+def narrow_svg(chart: Chart) -> bytes:
+    """A wide chart for a phone, on which it would shrink until no label could be read."""
+    height = (chart.narrow_height or chart.height) * len(chart.panels)
+    with _drawn(replace(chart, width=NARROW, height=height)) as canvas:
+        canvas.figure.savefig(file := io.BytesIO(), format="svg", dpi=SCREEN_DPI, metadata=UNDATED)
+    return file.getvalue()
+
+
+@contextmanager
+def _drawn(chart: Chart) -> Iterator[FigureCanvasAgg]:
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         # The SVG holds text as text, which the reader's own fonts will draw.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure((chart.width, chart.height), PRINT_DPI, layout="constrained")
         canvas = FigureCanvasAgg(figure)  # The layout and the PNG share its measurements of text.
         _lay_out(figure, chart)
-        canvas.draw()
-        with atomic(folder / f"{chart.name}.png") as partial:
-            pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-            pixels.save(partial, dpi=(PRINT_DPI, PRINT_DPI), compress_level=1)
-        with atomic(path := folder / f"{chart.name}.svg") as partial:
-            figure.savefig(partial, dpi=SCREEN_DPI, metadata={"Date": None})
-    return path.read_bytes()
+        yield canvas
 
 
 def _lay_out(figure: Figure, chart: Chart) -> None:
@@ -61,7 +85,8 @@ def _lay_out(figure: Figure, chart: Chart) -> None:
 def _axes(figure: Figure, headings: Sequence[str]) -> list[Axes]:
     if not headings:
         return [figure.add_subplot()]
-    parts = figure.subfigures(1, len(headings), squeeze=False, wspace=0.04)[0]
+    shape = (1, len(headings)) if figure.get_figwidth() > NARROW else (len(headings), 1)
+    parts = figure.subfigures(*shape, squeeze=False, wspace=0.04).ravel()
     for part, heading in zip(parts, headings, strict=True):
         part.suptitle(heading, x=0.02, ha="left", size=9.5, weight="bold")
     return [part.add_subplot() for part in parts]
@@ -103,12 +128,21 @@ def plain_log(ax: Axes, which: str) -> None:
     axis.set_minor_locator(NullLocator())
 
 
-def colour_bar(ax: Axes, palette: Colormap, limits: tuple[float, float], label: str) -> None:
-    """Beneath the panel, and of one size in every figure."""
+def colour_bar(
+    ax: Axes, palette: Colormap, limits: tuple[float, float], label: str, mark: float | None = None
+) -> None:
+    """Beneath the panel, and of one size in every figure. Its ends bear their values."""
+    ax.set_anchor("S")  # Else the layout counts on room beneath a picture that it then fills.
     scale = ScalarMappable(Normalize(*limits), palette)
     bottom_centre = ScaledTranslation(0.5, 0, ax.transAxes)  # type: ignore[arg-type]
     inches = ax.figure.dpi_scale_trans + bottom_centre
     beneath = ax.inset_axes((-0.8, -0.14, 1.6, 0.07), transform=inches)
-    bar = ax.figure.colorbar(scale, beneath, orientation="horizontal", ticks=MaxNLocator(4))
+    bar = ax.figure.colorbar(scale, beneath, orientation="horizontal")
+    low, high = limits
+    ticks = [low, 0, high] if low == -high else [low, high]
+    bar.set_ticks(ticks, labels=list(map(wording.number, ticks)))
+    if mark is not None:
+        beneath.axvline(mark, color="black", lw=0.8)
+        label += f"; the line is at {mark:g}"
     bar.set_label(label)
     bar.outline.set_visible(False)

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from boldproof.report import colours, wording
-from boldproof.report.charts.drawing import legend, name_ticks
+from boldproof.report.charts.drawing import SCREEN_DPI, Y_AXIS_INCHES, legend, name_ticks
 from boldproof.report.findings import Findings
 from boldproof.results.details import Traces
 
@@ -34,7 +34,10 @@ def carpet(ax: Axes, runs: list[Traces]) -> None:
     fd, kept = np.hstack([run.fd for run in runs]), np.hstack([run.kept for run in runs])
     # Resampling the values takes a fraction of the time that resampling their colours does.
     greys = np.clip(matrix.astype(np.float32), -CARPET_Z, CARPET_Z)
-    ax.imshow(greys, "gray", clim=(-CARPET_Z, CARPET_Z), aspect="auto", interpolation_stage="data")
+    image = ax.imshow(greys, "gray", aspect="auto", interpolation_stage="data")
+    # Blending would treble the file. It is needed only where volumes outnumber the pixels.
+    has_room = len(kept) < SCREEN_DPI * (ax.figure.bbox.width / ax.figure.dpi - Y_AXIS_INCHES)
+    image.set(clim=(-CARPET_Z, CARPET_Z), interpolation="nearest" if has_room else "auto")
     for end in np.cumsum([len(run.kept) for run in runs])[:-1]:
         ax.axvline(end - 0.5, color="white", lw=1.2)
     if len(left_out := np.flatnonzero(~kept)):

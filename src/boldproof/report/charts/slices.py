@@ -19,6 +19,8 @@ from boldproof.types import AnyArray, Bools, Floats
 ON_BLACK: colours.Style = {"color": "white", "size": 6.5, "ha": "center", "va": "center"}
 ON_BLACK["textcoords"] = "offset points"
 IN_A_ROW, MOST_TILES = 5, 12
+BAR = 0.6
+"""The inches that the colour bar takes."""
 MARGIN = 0.1
 """Room for a title above each slice, as a share of its longer side."""
 
@@ -41,6 +43,8 @@ class Mosaic:
     colours: Colormap
     limits: tuple[float, float]
     label: str
+    mark: float | None = None
+    """A value to mark on the colour bar."""
 
     def shape(self, width_over_height: float) -> tuple[int, int]:
         """The rows and columns in which the slices come out largest."""
@@ -100,13 +104,16 @@ def chart(mosaic: Mosaic, name: str, title: str, caption: str) -> Chart:
     ratio = np.divide(*(mosaic.tile_size * (columns, rows)))
     width = WIDE if n > 1 else NARROW
     height = min((width - 0.1) / ratio, 1.3 + rows)
-    panel = partial(draw_mosaic, mosaic=mosaic, width_over_height=ratio)
+    panel = partial(draw_mosaic, mosaic=mosaic)
+    in_threes = np.divide(*(mosaic.tile_size * (min(n, 3), math.ceil(n / 3))))
+    narrow = min((NARROW - 0.1) / in_threes, 1.3 + math.ceil(n / 3))
     alt = f"{title.removesuffix('.')}, on {wording.count(n, 'slice')}."
-    return Chart(name, title, caption, alt, [panel], width, 0.6 + height)
+    return Chart(name, title, caption, alt, [panel], width, BAR + height, (), BAR + narrow)
 
 
-def draw_mosaic(ax: Axes, mosaic: Mosaic, width_over_height: float) -> None:
-    rows, columns = mosaic.shape(width_over_height)
+def draw_mosaic(ax: Axes, mosaic: Mosaic) -> None:
+    room = ax.figure.bbox.size / ax.figure.dpi - (0.1, BAR)
+    rows, columns = mosaic.shape(room[0] / room[1])
     width, height = mosaic.tile_size
     for k, tile in enumerate(mosaic.tiles):
         left, bottom = k % columns * width, (rows - 1 - k // columns) * height
@@ -116,7 +123,7 @@ def draw_mosaic(ax: Axes, mosaic: Mosaic, width_over_height: float) -> None:
     ax.spines[:].set_visible(False)
     opaque = ListedColormap(mosaic.colours(np.linspace(0, 1, 255))[:, :3])
     if mosaic.label:
-        colour_bar(ax, opaque, mosaic.limits, mosaic.label)
+        colour_bar(ax, opaque, mosaic.limits, mosaic.label, mosaic.mark)
 
 
 def _draw_tile(

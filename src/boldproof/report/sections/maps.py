@@ -85,6 +85,7 @@ def _glass_brain(brain: Brain) -> Iterator[Chart]:
         [partial(glass.glass_brain, brain=brain, class_name=name)],
         WIDE,
         2.8,
+        narrow_height=1.75,
     )
 
 

@@ -39,9 +39,9 @@ def where_is_it(findings: Findings) -> Answer:
     found = [_signs(findings, leading), _largest(findings, leading)] if leading else []
     maps = len(findings.outputs)
     text = sentences(
-        f"{extent}.",
-        _family_wise(findings, clusters),
         *found,
+        f"In all, {extent}." if found else f"{extent}.",
+        _family_wise(findings, clusters),
         _truth(findings),
         f"The error rates are not corrected for the {maps} maps." if maps > 1 else "",
     )
