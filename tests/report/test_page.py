@@ -72,6 +72,7 @@ def test_each_cluster_leads_the_viewer_to_its_peak(visit, planted, table):
     assert rows.count() == len(clusters) > 1
     for row, cluster in zip(rows.all(), clusters.itertuples(), strict=True):
         row.get_by_role("button").press("Enter")
+        page.locator("#viewer output", has_text="≈").wait_for()
         peak = [cluster.x, cluster.y, cluster.z]
         *place, value = numbers(page.locator("#viewer output").inner_text())
         assert place == pytest.approx(peak, abs=0.051)
@@ -111,7 +112,7 @@ def test_after_back_the_controls_agree_with_the_pictures(visit, oddly_named, pla
     (page := visit(oddly_named)).press("select[name=map]", "End")
     leave_and_return(page)
     name = page.input_value("select[name=map]").split(" · ")[1]
-    assert f"with {name} where" in page.locator("#viewer .about").inner_text()
+    assert f"with {name} where it is orange" in page.locator("#viewer .about").inner_text()
     assert name in page.locator(".clusters:visible").inner_text()
     assert page.input_value("select[name=layer]")
 
@@ -206,21 +207,10 @@ def test_the_lines_between_runs_are_not_passed_off_as_artefacts(visit, planted):
     assert "White lines divide the runs. Light or dark vertical bands within a run" in caption
 
 
-def test_it_fits_a_phone_and_describes_its_pictures(visit, planted):
-    page = visit(planted, width=360)
-    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    images = page.evaluate("[...document.images].map(image => [image.alt, image.naturalWidth])")
+def test_it_describes_its_pictures(visit, planted):
+    images = visit(planted).evaluate("[...document.images].map(one => [one.alt, one.naturalWidth])")
     assert len(images) > 20
     assert all(alt and width for alt, width in images)
-
-
-def test_no_table_hides_a_row_or_a_column_on_a_phone(visit, planted):
-    page = visit(planted, width=390)
-    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-    page.locator("#table-runs.cards").wait_for()
-    hidden = "box => box.scrollWidth - box.clientWidth + box.scrollHeight - box.clientHeight"
-    assert [box.evaluate(hidden) for box in page.locator(".scrolls").all()] == 7 * [0]
 
 
 def test_a_finger_drags_the_slices(visit, planted):

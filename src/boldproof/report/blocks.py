@@ -97,8 +97,9 @@ class Viewer(Block):
 
     name: str
     content: dict[str, Any]
-    clusters: Sequence[Sequence[dict[str, Any]]]
-    """For each map, the rows of its table, with the `voxel` that each leads to."""
+    clusters: Sequence[Sequence[dict[str, Any]] | None]
+    """For each map, the rows of its table, with the `voxel` that each leads to. None if it
+    was not tested."""
     caption: str
     words: Sequence[str] = ("Goes with", "Anatomy")
 

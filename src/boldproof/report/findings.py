@@ -72,10 +72,10 @@ class Findings(View):
     def at(self, place: Place) -> "Findings":
         return Findings(self.results, self.analysis.name, *place, self.family)
 
-    def without_roi(self) -> "Findings":
-        """For finding the maps that cover the whole mask."""
+    def without_roi(self, lag: float | None = None) -> "Findings":
+        """For finding the maps that cover the whole mask, at a lag or of the whole analysis."""
         whole = copy.copy(self)
-        whole.selection = replace(self.selection, roi=None)
+        whole.selection = replace(self.selection, roi=None, lag=lag)
         return whole
 
     @property

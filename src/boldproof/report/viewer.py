@@ -112,8 +112,10 @@ def _axes(brain: Brain) -> dict[str, Any]:
     return {"affine": affine, "axes": PICTURE_AXES, "unit": "", "ends": [("", "")] * 3}
 
 
-def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]]:
+def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]] | None:
     findings = brain.findings
+    if not findings.details(brain.subject, model).regions:
+        return None
     goes_with = dict(zip(("positive", "negative"), findings.meanings(name), strict=True))
     rows = []
     for row in brain.clusters(model, name)[:MOST_CLUSTERS]:

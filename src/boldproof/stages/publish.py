@@ -10,9 +10,11 @@ from boldproof import store
 from boldproof.errors import InputError
 from boldproof.files import atomic, checksum
 from boldproof.ledger import noted_versions, plan_path, publishing, read_record, write_json
+from boldproof.names import map_stem
 from boldproof.prepare.masking.anatomy import Anatomy
 from boldproof.reads import files_read
 from boldproof.results.details import CleanData
+from boldproof.results.images import nifti_bytes
 from boldproof.results.provenance import Fold, Null, Provenance
 from boldproof.results.tables import COLUMNS, Cells, ClusterRow, RunRow, SummaryRow, write_table
 from boldproof.stages.locate import FEWEST_VOXELS
@@ -58,6 +60,7 @@ class Publish(Stage[Published]):
         provenance = self._completed_provenance(tables[SummaryRow.table])
         with publishing(self.folder, "publish", replaces=["report", "publish", "map"]):
             self._write_tables(tables)
+            self._write_whole_masks()
             for contribution in self.contributions:
                 self._write_files(Contribution.at(contribution.path))
             self._write_clean_data()
@@ -124,6 +127,17 @@ class Publish(Stage[Published]):
         for name, content in contribution.files.items():
             with atomic(self.folder / name) as partial:
                 content.tofile(partial)
+
+    def _write_whole_masks(self) -> None:
+        """For the analyses whose own maps are of ROIs, or are not made, as at lags."""
+        for analysis in (one for one in self.provenance.analyses if one.rois or one.lags):
+            for name, splits in self.splits[analysis.name].items():
+                if (space := Splits.at(splits.path).space) is None:  # A fresh handle is not kept.
+                    continue
+                for kind, volume in {"mask": space.mask, "background": space.background}.items():
+                    stem = map_stem(kind, **analysis.select().entities(name))
+                    with atomic(self.folder / f"maps/{stem}.nii.gz") as partial:
+                        partial.write_bytes(nifti_bytes(volume, space))
 
     def _write_clean_data(self) -> None:
         for analysis in self.provenance.analyses:

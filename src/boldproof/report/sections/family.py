@@ -82,7 +82,7 @@ def _lags(findings: Findings, family: Family) -> Chart:
 
 
 def _parcel_map(findings: Findings, family: Family) -> Iterator[Chart]:
-    whole = findings.without_roi()
+    whole = findings.without_roi(findings.selection.lag)
     brain = Brain.leading(whole) if family.analysis.rois else None
     if brain is None or (values := brain.volume("score")) is None:
         return

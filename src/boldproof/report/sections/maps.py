@@ -53,7 +53,9 @@ def _slices(brain: Brain) -> Chart:
     if any(tile.dotted is not None and tile.dotted.any() for tile in mosaic.tiles):
         outlines += " Those in dotted lines failed the family-wise test."
     if not is_outlined:
-        outlines = "There are no regions, and the colours alone are no evidence."
+        is_tested = mosaic.tiles[0].outlined is not None
+        why = "There are no regions" if is_tested else "The map was not tested"
+        outlines = f"{why}, and the colours alone are no evidence."
     whose = findings.naming(brain.subject)
     if len(brain.outputs) > slices.MOST_TILES:
         whose += f", for {slices.MOST_TILES} of the classes"

@@ -1,0 +1,91 @@
+"""Every section of the page, whole and legible on a phone, on a desktop and on paper."""
+
+import pkgutil
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+import pytest
+
+from boldproof.report import sections, write_report
+from boldproof.sources.simulation.anatomy import make_anatomy
+
+LOOK = (Path(__file__).parent / "layout.js").read_text("utf-8")
+SHAPE = (8, 10, 8)
+
+
+@pytest.fixture(scope="module")
+def everything(simulate, tmp_path_factory):
+    """A group whose analyses bring up every section. The first is of ROIs and lags."""
+    head, atlas = make_anatomy(SHAPE), tmp_path_factory.mktemp("atlas") / "atlas.nii"
+    nib.save(nib.Nifti1Image(np.uint8(1 + np.indices(SHAPE)[0] // 4), head.affine), atlas)
+    rois = {
+        f"the whole {side} hemisphere": {"region": atlas, "labels": k}
+        for k, side in ((1, "left"), (2, "right"))
+    }
+    scenarios = [
+        {"error": "thermal_noise", "sweep": {"tsnr": [20, 2]}},
+        {"error": "residual_motion", "sweep": {"fd": [4]}},
+    ]
+    folder = simulate(
+        {"subjects": 2, "runs": 3, "volumes": 70, "shape": SHAPE, "effect": 8},
+        models=[{"name": "ridge", "adapt": False}],
+        atlas={"image": atlas},
+        draws=1,
+        analyses=[
+            {"name": "lagged", "rois": rois, "lags": [2, 6]},
+            {"name": "whole", "scenarios": scenarios},
+        ],
+    )
+    write_report(folder)
+    return folder
+
+
+def looks(page):
+    """For each analysis in turn, its faults and what it shows."""
+    for header in page.locator("header").all():
+        page.evaluate("id => { location.hash = id }", header.get_attribute("id"))
+        yield page.evaluate(LOOK)
+
+
+@pytest.mark.parametrize("study", ["planted", "oddly_named", "everything"])
+def test_a_phone_shows_all_that_a_desktop_does_and_neither_clips_it(visit, request, study):
+    folder = request.getfixturevalue(study)
+    for phone, desktop in zip(looks(visit(folder, 390)), looks(visit(folder)), strict=True):
+        assert phone["faults"] + desktop["faults"] == []
+        assert phone["shown"] == desktop["shown"]
+
+
+def test_the_look_finds_each_kind_of_fault(visit, planted):
+    page = visit(planted, 390)
+    page.evaluate("document.querySelector('#figure-carpet source').remove()")
+    page.add_style_tag(
+        content="#maps > h2 { width: 500px } #data { max-height: 9rem; overflow: hidden }"
+    )
+    page.wait_for_function(
+        "i => i.currentSrc === i.src", arg=page.query_selector("#figure-carpet img")
+    )
+    faults = " ".join(page.evaluate(LOOK)["faults"])
+    for fault in ("maps leaves the screen", "data is cut off", "figure-carpet has text of"):
+        assert fault in faults
+
+
+def test_those_studies_have_every_section(visit, everything):
+    ids = visit(everything).eval_on_selector_all("section", "all => all.map(one => one.id)")
+    modules = {found.name for found in pkgutil.iter_modules(sections.__path__)}
+    assert modules == {name for name in modules for id in ids if id.endswith(name)}
+
+
+def test_a_study_that_opens_with_rois_and_lags_shows_its_whole_mask(visit, everything):
+    caption = visit(everything).locator("[id$=mask] figcaption").first.inner_text()
+    assert f"the {make_anatomy(SHAPE).brain.sum()} voxels from which the ROIs were cut" in caption
+
+
+def test_paper_has_every_analysis_whole_and_with_its_wide_figures(visit, everything):
+    page = visit(everything, width=673)  # A4 less the margins
+    page.emulate_media(media="print")
+    shown = page.evaluate(LOOK)["shown"]
+    assert {"analysis-lagged_family", "analysis-whole_robustness"} <= set(shown)
+    assert page.evaluate("[...document.images].every(image => image.currentSrc === image.src)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 673
+    assert page.locator("nav:visible, .save:visible, input:visible").count() == 0
