@@ -88,6 +88,15 @@ def test_cluster_p_values_are_those_of_labelling_each_map():
     assert_array_equal(cluster_p_values(Lattice.of(mask), [scores], [tally(scores)]), expected)
 
 
+def test_a_speck_does_not_pass_with_the_region_that_shares_its_cluster():
+    scores = np.zeros((30, 40), np.int16)
+    scores[:3, 1:] = 1000  # Each null map has a cluster of mass 3,000.
+    scores[10:17, 0] = 1500, 1500, 1000, 1000, 1000, 1000, 2000
+    found = scores[:, 0] * (scores[:, 0] > 1000)
+    p = cluster_p_values(Lattice.of(np.ones((30, 1, 1), bool)), [scores], [tally(scores)], found)
+    assert p[[10, 11, 16]].tolist() == [1 / 40, 1 / 40, 1]
+
+
 def test_planted_regions_pass_and_the_false_ones_beside_them_do_not():
     found, passed = [], []
     for seed in range(60):

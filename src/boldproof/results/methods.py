@@ -13,6 +13,7 @@ from boldproof.results.provenance import Method
 _CLUSTERS = (
     "A region’s family-wise p-value compared the mass of the cluster at its peak (the sum of the "
     "adjusted z-scores; Bullmore et al., 1999) with the greatest mass anywhere in each null map. "
+    "Where regions shared a cluster, all but the heaviest counted only their own mass. "
     "The cluster-forming threshold was the value that 0.1% of the ${feature}s exceeded in the "
     "median map. Because noise that many ${feature}s share can inflate a whole map, these tests "
     "were made both before and after scaling unusually variable maps down to the typical spread, "

@@ -14,14 +14,20 @@ from boldproof.types import Floats, Ints
 FORMING_SHARE = 0.001
 
 
-def cluster_p_values(lattice: Lattice, scores: Sequence[Ints], tallies: Sequence[Ints]) -> Floats:
+def cluster_p_values(
+    lattice: Lattice, scores: Sequence[Ints], tallies: Sequence[Ints], regions: Ints | None = None
+) -> Floats:
     """Per voxel of the real map: how often a map's heaviest cluster weighs as much as the voxel's.
 
-    `scores` holds voxels × maps for each reading, the real map first.
+    `scores` holds voxels × maps for each reading, the real map first. A cluster may hold several
+    of the real map's `regions`, given as for `at_peaks`. Only the heaviest gets the cluster's mass,
+    and the others their own: else a speck of noise would pass with the true region beside it.
     """
-    own, heaviest = zip(
-        *(_masses(lattice, *reading) for reading in zip(scores, tallies, strict=True)), strict=True
-    )
+    region = np.zeros(lattice.size, int)
+    if regions is not None:
+        region[regions != 0] = 1 + _join(lattice, regions[:, None], np.flatnonzero(regions))
+    readings = zip(scores, tallies, strict=True)
+    own, heaviest = zip(*(_masses(lattice, *reading, region) for reading in readings), strict=True)
     return p_values(np.array(own), np.array(heaviest))
 
 
@@ -36,17 +42,22 @@ def at_peaks(lattice: Lattice, regions: Ints, values: Floats) -> Floats:
     return result
 
 
-def _masses(lattice: Lattice, scores: Ints, tally: Ints) -> tuple[Floats, Floats]:
+def _masses(lattice: Lattice, scores: Ints, tally: Ints, region: Ints) -> tuple[Floats, Floats]:
     """The mass of the cluster that each real voxel is in, and that of each map's heaviest."""
     reached = (tally >= FORMING_SHARE * lattice.size).sum(axis=0) - 1
     threshold = max(int(np.median(reached)), 1)
     places = np.flatnonzero(np.abs(scores) >= threshold)
     cluster = _join(lattice, scores, places)
-    mass = np.bincount(cluster, np.abs(scores.ravel()[places]))[cluster]
+    sizes = np.abs(scores.ravel()[places])
+    mass = np.bincount(cluster, sizes)[cluster]
     voxels, maps = np.divmod(places, scores.shape[1])
     own, heaviest = np.zeros(lattice.size), np.zeros(scores.shape[1])
-    own[voxels[maps == 0]] = mass[maps == 0]
     np.maximum.at(heaviest, maps, mass)
+    voxels, cluster, sizes, mass = (values[maps == 0] for values in (voxels, cluster, sizes, mass))
+    part = np.unique(cluster * np.int64(lattice.size + 1) + region[voxels], return_inverse=True)[1]
+    part_mass = np.bincount(part, sizes * (region[voxels] > 0))[part]
+    np.maximum.at(leading := np.zeros(len(places)), cluster, part_mass)
+    own[voxels] = np.where(part_mass == leading[cluster], mass, part_mass)
     return own, heaviest
 
 

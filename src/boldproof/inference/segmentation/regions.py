@@ -88,7 +88,10 @@ def segment(
     p_cluster: Floats = np.ones(lattice.size)
     if found.any():
         details["threshold"] = float(np.abs(real[found]).min() / STEPS_PER_Z)
-        p_cluster = at_peaks(lattice, real * found, cluster_p_values(lattice, readings, tallies))
+        regions = real * found
+        p_cluster = at_peaks(
+            lattice, regions, cluster_p_values(lattice, readings, tallies, regions)
+        )
     return Segmentation(
         labels=(found * np.where(real > 0, 1, 2)).astype(np.uint8),
         probability=(1 - q).astype(np.float32),
