@@ -51,7 +51,7 @@ def test_a_real_effect(planted, table):
     passed = clusters[clusters.p_cluster <= 0.05]
     assert f"In {len(passed)} regions." in where
     assert f"That makes {len(clusters)} regions" in where
-    assert f". {clusters.voxels.sum()} voxels stood out" in where
+    assert f"In all, {clusters.voxels.sum()} voxels stood out" in where
     assert f"“face” in {sum(passed.sign == 'positive')} region" in where
 
     score, regions = table(planted, "breakpoints", model="enet").itertuples()
@@ -73,6 +73,19 @@ def test_no_effect(simulate, table):
     assert make_viewer(read(folder)).content["maps"][0]["layers"][0]["limits"] == [-1, 1]
     assert "With only 39 null maps" in str(where)
     assert breaks.verdict == "There is nothing to break."
+
+
+@pytest.mark.parametrize(("fine_effect", "effect"), [(1.4, 0), (0, 6)])
+def test_a_searchlight_is_suggested_where_the_pattern_shows_little(simulate, fine_effect, effect):
+    dataset = {
+        "effect": effect,
+        "fine_effect": fine_effect,
+        "variability": 0,
+        "shape": [20, 24, 18],
+    }
+    real, where, _ = give_answers(read(simulate(dataset | {"runs": 4})))
+    assert real.verdict == "Yes."
+    assert ("add an analysis with “searchlight: {radius: 16}”" in where.text) == bool(fine_effect)
 
 
 def test_a_design_that_allows_no_test_says_why(simulate):

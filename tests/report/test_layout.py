@@ -5,37 +5,60 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
+import pandas as pd
 import pytest
 
 from boldproof.report import sections, write_report
+from boldproof.sources import simulation
+from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation.anatomy import make_anatomy
 
 LOOK = (Path(__file__).parent / "layout.js").read_text("utf-8")
 SHAPE = (8, 10, 8)
 
 
+def with_choices(bids):
+    """Two subjects whose trials are also gambles."""
+    settings = SimulatedDataset(
+        subjects=2, runs=3, volumes=70, shape=SHAPE, effect=8, design="event"
+    )
+    simulation.simulate(settings, 0, bids)
+    rng = np.random.default_rng(0)
+    for path in sorted(bids.glob("sub-*/func/*_events.tsv")):
+        events = pd.read_table(path)
+        gain, loss = rng.integers(1, 20, (2, len(events)))
+        choice = (gain - loss > rng.logistic(0, 4, len(events))).astype(int)
+        events.assign(gain=gain, loss=loss, choice=choice).to_csv(path, sep="\t", index=False)
+    return {"path": bids}
+
+
 @pytest.fixture(scope="module")
-def everything(simulate, tmp_path_factory):
+def everything(run_study, tmp_path_factory):
     """A group whose analyses bring up every section. The first is of ROIs and lags."""
     head, atlas = make_anatomy(SHAPE), tmp_path_factory.mktemp("atlas") / "atlas.nii"
     nib.save(nib.Nifti1Image(np.uint8(1 + np.indices(SHAPE)[0] // 4), head.affine), atlas)
-    rois = {
-        f"the whole {side} hemisphere": {"region": atlas, "labels": k}
-        for k, side in ((1, "left"), (2, "right"))
-    }
+    sides = enumerate(("left", "right"), 1)
+    rois = {f"the whole {side} hemisphere": {"region": atlas, "labels": k} for k, side in sides}
     scenarios = [
         {"error": "thermal_noise", "sweep": {"tsnr": [20, 2]}},
         {"error": "residual_motion", "sweep": {"fd": [4]}},
     ]
-    folder = simulate(
-        {"subjects": 2, "runs": 3, "volumes": 70, "shape": SHAPE, "effect": 8},
+    model = {"model": "prospect", "variable": "value", "options": {"utility": "linear"}}
+    folder = run_study(
+        dataset=with_choices(tmp_path_factory.mktemp("bids")),
+        target={"classes": ["face", "house"]},
         models=[{"name": "ridge", "adapt": False}],
+        inference={"permutations": 39, "null_maps": 39},
         atlas={"image": atlas},
+        scenarios=[],
         draws=1,
         analyses=[
-            {"name": "lagged", "rois": rois, "lags": [2, 6]},
+            {"name": "lagged", "rois": rois, "lags": [4, 6]},
             {"name": "whole", "scenarios": scenarios},
+            {"name": "adjusted", "covariates": ["value"], "searchlight": 20},
+            {"name": "gambles", "target": {"behaviour": model}},
         ],
+        comparisons=[[{"analysis": "lagged", "roi": roi, "lag": 4} for roi in rois]],
     )
     write_report(folder)
     return folder

@@ -33,7 +33,8 @@ def cells(rows):
 
 
 def test_it_opens_with_the_answers_that_the_terminal_gets(visit, planted):
-    shown = visit(planted).locator(".answer").all_inner_texts()
+    (page := visit(planted)).add_style_tag(content=".evidence { display: none }")
+    shown = page.locator(".answer").all_inner_texts()
     assert len(shown) == 3
     for on_page, plain in zip(shown, answers(planted), strict=True):
         assert on_page.split() == plain.replace("Caution:", "").split()

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.colors import Colormap, ListedColormap
 
 from boldproof.inference.segmentation import CLUSTER_ALPHA
-from boldproof.report import colours, wording
+from boldproof.report import colours, searchlight, wording
 from boldproof.report.brains import Brain
 from boldproof.types import AnyArray, Floats
 
@@ -54,7 +54,10 @@ def layers_of(brain: Brain, model: str, class_name: str | None) -> Iterator[Laye
     """The first is the one to lead with."""
     which: dict[str, Any] = {"model": model, "class_name": class_name}
     labels = brain.labels(**which)
-    yield from _patterns(brain, model, class_name, labels)
+    if brain.findings.searchlight:
+        yield from _spheres(brain, model, labels)
+    else:
+        yield from _patterns(brain, model, class_name, labels)
     if labels is not None and (probability := brain.volume("probseg", **which)) is not None:
         yield _probability(brain, probability, labels)
     if brain.subject == brain.findings.subject:
@@ -79,6 +82,28 @@ def _patterns(
     yield Layer(
         "pattern", "Whole pattern (r)", about, pattern, brain.mask, colours.FADED, (-top, top)
     )
+
+
+def _spheres(brain: Brain, model: str, labels: AnyArray | None) -> Iterator[Layer]:
+    findings, scores = brain.findings, brain.volume("score", model=model)
+    assert scores is not None
+    score, metric = findings.score(model, brain.subject), wording.metric_label(findings.metric)
+    top = colours.pattern_limit(brain.pattern(model=model), labels)
+    if score.greater_is_better:
+        step, limits = 1, (score.chance, min(score.chance + top, max(1, float(scores.max()))))
+    else:
+        step, limits = -1, (max(score.chance - top, min(0, float(scores.min()))), score.chance)
+    what = (
+        f"The held-out {wording.metric(findings.metric)} of the sphere around each "
+        f"{findings.feature}. The scale starts at chance, and worse scores count as chance."
+    )
+    solid = ListedColormap(colours.SIGNED(np.linspace(0.55, 1, STEPS + 1)[::step]))
+    for kind, name, shown, about in _regions(brain, model, None, labels):
+        about = f"{what} {about} {searchlight.meaning(findings)}"
+        yield Layer(kind, f"{metric} in {name}", about, scores, shown, solid, limits)
+    about = f"{what} Nothing is thresholded, so a colour is no evidence; weak values fade."
+    fading = colours.MARGIN if step > 0 else colours.MARGIN.reversed()
+    yield Layer("score", f"{metric} everywhere", about, scores, brain.mask, fading, limits)
 
 
 def _regions(

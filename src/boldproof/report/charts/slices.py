@@ -112,7 +112,7 @@ def chart(mosaic: Mosaic, name: str, title: str, caption: str) -> Chart:
 
 
 def draw_mosaic(ax: Axes, mosaic: Mosaic) -> None:
-    room = ax.figure.bbox.size / ax.figure.dpi - (0.1, BAR)
+    room = np.array(ax.figure.bbox.size) / ax.figure.dpi - (0.1, BAR)
     rows, columns = mosaic.shape(room[0] / room[1])
     width, height = mosaic.tile_size
     for k, tile in enumerate(mosaic.tiles):

@@ -1,5 +1,6 @@
 """Where is the signal?"""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -8,6 +9,7 @@ import numpy as np
 from boldproof.inference.segmentation import CLUSTER_ALPHA
 from boldproof.report import searchlight, wording
 from boldproof.report.blocks import Answer
+from boldproof.report.brains import Brain
 from boldproof.report.findings import Findings
 from boldproof.report.verdicts.decoding import FEW_PERMUTATIONS, is_above_chance, is_tested
 from boldproof.report.wording import count, quoted, sentences
@@ -16,6 +18,8 @@ from boldproof.results.tables import ClusterRow
 
 QUESTION = "Where is the signal?"
 MOST_PEAKS = 6
+SPECK = 10
+"""A pattern shows little if no region that passes has this many voxels."""
 
 
 def where_is_it(findings: Findings) -> Answer:
@@ -31,6 +35,7 @@ def where_is_it(findings: Findings) -> Answer:
         text = f"No {findings.feature} stood out from the null maps at {rate}."
         if is_above_chance(findings.evidence()):
             text += " The signal may be too weak or too widely spread to be placed."
+        text = sentences(text, _searchlight_would_tell(findings, shows_little=True))
         return Answer(QUESTION, "No region was found.", text, [*_doubts(regions)])
     summed = ", summed over the classes’ maps, each" if len(findings.outputs) > 1 else ""
     voxels = sum(row.voxels for row in clusters)
@@ -43,6 +48,7 @@ def where_is_it(findings: Findings) -> Answer:
         f"In all, {extent}." if found else f"{extent}.",
         _family_wise(findings, clusters),
         _truth(findings),
+        _searchlight_would_tell(findings, all(row.voxels < SPECK for row in leading)),
         f"The error rates are not corrected for the {maps} maps." if maps > 1 else "",
     )
     verdict = f"In {count(len(leading), 'region')}." if leading else "In no one region for sure."
@@ -67,11 +73,43 @@ def _without_regions(findings: Findings) -> Answer:
     )
     if unsure := found - len({row.subject for row in clusters if not row.fails}):
         text += f" In {unsure} of them no region passed the family-wise test."
+    clear = {row.subject for row in clusters if not row.fails and row.voxels >= SPECK}
+    text = sentences(text, _searchlight_would_tell(findings, 2 * len(clear) < len(tested)))
     cautions = [why, *_few_nulls(findings.details(tested[0]).regions)]
     if not found:
         return Answer(QUESTION, "No region was found.", text, cautions)
     cautions += _unsupported(findings)
     return Answer(QUESTION, "Mapped subject by subject.", text, cautions)
+
+
+def _searchlight_would_tell(findings: Findings, shows_little: bool) -> str:
+    """Points to the study's own searchlight, or suggests one where the pattern shows little."""
+    if findings.searchlight:
+        return ""
+    where = "from subject to subject or " if len(findings.subjects) > 1 else ""
+    misses = (
+        f"A pattern misses signal that differs {where}from {findings.feature} to {findings.feature}"
+    )
+    for other in findings.provenance.analyses:
+        if other.searchlight and other.settings.target == findings.settings.target:
+            which = {
+                "analysis": other.name,
+                "subject": other.subject,
+                "model": other.models[0].name,
+            }
+            n = sum(not row.fails for row in findings.results.rows(ClusterRow, **which))
+            outcome = f", and finds {count(n, 'region')} in all" if n else ""
+            looks = f"The analysis {quoted(other.name)} looks for that too, with a searchlight"
+            return f"{misses}. {looks}{outcome}."
+    if not (shows_little and is_above_chance(findings.score())):
+        return ""
+    brain = Brain.leading(findings)
+    assert brain
+    radius = math.ceil(round(2 * (brain.extent / brain.mask.shape).mean(), 2))
+    return (
+        f"The decoder beats chance, yet its pattern shows little. {misses}. A searchlight is the "
+        f"way to find that: add an analysis with “searchlight: {{radius: {radius}}}”."
+    )
 
 
 def _family_wise(findings: Findings, clusters: list[ClusterRow]) -> str:
@@ -130,7 +168,8 @@ def _truth(findings: Findings) -> str:
     row = findings.clean(metric="dice_truth")
     if row is None or np.isnan(row.mean):
         return ""
-    return f"The Dice overlap with the planted regions is {wording.score(row.mean)}."
+    smooth = " smooth" if findings.provenance.study["dataset"].get("fine_effect") else ""
+    return f"The Dice overlap with the{smooth} planted regions is {wording.score(row.mean)}."
 
 
 def _unsupported(findings: Findings) -> Iterator[str]:
