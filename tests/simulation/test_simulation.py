@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate, truth
+from boldproof.sources.simulation.anatomy import make_anatomy
 
 SMALL = {"runs": 1, "shape": (14, 16, 12)}
 
@@ -32,6 +33,21 @@ class Study:
         series = self.bold[self.brain].T
         betas = np.linalg.lstsq(design, 100 * series / series.mean(axis=0))[0]
         return contrast(dict(zip(design, betas, strict=True))) * single.iloc[:, 0].max()
+
+
+def test_the_fine_region_has_each_subjects_own_signs_and_changes_no_other_voxel(tmp_path):
+    quiet = {"variability": 0, "tsnr": 400, "subjects": 2}
+    plain, study = (Study(tmp_path / str(size), fine_effect=size, **quiet) for size in (0, 2))
+    fine = make_anatomy(SMALL["shape"]).fine
+    np.testing.assert_array_equal((plain.bold != study.bold).any(axis=-1), fine)
+    change = study.percent_change(study.events, lambda b: b["face"] - b["house"])[fine[study.brain]]
+    assert np.abs(change).mean() == pytest.approx(2, rel=0.1)
+    assert abs(np.sign(change).sum()) <= 1
+    second = [
+        nib.load(next(tmp_path.glob(f"{k}/sub-02/func/*.nii.gz"))).get_fdata() for k in (0, 2)
+    ]
+    signs = np.sign(np.corrcoef((second[1] - second[0])[fine])[0])
+    assert abs(signs @ np.sign(change)) < fine.sum()
 
 
 @pytest.mark.parametrize("design", ["block", "event", "fixed"])

@@ -1180,7 +1180,7 @@ $defs:
     type: object
   SimulatedDataset:
     additionalProperties: false
-    description: Faces and houses, written in fMRIPrep's layout. The defaults are the demo.
+    description: Faces and houses, written in fMRIPrep's layout. The demo is one.
     properties:
       kind:
         const: simulated
@@ -1259,6 +1259,16 @@ $defs:
         maximum: 20
         minimum: 0
         title: Effect
+        type: number
+      fine_effect:
+        default: 0.0
+        description: 'The same in a fifth, fine-grained region, where each voxel has its own sign in each
+          subject.
+
+          0 leaves that region out.'
+        maximum: 20
+        minimum: 0
+        title: Fine Effect
         type: number
       variability:
         default: 0.2

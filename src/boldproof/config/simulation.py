@@ -33,6 +33,9 @@ class Simulation(Dataset):
     """The events column that the regions follow: face against house, or a continuous value."""
     effect: float = Field(1.2, ge=0, le=20)
     """Percent signal change between the classes, or over two SDs of the value. 0 is no effect."""
+    fine_effect: float = Field(0.0, ge=0, le=20)
+    """The same in a fifth, fine-grained region, where each voxel has its own sign in each subject.
+    0 leaves that region out."""
     variability: float = Field(0.2, ge=0)
     """The SD of the response from trial to trial, as a share of the effect."""
 

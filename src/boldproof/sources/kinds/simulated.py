@@ -11,7 +11,7 @@ from boldproof.sources.source import Inventory, Request, Source
 
 
 class SimulatedDataset(Simulation, Source):
-    """Faces and houses, written in fMRIPrep's layout. The defaults are the demo."""
+    """Faces and houses, written in fMRIPrep's layout. The demo is one."""
 
     generator = "boldproof.sources.simulation"
 

@@ -15,6 +15,7 @@ CENTRE_MM = (0.0, -18.0, 12.0)
 # Centre and label. No flip or swap of axes maps the regions onto themselves, and the two signs
 # have equal volumes, so the global signal does not give the class away.
 REGIONS = (((38, -52, -10), 1), ((-36, 12, 30), 1), ((-28, -62, -4), 2), ((26, -40, 44), 2))
+FINE_REGION = (36, 22, 20)
 REGION_RADIUS_MM = 17.0
 
 GREY, WHITE, CSF = 1000.0, 780.0, 1350.0
@@ -30,10 +31,12 @@ class Anatomy:
     csf: Floats
     """Like `white_matter`, each voxel's share of that tissue."""
     labels: Ints
+    fine: Bools
+    """The fine-grained region."""
 
 
 def truth(settings: Simulation) -> Ints:
-    """The planted regions as a volume, which is empty for a study with no effect.
+    """The smooth planted regions as a volume, which is empty for a study with no effect.
 
     1 is higher for faces or rises with the value, 2 is the opposite, and 0 is neither.
     """
@@ -63,8 +66,9 @@ def make_anatomy(shape: tuple[int, int, int]) -> Anatomy:
     labels = np.zeros(shape, np.uint8)
     for centre, label in REGIONS:
         labels[brain & (np.linalg.norm(mm - centre, axis=-1) <= REGION_RADIUS_MM)] = label
+    fine = brain & (np.linalg.norm(mm - FINE_REGION, axis=-1) <= REGION_RADIUS_MM)
     mean = np.where(radius < 1.15, tissue * _inside(radius, 1.05), 0).astype(np.float32)
-    return Anatomy(affine, mean, brain, white_matter * (1 - csf) * brain, csf * brain, labels)
+    return Anatomy(affine, mean, brain, white_matter * (1 - csf) * brain, csf * brain, labels, fine)
 
 
 def _radius(mm: Floats, centre: Point, semi_axes: Point) -> Floats:

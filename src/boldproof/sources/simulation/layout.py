@@ -12,7 +12,7 @@ from boldproof.seeds import derive_seed
 from boldproof.sources.bids.writing import write_gzipped, write_json
 from boldproof.sources.simulation.anatomy import Anatomy, make_anatomy
 from boldproof.sources.simulation.confounds import make_confounds
-from boldproof.sources.simulation.signal import draw_bold, draw_networks
+from boldproof.sources.simulation.signal import draw_bold, draw_networks, draw_preferences
 from boldproof.sources.simulation.task import CLASSES, Trials, draw_trials, evoked
 from boldproof.types import AnyArray, Floats
 
@@ -37,10 +37,12 @@ def simulate(settings: Simulation, seed: int, folder: Path) -> None:
     for subject in subjects:
         rng = np.random.default_rng(derive_seed(seed, "simulation", subject))
         networks = draw_networks(settings.shape, rng)
+        preferences = draw_preferences(anatomy, rng)
         for run in range(1, settings.runs + 1):
             rng = np.random.default_rng(derive_seed(seed, "simulation", subject, run))
             trials = draw_trials(settings, rng)
-            bold = draw_bold(settings, anatomy, networks, evoked(trials, settings, rng), rng)
+            smooth, fine = evoked(trials, settings, rng)
+            bold = draw_bold(settings, anatomy, networks, smooth, rng, np.outer(fine, preferences))
             stem = f"{subject}/func/{subject}_task-{TASK}_run-{run:02}"
             _write_events(folder / f"{stem}_events.tsv", trials)
             _write_images(folder, stem, bold, anatomy, settings.tr)

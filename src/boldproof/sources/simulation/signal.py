@@ -20,18 +20,28 @@ def draw_networks(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
     return maps / np.sqrt(np.square(maps).sum(axis=0).mean())
 
 
+def draw_preferences(anatomy: Anatomy, rng: np.random.Generator) -> Floats:
+    """One subject's sign for each voxel of the fine-grained region, as many of each as can be."""
+    return rng.permutation(np.resize([1.0, -1.0], anatomy.fine.sum()))
+
+
 def draw_bold(
     settings: Simulation,
     anatomy: Anatomy,
     networks: Floats,
     evoked: Floats,
     rng: np.random.Generator,
+    fine: Floats | float = 0.0,
 ) -> Floats:
-    """Time × x × y × z: the mean volume, changed by noise, drift and the evoked response."""
+    """Time × x × y × z: the mean volume, changed by noise, drift and the evoked response.
+
+    `fine` is the response in the fine-grained region, as time × its voxels.
+    """
     change = _noise(settings, networks, rng)
     change += _drift(settings, rng)
     change[:, anatomy.labels == 1] += evoked[:, None]
     change[:, anatomy.labels == 2] -= evoked[:, None]
+    change[:, anatomy.fine] += fine
     change += 1
     change *= anatomy.mean
     return change

@@ -38,11 +38,14 @@ def draw_trials(settings: Simulation, rng: np.random.Generator) -> Trials:
 
 
 def evoked(trials: Trials, settings: Simulation, rng: np.random.Generator) -> Floats:
-    """The positive regions' change in each volume, as a share of their mean."""
+    """The change in each volume, as a share of the mean: of smooth, then fine-grained regions."""
     level = trials.value if settings.effect_of == "value" else np.where(trials.is_face, 1, -1)
     amplitude = level / 2 + settings.variability * rng.standard_normal(len(level))
     times = np.arange(settings.volumes) * settings.tr
-    return settings.effect / 100 * responses(trials, times) @ amplitude
+    each = responses(trials, times)
+    return np.array(
+        [size / 100 * each @ amplitude for size in (settings.effect, settings.fine_effect)]
+    )
 
 
 def responses(trials: Trials, times: Floats) -> Floats:
