@@ -121,6 +121,7 @@ def test_subjects_need_no_runs(decode, trials):
     [
         (lambda t: {"groups": None}, "Give each sample's run as groups="),
         (lambda t: {"groups": np.arange(80)}, "a group of its own"),
+        (lambda t: {"y": np.arange(80) // 10 % 2}, "cannot be told from drift"),
         (lambda t: {"groups": t.runs[1:]}, "groups has 79 values, but y has 80"),
         (lambda t: {"groups": [None, *t.runs[1:]]}, r"groups\[0\] is missing"),
         (lambda t: {"y": pd.Series(t.y), "groups": pd.Series(t.runs)[::-1]}, "different orders"),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from boldproof.config.target import Target
 from boldproof.errors import InputError
+from boldproof.inference.permutations.orders import is_one_after_another, is_same_everywhere
 from boldproof.prepare.targets.resolution import resolve_kind
 from boldproof.reading.tables import MISSING, plain
 from boldproof.types import AnyArray
@@ -47,12 +48,26 @@ def kind_of(y: AnyArray, target: Target) -> str:
     return resolve_kind(target, _as_text(np.unique(y[~np.isnan(y)])).tolist(), "y")
 
 
-def refuse_lone_samples(columns: Mapping[str, AnyArray]) -> None:
-    """A run for each sample is leave-one-out by another name."""
-    if "subjects" not in columns and len(set(columns["groups"])) == len(columns["y"]):
+def refuse_unsound_order(columns: Mapping[str, AnyArray], target: Target) -> None:
+    """For samples in the order of time. A study of runs finds these faults from its onsets."""
+    groups, y = columns["groups"], columns.get(target.column or "y", columns["y"])
+    if "subjects" not in columns and len(set(groups)) == len(y):  # Leave-one-out by another name.
         raise InputError(
             f"Every sample has a group of its own. {NO_GROUPS} If each is a whole run's map, write "
             "ordered=False."
+        )
+    table = pd.DataFrame({"subject": columns.get("subjects", ""), "run": groups, "y": _as_text(y)})
+    table = table[table.y.isin(target.class_of) if target.classes else ~table.y.isin(MISSING)]
+    table["y"] = pd.factorize(table.y)[0]
+    runs = [own.to_numpy() for _, own in table.groupby(["subject", "run"]).y if own.nunique() > 1]
+    turns = [pd.unique(run) for run in runs]
+    is_blocked = sum(map(len, runs)) >= 2 * sum(map(len, turns))
+    if is_blocked and runs and all(map(is_one_after_another, runs)) and is_same_everywhere(turns):
+        raise InputError(
+            "The classes come one after the other, in the same order in every run. If the rows are "
+            "in the order of time, a class cannot be told from drift or fatigue, and no test is "
+            "valid. If they are trials that were sorted by class, put them back in the order of "
+            "the scan or, if they are independent, write ordered=False."
         )
 
 

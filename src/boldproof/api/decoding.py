@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from boldproof.api.columns import gather_columns, kind_of, refuse_lone_samples
+from boldproof.api.columns import gather_columns, kind_of, refuse_unsound_order
 from boldproof.api.datasets import ARRAYS, TABLE, save_image, write_dataset
 from boldproof.api.results import Results, Scratch, open_results, refuse_to_replace
 from boldproof.api.running import run_aloud
@@ -56,8 +56,6 @@ def decode(
     if output := settings.pop("output", None):
         refuse_to_replace(absolute(Path(output)))
     table = gather_columns(y, groups, subjects, columns)
-    if ordered:
-        refuse_lone_samples(table)
     scratch = Scratch()
     (inputs := scratch.path / "inputs").mkdir()
     try:
@@ -67,6 +65,9 @@ def decode(
             raise InputError("An array lies in no space. Give its `mask` too, or remove `space`.")
         dataset |= {"space": space} if space else {}
         study = _study({**given, "dataset": dataset, "output": scratch.results}, table)
+        if ordered:
+            for analysis in study.each_analysis().values():
+                refuse_unsound_order(table, analysis.target)
         record = resolve_for_one_run(study)
         record.command = "boldproof.decode(...)"
         run_aloud(Plan(record), report=False, progress=progress)

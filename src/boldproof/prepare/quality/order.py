@@ -30,7 +30,9 @@ def check_order(X: AnyArray, labels: RowLabels) -> None:
         targets = (values == np.unique(values)).astype(float) if labels.classes else values
         _, first, runs = np.unique(labels.runs[rows], return_index=True, return_inverse=True)
         samples = X.reshape(len(X), -1)[:, features][rows]
-        likeness = _likeness(np.nan_to_num(samples.astype(float)), targets, runs)
+        held = np.array(labels.roles.held or labels.runs)[rows]
+        known = np.c_[targets, runs[:, None] == np.unique(runs), held[:, None] == np.unique(held)]
+        likeness = _likeness(np.nan_to_num(samples.astype(float)), known)
         if _runs_cut_a_series(likeness, first[runs]):
             raise InputError(
                 "Rows that are neighbours are much alike, as volumes in time are, but they are in "
@@ -46,10 +48,9 @@ def check_order(X: AnyArray, labels: RowLabels) -> None:
             )
 
 
-def _likeness(samples: Floats, targets: Floats, runs: Ints) -> Floats:
-    """The correlations among rows, less what their targets and their runs explain."""
-    design = np.c_[targets, runs[:, None] == np.unique(runs)]
-    left = samples - design @ (np.linalg.pinv(design) @ samples)
+def _likeness(samples: Floats, known: Floats) -> Floats:
+    """The correlations among rows, less what the folds and the null already know of."""
+    left = samples - known @ (np.linalg.pinv(known, rtol=1e-9) @ samples)
     for axis in (0, 1):
         left /= np.linalg.norm(left, axis=axis, keepdims=True) + 1e-9 * np.abs(left).max() + 1e-30
     likeness = left @ left.T
