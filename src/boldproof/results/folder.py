@@ -283,7 +283,8 @@ def _read_table(folder: Path, name: str, is_old: bool, further: Iterable[str] = 
         table = pd.read_csv(path, sep="\t", dtype=types, na_values=[MISSING], keep_default_na=False)
         types |= {column: float for column in further if column in table}
         table = (migration.table(table, types) if is_old else table)[list(types)]
-    for column in (column for column, of in columns.items() if of is str):
+    has_quotes = b"'" in path.read_bytes()  # Looking in each column takes longer than the reading.
+    for column in (column for column, of in columns.items() if of is str and has_quotes):
         quoted = (text for text in table[column].dropna().unique() if text.startswith("'"))
         table[column] = table[column].replace({text: text[1:] for text in quoted})
     return table
