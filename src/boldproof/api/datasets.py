@@ -32,18 +32,18 @@ def write_dataset(
 ) -> dict[str, Any]:
     """The settings of a study's `dataset`. Images that are given as paths are not copied."""
     n = len(columns["y"])
-    if not (images := _images_among(data)):
+    if not (images := images_among(data)):
         X = _as_array(data, n, has_mask=mask is not None)
         if mask is None:
             np.savez(folder / ARRAYS, X=X, allow_pickle=False, **columns)
             return {"kind": "arrays", "path": folder / ARRAYS}
-        mask = _file_of(folder, _as_image(mask, np.eye(4)), "mask")
+        mask = file_of(folder, _as_image(mask, np.eye(4)), "mask")
         images = [_unmasked(X, mask)]
     names = ["images"] if len(images) == 1 else [f"images[{k}]" for k in range(len(images))]
-    files = [_file_of(folder, *named) for named in zip(images, names, strict=True)]
+    files = [file_of(folder, *named) for named in zip(images, names, strict=True)]
     _write_table(folder, files, columns)
     if mask is not None:
-        mask = _file_of(folder, _as_image(mask, open_image(files[0]).affine), "mask")
+        mask = file_of(folder, _as_image(mask, open_image(files[0]).affine), "mask")
     meanings = {"image": "images", "run": "groups"}
     meanings |= {"subject": "subjects"} if "subjects" in columns else {}
     return {"kind": "images", "path": folder, "table": TABLE, "mask": mask, "columns": meanings}
@@ -64,7 +64,7 @@ def save_image(folder: Path, image: Any, name: str) -> Path:
     return path
 
 
-def _images_among(data: Any) -> list[Any]:
+def images_among(data: Any) -> list[Any]:
     """Empty if it is an array. Texts to classify are told from paths by their suffixes."""
     if isinstance(data, IMAGE):
         return [data]
@@ -113,7 +113,7 @@ def _as_image(mask: Any, affine: AnyArray) -> Any:
     return mask
 
 
-def _file_of(folder: Path, image: Any, name: str) -> Path:
+def file_of(folder: Path, image: Any, name: str) -> Path:
     if isinstance(image, SpatialImage):
         return save_image(folder, image, name)
     return with_afni_suffix(absolute(Path(image)))

@@ -23,7 +23,8 @@ class ModelSettings(Settings):
     """The conditions that get a p-value: by default `all`, or `clean` where each
     permutation costs a whole refit."""
     save: bool = False
-    """Keep each fold's network, fitted to clean data, as a `.keras` file."""
+    """Of a linear model, keep a decoder trained on all the clean data, for `boldproof apply`, and
+    each fold's weights. Of a network, keep each fold's as a `.keras` file."""
     optional: bool = False
     """Run without this model, and say so, if what it needs is not installed."""
 

@@ -13,25 +13,29 @@ from boldproof.ledger import RECORDS, claim, plan_path, read_record
 from boldproof.planning.layers import TOPIC
 from boldproof.planning.record import Record, input_files
 from boldproof.planning.resolving.resolved import Resolved
-from boldproof.sources.source import as_source
+from boldproof.sources.source import Source, as_source
 
 # A run that has just been killed takes a moment to let go.
 _PATIENCE = 1.0
 
 
 def refuse_folder_among_inputs(resolved: Resolved) -> None:
-    source = as_source(resolved.study.dataset)
+    study = resolved.study
+    refuse_folder_among(input_files(resolved), as_source(study.dataset), study.output)
+
+
+def refuse_folder_among(files: list[Path], source: Source, output: Path) -> None:
     if source.generator:
         return
-    output = resolved.study.output.resolve()
-    for file in input_files(resolved):
+    output = output.resolve()
+    for file in files:
         if file.resolve().is_relative_to(output):
             raise InputError(
                 f"output: {output} holds {file.name}, which the study reads. "
                 "Copy that file elsewhere, or choose another folder."
             )
     bids = source.bids_roots()
-    for root in bids or map(Path.resolve, {file.parent for file in input_files(resolved)}):
+    for root in bids or map(Path.resolve, {file.parent for file in files}):
         # Loose files may lie in the project's own folder, or in one above it.
         allowed = (
             root / "derivatives" in output.parents if bids else Path.cwd().is_relative_to(root)

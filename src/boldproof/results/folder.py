@@ -117,7 +117,8 @@ class Results:
                 `survival`, `score`, `mask` or `background`.
             **which: Any of `analysis`, `roi`, `lag`, `subject`, `model`, `scenario`, `level`,
                 `draw` and `class_name`. By default the first analysis, the only subject or the
-                group, the first model, clean data and draw 1.
+                group, the first model, clean data and draw 1. For a linear model with `save: true`,
+                `fold` and `repeat` give one fold's `weights`.
         """
         stem = self._map_stem(kind, **which)
         paths = (self.folder / "maps" / f"{stem}{suffix}" for suffix in (".nii.gz", ".tsv"))
@@ -148,6 +149,8 @@ class Results:
         level: float | None = None,
         draw: int = 1,
         class_name: str | None = None,
+        fold: int | None = None,
+        repeat: int = 1,
     ) -> str:
         chosen = self.analysis(analysis)
         entities = chosen.select(roi, lag).entities(subject or chosen.subject)
@@ -155,6 +158,8 @@ class Results:
             entities |= {"model": model or chosen.models[0].name, "scenario": scenario}
             if level is not None:
                 entities |= {"level": float(level), "draw": draw}
+            if fold is not None:
+                entities |= {"repeat": repeat, "fold": fold}
             entities["class"] = class_name
         return map_stem(kind, **entities)
 

@@ -23,6 +23,16 @@ def nifti_bytes(volume: AnyArray, space: Space) -> bytes:
     return igzip.compress(image.to_bytes(), mtime=0)
 
 
+def map_file(kind: str, values: AnyArray, space: Space | None) -> tuple[str, bytes]:
+    """The suffix and content of a map: an image or, if the features lie on no grid, a table."""
+    if space is None:
+        lines = (f"{feature}\t{value:.7g}\n" for feature, value in enumerate(values))
+        return ".tsv", "".join([f"feature\t{kind}\n", *lines]).encode()
+    volume = space.unmask(values)
+    volume[~space.mask] = kind == "p_corrected"  # A p of 0 would pass any threshold.
+    return ".nii.gz", nifti_bytes(volume, space)
+
+
 def fill_grid(volume: Floats, affine: Floats, shape: tuple[int, ...], grid: Floats) -> Floats:
     """`volume` on the field of view of the grid with `shape` and affine `grid`, in finer voxels."""
     from scipy.ndimage import affine_transform

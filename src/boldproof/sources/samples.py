@@ -55,6 +55,14 @@ class SampleSource(Source):
         A kind that has further columns gives `label_rows` the roles from `partition_rows`.
         """
 
+    def has_labels(self, target: Target) -> bool:
+        """Whether a saved decoder can be scored on it."""
+        return True
+
+    def load_unlabelled(self) -> tuple[AnyArray, Space | None, list[Path]]:
+        """All the rows' samples, their grid and their files, for a saved decoder to predict."""
+        raise InputError(f"A dataset of kind '{self.kind}' needs its labels.")
+
     def take_inventory(self, request: Request) -> Inventory:
         self._refuse_settings_for_runs(request)
         found = self.find_rows(request)

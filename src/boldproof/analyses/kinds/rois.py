@@ -142,7 +142,7 @@ class Parcels(Part[ParcelOutcome]):
         assert seen.located
         n, metrics = len(self.analysis.parcels), self.analysis.study.metrics or []
         folds = list(range(seen.decoder.n_folds))
-        fit = Fit(replace(fitting, save=False), seen.splits, folds, *sides)
+        fit = Fit(fitting, seen.splits, folds, *sides)
         whole = FitParcels(fit, seen.located, list(range(n)), metrics, n)
         jobs = min(n, math.ceil(whole.cost(seen.size).seconds / JOB_SECONDS) or 1)
         shares = (share.tolist() for share in np.array_split(whole.parcels, jobs))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -15,12 +15,14 @@ from boldproof.names import CLEAN, CONTROL, GROUP
 from boldproof.planning.graph.batches import ConditionBatch, batch_conditions, size_of
 from boldproof.planning.graph.loading import Loading, Subject
 from boldproof.planning.steps import Batch, Steps
+from boldproof.sources.source import as_source
 from boldproof.stages.correct import Correct
 from boldproof.stages.decoded import Decoded
-from boldproof.stages.fit import Fitting
+from boldproof.stages.fit import Fit, Fitting
 from boldproof.stages.inject import Inject
 from boldproof.stages.list_samples import ListSamples, SampleList
 from boldproof.stages.samples import Samples
+from boldproof.stages.save import Save
 from boldproof.stages.split import Split, Splits
 from boldproof.stages.stage import Contribution
 from boldproof.stages.summarise.summary import Outcome, Summary
@@ -149,6 +151,26 @@ class Decoding:
                     condition,
                     Sides(train, test, corrupted),
                 )
+                if model.save and not model.needs_tensorflow and not error:
+                    self._save(track, model.name, job)
+
+    def _save(self, track: Track, model: str, job: Batch) -> None:
+        """A network is saved by each fold's own fit."""
+        part, (seen,), analysis = track.part, track.seen, self.analysis
+        fitting = replace(self._fittings[model, True], permutations=0)
+        folds = list(range(seen.decoder.n_folds))
+        has_maps = not analysis.runs and as_source(analysis.study.dataset).is_brain
+        saving = Save(
+            fit=Fit(fitting, seen.splits, folds, track.clean, track.clean, []),
+            folds=track.results[model][Condition()].fits,
+            samplers=seen.samplers,
+            subject=seen.decoder.name,
+            selection=part.selection,
+            preprocess=analysis.study.preprocess,
+            target=part.target,
+            first_map=analysis.files[0] if has_maps else None,
+        )
+        self._descriptions.append(self._adder(part, job)(saving, seen.size))
 
     def _combine(self, members: list[Track]) -> Track:
         part = members[0].part
@@ -240,7 +262,7 @@ def _fitting(model: ResolvedModel, is_clean: bool, study: Study) -> Fitting:
         options=model.options,
         features="controls" if model.name == CONTROL else "X",
         permutations=model.permutations if is_clean else model.corrupted_permutations,
-        save=model.save and is_clean,
+        save=model.save and model.needs_tensorflow and is_clean,
         seed=study.seed,
         is_cheap=model.is_cheap,
         needs_tensorflow=model.needs_tensorflow,

@@ -27,6 +27,7 @@ from boldproof.planning.resolving.covariates import describe_covariates
 from boldproof.planning.resolving.data import find_data
 from boldproof.planning.resolving.decoders import plan_decoders
 from boldproof.planning.resolving.resolved import Resolved
+from boldproof.planning.resolving.saving import check_saving
 from boldproof.prepare.corruption import check_data_kind
 from boldproof.results.methods_of_errors import describe_error
 from boldproof.sources.source import Inventory, UnsoundData
@@ -179,8 +180,8 @@ def _control(metrics: Iterable[str], n_classes: int) -> ModelSettings:
 def _resolve_model(settings: ModelSettings, study: Study, n_classes: int) -> ResolvedModel:
     model = Model(settings.kind, settings.options, n_classes)
     model.check()
-    if settings.save and not model.is_network:
-        raise InputError("`save` is for networks. Other models' weights are in maps/. Remove it.")
+    if settings.save:
+        check_saving(model, study)
     permutations = study.inference.permutations
     if not model.cheap_permutations:
         permutations = min(permutations, fewest_nulls(SIGNIFICANCE))

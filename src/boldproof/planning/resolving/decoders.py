@@ -43,7 +43,7 @@ def _plan_all(study: Study, data: Inventory) -> list[Decoder]:
     if len(subjects) > 1 and GROUP in subjects:
         raise InputError(f"A subject is called '{GROUP}', which stands for all of them. Rename it.")
     check_roles(data.designs, study.cv)
-    if not _is_across(study, data):
+    if not is_across(study, data):
         return _plan_subjects(subjects, study, data)
     if len(subjects) < 2:
         raise InputError(
@@ -61,7 +61,7 @@ def _plan_all(study: Study, data: Inventory) -> list[Decoder]:
     return [_plan_decoder(GROUP, data.designs, {}, study, data)]
 
 
-def _is_across(study: Study, data: Inventory) -> bool:
+def is_across(study: Study, data: Inventory) -> bool:
     if asks_across(study) or study.cv.subjects:
         return asks_across(study)
     subjects = by_subject(data.designs).values()

@@ -12,7 +12,7 @@ from boldproof.core.space import voxel_sizes
 from boldproof.prepare.masking.brain import Brain
 from boldproof.prepare.masking.grids import along_axes, smoothing_matrices
 from boldproof.reading.signal import chunks, load_signal
-from boldproof.types import Floats
+from boldproof.types import Bools, Floats
 
 N_VOXELS = 200
 N_COMPONENTS = 10
@@ -49,7 +49,8 @@ def check_likeness(
     if len(runs) < 2:
         return
     remarks = Remarks()
-    for first, second in find_copies([_noise(load_signal(path), brain) for path in signals]):
+    noises = [voxel_noise(load_signal(path), brain.voxels) for path in signals]
+    for first, second in find_copies(noises):
         remarks.problems.append(
             stored_twice(runs[first].image, runs[second].image, runs[second].name)
         )
@@ -58,15 +59,18 @@ def check_likeness(
     remarks.raise_problems()
 
 
-def find_copies(noises: Sequence[Floats]) -> Iterator[tuple[int, int]]:
-    """The pairs whose noise agrees at some lag, as it does however a copy was cut or scaled."""
+def find_copies(noises: Sequence[Floats], first_new: int = 0) -> Iterator[tuple[int, int]]:
+    """The pairs whose noise agrees at some lag, as it does however a copy was cut or scaled.
+
+    Those before `first_new` are not compared with each other.
+    """
     length = 2 * max(FEWEST_SHARED, *map(len, noises))
     lags = np.fft.fftfreq(length, 1 / length)
     spectra = np.empty((length // 2 + 1, len(noises), noises[0].shape[1]), np.complex64)
     for place, noise in enumerate(noises):
         spectra[:, place] = np.fft.rfft(noise, length, axis=0)
     sizes = np.array([len(noise) for noise in noises])
-    for start in range(0, len(noises), RUNS_AT_ONCE):
+    for start in range(first_new, len(noises), RUNS_AT_ONCE):
         stop = min(start + RUNS_AT_ONCE, len(noises))
         # Frequencies × earlier runs × these runs, in one product for each frequency.
         products = spectra[:, :stop] @ spectra[:, start:stop].conj().mT
@@ -83,9 +87,12 @@ def find_copies(noises: Sequence[Floats]) -> Iterator[tuple[int, int]]:
                     yield first, second
 
 
-def _noise(signal: Floats, brain: Brain) -> Floats:
-    """Volumes × some voxels, each volume at unit length, without what is slow or widespread."""
-    inside = np.flatnonzero(brain.voxels)
+def voxel_noise(signal: Floats, voxels: Bools) -> Floats:
+    """Volumes × some voxels, each volume at unit length, without what is slow or widespread.
+
+    Saved decoders know their runs by it, so a change here is a change of their format.
+    """
+    inside = np.flatnonzero(voxels)
     places = np.unique(inside[np.linspace(0, len(inside) - 1, N_VOXELS, dtype=int)])
     series = np.concatenate([part.reshape(len(part), -1)[:, places] for part in chunks(signal)])
     noise = _unit(np.diff(np.nan_to_num(series, posinf=0, neginf=0).astype(float), 2, axis=0), 0)

@@ -28,7 +28,7 @@ WARPED_IN_NAME = re.compile(r"native|from-|(2|to.?|in.?)(func|epi|anat|t1|sub)",
 
 def own_space(files: RunFiles, image: nib.AnalyzeImage) -> OwnSpace | None:
     """Whose space the image is in, if it is known not to be a template's."""
-    space = files.space or _named_space(files.image)
+    space = files.space or named_space(files.image)
     if space and is_template(space):
         return None
     if space in RUN_SPACES or (space in (None, "native") and is_fmripreps(files.image)):
@@ -80,11 +80,16 @@ def check_regions(runs: Sequence[Run], remarks: Remarks) -> None:
             )
 
 
+def space_of_map(image: nib.AnalyzeImage, space: str | None) -> tuple[str | None, bool]:
+    """The name of its space, unless `space` gives it, and whether that is a subject's own."""
+    space = space or named_space(Path(image.get_filename() or ""))
+    return space, not is_template(space) if space else _is_scanners(image)
+
+
 def check_map(path: Path, region: Path, space: str | None, how_to_state: str) -> None:
     """As `check_regions`, for a finished map. Its `space`, if given, overrules its name."""
-    image, space = open_image(path), space or _named_space(path)
+    space, is_own = space_of_map(image := open_image(path), space)
     require_same_space(region, space)
-    is_own = not is_template(space) if space else _is_scanners(image)
     if is_own and (evidence := _why_in_template(region, image.shape[:3], image.affine)):
         raise InputError(
             f"{region} {evidence}, but by its name or header {path.name} is in the subject's own "
@@ -95,7 +100,7 @@ def check_map(path: Path, region: Path, space: str | None, how_to_state: str) ->
 
 def require_same_space(region: Path, space: str | None) -> None:
     """A subject's own space overlaps the templates, so resampling would not show the mistake."""
-    named = _named_space(region)
+    named = named_space(region)
     if named and space and named.upper().startswith("MNI") != space.upper().startswith("MNI"):
         raise InputError(
             f"By its name {region} is in {named} space, but the images are in {space}. "
@@ -112,7 +117,7 @@ def _why_foreign(region: Path, runs: Sequence[Run]) -> str | None:
 def _why_in_template(region: Path, shape: Sequence[int], affine: Floats) -> str | None:
     """The evidence, for a region that is to lie over this grid in a subject's own space."""
     image = open_image(region)
-    if space := _named_space(region):
+    if space := named_space(region):
         if is_template(space):
             return f"is named for the template {space}"
     elif TEMPLATE_IN_NAME.search(region.name) and not WARPED_IN_NAME.search(region.name):
@@ -126,7 +131,7 @@ def _why_in_template(region: Path, shape: Sequence[int], affine: Floats) -> str 
     return None
 
 
-def _named_space(path: Path) -> str | None:
+def named_space(path: Path) -> str | None:
     named = SPACE_IN_NAME.search(path.name)
     return named[1] if named else None
 

@@ -27,7 +27,7 @@ from boldproof.sources.maps.columns import USUAL_NAMES, crosses_runs
 from boldproof.sources.maps.unlisted import note_unlisted
 from boldproof.sources.samples import FoundRows, SampleSource
 from boldproof.sources.source import Request
-from boldproof.types import AnyArray
+from boldproof.types import AnyArray, Ints
 
 MOST_VALUES = 4 * 10**9
 ALIASES = {"run": "groups", "subject": "subjects"}
@@ -65,20 +65,34 @@ class ArraysDataset(SampleSource):
     def load_rows(
         self, target: Target, partition: Partition
     ) -> tuple[AnyArray, RowLabels, Space | None]:
-        labels, shape = _label(self.path, target, partition)
+        labels, _ = _label(self.path, target, partition)
+        X, space = self._read(labels.rows)
+        return X, labels, space
+
+    def has_labels(self, target: Target) -> bool:
         with _archive(self.path) as archive:
-            X = archive["X"][labels.rows]
+            return bool(target.column) or "y" in archive
+
+    def load_unlabelled(self) -> tuple[AnyArray, Space | None, list[Path]]:
+        return *self._read(slice(None)), [self.path]
+
+    def _read(self, rows: Ints | slice) -> tuple[AnyArray, Space | None]:
+        with _archive(self.path) as archive:
+            if "X" not in archive:
+                raise InputError(f"{self.path} has no 'X'. Save the samples under that name.")
+            _, *shape = _shape(archive, "X", self.path)
+            X = archive["X"][rows]
         if X.dtype.kind == "f" and (np.abs(X) > np.finfo(np.float32).max).any():
             raise InputError(
                 f"{self.path}: X holds infinite or huge values. Mark missing ones as NaN."
             )
         if X.dtype.kind == "U":
-            return X.ravel(), labels, None
+            return X.ravel(), None
         if len(shape) not in (2, 3):
-            return X, labels, None
+            return X, None
         grid = (*shape, 1)[:3]
         background = np.nan_to_num(X).mean(axis=0, dtype=np.float32).reshape(grid)
-        return X, labels, Space(np.ones(grid, bool), np.eye(4), background)
+        return X, Space(np.ones(grid, bool), np.eye(4), background)
 
 
 def _label(path: Path, target: Target, partition: Partition) -> tuple[RowLabels, tuple[int, ...]]:

@@ -111,7 +111,8 @@ class BidsDataset(Source):
     def bids_roots(self) -> set[Path]:
         return {root.resolve() for root in (self.path, *self._roots())}
 
-    def find_runs(self, remarks: Remarks) -> list[RunFiles]:
+    def find_runs(self, remarks: Remarks, stand_in: Path | None = None) -> list[RunFiles]:
+        """Runs that have no events are left out, unless there is a `stand_in` for those."""
         folders = _open_folders(self)
         if not folders.images:
             raise InputError(
@@ -119,7 +120,8 @@ class BidsDataset(Source):
                 "images lie apart from the events, name their folder in dataset.derivatives. "
                 "Surface and CIFTI files are not read."
             )
-        dataset = self.model_copy(update={"task": self.task or _only_task(folders, remarks)})
+        task = self.task or (() if stand_in else _only_task(folders, remarks))
+        dataset = self.model_copy(update={"task": task})
         is_wanted = run_filter(dataset, folders.acquisitions)
         require_exclusions_fit(
             self.exclude, [(f.run_name, f.entities) for f in folders.acquisitions]
@@ -137,7 +139,7 @@ class BidsDataset(Source):
         for image in images:
             if is_excluded(image.entities, self.exclude):
                 remarks.dropped.append((image.run_name, EXCLUDED))
-            elif events := most_particular(folders.inherited(image, EVENTS)):
+            elif events := most_particular(folders.inherited(image, EVENTS)) or stand_in:
                 runs.append(_files_of(image, events, folders, self))
             else:
                 remarks.dropped.append((image.run_name, "it has no events file"))

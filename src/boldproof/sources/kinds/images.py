@@ -104,7 +104,18 @@ class ImagesDataset(SampleSource):
     ) -> tuple[AnyArray, RowLabels, Space | None]:
         labels, maps = label_images(self, target, partition)
         X, space = read_images(self, maps)
+        _refuse_copies(X, maps)
         return X, labels, space
+
+    def has_labels(self, target: Target) -> bool:
+        return target.column is not None
+
+    def load_unlabelled(self) -> tuple[AnyArray, Space | None, list[Path]]:
+        table, found = _read_rows(self)
+        maps = [Map(self.path / file, volume) for file, volume in found]
+        files = _files_of(maps)
+        _check_grids({file: open_image(file) for file in files}, _mask_of(self))
+        return *read_images(self, maps), [*files, table.path]
 
 
 def label_images(
@@ -118,14 +129,11 @@ def label_images(
     Given `notes`, it looks at the columns that the study does not name too: it refuses those that
     group the rows, and notes those that go with the target.
     """
-    table = read_table(dataset.path / dataset.table)
+    table, maps = _read_rows(dataset)
     if target.column is None:
         raise InputError(
             f"Set target.column to one of {table.path}'s columns: {', '.join(table.names)}."
         )
-    if not len(table):
-        raise InputError(f"{table.path} has a header but no rows. Add one for each map.")
-    maps = find_maps(dataset.path, table, dataset.columns.image, dataset.images)
     groups = find_groups(table, maps, dataset.columns, target.column)
     y = _targets(table, target.column, target)
     origin = f"{table.path}: the column '{target.column}'"
@@ -148,6 +156,13 @@ def label_images(
         notes += note_unlisted(columns, labels, own)
     maps = [Map(dataset.path / maps[row].file, maps[row].volume) for row in labels.rows]
     return labels, maps
+
+
+def _read_rows(dataset: ImagesDataset) -> tuple[Table, list[Map]]:
+    table = read_table(dataset.path / dataset.table)
+    if not len(table):
+        raise InputError(f"{table.path} has a header but no rows. Add one for each map.")
+    return table, find_maps(dataset.path, table, dataset.columns.image, dataset.images)
 
 
 def _files_of(maps: Sequence[Map]) -> list[Path]:
@@ -184,7 +199,6 @@ def read_images(dataset: ImagesDataset, maps: Sequence[Map]) -> tuple[Floats, Sp
     for row, volume in _volumes(maps):
         X[row], lacking[row] = volume[mask], 1 - present(volume)[usual].mean()
     _refuse_partial_maps(lacking, maps)
-    _refuse_copies(X, maps)
     return X, Space(mask, affine, background, dataset.space)
 
 

@@ -11,6 +11,7 @@ from boldproof.config.base import Settings, UserPath
 from boldproof.config.dataset import Checks, Labels, RepetitionTime
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import EventFiles, Logged, RunFiles
+from boldproof.errors import InputError
 from boldproof.names import PARTICIPANTS, file_stem
 from boldproof.reading.files import sidecar_of, with_afni_suffix
 from boldproof.sources.bids.selection import EXCLUDED, is_excluded, require_exclusions_fit
@@ -22,10 +23,10 @@ class ListedRun(Settings):
 
     image: UserPath
     """A 4-D image: NIfTI, Analyze or AFNI's `.HEAD`."""
-    events: UserPath | Annotated[dict[str, UserPath], Field(min_length=1)]
+    events: UserPath | Annotated[dict[str, UserPath], Field(min_length=1)] | None = None
     """A table with `onset` and `duration` in seconds, and the column to decode. Or one file a
     condition, such as `{face: face.txt, house: house.txt}`, with FSL's three columns: onset,
-    duration and weight."""
+    duration and weight. Only `boldproof apply` can do without it."""
     subject: str = "01"
     """Letters and digits that name the subject."""
     confounds: UserPath | None = None
@@ -75,13 +76,13 @@ class ListedDataset(Source):
         files = [self._locate(file) for run in self.runs for file in run.files]
         return [*files, *map(sidecar_of, files), self.path / PARTICIPANTS]
 
-    def find_runs(self, remarks: Remarks) -> list[RunFiles]:
-        """Each subject's runs are numbered in the order of the list."""
+    def find_runs(self, remarks: Remarks, stand_in: Path | None = None) -> list[RunFiles]:
+        """Each subject's are numbered in the order of the list. `stand_in` serves for no events."""
         by_subject: dict[str, list[RunFiles]] = {}
         for run in self.runs:
             subject = run.subject.removeprefix("sub-")
             own = by_subject.setdefault(subject, [])
-            own.append(self._files_of(run, subject, len(own) + 1))
+            own.append(self._files_of(run, subject, len(own) + 1, stand_in))
         runs = [run for own in by_subject.values() for run in own]
         entities = [(run.name, dict(re.findall(r"([a-z]+)-([^_]+)", run.name))) for run in runs]
         require_exclusions_fit(self.exclude, entities)
@@ -89,14 +90,18 @@ class ListedDataset(Source):
         remarks.dropped += [(name, EXCLUDED) for name in sorted(excluded)]
         return [run for run in runs if run.name not in excluded]
 
-    def _files_of(self, run: ListedRun, subject: str, number: int) -> RunFiles:
+    def _files_of(
+        self, run: ListedRun, subject: str, number: int, stand_in: Path | None
+    ) -> RunFiles:
+        if not (events := self._locate_events(run.events) if run.events else stand_in):
+            raise InputError(f"dataset.runs: {run.image} has no `events`. Give its table.")
         image = with_afni_suffix(self._locate(run.image))
         sidecar = sidecar_of(image)
         return RunFiles(
             subject=subject,
             name=file_stem(sub=subject, run=f"{number:02d}"),
             image=image,
-            events=self._locate_events(run.events),
+            events=events,
             confounds=run.confounds and self._locate(run.confounds),
             mask=run.mask and with_afni_suffix(self._locate(run.mask)),
             space=self.space,

@@ -13,7 +13,7 @@ from boldproof.inference.robustness.agreement import dice, map_r
 from boldproof.inference.scoring.intervals import mean_interval
 from boldproof.names import map_stem, mapped_classes
 from boldproof.results.details import Regions, Slice
-from boldproof.results.images import nifti_bytes
+from boldproof.results.images import map_file, nifti_bytes
 from boldproof.results.tables import ClusterRow, Row, ScoreRow, SummaryRow
 from boldproof.stages.segment import Segmented
 from boldproof.stages.summarise.summary import Level, Mapped, level_columns
@@ -105,13 +105,8 @@ class Maps:
     def _add(self, kind: str, values: AnyArray, space: Space | None, **place: object) -> None:
         for name, row in zip(mapped_classes(self.classes), values, strict=True):
             stem = map_stem(kind, **self.entities, model=self.model, **place, **{"class": name})
-            if space:
-                volume = space.unmask(row)
-                volume[~space.mask] = kind == "p_corrected"  # A p of 0 would pass any threshold.
-                self.files[f"maps/{stem}.nii.gz"] = nifti_bytes(volume, space)
-            else:
-                lines = (f"{feature}\t{value:.7g}\n" for feature, value in enumerate(row))
-                self.files[f"maps/{stem}.tsv"] = "".join([f"feature\t{kind}\n", *lines]).encode()
+            suffix, content = map_file(kind, row, space)
+            self.files[f"maps/{stem}{suffix}"] = content
 
     def _planted(self, simulated: Simulation, space: Space) -> Ints:
         from boldproof.sources.simulation import truth

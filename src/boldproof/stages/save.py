@@ -1,0 +1,176 @@
+"""`fit`, for a linear model that is saved: one decoder on all the data, and each fold's weights."""
+
+import json
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boldproof.config.preprocess import Preprocess
+from boldproof.config.target import Target
+from boldproof.core.design import training_rows
+from boldproof.core.roles import TEST
+from boldproof.decoding.fold import Fold
+from boldproof.decoding.models import Model
+from boldproof.errors import InputError
+from boldproof.names import CLEAN, MAIN, Selection, file_stem, map_stem, mapped_classes
+from boldproof.prepare.rows import as_features
+from boldproof.reading.nifti import open_image
+from boldproof.reading.signal import load_signal
+from boldproof.results.images import map_file
+from boldproof.saved import fingerprints
+from boldproof.saved.file import CLEANING, SAMPLING, DecoderFile, Description
+from boldproof.saved.placement import Placement
+from boldproof.seeds import derive_seed
+from boldproof.stages.fit import Fit, Fitted
+from boldproof.stages.samplers import RowSampler, RunSampler, Sampler
+from boldproof.stages.samples import Samples
+from boldproof.stages.stage import Contribution, Cost, Size, Stage, why_skipped
+from boldproof.types import Floats
+
+CHECKED_SAMPLES = 20
+
+
+class Save(Stage[Contribution]):
+    rule = "fit"
+
+    fit: Fit
+    """What each fold did. Of a cross-decoding, only the training side is used."""
+    folds: list[Fitted]
+    samplers: list[Sampler]
+    subject: str
+    selection: Selection
+    preprocess: Preprocess
+    target: Target
+    first_map: Path | None
+    """Of a dataset of maps. Its name and header tell their space."""
+
+    def run(self) -> Contribution:
+        if why_skipped([self.fit.splits]):  # The subject lacks the ROI.
+            return Contribution({}, {})
+        with self.fit.explaining_errors():
+            decoder = self._train()
+        entities = {**self.selection.entities(self.subject), "model": self.fit.fitting.name}
+        stem = f"models/{file_stem(**entities)}"
+        about = decoder.description.model_dump(mode="json", exclude={"orders"})
+        about |= {"classes": decoder.classes, "intercept": decoder.intercept.tolist()}
+        files = {
+            f"{stem}_decoder.npz": decoder.to_bytes(),
+            f"{stem}_decoder.json": f"{json.dumps(about, indent=2)}\n".encode(),
+            **dict(self._maps("models", decoder.weights, entities)),
+        }
+        for fitted in self.folds:
+            for fold, maps in zip(fitted.held_out, fitted.maps, strict=True):
+                place = {"scenario": CLEAN, "repeat": fold.repeat + 1, "fold": fold.index + 1}
+                files.update(self._maps("maps", maps["weights"], entities | place))
+        return Contribution({}, {name: np.frombuffer(b, np.uint8) for name, b in files.items()})
+
+    def cost(self, size: Size) -> Cost:
+        seconds, memory, _ = self.fit.cost(size)
+        n_folds = len(self.fit.folds)
+        return Cost(seconds / n_folds + 0.05 * n_folds, memory, (n_folds + 2) * size.maps)
+
+    @property
+    def code(self) -> list[str]:
+        return self.fit.code
+
+    def _maps(
+        self, folder: str, weights: Floats, entities: dict[str, Any]
+    ) -> Iterator[tuple[str, bytes]]:
+        for name, row in zip(mapped_classes(list(self.target.classes or ())), weights, strict=True):
+            suffix, content = map_file("weights", row, self.fit.splits.space)
+            yield f"{folder}/{map_stem('weights', **entities, **{'class': name})}{suffix}", content
+
+    def _train(self) -> DecoderFile:
+        weights, intercept, is_logistic = self._fit_all()
+        designs = [design for part in self.fit.train for design in part.designs]
+        trained = [design for design in designs if not design.is_tested.all()]
+        first, space = self.samplers[0], self.fit.splits.space
+        subjects = {design.subject for design in trained}
+        if isinstance(first, RunSampler):
+            voxels, affine = first.brain.voxels, first.brain.affine
+            own = [one for one in self.samplers if isinstance(one, RunSampler)]
+            placement = Placement.of_runs([run for one in own for run in one.runs])
+            names, rows = {design.run for design in trained}, np.empty((0, 0), np.float32)
+            marks = [
+                fingerprints.mark_run(load_signal(signal.path), voxels)
+                for one in own
+                for run, signal in zip(one.runs, one.signals, strict=True)
+                if run.name in names
+            ]
+        else:
+            whole, name = first.space, first.space and first.space.name
+            image = self.first_map and open_image(self.first_map)
+            placement = Placement.of_map(image, name, subjects) if image else Placement(name)
+            rows = _trained_rows(first)
+            marks = [fingerprints.mark_samples(rows)]
+            if whole:
+                voxels, affine = whole.mask, whole.affine
+        timed = [design for design in trained if np.isfinite(design.onsets).all()]
+        description = Description(
+            software=f"boldproof {metadata.version('boldproof')}",
+            model=self.fit.fitting.name,
+            analysis=self.selection.analysis or MAIN,
+            is_of_runs=isinstance(first, RunSampler),
+            preprocess=self.preprocess.model_dump(
+                mode="json", include=CLEANING if timed else {"smoothing"}
+            ),
+            target=self.target.model_dump(
+                mode="json", include=SAMPLING if timed else {"kind", "classes"}
+            ),
+            placement=placement,
+            n_samples=sum(int(np.sum(~design.is_tested)) for design in trained),
+            n_subjects=len(subjects),
+            is_logistic=is_logistic,
+            has_zeros=not rows.all(),
+            orders=sorted(set(map(fingerprints.digest_order, timed))),
+        )
+        return DecoderFile(
+            description,
+            weights,
+            intercept,
+            np.concatenate(marks),
+            np.array([len(mark) for mark in marks]),
+            fingerprints.digest_samples(rows),
+            *((space.mask, space.affine, voxels, affine) if space else ()),
+        )
+
+    def _fit_all(self) -> tuple[Floats, Floats, bool]:
+        """Weights and intercepts, which are checked against the fitted model's own predictions."""
+        fitting, splits = self.fit.fitting, self.fit.splits
+        designs = [design for part in self.fit.train for design in part.designs]
+        X = np.concatenate([Samples.at(part.path).X for part in self.fit.train])
+        train = np.arange(len(X))[training_rows(designs)]
+        targets = np.concatenate([design.targets(design.values) for design in designs])[train]
+        units = np.concatenate([np.full(len(d.times), splits.units[d.run]) for d in designs])
+        fold = Fold(
+            train=train,
+            targets=targets.astype(int if splits.n_classes else float)[None],
+            groups=units[train],
+            times=np.concatenate([design.times for design in designs])[train],
+            X_test=np.nan_to_num(X[train[:CHECKED_SAMPLES]], posinf=0, neginf=0),
+            seed=derive_seed(fitting.seed, "fit", fitting.name, "all"),
+            is_transfer=splits.folds[0].is_transfer,
+        )
+        mask = splits.space.mask if splits.space else None
+        fit = Model(fitting.kind, fitting.options, splits.n_classes, mask).fit(X, fold)
+        weights = np.atleast_2d(fit.model.coef_).astype(float)
+        intercept = np.zeros(len(weights)) + fit.model.intercept_
+        own = fit.decisions[0] if splits.n_classes else fit.predictions[0][:, None]
+        rounding = 1e-4 * (np.abs(fold.X_test) @ np.abs(weights.T) + np.abs(intercept))
+        if (np.abs(fold.X_test @ weights.T + intercept - own) > rounding + 1e-6).any():
+            raise InputError("Its weights do not give its own predictions. Remove `save`.")
+        # With two classes, estimators point towards the second and maps towards the first.
+        sign = -1 if splits.n_classes == 2 else 1
+        return sign * weights, sign * intercept, fitting.options.get("loss") == "logistic"
+
+
+def _trained_rows(sampler: RowSampler) -> Floats:
+    """As they were read: before any smoothing or ROI."""
+    labels = sampler.rows.labels
+    chosen = np.array(labels.roles.sides or [""] * len(labels.rows)) != TEST
+    if sampler.subject is not None:
+        chosen &= labels.subjects == sampler.subject
+    return as_features(np.asarray(sampler.rows.X)[chosen])
