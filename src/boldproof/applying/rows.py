@@ -34,8 +34,8 @@ def decide_dataset(
     if labelled:
         X, labels, space = source.load_rows(labelled.target, study.partition)
         order, designs = gather_runs(labels.values, labels, labels.order(source.ordered))
-        X, files = X[order], labelled.files
-        whose = zip(labels.subjects[order], labels.runs[order], labels.rows[order], strict=True)
+        X, files, events = X[order], labelled.files, labels.file.index[labels.rows[order]]
+        whose = zip(labels.subjects[order], labels.runs[order], events, strict=True)
         places = [{"subject": s, "run": run, "event": int(row)} for s, run, row in whose]
     else:
         X, space, files = source.load_unlabelled()

@@ -21,7 +21,7 @@ from boldproof.errors import InputError
 from boldproof.prepare.masking.brain import Brain
 from boldproof.prepare.masking.grids import coarsened
 from boldproof.prepare.quality.likeness import RunImage
-from boldproof.prepare.targets.events import read_trials
+from boldproof.prepare.sampling.origins import NO_EVENT, trace_run
 from boldproof.reading.nifti import has_position, open_image
 from boldproof.reading.signal import cache_signal, load_signal
 from boldproof.saved.file import DecoderFile
@@ -33,10 +33,8 @@ from boldproof.stages.samplers import RunSampler
 
 
 def by_subject(data: Inventory) -> list[list[Run]]:
-    subjects: dict[str, list[Run]] = {}
-    for run in data.runs:
-        subjects.setdefault(run.subject, []).append(run)
-    return list(subjects.values())
+    subjects = dict.fromkeys(run.subject for run in data.runs)
+    return [[run for run in data.runs if run.subject == subject] for subject in subjects]
 
 
 def check_spaces(decoder: DecoderFile, data: Inventory, same_space: bool, remarks: Remarks) -> None:
@@ -92,7 +90,7 @@ def decide_runs(
         is_seen = is_trained_run(load_signal(signal.path), grid.mask, marks)
         yield Decided(
             decisions=samples.X @ decoder.weights[:, covered].T + decoder.intercept,
-            places=_places(run, samples.designs[0], data),
+            places=_places(run, samples.designs[0], data.target),
             designs=samples.designs,
             coverage=coverage,
             trained_on=[run.name] if is_seen else [],
@@ -128,18 +126,17 @@ def _resample(signals: list[Signal], own: Brain, grid: Space, is_whole: bool) ->
         resampled.flush()
 
 
-def _places(run: Run, design: RunDesign, data: Inventory) -> list[dict[str, Any]]:
-    """Events and volumes count from 0. A volume that mixes events stands for none."""
-    whose = {"subject": run.subject, "run": run.name, "event": None, "onset": None}
-    places: list[dict[str, Any]] = [
-        whose | {"volume": None, "time": time} for time in design.times.tolist()
+def _places(run: Run, design: RunDesign, target: Target) -> list[dict[str, Any]]:
+    """Events and volumes count from 0."""
+    origins, is_volume = trace_run(run, design, target), target.samples == "volume"
+    return [
+        {
+            "subject": run.subject,
+            "run": run.name,
+            "event": None if event == NO_EVENT else int(event),
+            "onset": onset,
+            "volume": round((time - run.start_time) / run.tr) if is_volume else None,
+            "time": time,
+        }
+        for time, event, onset in zip(design.times, origins.event, origins.onset, strict=False)
     ]
-    if data.target.samples == "volume":
-        for place in places:
-            place["volume"] = round((place["time"] - run.start_time) / run.tr)
-    trial = design.stands_for if design.trial is None else design.trial
-    if trial is not None and design.rows is not None:
-        trials = read_trials(run.events, Target(column="onset"))
-        for place, k in zip(places, design.rows[trial], strict=True):
-            place |= {"event": int(trials.rows[k]), "onset": float(trials.onset[k])}
-    return places

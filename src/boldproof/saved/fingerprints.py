@@ -13,12 +13,11 @@ import numpy as np
 from boldproof.core.design import RunDesign
 from boldproof.names import digest
 from boldproof.prepare.quality.likeness import find_copies, voxel_noise
-from boldproof.types import AnyArray, Bools, Floats
+from boldproof.types import AnyArray, Bools, Floats, Ints
 
 MOST_BITS, FEWEST_BITS = 512, 64
-CLEAR_LEAD, SAME, TOO_ALIKE = 0.5, 0.99, 0.9
-"""A copy's mark correlates with its original's by `CLEAR_LEAD` more than any other training mark
-does, or else is the `SAME`. Where training marks are `TOO_ALIKE`, so could a new one be."""
+CLEAR_LEAD = 0.5
+"""A copy's mark correlates with its original's by this much more than other training marks do."""
 FEWEST_VALUES = 20
 """Samples of fewer different whole numbers, such as lesion masks, can be equal by chance."""
 AT_ONCE = 256
@@ -56,14 +55,18 @@ def find_trained_samples(X: Floats, marks: Bools, digests: AnyArray) -> Bools:
     # What all the training samples share, such as their anatomy, tells nothing.
     usual = marks[:, usable].mean(axis=0, dtype=np.float32)
     old, new = _unit(marks[:, usable] - usual), _unit((contrasts[:, usable] > 0) - usual)
-    for start in range(0, len(new), AT_ONCE):
-        likeness = new[start : start + AT_ONCE] @ old.T
-        best = likeness.argmax(axis=1)
-        others = old[best] @ old.T
-        others[np.arange(len(best)), best] = 0
-        nearest = others.max(axis=1)
-        is_alike = likeness.max(axis=1) > np.minimum(nearest + CLEAR_LEAD, SAME)
-        is_copy[start : start + AT_ONCE] |= is_alike & (nearest < TOO_ALIKE)
+
+    def nearest(rows: Ints) -> Floats:
+        others = old[rows] @ old.T
+        others[np.arange(len(rows)), rows] = 0
+        return others.max(axis=1)
+
+    # Where training samples come close to each other, a new one may come as close by chance.
+    usually = np.median(nearest(np.arange(0, len(old), 1 + len(old) // AT_ONCE)))
+    for rows in (slice(start, start + AT_ONCE) for start in range(0, len(new), AT_ONCE)):
+        likeness = new[rows] @ old.T
+        bar = np.maximum(nearest(likeness.argmax(axis=1)), usually) + CLEAR_LEAD
+        is_copy[rows] |= likeness.max(axis=1) > bar
     return is_copy
 
 

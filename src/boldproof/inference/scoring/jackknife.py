@@ -46,6 +46,11 @@ def jackknife_interval(
         return np.nan, np.nan
     samples = sum(len(fold.units) for fold in folds if fold.repeat == folds[0].repeat)
     error = jackknife_error(np.array(left_out))
+    units = np.unique(np.concatenate([fold.units for fold in folds]))
+    if len(units) == samples and len(folds) > 1 and not folds[0].is_transfer:
+        # Two lone samples that are alike by chance each help to predict the other. The score has
+        # that luck twice over, which doubles the variance that the jackknife sees.
+        error *= np.sqrt(2)
     return metric.interval(Estimate(mean, error, len(left_out), samples))
 
 
