@@ -57,7 +57,7 @@ def train(run_study):
 def bids(tmp_path_factory):
     """Four simulated subjects."""
     folder = tmp_path_factory.mktemp("simulated") / "bids"
-    simulate(Simulation(subjects=4, runs=2, volumes=80, shape=(12, 14, 12), effect=1.5), 1, folder)
+    simulate(Simulation(subjects=4, runs=2, volumes=80, shape=(12, 14, 12), effect=2.5), 1, folder)
     return folder
 
 

@@ -794,12 +794,14 @@ $defs:
             - number
           minProperties: 1
           type: object
+        - type: 'null'
+        default: null
         description: 'A table with `onset` and `duration` in seconds, and the column to decode. Or one
           file a
 
           condition, such as `{face: face.txt, house: house.txt}`, with FSL''s three columns: onset,
 
-          duration and weight.'
+          duration and weight. Only `boldproof apply` can do without it.'
         title: Events
       subject:
         default: '01'
@@ -833,7 +835,6 @@ $defs:
         title: Mask
     required:
     - image
-    - events
     title: ListedRun
     type: object
   Mask:
@@ -938,7 +939,10 @@ $defs:
         title: Permute
       save:
         default: false
-        description: Keep each fold's network, fitted to clean data, as a `.keras` file.
+        description: 'Of a linear model, keep a decoder trained on all the clean data, for `boldproof
+          apply`, and
+
+          each fold''s weights. Of a network, keep each fold''s as a `.keras` file.'
         title: Save
         type: boolean
       optional:

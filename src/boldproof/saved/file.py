@@ -10,13 +10,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, model_validator
 
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.core.space import Space
 from boldproof.decoding.fold import n_outputs
 from boldproof.errors import InputError
+from boldproof.prepare.masking.grids import coarsened
 from boldproof.reading.files import require_file
 from boldproof.saved.placement import Placement
 from boldproof.types import AnyArray, Bools, Floats, Ints
@@ -27,7 +28,6 @@ MOST_BYTES = 10**9
 """Unpacked. Forty classes on a 1 mm grid need a third of it."""
 CLEANING = {"smoothing", "voxel_size", "detrend", "high_pass", "confounds", "scrub", "standardize"}
 SAMPLING = {"kind", "classes", "samples", "estimator", "lag", "hrf", "centre"}
-"""The settings that travel. None of them names a file or code, so a decoder can open neither."""
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, RuntimeError, OSError)
 
 
@@ -53,14 +53,18 @@ class Description(BaseModel, frozen=True):
     orders: list[str] = []
     """A digest of each order in which its runs' labels came."""
 
-    @field_validator("preprocess", "target")
-    @classmethod
-    def _are_settings_that_travel(cls, given: dict[str, Any], info: Any) -> dict[str, Any]:
-        is_target = info.field_name == "target"
-        if given.keys() - (SAMPLING if is_target else CLEANING):
-            raise ValueError("a setting does not belong")
-        (Target if is_target else Preprocess).model_validate(given)
-        return given
+    @model_validator(mode="after")
+    def _has_the_settings_that_travel(self) -> Self:
+        if (set(self.preprocess), set(self.target)) != travelling_keys(self.is_of_runs):
+            raise ValueError("a setting is missing, or does not belong")
+        Preprocess.model_validate(self.preprocess)
+        Target.model_validate(self.target)
+        return self
+
+
+def travelling_keys(is_of_runs: bool) -> tuple[set[str], set[str]]:
+    """Those of `preprocess` and of `target`. None names a file or code for a decoder to open."""
+    return (CLEANING, SAMPLING) if is_of_runs else ({"smoothing"}, {"kind", "classes"})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,15 +139,21 @@ class DecoderFile:
             raise _damaged(path)
         return decoder
 
+    def _is_placed(self, n_features: int) -> bool:
+        space, brain = self.space, self.brain
+        if not (space and brain):
+            return not (space or brain or self.description.is_of_runs)
+        if not (_is_grid(space) and _is_grid(brain) and space.mask.sum() == n_features):
+            return False
+        if self.description.preprocess.get("voxel_size"):
+            coarse = coarsened(brain.mask[None].astype(float), brain.affine, space.affine)
+            return coarse.shape[1:] == space.mask.shape
+        return space.mask.shape == brain.mask.shape and bool(brain.mask[space.mask].all())
+
     def _is_sound(self) -> bool:
         outputs, (_, n_features) = n_outputs(len(self.classes)), self.weights.shape
-        grids = [(self.mask, self.affine), (self.voxels, self.voxels_affine)]
-        if self.mask is None:
-            is_placed = not self.description.is_of_runs and self.voxels is None
-        else:
-            is_placed = self.mask.sum() == n_features and all(_is_grid(*grid) for grid in grids)
         return bool(
-            is_placed
+            self._is_placed(n_features)
             and _is_finite(self.weights, (outputs, n_features))
             and _is_finite(self.intercept, (outputs,))
             and (self.fingerprints.dtype, self.fingerprints.ndim) == (bool, 2)
@@ -184,6 +194,6 @@ def _is_finite(array: AnyArray, shape: tuple[int, ...]) -> bool:
     return array.shape == shape and array.dtype.kind == "f" and bool(np.isfinite(array).all())
 
 
-def _is_grid(mask: Any, affine: Any) -> bool:
-    is_mask = (mask.dtype, mask.ndim) == (bool, 3) and mask.any()
-    return bool(is_mask and _is_finite(affine, (4, 4)) and np.linalg.det(affine))
+def _is_grid(space: Space) -> bool:
+    is_mask = (space.mask.dtype, space.mask.ndim) == (bool, 3) and space.mask.any()
+    return bool(is_mask and _is_finite(space.affine, (4, 4)) and np.linalg.det(space.affine))

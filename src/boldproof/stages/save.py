@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
-from boldproof.core.design import training_rows
+from boldproof.core.design import RunDesign, training_rows
 from boldproof.core.roles import TEST
 from boldproof.decoding.fold import Fold
 from boldproof.decoding.models import Model
@@ -21,14 +21,14 @@ from boldproof.reading.nifti import open_image
 from boldproof.reading.signal import load_signal
 from boldproof.results.images import map_file
 from boldproof.saved import fingerprints
-from boldproof.saved.file import CLEANING, SAMPLING, DecoderFile, Description
+from boldproof.saved.file import DecoderFile, Description, travelling_keys
 from boldproof.saved.placement import Placement
 from boldproof.seeds import derive_seed
 from boldproof.stages.fit import Fit, Fitted
 from boldproof.stages.samplers import RowSampler, RunSampler, Sampler
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Contribution, Cost, Size, Stage, why_skipped
-from boldproof.types import Floats
+from boldproof.types import Bools, Floats
 
 CHECKED_SAMPLES = 20
 
@@ -84,60 +84,45 @@ class Save(Stage[Contribution]):
             yield f"{folder}/{map_stem('weights', **entities, **{'class': name})}{suffix}", content
 
     def _train(self) -> DecoderFile:
-        weights, intercept, is_logistic = self._fit_all()
+        weights, intercept = self._fit_all()
         designs = [design for part in self.fit.train for design in part.designs]
         trained = [design for design in designs if not design.is_tested.all()]
-        first, space = self.samplers[0], self.fit.splits.space
         subjects = {design.subject for design in trained}
-        if isinstance(first, RunSampler):
-            voxels, affine = first.brain.voxels, first.brain.affine
-            own = [one for one in self.samplers if isinstance(one, RunSampler)]
-            placement = Placement.of_runs([run for one in own for run in one.runs])
-            names, rows = {design.run for design in trained}, np.empty((0, 0), np.float32)
-            marks = [
-                fingerprints.mark_run(load_signal(signal.path), voxels)
-                for one in own
-                for run, signal in zip(one.runs, one.signals, strict=True)
-                if run.name in names
-            ]
+        first, space = self.samplers[0], self.fit.splits.space
+        if isinstance(first, RowSampler):
+            source = _of_rows(first, self.first_map, subjects)
         else:
-            whole, name = first.space, first.space and first.space.name
-            image = self.first_map and open_image(self.first_map)
-            placement = Placement.of_map(image, name, subjects) if image else Placement(name)
-            rows = _trained_rows(first)
-            marks = [fingerprints.mark_samples(rows)]
-            if whole:
-                voxels, affine = whole.mask, whole.affine
-        timed = [design for design in trained if np.isfinite(design.onsets).all()]
+            samplers = [one for one in self.samplers if isinstance(one, RunSampler)]
+            source = _of_runs(samplers, trained)
+        cleaning, sampling = travelling_keys(is_of_runs := isinstance(first, RunSampler))
         description = Description(
             software=f"boldproof {metadata.version('boldproof')}",
             model=self.fit.fitting.name,
             analysis=self.selection.analysis or MAIN,
-            is_of_runs=isinstance(first, RunSampler),
-            preprocess=self.preprocess.model_dump(
-                mode="json", include=CLEANING if timed else {"smoothing"}
-            ),
-            target=self.target.model_dump(
-                mode="json", include=SAMPLING if timed else {"kind", "classes"}
-            ),
-            placement=placement,
+            is_of_runs=is_of_runs,
+            preprocess=self.preprocess.model_dump(mode="json", include=cleaning),
+            target=self.target.model_dump(mode="json", include=sampling),
+            placement=source.placement,
             n_samples=sum(int(np.sum(~design.is_tested)) for design in trained),
             n_subjects=len(subjects),
-            is_logistic=is_logistic,
-            has_zeros=not rows.all(),
-            orders=sorted(set(map(fingerprints.digest_order, timed))),
+            is_logistic=self.fit.fitting.options.get("loss") == "logistic",
+            has_zeros=not source.rows.all(),
+            orders=sorted(set(map(fingerprints.digest_order, trained if is_of_runs else ()))),
         )
         return DecoderFile(
             description,
             weights,
             intercept,
-            np.concatenate(marks),
-            np.array([len(mark) for mark in marks]),
-            fingerprints.digest_samples(rows),
-            *((space.mask, space.affine, voxels, affine) if space else ()),
+            fingerprints=np.concatenate(source.marks),
+            lengths=np.array([len(mark) for mark in source.marks]),
+            digests=fingerprints.digest_samples(source.rows),
+            mask=space.mask if space else None,
+            affine=space.affine if space else None,
+            voxels=source.voxels,
+            voxels_affine=source.affine,
         )
 
-    def _fit_all(self) -> tuple[Floats, Floats, bool]:
+    def _fit_all(self) -> tuple[Floats, Floats]:
         """Weights and intercepts, which are checked against the fitted model's own predictions."""
         fitting, splits = self.fit.fitting, self.fit.splits
         designs = [design for part in self.fit.train for design in part.designs]
@@ -164,13 +149,34 @@ class Save(Stage[Contribution]):
             raise InputError("Its weights do not give its own predictions. Remove `save`.")
         # With two classes, estimators point towards the second and maps towards the first.
         sign = -1 if splits.n_classes == 2 else 1
-        return sign * weights, sign * intercept, fitting.options.get("loss") == "logistic"
+        return sign * weights, sign * intercept
 
 
-def _trained_rows(sampler: RowSampler) -> Floats:
-    """As they were read: before any smoothing or ROI."""
-    labels = sampler.rows.labels
-    chosen = np.array(labels.roles.sides or [""] * len(labels.rows)) != TEST
-    if sampler.subject is not None:
-        chosen &= labels.subjects == sampler.subject
-    return as_features(np.asarray(sampler.rows.X)[chosen])
+class _Source(NamedTuple):
+    """What a decoder keeps of the data as it was read, before any smoothing or ROI."""
+
+    placement: Placement
+    voxels: Bools | None
+    affine: Floats | None
+    marks: list[Bools]
+    rows: Floats = np.empty((0, 0))
+
+
+def _of_runs(samplers: list[RunSampler], trained: list[RunDesign]) -> _Source:
+    names, brain = {design.run for design in trained}, samplers[0].brain
+    runs = [pair for one in samplers for pair in zip(one.runs, one.signals, strict=True)]
+    runs = [(run, signal) for run, signal in runs if run.name in names]
+    marks = [fingerprints.mark_run(load_signal(signal.path), brain.voxels) for _, signal in runs]
+    return _Source(Placement.of_runs([run for run, _ in runs]), brain.voxels, brain.affine, marks)
+
+
+def _of_rows(sampler: RowSampler, first_map: Path | None, subjects: set[str]) -> _Source:
+    labels, space = sampler.rows.labels, sampler.space
+    chosen = np.isin(labels.subjects, list(subjects))
+    chosen &= np.array(labels.roles.sides or [""]) != TEST
+    rows = as_features(np.asarray(sampler.rows.X)[chosen])
+    placement = Placement()
+    if space and first_map:
+        placement = Placement.of_map(open_image(first_map), space.name, subjects)
+    mask, affine = (space.mask, space.affine) if space else (None, None)
+    return _Source(placement, mask, affine, [fingerprints.mark_samples(rows)], rows)
