@@ -1,4 +1,4 @@
-"""The default folds of a small between-subject study, beside one split into five.
+"""Scores, tests and intervals with the default folds of a small between-subject study.
 
 Each study has one map of smooth noise a subject, and a target that the maps say nothing of.
 
@@ -25,7 +25,7 @@ STUDIES = [(30, 0), (30, 2), (120, 0)]
 """Subjects and classes."""
 
 
-def null_study(n: int, n_classes: int, method: str | None, seed: int) -> Evaluation:
+def null_study(n: int, n_classes: int, seed: int) -> Evaluation:
     rng = np.random.default_rng([n, n_classes, seed])
     X = gaussian_filter(rng.normal(size=(n, *SHAPE)), (0, 0.7, 0.7, 0.7)).reshape(n, -1)
     y = rng.permutation(n) % n_classes if n_classes else rng.normal(size=n)
@@ -34,7 +34,7 @@ def null_study(n: int, n_classes: int, method: str | None, seed: int) -> Evaluat
     X = (X[rows] / X.std()).astype(np.float32)
     targets = relabel(choose_null(designs, n_classes > 0), designs, PERMUTATIONS, seed)
     targets = targets.astype(int) if n_classes else targets
-    plans = plan_folding(designs, method, 1 if method else None, seed).folds
+    plans = plan_folding(designs, None, None, seed).folds
     folds = [
         Fold(train, targets[:, train], train, np.full(len(train), np.nan), X[test], seed, test=test)
         for train, test in (plan.split(designs) for plan in plans)
@@ -50,20 +50,14 @@ def null_study(n: int, n_classes: int, method: str | None, seed: int) -> Evaluat
 
 
 def main(studies: str = "200") -> None:
-    print("| Subjects | Target | Folds | Score (SD) | p ≤ 0.05 | Interval holds chance |")
-    print("|---" * 6 + "|")
+    print("| Subjects | Target | Score | p ≤ 0.05 | Interval holds chance |\n" + "|---" * 5 + "|")
     for n, n_classes in STUDIES:
-        for method in ("5-fold", None):
-            found = [null_study(n, n_classes, method, seed) for seed in range(int(studies))]
-            means = [score.mean for score in found]
-            significant = np.mean([score.p_value <= 0.05 for score in found])
-            covered = np.mean([score.ci_low <= score.chance <= score.ci_high for score in found])
-            print(
-                f"| {n} | {'classes' if n_classes else 'continuous'} | {method or 'default'} "
-                f"| {np.mean(means):.3f} ({np.std(means):.3f}) "
-                f"| {significant:.1%} | {covered:.1%} |",
-                flush=True,
-            )
+        found = [null_study(n, n_classes, seed) for seed in range(int(studies))]
+        mean = np.mean([score.mean for score in found])
+        significant = np.mean([score.p_value <= 0.05 for score in found])
+        covered = np.mean([score.ci_low <= score.chance <= score.ci_high for score in found])
+        kind = "classes" if n_classes else "continuous"
+        print(f"| {n} | {kind} | {mean:.3f} | {significant:.1%} | {covered:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ def write_runs(folder, seed):
 
 def write_maps(folder, seed):
     volumes(seed, np.arange(20) / 5).to_filename(folder / "maps.nii")
-    (folder / "maps.csv").write_text("\n".join(["age", *map(str, range(20))]))
+    (folder / "maps.csv").write_text("\n".join(["subject,age", *(f"s{k},{k}" for k in range(20))]))
     dataset = {"kind": "images", "path": str(folder), "table": "maps.csv", "images": "maps.nii"}
     return {"dataset": dataset, "target": {"column": "age"}}
 

@@ -36,6 +36,7 @@ def listed(bids, subjects, folder=None, change=None, **more):
 def on_another_grid(image):
     """Finer voxels that are shifted, and stored in another order."""
     sizes = 0.7 * np.array(image.header.get_zooms()[:3])
+    image = nib.Nifti1Image(image.get_fdata(), image.affine)
     return resample_img(image, np.diag(sizes)[:, [1, 0, 2]], interpolation="continuous")
 
 

@@ -2,8 +2,9 @@
 
 import math
 import os
+import re
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -84,6 +85,8 @@ class SavedDecoder(DecoderFile):
         else:
             name = given[0].get_filename() if hasattr(given[0], "get_filename") else given[0]
             space = space or named_space(Path(name or ""))
+            if not same_space:
+                self._require_subject(Path(name or ""))
             with tempfile.TemporaryDirectory() as scratch:
                 (folder := Path(scratch, "images")).mkdir()
                 files = [file_of(folder, image, f"images[{k}]") for k, image in enumerate(given)]
@@ -96,6 +99,12 @@ class SavedDecoder(DecoderFile):
                 except InputError as error:
                     raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
         return decisions if len(self.classes) > 2 else decisions[:, 0]
+
+    def _require_subject(self, path: Path) -> None:
+        """An image is taken for the decoder's own subject's, unless its name says otherwise."""
+        trained, named = self.description.placement, re.search(r"sub-([a-zA-Z0-9]+)", path.name)
+        if named and trained.subject:
+            trained.require(replace(trained, subject=named[1]), is_on_grid=True, what=str(path))
 
     def _of_array(self, X: AnyArray) -> Floats:
         grid = None if self.description.is_of_runs else self.brain

@@ -61,7 +61,7 @@ def decide_rows(decoder: DecoderFile, X: Floats, space: Space | None, what: str)
     """`X` is samples × the features of `space`. The result names rows by their place in it."""
     grid, features = decoder.brain, decoder.space
     if space and grid and features:
-        known = np.isfinite(X).all(axis=0)
+        known = np.isfinite(X.sum(axis=0, dtype=float))
         matrix, covered = resampling(space.unmask(known), space.affine, grid)
         in_features = features.mask[grid.mask]
         coverage = check_coverage(decoder, covered[in_features], what)

@@ -45,7 +45,8 @@ def prepared_alike(study: Study, decoder: DecoderFile, remarks: Remarks) -> Stud
 
     trained = Target.model_validate(about.target)
     sampling = {key: getattr(trained, key) for key in about.target.keys() - {"classes"}}
-    if (study.target.kind or ("classes" if study.target.classes else trained.kind)) != trained.kind:
+    implied = "classes" if study.target.classes else study.target.behaviour and "continuous"
+    if (study.target.kind or implied or trained.kind) != trained.kind:
         what = ", ".join(decoder.classes) or "a continuous value"
         raise InputError(f"The decoder predicts {what}, but the study's target is of another kind.")
     for key in _differing(study.target, sampling):

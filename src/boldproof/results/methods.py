@@ -26,6 +26,7 @@ METHOD = Method(
         "The score’s 95% confidence interval came from a jackknife over $held_out, with Student’s "
         "t. It treats the fitted models as fixed."
     ),
+    lone_samples="Its variance was doubled, since each held-out sample also trained other folds.",
     group_test=(
         "The group’s mean score was compared with $n null means, each made by drawing one of the "
         "permuted or real scores from every subject (after Stelzer et al., 2013). This tests for "

@@ -276,6 +276,7 @@ class Method(Record):
     gap_seconds: float
     dice_threshold: float
     interval: str
+    lone_samples: str = ""
     group_test: str
     group_interval: str
     group_meaning: str

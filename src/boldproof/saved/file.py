@@ -39,6 +39,8 @@ class Description(BaseModel, frozen=True):
     software: str
     model: str
     analysis: str
+    predicts: str | None
+    """What its study called the target. It is only for people to read."""
     is_of_runs: bool
     """Whether it was trained on fMRI runs, and not on finished maps or arrays."""
     preprocess: dict[str, Any]
@@ -175,7 +177,7 @@ def _read_description(archive: NpzFile, path: Path) -> Description:
             f"{path} is not a saved decoder. Give a *_decoder.npz from the models/ folder of a "
             "study whose model has `save: true`."
         )
-    if (version := content.get("format_version")) > FORMAT_VERSION:
+    if (version := content.get("format_version", 0)) > FORMAT_VERSION:
         raise InputError(
             f"{path} is in format {version}, and this boldproof reads decoders up to format "
             f"{FORMAT_VERSION}. Upgrade boldproof."

@@ -49,7 +49,7 @@ def find_trained_samples(X: Floats, marks: Bools, digests: AnyArray) -> Bools:
     for row in np.flatnonzero(is_copy):
         is_copy[row] = (X[row] % 1).any() or len(np.unique(X[row])) >= FEWEST_VALUES
     contrasts = _contrasts(X)
-    usable = np.isfinite(contrasts).all(axis=0)
+    usable = np.isfinite(contrasts.sum(axis=0))
     if usable.sum() < FEWEST_BITS or marks.shape[1] != len(usable):
         return is_copy
     # What all the training samples share, such as their anatomy, tells nothing.

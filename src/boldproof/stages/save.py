@@ -99,6 +99,7 @@ class Save(Stage[Contribution]):
             software=f"boldproof {metadata.version('boldproof')}",
             model=self.fit.fitting.name,
             analysis=self.selection.analysis or MAIN,
+            predicts=self.target.name,
             is_of_runs=is_of_runs,
             preprocess=self.preprocess.model_dump(mode="json", include=cleaning),
             target=self.target.model_dump(mode="json", include=sampling),
@@ -141,6 +142,8 @@ class Save(Stage[Contribution]):
         )
         mask = splits.space.mask if splits.space else None
         fit = Model(fitting.kind, fitting.options, splits.n_classes, mask).fit(X, fold)
+        if not hasattr(fit.model, "coef_"):
+            raise InputError("It has no weights to keep. Remove `save`.")
         weights = np.atleast_2d(fit.model.coef_).astype(float)
         intercept = np.zeros(len(weights)) + fit.model.intercept_
         own = fit.decisions[0] if splits.n_classes else fit.predictions[0][:, None]

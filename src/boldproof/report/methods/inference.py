@@ -99,3 +99,7 @@ def interval(findings: Findings) -> Iterator[str]:
     if np.isfinite(findings.score().ci_low):
         method = findings.method
         yield findings.fill_in(method.group_interval if findings.members else method.interval)
+        (first, *_), cv = findings.decoders, findings.settings.cv
+        is_validated = first.n_folds > 1 and not (cv.train or cv.test or findings.members)
+        if is_validated and first.n_samples == len(first.subjects):
+            yield method.lone_samples
