@@ -29,6 +29,12 @@ def in_words(place: Place) -> str:
     return wording.sentences(where, "" if lag is None else f"at {wording.number(lag)} s")
 
 
+def as_label(place: Place) -> str:
+    """Such as `ffa, 4 s`."""
+    roi, lag = place
+    return ", ".join(filter(None, [roi, None if lag is None else f"{wording.number(lag)} s"]))
+
+
 class Family:
     """Its scores are those of the first model and metric, and of the group if there is one."""
 

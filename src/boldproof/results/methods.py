@@ -50,6 +50,23 @@ METHOD = Method(
         "scores were z-scored together, and the real one was compared with the distribution of "
         "every permutation’s greatest z-score."
     ),
+    prevalence=(
+        "The prevalence, the share of the population in whom a subject’s own test would give a "
+        "true positive, was estimated from the number of subjects with $p ≤ 0.05, at a false "
+        "positive rate of $alpha and with a uniform prior (Ince et al., 2021). We give its "
+        "posterior mode, its 95% highest density interval and its 95% lower bound."
+    ),
+    group_difference=(
+        "For subjects decoded one by one, the mean of their differences was tested by flipping "
+        "signs (Nichols and Holmes, 2002): in every way for up to 14 subjects, and otherwise in "
+        "9,999 random ways. Its 95% interval held the differences that this test did not reject."
+    ),
+    decoder_difference=(
+        "For a single decoder, the difference had an approximate t-test and 95% interval. Its "
+        "variance was a jackknife over held-out runs or subjects, to which repeats added no "
+        "degrees of freedom, enlarged for the overlap of the training sets (after Nadeau and "
+        "Bengio, 2003)."
+    ),
     shared_values=(
         "The labels of the held-out values were permuted in the same way in all subjects, who "
         "contributed the same permutation to each null mean."

@@ -96,6 +96,11 @@ REFERENCES = [
         "PLoS Computational Biology", "7", "e1002028",
     ),
     Reference(
+        "Ince RAA, Paton AT, Kay JW, Schyns PG", 2021,
+        "Bayesian inference of population prevalence",
+        "eLife", "10", "e62461",
+    ),
+    Reference(
         "Kahneman D, Tversky A", 1979,
         "Prospect theory: An analysis of decision under risk",
         "Econometrica", "47", "263–291",
@@ -115,6 +120,11 @@ REFERENCES = [
         "Deconvolving BOLD activation in event-related designs for multivoxel pattern "
         "classification analyses",
         "NeuroImage", "59", "2636–2643",
+    ),
+    Reference(
+        "Nadeau C, Bengio Y", 2003,
+        "Inference for the generalization error",
+        "Machine Learning", "52", "239–281",
     ),
     Reference(
         "Nichols TE, Holmes AP", 2002,

@@ -11,7 +11,7 @@ from boldproof.report.blocks import Block, Chart, Folded, Table
 from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, slices
 from boldproof.report.charts import family as charts
-from boldproof.report.family import Family, Place, in_words
+from boldproof.report.family import Family, Place, as_label, in_words
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import DICE, Sweep, find_races
 from boldproof.report.wording import UNKNOWN, capital, count, listing, quoted, sentences
@@ -167,7 +167,7 @@ def _left_out(family: Family, feature: str) -> Table:
 def _races(family: Family, races: list[dict[Place, Sweep]]) -> Iterator[Block]:
     for race in races:
         sweep = next(iter(race.values()))
-        lines = {_name(place): own for place, own in list(race.items())[:MOST_LINES]}
+        lines = {as_label(place): own for place, own in list(race.items())[:MOST_LINES]}
         if not any(len(own.levels) for own in lines.values()):
             continue
         yield Chart(
@@ -185,7 +185,7 @@ def _races(family: Family, races: list[dict[Place, Sweep]]) -> Iterator[Block]:
         {
             "Error": capital(sweep.title),
             "Level": sweep.scenario.label,
-            capital(family.noun): _name(place),
+            capital(family.noun): as_label(place),
             "The score breaks at": sweep.breaks_at(),
             "The map breaks at": sweep.breaks_at(DICE),
         }
@@ -197,8 +197,3 @@ def _races(family: Family, races: list[dict[Place, Sweep]]) -> Iterator[Block]:
         "brackets are over draws of the error, for this dataset. The order is not tested."
     )
     yield Table("races", caption, rows, words=["Level", capital(family.noun)])
-
-
-def _name(place: Place) -> str:
-    roi, lag = place
-    return ", ".join(filter(None, [roi, None if lag is None else f"{wording.number(lag)} s"]))

@@ -9,7 +9,7 @@ from boldproof.names import CLEAN, CONTROL
 from boldproof.report import searchlight, transfer, wording
 from boldproof.report.blocks import Answer, linked
 from boldproof.report.findings import Findings
-from boldproof.report.verdicts import covariates
+from boldproof.report.verdicts import comparisons, covariates, prevalence
 from boldproof.report.verdicts.data import data_cautions
 from boldproof.report.wording import count, listing, quoted, sentences
 from boldproof.results.details import Score
@@ -26,16 +26,11 @@ def is_it_real(findings: Findings) -> Answer:
     if findings.searchlight and verdict == NO_EVIDENCE and findings.details().regions:
         is_mapped = findings.details().regions[0].p_value <= findings.fdr
         verdict = "Not in any one sphere, but see the map." if is_mapped else verdict
-    text = sentences(
-        performance(findings, score),
-        test,
-        covariates.adjusted(findings),
-        one_by_one(findings),
-        other_models(findings),
-    )
+    text = sentences(performance(findings, score), test, *besides(findings, is_above_chance(score)))
     cautions = [
         *linked("table-subjects", _unscored(findings, score)),
         *linked("methods", transfer.cautions(findings, is_above_chance(score))),
+        *linked("prevalence", _prevalence(findings, score)),
         *linked("table-scores", _control(findings, score)),
         *linked("covariates", covariates.cautions(findings)),
         *linked("figure-null", _interval(findings, score)),
@@ -105,7 +100,7 @@ def judge(findings: Findings, score: Score) -> tuple[str, str]:
         return NO_EVIDENCE, f"{test} That does not show that there is nothing to decode."
     if not is_above_chance(score):
         return "Unclear.", f"{test} Yet the score is no better than chance."
-    return "Yes, in at least one subject." if findings.members else "Yes.", test
+    return f"Yes, {prevalence.in_whom(findings)}." if findings.members else "Yes.", test
 
 
 def _why_untested(findings: Findings, score: Score) -> str:
@@ -115,7 +110,17 @@ def _why_untested(findings: Findings, score: Score) -> str:
     return "" if np.isnan(score.mean) else "There is no p-value, as no permutations were asked for."
 
 
-def one_by_one(findings: Findings) -> str:
+def besides(findings: Findings, is_real: bool) -> Iterator[str]:
+    """What follows the score and its test: despite what, in whom, and better than what."""
+    yield covariates.adjusted(findings)
+    yield one_by_one(findings)
+    if is_real:
+        yield prevalence.in_population(findings)
+    yield from comparisons.in_brief(findings)
+    yield other_models(findings)
+
+
+def one_by_one(findings: Findings, place: str = "there") -> str:
     rows = (findings.clean(subject) for subject in findings.members)
     tested = [findings.p(row) for row in rows if row and not np.isnan(findings.p(row))]
     if not tested:
@@ -124,7 +129,7 @@ def one_by_one(findings: Findings) -> str:
         ", corrected for spheres but not for subjects" if findings.searchlight else ", uncorrected"
     )
     if family := findings.family:
-        how = f" there, corrected for {family.noun}s but not for subjects"
+        how = f" {place}, corrected for {family.noun}s but not for subjects"
     passed = sum(p <= SIGNIFICANCE for p in tested)
     return (
         f"Tested one by one, {passed} of {count(len(tested), 'subject')} had "
@@ -157,6 +162,11 @@ def _unscored(findings: Findings, score: Score) -> Iterator[str]:
             f"{count(len(lacking), 'subject')} ({listing(lacking)}), so the group’s score and test "
             f"are of the other {len(members) - len(lacking)}."
         )
+
+
+def _prevalence(findings: Findings, score: Score) -> Iterator[str]:
+    if is_above_chance(score) and prevalence.in_population(findings):
+        yield from prevalence.doubts(findings)
 
 
 def _control(findings: Findings, main: Score) -> Iterator[str]:

@@ -11,7 +11,7 @@ from boldproof.report.blocks import Answer
 from boldproof.report.family import Family, Place, in_words, place_of
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_races, find_sweeps
-from boldproof.report.verdicts import breaking, covariates, decoding, regions
+from boldproof.report.verdicts import breaking, decoding, prevalence, regions
 from boldproof.report.wording import capital, count, listing, quoted, sentences
 from boldproof.results.tables import ClusterRow, SummaryRow
 
@@ -24,7 +24,7 @@ def is_it_real(findings: Findings, family: Family) -> Answer:
     verdict, test = alone.verdict, decoding.judge(findings, score)[1]
     if passed := family.passed:
         at = "in" if family.analysis.rois else "at"
-        whom = ", in at least one subject" if findings.members else ""
+        whom = f", {prevalence.in_whom(findings)}" if findings.members else ""
         verdict = f"Yes, {at} {len(passed):,} of {family.counted}{whom}."
         test = (
             f"Corrected for {family.counted}, the score beat chance (p ≤ {SIGNIFICANCE}) "
@@ -51,9 +51,7 @@ def is_it_real(findings: Findings, family: Family) -> Answer:
         "Chosen as the best, that score is likely to be optimistic."
         if len(family.scores) > 1
         else "",
-        covariates.adjusted(findings),
-        decoding.one_by_one(findings),
-        decoding.other_models(findings),
+        *decoding.besides(findings, bool(passed)),
     )
     cautions = [
         *_too_early(family),

@@ -1,0 +1,63 @@
+"""How scores were compared, and how the prevalence was estimated."""
+
+from collections.abc import Iterator
+
+from boldproof.names import CONTROL
+from boldproof.report import wording
+from boldproof.report.findings import Findings
+from boldproof.report.methods.passages import passage
+from boldproof.report.verdicts import prevalence
+from boldproof.report.verdicts.comparisons import all_listed, is_tested
+from boldproof.report.wording import MOST_IN_METHODS, listing, quoted
+from boldproof.results.tables import DEFAULT, ComparisonRow
+
+
+@passage("Statistical inference", place=58)
+def in_population(findings: Findings) -> Iterator[str]:
+    if not (rows := list(prevalence.by_place(findings).values())):
+        return
+    p = "corrected p" if findings.family or findings.searchlight else "p"
+    yield findings.fill_in(findings.method.prevalence, p=p, alpha=wording.number(rows[0].alpha, 2))
+    if any(prevalence.doubts(findings)):
+        yield (
+            "As the subjects’ own tests could not be taken to be independent and valid, it was "
+            "not used to claim an effect in most subjects."
+        )
+
+
+@passage("Comparisons", place=90, is_of_study=True)
+def differences(findings: Findings) -> Iterator[str]:
+    results, method = findings.results, findings.method
+    usual = [
+        row
+        for one in findings.provenance.analyses
+        for row in results.rows(ComparisonRow, analysis=one.name, subject=one.subject)
+        if row.family == DEFAULT and is_tested(row)
+    ]
+    asked = all_listed(findings)
+    if pairs := [row for row in asked if is_tested(row)]:
+        yield f"Scores on clean data were compared between {_pairs(pairs)}."
+    if untested := [row for row in asked if not is_tested(row)]:
+        yield f"No test was made between {_pairs(untested)}."
+    if others := sorted({row.second == CONTROL for row in usual}):
+        whom = listing("the control model" if is_control else "the first" for is_control in others)
+        yield f"Within an analysis, each model was compared with {whom}."
+    if not (tested := pairs + usual):
+        return
+    are_groups = {len(results.analysis(row.analysis).decoders) > 1 for row in tested}
+    yield method.group_difference if True in are_groups else ""
+    yield method.decoder_difference if False in are_groups else ""
+    families = [
+        f"over the {wording.count(len(pairs), 'listed comparison')}" if pairs else "",
+        "over each analysis’s comparisons of models, in all its ROIs and lags" if usual else "",
+    ]
+    yield (
+        "P-values were two-sided, and were corrected by Holm’s method (Holm, 1979) "
+        f"{' and, separately, '.join(filter(None, families))}. Intervals were not corrected."
+    )
+
+
+def _pairs(rows: list[ComparisonRow]) -> str:
+    pairs = [f"{quoted(row.first)} and {quoted(row.second)}" for row in rows]
+    more = [f"{len(pairs) - MOST_IN_METHODS} more pairs"] if pairs[MOST_IN_METHODS:] else []
+    return "; ".join(pairs[:MOST_IN_METHODS] + more)
