@@ -19,6 +19,12 @@ class Compared(Settings):
     lag: float | None = None
     """One of `lags`. It must be given if the analysis has several."""
 
+    def label(self, with_analysis: bool, with_model: bool) -> str:
+        """Such as `visual, ffa, 4 s, enet`."""
+        lag = None if self.lag is None else f"{self.lag:g} s"
+        parts = [with_analysis and self.analysis, self.roi, lag, with_model and self.model]
+        return ", ".join(part for part in parts if isinstance(part, str))
+
 
 def _is_a_pair(given: Any) -> Any:
     is_pair = isinstance(given, list | tuple) and len(given) == 2

@@ -107,6 +107,8 @@ class Settings(Section):
     metrics: list[str]
     inference: Inference
     atlas: dict[str, Any] | None = None
+    predictions: bool | None = False
+    """Whether `predictions.tsv` has the analysis. None means unless it has lags or no folds."""
 
 
 class Null(Record):

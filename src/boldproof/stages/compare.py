@@ -190,51 +190,40 @@ def follow_up(study: Study, decoded: list[Decoded]) -> Iterator[Compare]:
     """The listed comparisons are one family, and each analysis's default ones are another."""
     found: dict[Compared, list[Decoded]] = {}
     for one in decoded:
-        selection = one.selection
-        which = Compared(
-            analysis=selection.analysis or MAIN,
-            model=one.model,
-            roi=selection.roi,
-            lag=selection.lag,
-        )
+        which = Compared.model_validate({**one.selection.columns, "model": one.model})
         found.setdefault(which, []).append(one)
+    leading = {which.analysis: which.model for which in reversed(found)}
 
-    def side(which: Compared, label: str) -> Side:
-        # An atlas's parcels share their summaries.
-        own = found.get(which) or found[which.model_copy(update={"roi": None})]
-        own = sorted(own, key=lambda one: one.subject != GROUP)
-        return Side(
-            label=label,
-            which=which,
-            metrics=own[0].settings.metrics or [],
-            summaries={one.subject: one.summary for one in own},
-            samples={one.subject: one.samples for one in own if one.samples},
-            members=[one.subject for one in own[1:] if one.in_group],
-        )
+    def listed(a: Compared, b: Compared) -> tuple[Side, Side]:
+        with_model = a.model != b.model or any(s.model != leading[s.analysis] for s in (a, b))
+        first, second = (_side(found, s, s.label(bool(study.analyses), with_model)) for s in (a, b))
+        return first, second
 
-    leading = {one.selection.analysis or MAIN: one.model for one in reversed(decoded)}
     if study.comparisons:
-        pairs = []
-        for a, b in study.comparisons:
-            names_models = a.model != b.model or any(
-                one.model != leading[str(one.analysis)] for one in (a, b)
-            )
-            first, second = (
-                side(one, _label(one, bool(study.analyses), names_models)) for one in (a, b)
-            )
-            pairs.append((first, second))
-        yield Compare(LISTED, pairs, study.seed)
-    listed = {frozenset(pair) for pair in study.comparisons}
+        yield Compare(LISTED, [listed(*pair) for pair in study.comparisons], study.seed)
+    asked = set(map(frozenset, study.comparisons))
     for analysis in reversed(leading):
-        scored = [which for which, own in found.items() if own[0].clean]
-        own = _default_pairs([which for which in scored if which.analysis == analysis])
+        scores = [s for s, own in found.items() if s.analysis == analysis and own[0].clean]
         pairs = [
-            (side(a, str(a.model)), side(b, str(b.model)))
-            for a, b in own
-            if frozenset((a, b)) not in listed
+            (_side(found, a, str(a.model)), _side(found, b, str(b.model)))
+            for a, b in _default_pairs(scores)
+            if frozenset((a, b)) not in asked
         ]
         if pairs:
             yield Compare(DEFAULT, pairs, study.seed)
+
+
+def _side(found: dict[Compared, list[Decoded]], which: Compared, label: str) -> Side:
+    own = found.get(which) or found[which.model_copy(update={"roi": None})]  # Parcels share one.
+    own = sorted(own, key=lambda one: one.subject != GROUP)
+    return Side(
+        label=label,
+        which=which,
+        metrics=own[0].settings.metrics or [],
+        summaries={one.subject: one.summary for one in own},
+        samples={one.subject: one.samples for one in own if one.samples},
+        members=[one.subject for one in own[1:] if one.in_group],
+    )
 
 
 def _default_pairs(scores: list[Compared]) -> Iterator[Comparison]:
@@ -244,9 +233,3 @@ def _default_pairs(scores: list[Compared]) -> Iterator[Comparison]:
         first = which.model_copy(update={"model": models[0].model})
         control = which.model_copy(update={"model": CONTROL, "roi": None})
         yield from ((which, other) for other in (first, control) if which != other in scores)
-
-
-def _label(which: Compared, names_analysis: bool, names_model: bool) -> str:
-    lag = None if which.lag is None else f"{which.lag:g} s"
-    parts = [names_analysis and which.analysis, which.roi, lag, names_model and which.model]
-    return ", ".join(part for part in parts if isinstance(part, str))

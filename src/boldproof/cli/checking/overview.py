@@ -41,7 +41,7 @@ def check_study(file: Path | None) -> str:
             blocks += [_describe_listed(one, analyses[0], seconds[one.name]) for one in analyses]
         else:
             blocks = [{"Data": _data(analyses[0]), **_describe(analyses[0])}]
-        blocks.append(_needs(plan, folder))
+        blocks.append({"Compare": _comparisons(plan), **_needs(plan, folder)})
         texts = ("\n".join(line for item in b.items() for line in _lay_out(*item)) for b in blocks)
         return ("\n\n" if study.analyses else "\n").join(texts)
 
@@ -97,6 +97,12 @@ def _parts(analysis: Analysis) -> Sections:
         "Spheres": [f"up to {analysis.sphere_voxels:,} voxels"] if analysis.sphere_voxels else [],
         "Lags": [f"{', '.join(lags)} s"] if lags else [],
     }
+
+
+def _comparisons(plan: Plan) -> Iterator[str]:
+    study = plan.resolved.study
+    for pair in study.comparisons:
+        yield " against ".join(f"[{side.label(bool(study.analyses), True)}]" for side in pair)
 
 
 def _lay_out(title: str, entries: Iterable[str]) -> Iterator[str]:

@@ -39,6 +39,12 @@ def _one_decoder(findings: Findings) -> Iterator[Block]:
     yield from _comparisons(findings)
     if findings.has_predictions:
         yield from _classes(findings) if findings.classes else _values(findings)
+    is_listed = findings.settings.predictions
+    if is_listed or (is_listed is None and findings.has_predictions and not findings.analysis.lags):
+        yield Text(
+            "predictions.tsv has each held-out sample behind these figures with its row in your "
+            "own file, and the reason for each row that gave no prediction."
+        )
     yield from [_every_subject(findings)] if findings.members else _every_fold(findings)
     if tuning := [chart for model in findings.models for chart in _training(findings, model)]:
         yield Folded("Tuning and training", tuning)
