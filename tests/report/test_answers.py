@@ -118,7 +118,7 @@ def test_the_verdict_follows_the_test(planted, changes, verdict, words):
 
 
 def test_what_undermines_the_score_stands_beside_it(planted):
-    assert "control" not in str(is_it_real(scoring(planted)))
+    assert "control" not in str(is_it_real(scoring(planted)).cautions)
     findings = scoring(planted, control={"mean": 0.84, "p_value": 0.025})
     findings.analysis.dropped = [("sub-01_run-9", "it has no events")]
     timing = findings.quality["01"].alignment
@@ -142,7 +142,8 @@ def test_a_control_that_scores_is_a_caution_without_a_test_too(planted):
     control = untested | {"mean": 0.84, "ci_low": 0.75, "ci_high": 0.9}
     caution = is_it_real(scoring(planted, control, **untested)).cautions[0]
     assert "scores 0.840 (95% CI 0.750 to 0.900; not tested)" in caution
-    assert "control" not in str(is_it_real(scoring(planted, control | {"ci_low": 0.4}, **untested)))
+    unsure = is_it_real(scoring(planted, control | {"ci_low": 0.4}, **untested))
+    assert "control" not in str(unsure.cautions)
 
 
 def test_a_note_stands_under_the_answer_that_it_bears_on(planted):

@@ -71,7 +71,9 @@ def test_the_answer_says_which_is_better_and_why_not(folder):
     text = answer(results := open_results(folder)).text
     assert "“lags, -4 s” scored worse than “lags, 6 s”" in text
     assert "was not tested: the two have different samples." in text
-    scores = results.summary.query("analysis == 'all' and subject == 'group'")["mean"]
+    scores = results.summary.query("analysis == 'all' and subject == 'group' and chance > 0")[
+        "mean"
+    ]
     lead = f"than “control” (difference in balanced accuracy {np.ptp(scores):.3f}"
     assert lead in text
     assert "Beating the control does not rule out head motion" in text
