@@ -165,7 +165,7 @@ def test_a_map_gets_no_credit_for_an_error_that_never_reached_it(simulate):
     assert len(findings.results.clusters)
     assert "regions" not in give_answers(findings)[2].text
     blocks = list(robustness.blocks(findings))
-    assert blocks[1].rows[0]["The map breaks at"] == "not exposed"
+    assert blocks[1].rows[0]["The map breaks at"] == "not affected"
     assert not any(getattr(block, "name", "") == "survival" for block in blocks)
 
 

@@ -9,7 +9,7 @@ from sklearn.metrics import recall_score
 
 from boldproof import open_results
 from boldproof.report import quality
-from boldproof.report.chapters import Chapter
+from boldproof.report.chapters import Chapter, table_of
 from boldproof.report.findings import Findings
 from boldproof.report.verdicts.data import data_cautions
 
@@ -69,6 +69,15 @@ def test_only_harsh_cleaning_draws_a_caution(group):
     assert f"Cleaning removed {share:.0%} of" in " ".join(data_cautions(harsh))
     assert "Cleaning" not in " ".join(data_cautions(gentle))
     assert "Cleaning removed" in " ".join(quality.cleaning(gentle))
+
+
+def test_the_table_of_analyses_says_how_each_differs(group):
+    rows = table_of([Chapter(Findings(group, name)) for name in ("usual", "harsh", "gentle")]).rows
+    assert [row["Own settings"] for row in rows] == [
+        "–",
+        "high_pass: 0.03; confounds: none",
+        "high_pass: none; confounds: none",
+    ]
 
 
 def test_the_worst_runs_are_named(group):

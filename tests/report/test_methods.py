@@ -59,7 +59,7 @@ def test_an_error_is_explained_with_its_levels_side_and_draws(several):
     text = several.paragraphs["Robustness"]
     assert "white Gaussian noise" in text
     assert "over its SD in time) was 30 or 9." in text
-    assert "only the test data of each fold, and was drawn 2 times" in text
+    assert "only the test data of each fold, with 2 random draws" in text
 
 
 def test_no_private_term_or_column_name_is_left(several):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from boldproof.report import opening, wording
 from boldproof.report.blocks import Block, Linked, Table, prefixed
+from boldproof.report.differences import own_settings
 from boldproof.report.findings import Findings
 from boldproof.report.sections import Section, make_sections, prefix_of
 from boldproof.report.verdicts import give_answers
@@ -84,6 +85,7 @@ def table_of(chapters: list[Chapter]) -> Table:
         {
             "Analysis": chapter.name,
             "Decodes": opening.decoded(chapter.findings),
+            "Own settings": own_settings(chapter.findings),
             "Score": chapter.score,
             **{answer.question: answer.verdict.removesuffix(".") for answer in chapter.answers},
             "Cautions": str(sum(len(answer.cautions) for answer in chapter.answers)),
@@ -91,8 +93,9 @@ def table_of(chapters: list[Chapter]) -> Table:
         for chapter in chapters
     ]
     caption = (
-        "Choose an analysis for its own answers, cautions, evidence and methods. The p-values are "
-        "not corrected for the number of analyses."
+        "Choose an analysis for its own answers, cautions, evidence and methods. Its own settings "
+        "are those that differ from the first’s. The p-values are not corrected for the number of "
+        "analyses."
     )
     links = [f"{chapter.prefix}answers" for chapter in chapters]
     return Table("analyses", caption, rows, words=list(rows[0])[1:-1], links=links)

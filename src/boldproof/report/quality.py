@@ -136,9 +136,10 @@ def cleaning(findings: Findings) -> Iterator[str]:
         return
     yield str(removal)
     yield "What is removed from that time course is lost from the brain’s response to it too."
-    if removal.whole >= MUCH_REMOVED:
+    if removal.whole >= MUCH_REMOVED and findings.settings.preprocess.high_pass:
         yield (
             "Long or widely spaced blocks lose most to the filter, and a lower “high_pass” in the "
-            "study file keeps more of them. Removing fewer confounds keeps more too, but lets the "
-            "decoder use any motion that follows the task."
+            "study file keeps more of them."
         )
+    if removal.whole >= MUCH_REMOVED and removal.has_confounds:
+        yield "Removing fewer confounds keeps more, but lets the decoder use task-related motion."

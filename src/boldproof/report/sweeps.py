@@ -140,6 +140,8 @@ class Sweep:
         if point is None or point.status == Status.ALREADY:
             return f"already at {self.at(self.levels[0])}, the mildest level scored"
         if doubt := doubt_of(point):
+            if np.isnan(point.ci_low + point.ci_high):
+                doubt += ", as its other end lies beyond the levels tried"
             return f"at {self.at(point.level)} (95% CI over draws: {doubt})"
         return f"at {self.at(point.level)}"
 
@@ -147,7 +149,7 @@ class Sweep:
         """For a table: the level with its interval, or why there is none."""
         point, status = self.point(metric, model), self.status(metric, model)
         if metric == DICE and point is not None and not self.reaches_map:
-            return "not exposed"
+            return "not affected"
         if point is None or status in UNBROKEN:
             return UNBROKEN[status]
         if status == Status.ALREADY:

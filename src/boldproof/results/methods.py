@@ -7,7 +7,6 @@ The report fills in `$feature` (voxel or feature), `$n` (how many), and the othe
 
 from boldproof.decoding.splits import GAP_SECONDS
 from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD
-from boldproof.inference.scoring.group import GROUP_METHOD
 from boldproof.results.provenance import Method
 
 _CLUSTERS = (
@@ -83,16 +82,20 @@ METHOD = Method(
     ),
     transfer_maps=("Patterns and regions were computed from the training side alone."),
     transfer_meaning=(
-        "The group’s mean score was compared with means in which each subject’s test-side targets "
-        "were renamed at random. A small p-value shows that the subjects’ two sides match more "
-        "often than they oppose each other. The interval is over subjects, and speaks of the "
-        "population’s mean score."
+        "The group’s mean score was compared with means in which the names of each subject’s test "
+        "classes were swapped at random. A small p-value shows that the training and the test "
+        "samples’ patterns match more often than they oppose each other. The interval is an "
+        "estimate of the mean score in the population."
     ),
     group_interval=(
         "The 95% confidence interval of the group’s mean came from the standard error of the "
         "subjects’ scores, with Student’s t."
     ),
-    group_meaning=GROUP_METHOD,
+    group_meaning=(
+        "The group’s p-value compares its mean score with the means that permuted labels give. A "
+        "small one shows an effect in at least one subject, and does not show that most subjects "
+        "have it. The interval is an estimate of the mean score in the population."
+    ),
     pattern=(
         "The decoder’s pattern (after Haufe et al., 2014) was computed as each $feature’s "
         "correlation with the decoder’s output on the training samples, averaged over folds."
@@ -122,18 +125,18 @@ METHOD = Method(
         "of $rate. Adjacent marked centres formed a region. " + _CLUSTERS
     ),
     group_spheres=(
-        "The group’s map was the mean of the subjects’ maps, on the voxels that all had. Its $n "
-        "null maps were means of one map from each subject, drawn as for the group’s mean score "
+        "The group’s map was the mean of the subjects’ maps, over the voxels that all of them had. "
+        "Each of its $n null maps was the mean of one permuted or real map from every subject "
         "(after Stelzer et al., 2013)."
     ),
     unaligned_spheres=(
-        "The subjects shared no grid, so the group’s test was of the mean of their best spheres’ "
-        "scores."
+        "The subjects’ images were not on one grid, so the group’s test was of the mean of each "
+        "subject’s best score."
     ),
     null_maps=("$whose analysis used $n null maps."),
     group_regions=(
         "For the group, the same procedure was applied to the one-sample t map of the subjects’ "
         "correlations, with the t map of their patterns in place of the pattern. Its $n null maps "
-        "were made by flipping the signs of whole subjects at random (Nichols and Holmes, 2002)."
+        "were made by flipping the signs of whole subjects (Nichols and Holmes, 2002)."
     ),
 )

@@ -79,8 +79,8 @@ FILLS = {
 
 def describe_error(scenario: Scenario) -> str:
     """To follow the scenario's title and a colon. A `$` that is only text is doubled."""
-    steps = scenario.filters if scenario.tree else scenario.errors()
-    return "; then ".join(_step(source, scenario) for source in steps)
+    steps, then = (scenario.filters, "; ") if scenario.tree else (scenario.errors(), "; then ")
+    return then.join(_step(source, scenario) for source in steps)
 
 
 def _step(source: Filter, scenario: Scenario) -> str:
@@ -118,4 +118,6 @@ def _from_docstring(source: Filter, values: dict[str, str]) -> str:
 def _value(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:g}"
-    return (getattr(value, "__name__", None) or str(value)).replace("$", "$$")
+    text = getattr(value, "__name__", None) or str(value)
+    # An address in memory differs between runs, and would make the results look stale.
+    return re.sub(r" at 0x\w+", "", text).replace("$", "$$")

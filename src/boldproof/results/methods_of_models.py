@@ -19,8 +19,7 @@ def describe_model(kind: str, options: Options) -> str:
     if kind == SPHERE_RIDGE:
         return (
             "ridge regression (Hoerl and Kennard, 1970) on features that were standardised in each "
-            f"training set, with a fixed penalty of {options['penalty']:g} times the number of "
-            "training samples"
+            f"training set, with a fixed penalty of {options['penalty']:g} per training sample"
         )
     if kind in ("mlp", "cnn"):
         return _perceptron(options) if kind == "mlp" else _convolutional(options)

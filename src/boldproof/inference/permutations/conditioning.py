@@ -102,8 +102,8 @@ def _describe(matched: Sequence[Term], modelled: Sequence[Term]) -> Iterable[str
         yield f"Labels were exchanged only within the same {_listed(matched)}."
     if modelled:
         yield (
-            f"Each exchange was as likely as the target's relation to {_listed(modelled)} made it "
-            "(conditional permutation; Berrett et al., 2020)."
+            "Permutations were drawn with probabilities that kept the target's fitted relation "
+            f"to {_listed(modelled)} (conditional permutation; Berrett et al., 2020)."
         )
 
 

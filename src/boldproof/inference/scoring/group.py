@@ -12,13 +12,6 @@ from boldproof.types import Floats
 
 GROUP_RELABELLINGS = 9999
 
-GROUP_METHOD = (
-    "The group's mean score was compared with means of one labelling from each subject, the same "
-    "for subjects who saw the same order of trials. A small p-value shows an effect in at least "
-    "one subject, not in most. The interval is over subjects, and speaks of the population's mean "
-    "score."
-)
-
 
 def group_test(
     name: str, subjects: Sequence[Evaluation], seed: int, cohorts: Sequence[str | None] = ()

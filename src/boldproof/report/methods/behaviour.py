@@ -6,7 +6,7 @@ from statistics import median
 from boldproof.report.choices import Choices, in_words
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
-from boldproof.report.wording import MOST_IN_METHODS, count, listing, number
+from boldproof.report.wording import MOST_IN_METHODS, count, listing, number, quoted
 
 RESETS = {
     "run": "Learning started afresh in each run.",
@@ -21,10 +21,10 @@ def behaviour(findings: Findings) -> Iterator[str]:
         return
     settings, overall = own.settings, own.overall
     yield from _model(own)
-    yield "A softmax gave each option’s probability."
+    yield "A softmax function turned the options’ values into probabilities of choice."
     yield RESETS.get(settings.reset or "", "")
     if settings.query:
-        yield f"Trials were modelled if {settings.query}."
+        yield f"Only the trials that met the condition {quoted(settings.query)} were modelled."
     if overall.missed:
         yield f"Trials with no choice ({overall.missed:,}) were neither modelled nor decoded."
     if own.fit.is_hierarchical:
@@ -47,7 +47,8 @@ def behaviour(findings: Findings) -> Iterator[str]:
     yield f"The model predicted {overall.predicted:.0%} of the choices that it was fitted to."
     if own.flagged:
         whose = listing((f"{row.subject} ({row.flags})" for row in own.flagged), MOST_IN_METHODS)
-        yield f"{'Subjects' if own.flagged[1:] else 'Subject'} {whose} stayed in the analysis."
+        who = "subjects" if own.flagged[1:] else "subject"
+        yield f"The fit was doubtful for {who} {whose}, who stayed in the analysis."
     yield f"The target was {own.variable}, computed from each subject’s own parameters."
 
 

@@ -13,25 +13,26 @@ from boldproof.results.provenance import Covariate
 def covariates(findings: Findings) -> Iterator[str]:
     if not (listed := findings.analysis.covariates):
         return
+    names = listing(map(_coded, listed), len(listed))
+    yield f"The analysis was adjusted for the covariate{'s' * (len(listed) > 1)} {names}."
     yield (
         f"In each fold, every {findings.feature} was regressed on the covariates in the training "
-        "samples alone, and the fitted effects were subtracted from the training and the held-out "
+        "samples alone, and the fitted effects were subtracted from the training and the test "
         "samples (Snoek et al., 2019)."
     )
-    yield f"The covariates were {listing(map(_coded, listed), len(listed))}."
     if findings.runs:
         yield (
-            "Those that varied from trial to trial were turned into samples as the target was and, "
-            "in runs whose target varied, centred within the run."
+            "A covariate that varied from trial to trial was assigned to the samples in the same "
+            "way as the target, and was mean-centred within each run in which the target varied."
         )
     if any(one.is_untrained for one in listed):
-        yield "A held-out category that training lacked was not adjusted for."
+        yield "A category that occurred only in the test samples was not adjusted for."
     if any(model.null_maps for model in findings.analysis.models):
         yield f"The {findings.feature}s’ correlations with the target were partial correlations."
     if is_conditional(findings):
         yield (
-            "The relabellings kept the target’s relation to the covariates, except those of the "
-            "control model."
+            "The permutations preserved the target’s relation to the covariates, except in the "
+            "test of the control decoder."
         )
 
 

@@ -141,8 +141,8 @@ def size(findings: Findings) -> Iterator[str]:
     whose = " over all subjects" if len(findings.subjects) > 1 else ""
     when = f" at a lag of {findings.selection.lag:g} s" if findings.analysis.lags else ""
     yield (
-        f"There were {count(findings.n_samples, 'sample')}{whose}{when}, each of "
-        f"{findings.n_features} {findings.feature}s."
+        f"There were {count(findings.n_samples, 'sample')}{whose}{when}, each with "
+        f"{findings.n_features} features{' (the voxels of the mask)' * findings.is_brain}."
     )
 
 

@@ -91,7 +91,7 @@ def uncorrected(findings: Findings) -> Iterator[str]:
     if _is_tested(findings) and (
         tests := [name for name, all_ in several.items() if len(all_) > 1]
     ):
-        yield f"The scores’ p-values were not corrected for the number of {listing(tests)}."
+        yield f"The scores’ p-values were not corrected for the number of {' or of '.join(tests)}."
 
 
 @passage(HEADING, place=55, otherwise="The score had no confidence interval.")

@@ -27,11 +27,13 @@ def pattern(findings: Findings) -> Iterator[str]:
             yield findings.method.transfer_maps
 
 
-@passage(HEADING, place=61, otherwise="No regions were sought in a pattern.")
+@passage(HEADING, place=61)
 def segmentation(findings: Findings) -> Iterator[str]:
     if any(_segmented(findings)):
         rate = f"{findings.fdr:g} over {findings.feature}s"
         yield findings.fill_in(findings.method.regions, rate=rate)
+    elif findings.has_pattern:
+        yield "No regions were sought in it."
 
 
 @passage(HEADING, place=62)
@@ -70,4 +72,4 @@ def scope(findings: Findings) -> Iterator[str]:
             "uncorrected for the others."
         )
     else:
-        yield "The error rates hold for the map as a whole."
+        yield "The error rates were controlled within each map, and not across maps."

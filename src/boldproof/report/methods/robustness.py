@@ -33,7 +33,7 @@ def errors(findings: Findings) -> Iterator[str]:
             "analysis was repeated on the same folds at each level of severity."
         )
     for sweep in sweeps:
-        draws = f", and was drawn {sweep.draws} times at each level" if sweep.draws > 1 else ""
+        draws = f", with {sweep.draws} random draws at each level" if sweep.draws > 1 else ""
         yield f"{capital(sweep.title)}: {_description(sweep)}."
         yield f"This error affected {SIDES[sweep.scenario.applies_to]}{draws}."
 

@@ -70,7 +70,7 @@ def _scores(findings: Findings) -> Table:
 
 
 def _about_scores(findings: Findings) -> Iterator[str]:
-    yield "Held-out scores on clean data."
+    yield "Scores on held-out samples, with no injected error."
     if np.isfinite((score := findings.score()).ci_low):
         yield f"The intervals reflect the variation between {findings.held_out}."
     if not len(score.null):
@@ -216,7 +216,7 @@ def _every_subject(findings: Findings) -> Folded:
         if (row := findings.clean(subject, model)) is not None
     ]
     metric = wording.metric_label(findings.metric)
-    caption = f"{metric} on clean data. scores.tsv has each subject’s folds."
+    caption = f"{metric} with no injected error. scores.tsv has each subject’s folds."
     return Folded("Every subject’s score", [Table("subjects", caption, rows, ["Model"])])
 
 
@@ -233,7 +233,7 @@ def _every_fold(findings: Findings) -> Iterator[Folded]:
             "Held out ": held_out.get((row.repeat, row.fold), wording.UNKNOWN),
         }
         by_fold.setdefault((row.repeat, row.fold), first)[row.model] = wording.score(row.value)
-    caption = f"{metric} on clean data. Folds share training data, so they are not independent."
+    caption = f"{metric} with no injected error. Folds share training data, so are not independent."
     table = Table("folds", caption, list(by_fold.values()), words=["Held out "])
     if by_fold:
         yield Folded("Every fold’s score", [table])

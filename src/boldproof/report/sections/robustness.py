@@ -41,7 +41,9 @@ def blocks(findings: Findings) -> Iterator[Block]:
     yield Text(
         sentences(
             "Each error was added to the data at rising severity, and the analysis was run again "
-            "on the same folds. The score breaks where it has fallen halfway from its clean value "
+            "on the same folds. Clean means with no injected error, and a draw is one random "
+            "instance of an error. "
+            "The score breaks where it has fallen halfway from its clean value "
             "to chance.",
             "A searchlight’s score is here the mean over all spheres."
             if findings.searchlight
@@ -94,7 +96,10 @@ def _breaking_points(findings: Findings, sweeps: list[Sweep]) -> Table:
     whose = " of the group’s mean score and map" if findings.members else ""
     caption = f"Breaking points{whose}, interpolated between the levels tried."
     if any(sweep.draws > 1 for sweep in sweeps):
-        caption += " The 95% intervals in brackets are over draws of the error, for this dataset."
+        caption += (
+            " The 95% intervals in brackets are over draws of the error, for this dataset. One "
+            "with only one end has its other beyond the levels tried."
+        )
     if findings.members:
         caption += " Only subjects who beat chance, or had regions, on clean data are counted."
     return Table("breakpoints", caption, rows, words=["Model", "Level"])

@@ -8,7 +8,7 @@ import numpy as np
 
 from boldproof.inference.segmentation import CLUSTER_ALPHA
 from boldproof.report import searchlight, wording
-from boldproof.report.blocks import Answer
+from boldproof.report.blocks import Answer, linked
 from boldproof.report.brains import Brain
 from boldproof.report.findings import Findings
 from boldproof.report.verdicts.decoding import FEW_PERMUTATIONS, is_above_chance, is_tested
@@ -184,7 +184,8 @@ def _unsupported(findings: Findings) -> Iterator[str]:
 
 def _few_nulls(regions: list[Regions]) -> Iterator[str]:
     if (nulls := regions[0].nulls) < FEW_PERMUTATIONS:
-        yield f"With only {count(nulls, 'null map')}, real regions may be missed or cut short."
+        text = f"With only {count(nulls, 'null map')}, real regions may be missed or cut short."
+        yield from linked("maps", [text])
 
 
 def _doubts(regions: list[Regions]) -> Iterator[str]:
