@@ -81,7 +81,7 @@ def clean(table, folder, **wanted):
 
 
 def test_it_opens_with_the_first_analysis_and_leads_to_each(visit, paper):
-    page = visit(paper)
+    (page := visit(paper)).add_style_tag(content=".evidence { display: none }")
     assert page.locator("h1:visible").all_inner_texts() == ["Decoding x against y"]
     assert page.locator("#table-analyses a").all_inner_texts() == ["whole", "named", "parcels"]
     for name, title in (("named", "in 3 ROIs"), ("parcels", "in 200 parcels")):

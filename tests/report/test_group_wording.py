@@ -20,9 +20,9 @@ def test_the_report_says_who_shared_an_order_and_who_was_left_out(run_study, tmp
     assert [decoder["in_group"] for decoder in decoders] == [False] + 6 * [True]
     write_report(folder)
     page = " ".join((folder / "report.html").read_text().split())
-    assert "336 samples of 25 features from 7 subjects" in page
+    assert "336 samples over all subjects, each with 25 features" in page
     assert "within each of 6 subjects" in page
     assert "1 subject (0) had no valid permutation test. They are left out" in page
-    assert "Of the subjects, 4 saw an order of trials that others saw too" in page
+    assert "Of the subjects, 4 saw the trials in an order that others saw too" in page
     assert "leave out 1 subject (0) whose design" in page
-    assert "under the shared relabellings" in page
+    assert "t maps under those permutations" in page

@@ -26,6 +26,6 @@ def test_the_report_says_what_was_trained_and_tested_on(run_study, tmp_path):
         "one fit, as the two sides shared no run",
         "There were 144 samples",
         "renamed in only 8 ways",
-        "test-side classes had swapped names",
+        "test samples’ classes were permuted within every subject",
     ):
         assert words in page

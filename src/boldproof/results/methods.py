@@ -12,7 +12,7 @@ from boldproof.results.provenance import Method
 _CLUSTERS = (
     "A region’s family-wise p-value compared the mass of the cluster at its peak (the sum of the "
     "adjusted z-scores; Bullmore et al., 1999) with the greatest mass anywhere in each null map. "
-    "Where regions shared a cluster, all but the heaviest counted only their own mass. "
+    "Where several regions lay in one cluster, all but the heaviest had only their own mass. "
     "The cluster-forming threshold was the value that 0.1% of the ${feature}s exceeded in the "
     "median map. Because noise that many ${feature}s share can inflate a whole map, these tests "
     "were made both before and after scaling unusually variable maps down to the typical spread, "
@@ -50,21 +50,23 @@ METHOD = Method(
         "every permutation’s greatest z-score."
     ),
     prevalence=(
-        "The prevalence, the share of the population in whom a subject’s own test would give a "
-        "true positive, was estimated from the number of subjects with $p ≤ 0.05, at a false "
-        "positive rate of $alpha and with a uniform prior (Ince et al., 2021). We give its "
-        "posterior mode, its 95% highest density interval and its 95% lower bound."
+        "Prevalence, the share of the population in whom a subject’s own test would give a true "
+        "positive, was estimated by Bayesian inference from the number of subjects with $p ≤ 0.05, "
+        "with a uniform prior and a false positive rate of $alpha (Ince et al., 2021). It is given "
+        "as the posterior mode, with its 95% highest-density interval and its 95% lower bound."
     ),
     group_difference=(
-        "For subjects decoded one by one, the mean of their differences was tested by flipping "
-        "signs (Nichols and Holmes, 2002): in every way for up to 14 subjects, and otherwise in "
-        "9,999 random ways. Its 95% interval held the differences that this test did not reject."
+        "Where subjects were decoded separately, the mean of their paired differences was tested "
+        "by flipping the differences’ signs (Nichols and Holmes, 2002): in every possible way for "
+        "up to 14 subjects, and otherwise in 9,999 random ways. Its 95% confidence interval was "
+        "the range of differences that this test did not reject."
     ),
     decoder_difference=(
-        "For a single decoder, the difference had an approximate t-test and 95% interval. Its "
-        "variance was a jackknife over held-out runs or subjects, to which repeats added no "
-        "degrees of freedom, enlarged for the overlap of the training sets (after Nadeau and "
-        "Bengio, 2003)."
+        "Where there was one subject, or one decoder for all subjects, the difference was given an "
+        "approximate t-test and 95% confidence interval. Its variance came from a jackknife over "
+        "the held-out runs or subjects, and was enlarged for the overlap of the training sets "
+        "(after Nadeau and Bengio, 2003). Repeats of the cross-validation added no degrees of "
+        "freedom."
     ),
     shared_values=(
         "The labels of the held-out values were permuted in the same way in all subjects, who "

@@ -58,6 +58,10 @@ ERRORS = {
     "smoothing": "the images were blurred by a Gaussian kernel of {fwhm} mm FWHM",
     "lower_resolution": "the images were averaged into voxels {factor} times as wide",
     "wrong_labels": "with a probability of {p}, each {unit} was given another class or value",
+    "parameter_error": (
+        "a Gaussian error with an SD of {sd} was added to each fitted parameter of the model of "
+        "choices, on the scale of the fit (log or logit), and the target was computed again"
+    ),
     "onset_shift": "every onset was moved later by {seconds} s, while the images were unchanged",
     "onset_jitter": "each onset was moved by a Gaussian error with an SD of {seconds} s",
     "fewer_runs": "a proportion of {share} of each subject’s runs, rounded up, was dropped",

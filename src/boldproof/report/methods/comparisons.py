@@ -12,7 +12,7 @@ from boldproof.report.wording import MOST_IN_METHODS, listing, quoted
 from boldproof.results.tables import DEFAULT, ComparisonRow
 
 
-@passage("Statistical inference", place=58)
+@passage("Statistical inference", place=58, otherwise="Prevalence was not estimated.")
 def in_population(findings: Findings) -> Iterator[str]:
     if not (rows := list(prevalence.by_place(findings).values())):
         return
@@ -20,8 +20,8 @@ def in_population(findings: Findings) -> Iterator[str]:
     yield findings.fill_in(findings.method.prevalence, p=p, alpha=wording.number(rows[0].alpha, 2))
     if any(prevalence.doubts(findings)):
         yield (
-            "As the subjects’ own tests could not be taken to be independent and valid, it was "
-            "not used to claim an effect in most subjects."
+            "As the subjects’ own tests could not be taken to be independent and valid, "
+            "prevalence was not used to claim an effect in most subjects."
         )
 
 
@@ -36,20 +36,22 @@ def differences(findings: Findings) -> Iterator[str]:
     ]
     asked = all_listed(findings)
     if pairs := [row for row in asked if is_tested(row)]:
-        yield f"Scores on clean data were compared between {_pairs(pairs)}."
+        yield f"Scores without injected errors were compared between {_pairs(pairs)}."
     if untested := [row for row in asked if not is_tested(row)]:
         yield f"No test was made between {_pairs(untested)}."
     if others := sorted({row.second == CONTROL for row in usual}):
-        whom = listing("the control model" if is_control else "the first" for is_control in others)
-        yield f"Within an analysis, each model was compared with {whom}."
+        whom = listing(
+            "the control decoder" if is_control else "the first" for is_control in others
+        )
+        yield f"Within an analysis, each decoder was compared with {whom}."
     if not (tested := pairs + usual):
         return
     are_groups = {len(results.analysis(row.analysis).decoders) > 1 for row in tested}
     yield method.group_difference if True in are_groups else ""
     yield method.decoder_difference if False in are_groups else ""
     families = [
-        f"over the {wording.count(len(pairs), 'listed comparison')}" if pairs else "",
-        "over each analysis’s comparisons of models, in all its ROIs and lags" if usual else "",
+        f"over the {wording.count(len(pairs), 'comparison')} named above" if pairs else "",
+        "over each analysis’s comparisons of decoders, in all its ROIs and lags" if usual else "",
     ]
     yield (
         "P-values were two-sided, and were corrected by Holm’s method (Holm, 1979) "
