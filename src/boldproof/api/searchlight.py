@@ -97,4 +97,4 @@ class SearchLight(BaseEstimator):
 
     def _volume(self, kind: str) -> AnyArray | None:
         path = self.results_.find_map(kind)
-        return path and np.asarray(nib.Nifti1Image.from_filename(path).dataobj)
+        return np.asarray(nib.Nifti1Image.from_filename(path).dataobj) if path else None
