@@ -18,10 +18,7 @@ def screened_fit(
     dtype = np.result_type(X, np.float32)
     train, test = X[fold.train].astype(dtype, copy=False), np.array(fold.X_test, dtype)
     if n_flawed := impute(train, test):
-        warnings.append(
-            f"{n_flawed} of {X.shape[1]} features have missing or infinite values, which were "
-            "replaced by the feature's mean in training."
-        )
+        warnings.append(imputed_warning(n_flawed, X.shape[1]))
     if fold.adjustment:
         fold.adjustment.remove(train, test)
     if (train[0] == train[-1]).all() and not np.ptp(train, axis=0).any():
@@ -49,9 +46,16 @@ def check_target(y: AnyArray, n_classes: int) -> list[str]:
     return []
 
 
+def imputed_warning(n_flawed: int, n_features: int) -> str:
+    return (
+        f"{n_flawed} of {n_features} features have missing or infinite values, which were "
+        "replaced by the feature's mean in training."
+    )
+
+
 def impute(train: Floats, test: Floats) -> int:
     """Fill non-finite values with training means, in place. Returns how many features had any."""
-    flawed = np.union1d(_flawed_features(train), _flawed_features(test))
+    flawed = np.union1d(flawed_features(train), flawed_features(test))
     for feature in flawed:
         known = train[np.isfinite(train[:, feature]), feature]
         mean = known.mean(dtype=np.float64) if len(known) else 0.0
@@ -60,6 +64,6 @@ def impute(train: Floats, test: Floats) -> int:
     return len(flawed)
 
 
-def _flawed_features(X: Floats) -> Ints:
+def flawed_features(X: Floats) -> Ints:
     with np.errstate(invalid="ignore", over="ignore"):
         return np.flatnonzero(~np.isfinite(X.sum(axis=0)))

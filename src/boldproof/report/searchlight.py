@@ -16,8 +16,8 @@ def radius(findings: Findings) -> str:
     """Such as `6 mm`, or nothing if the analysis is no searchlight."""
     if not (sphere := findings.searchlight):
         return ""
-    unit = "mm" if findings.is_brain else "feature" if sphere.radius == 1 else "features"
-    return f"{sphere.radius:g} {unit}"
+    steps = "grid step" if sphere.radius == 1 else "grid steps"
+    return f"{sphere.radius:g} {'mm' if findings.is_brain else steps}"
 
 
 def meaning(findings: Findings) -> str:

@@ -15,6 +15,10 @@ FEW_VOXELS = (
 TRAINING_SIDE = (
     "The maps are of the training side. They show where its signal is, not which part transfers."
 )
+SMALL_SPHERES = (
+    "A sphere is small, so two unrelated patterns in it can overlap by chance. A region of one "
+    "decoder’s map may therefore show only that both sides have signal there."
+)
 
 
 def sides(findings: Findings) -> str:
@@ -52,3 +56,5 @@ def group_meaning(findings: Findings) -> str:
 def map_cautions(findings: Findings) -> Iterator[str]:
     if sides(findings) and findings.has_pattern:
         yield TRAINING_SIDE
+    elif sides(findings) and findings.searchlight and not findings.members:
+        yield SMALL_SPHERES

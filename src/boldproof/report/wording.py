@@ -15,7 +15,7 @@ METRICS = {
     "r": "correlation",
     "r2": "R²",
     "mse": "mean squared error",
-    "map_r": "correlation with the clean pattern",
+    "map_r": "correlation with the clean map",
     "dice_clean": "Dice with the clean regions",
     "dice_truth": "Dice with the planted regions",
 }

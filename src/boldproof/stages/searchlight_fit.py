@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from boldproof import store
-from boldproof.decoding.screening import check_target
+from boldproof.decoding.screening import check_target, flawed_features, imputed_warning
 from boldproof.decoding.searchlight.spheres import Spheres
 from boldproof.errors import InputError
 from boldproof.imports import is_import_path
@@ -107,11 +107,8 @@ class FitSpheres(Stage[SphereScores]):
         for fold in map(narrow.samples_of, cuts):
             warnings.update(check_target(fold.targets[0], splits.n_classes))
             targets.append(fold.test_targets)
-        if n_flawed := np.count_nonzero(~np.isfinite(fitter.training.X.sum(axis=0))):
-            warnings.add(
-                f"{n_flawed} features have missing or infinite values, which were replaced by the "
-                "feature's mean in training."
-            )
+        if n_flawed := len(flawed_features(fitter.training.X)):
+            warnings.add(imputed_warning(n_flawed, fitter.training.X.shape[1]))
         plans = [cut.plan for cut in cuts]
         return SphereScorer(self.metric, plans, targets, splits.n_classes, len(splits.null.kinds))
 

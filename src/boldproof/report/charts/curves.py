@@ -16,7 +16,7 @@ from boldproof.types import Floats
 
 MAP_METRICS = {
     DICE: ("regions", {"color": colours.BLUE, "marker": "o"}),
-    "map_r": ("pattern", {"color": colours.GREEN, "marker": "s"}),
+    "map_r": ("whole map", {"color": colours.GREEN, "marker": "s"}),
     # Dotted and hollow, since it often lies on the regions' curve.
     "dice_truth": ("truth", {"color": colours.PINK, "marker": "^", "mfc": "none", "ls": ":"}),
 }
@@ -34,7 +34,8 @@ def score_curve(ax: Axes, sweep: Sweep, *, all_models: bool = True) -> None:
         entries[model] = _curve(ax, sweep, findings.metric, model, style)
     entries = entries if len(entries) > 1 else {}
     entries["chance"] = ax.axhline(findings.score().chance, **CHANCE)
-    ax.set_ylabel(wording.metric_label(findings.metric))
+    over = ", mean of spheres" if findings.searchlight else ""
+    ax.set_ylabel(wording.metric_label(findings.metric) + over)
     legend(ax, entries | _breaking_point(ax, sweep, findings.metric))
     _severity_axis(ax, sweep)
 

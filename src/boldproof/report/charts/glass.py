@@ -16,7 +16,7 @@ from boldproof.report.charts.drawing import colour_bar
 from boldproof.report.colours import Style
 from boldproof.types import Floats
 
-PALETTE = colormaps["RdBu_r"]
+PALETTE, MARGIN = colormaps["RdBu_r"], colormaps["Reds"]
 # nilearn's drawing for a view along x, y and z, and how it fits the MNI template.
 OUTLINES = {
     "side": Affine2D().scale(0.38).translate(-108, -70),
@@ -34,6 +34,7 @@ def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
     labels = labels * ~brain.failing(class_name)
     top, left = float(np.abs(pattern).max()), 0.0
     volume, box = _upright(np.where(labels, pattern, 0), brain.affine)
+    palette, limits = (MARGIN, (0.0, top)) if brain.findings.searchlight else (PALETTE, (-top, top))
     for axis, view in enumerate(OUTLINES):
         lines = strokes(view)
         points = np.concatenate([path.vertices for path, _ in lines])
@@ -43,7 +44,7 @@ def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
         image = np.ma.masked_equal(strongest.squeeze(axis).T[::-1], 0)
         extent: Any = np.delete(box, axis, 0).ravel().tolist()
         ax.imshow(
-            image, PALETTE, clim=(-top, top), extent=extent, interpolation="none", transform=placed
+            image, palette, clim=limits, extent=extent, interpolation="none", transform=placed
         )
         for path, style in lines:
             ax.add_artist(
@@ -54,7 +55,7 @@ def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
         left += width + GAP_MM
     ax.set(xlim=(-3, left - GAP_MM + 3), ylim=(-92, 92), xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
-    colour_bar(ax, PALETTE, (-top, top), brain.findings.map_name)
+    colour_bar(ax, palette, limits, brain.findings.map_name)
 
 
 def _upright(volume: Floats, affine: Floats) -> tuple[Floats, Floats]:

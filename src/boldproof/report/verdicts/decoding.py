@@ -70,10 +70,11 @@ def performance(findings: Findings, score: Score) -> str:
     doubt = "" if doubt == wording.UNKNOWN else f"95% CI {doubt}; "
     model = quoted(findings.model) + (f", {sides}," if (sides := transfer.sides(findings)) else "")
     if findings.searchlight:  # The best of many scores is biased, so it is not given.
-        return (
+        test = f"The test is of the sphere with the best {mean}held-out {metric}."
+        return sentences(
             f"Decoding {task}, the model {model} was fitted in a sphere of radius "
-            f"{searchlight.radius(findings)} around every {findings.feature}. The test is of the "
-            f"sphere with the best {mean}held-out {metric}, and allows for all the others."
+            f"{searchlight.radius(findings)} around every {findings.feature}.",
+            test if len(score.null) else "",
         )
     return (
         f"Decoding {task}, the model {model} had a {mean}held-out {metric} of "
@@ -92,7 +93,7 @@ def judge(findings: Findings, score: Score) -> tuple[str, str]:
         return "Not tested.", why
     matched = round(score.p_value * (n + 1)) - 1
     how_many = f"{matched:,}" if matched else "none"
-    as_well = "had a sphere that did as well" if findings.searchlight else "did as well"
+    as_well = "had any sphere that did as well" if findings.searchlight else "did as well"
     test = f"Of {nulls}, {how_many} {as_well} ({p})."
     if transfer.sides(findings) and not findings.members:
         test += " That is the largest p from relabelling either side or both."
