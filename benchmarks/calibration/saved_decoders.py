@@ -39,7 +39,9 @@ def move_to_another_grid(bids: Path) -> None:
         image = nib.load(path)
         values = nib.Nifti1Image(image.get_fdata(dtype=np.float32), image.affine)
         grid = 0.8 * np.diag(image.header.get_zooms()[:3])
-        moved = resample_img(values, grid, interpolation="nearest" if image.ndim == 3 else "linear")
+        moved = resample_img(
+            values, grid, interpolation="nearest" if image.ndim == 3 else "continuous"
+        )
         moved.header["pixdim"][4] = image.header["pixdim"][4]
         moved.to_filename(path)
 

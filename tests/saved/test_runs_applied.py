@@ -62,6 +62,21 @@ def test_it_scores_new_subjects_as_cross_decoding_does(applied, run_study, bids)
     assert applied.score("03")["mean"] == pytest.approx(recall.mean())
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"preprocess": {"smoothing": 15, "voxel_size": 20, "confounds": "motion"}},
+        {"target": {"samples": "block"}, "model": {"loss": "logistic"}},
+    ],
+)
+def test_new_runs_are_prepared_as_the_workflow_does(train, apply, bids, halves, settings):
+    path = train(dataset={"path": bids}, cv={"train": "subject in ['01', '02']"}, **settings)
+    expected = boldproof.open_results(path.parents[1]).predictions.dropna(subset="predicted")
+    expected = expected[expected.model != "control"]
+    found = apply(path, dataset=halves[1]).table("predictions")
+    assert list(found.decision) == pytest.approx(list(expected.decision), abs=1e-3)
+
+
 def test_it_works_on_another_grid(applied, apply, run_decoder, bids, tmp_path):
     moved = apply(run_decoder, dataset=listed(bids, ["03", "04"], tmp_path, on_another_grid))
     assert "resampled" in moved.text

@@ -85,16 +85,17 @@ def is_on_grid(space: Space, shape: Sequence[int], affine: Floats) -> bool:
 def resampling(known: Bools, affine: Floats, onto: Space) -> tuple["csr_array", Bools]:
     """The matrix that takes the values of the `known` voxels to those of `onto`'s mask.
 
-    A voxel gets the mean of the linearly interpolated image over its extent, so that finer images
-    are averaged as a scanner would, and keep no more noise than it. With the matrix come the
-    voxels that it covers: those that lie mostly among known ones. The others' rows are zero.
+    A voxel gets the mean of linear interpolations at as many points as finer voxels fit into it,
+    so that none of those is wasted. With the matrix come the voxels that it covers: those that lie
+    mostly among known ones. The others' rows are zero.
     """
     from scipy.sparse import csr_array, diags_array
 
     if is_on_grid(onto, known.shape, affine):
         affine = onto.affine
     to_own = np.linalg.solve(affine, onto.affine)
-    counts = np.ceil(voxel_sizes(to_own) - 0.05).clip(1, MOST_POINTS).astype(int)
+    # Interpolation already averages, and more blur would cost a sharp decoder its score.
+    counts = np.floor(voxel_sizes(to_own) + 0.05).clip(1, MOST_POINTS).astype(int)
     number = np.full(known.shape, -1, np.int32)
     number[known] = np.arange(known.sum())
     voxels = np.argwhere(onto.mask)
