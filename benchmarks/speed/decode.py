@@ -1,7 +1,8 @@
-"""`decode` with 200 permutations and its regions, against nilearn's `Decoder` with neither.
+"""`decode` with 200 permutations, against nilearn's `Decoder` with none, on the same runs.
 
-Both get the same 4-D image and mask in memory, and hold out the same runs. Each works in a process
-of its own: the first call, with its imports, is cold, and the best of the later ones is warm.
+nilearn gets a 4-D image and a mask in memory. `decode` gets the same, and then also finds regions,
+or the bare array of samples × voxels. Each works in a process of its own: the first call, with its
+imports, is cold, and the best of the later ones is warm.
 """
 
 import json

@@ -57,6 +57,7 @@ class Results(stored.Results):
         return report.Digest(stored.Results(self.folder, self.record, self.tables))
 
     def map(self, kind: str = "pattern", **which: Any) -> "nib.Nifti1Image | pd.Series":
+        """A map as an image or, without a grid, as one value per feature. See `find_map`."""
         found = super().map(kind, **which)
         if self._scratch and isinstance(found, nib.Nifti1Image):  # It may outlive its file.
             return nib.Nifti1Image(np.asarray(found.dataobj), found.affine, found.header)

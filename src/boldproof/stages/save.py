@@ -35,6 +35,7 @@ CHECKED_SAMPLES = 20
 
 class Save(Stage[Contribution]):
     rule = "fit"
+    suits_short_jobs = True
 
     fit: Fit
     """What each fold did. Of a cross-decoding, only the training side is used."""
