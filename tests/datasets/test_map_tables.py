@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from boldproof.config.inference import Partition
 from boldproof.config.target import Target
 from boldproof.errors import InputError
 from boldproof.sources.kinds.images import ImagesDataset, label_images, read_images
@@ -247,8 +248,9 @@ def decode(label, tmp_path):
     def run(files, columns, **settings):
         for name, values in files.items():
             nib.save(nib.Nifti1Image(values, np.diag([2, 2, 2, 1])), tmp_path / name)
-        _, maps = label([], columns, **settings)
-        return read_images(ImagesDataset(kind="images", path=tmp_path, table="maps.csv"), maps)[0]
+        label([], columns, **settings)
+        dataset = ImagesDataset(kind="images", path=tmp_path, table="maps.csv", **settings)
+        return dataset.load_rows(Target(column="y"), Partition())[0]
 
     return run
 
