@@ -17,6 +17,7 @@ from scipy import ndimage
 
 from benchmarks.accuracy.planted import SHARED_NOISE, smooth_fields
 from benchmarks.calibration.null_studies import DESIGNS, REST_DESIGNS, null_samples
+from boldproof.analyses.kinds.searchlight import PENALTY
 from boldproof.config.target import Target
 from boldproof.core.design import RunDesign
 from boldproof.core.space import Space
@@ -67,7 +68,7 @@ def search(
         own = (
             f._replace(X=f.X[:, block.columns], X_test=f.X_test[:, block.columns]) for f in folds
         )
-        parts.append(scorer.score_ridge(block, own, penalty=1))
+        parts.append(scorer.score_ridge(block, own, PENALTY))
     return testing.with_every_score(ScoreMaps.join(parts, cubes))
 
 

@@ -126,9 +126,24 @@ def test_one_decoder_across_subjects_is_mapped(run, maps):
     assert scores[5:].mean() == pytest.approx(0.5, abs=0.03)
 
 
+def test_subjects_in_their_own_spaces_are_tested_by_their_best_spheres(run, scans, monkeypatch):
+    monkeypatch.setattr("boldproof.planning.resolving.choices.shares_a_space", lambda runs: False)
+    results = run(dataset=scans | {"subjects": 2, "shape": [8, 9, 8]}, searchlight=22)
+    assert results.find_map("score") is None
+    peaks = [results.map("score", subject=name).get_fdata().max() for name in ("01", "02")]
+    best = results.view().details().best_sphere["balanced_accuracy"]
+    assert best.mean == pytest.approx(np.mean(peaks))
+    group = results.summary.query("subject == 'group' and model == 'enet'")
+    assert group.p_corrected.item() == pytest.approx(best.p_value)
+    assert best.p_value < 0.02
+    write_report(results.folder)
+    assert "Mapped subject by subject" in (results.folder / "report.html").read_text()
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
+        ({"searchlight": {"radius": 4, "penalty": 9}, "models": [{"l1_ratio": 1}]}, "is for the"),
         ({"searchlight": 1.9}, "holds only its centre"),
         ({"searchlight": 4, "metrics": ["neg_log_loss"]}, "needs probabilities"),
         ({"searchlight": 4, "rois": {"a": "a.nii"}}, "cannot be combined with `rois`"),

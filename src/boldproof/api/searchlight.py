@@ -6,6 +6,7 @@ import nibabel as nib
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from boldproof.analyses.kinds.searchlight import PENALTY
 from boldproof.api.decoding import decode
 from boldproof.api.settings import as_settings
 from boldproof.config.inference import Inference
@@ -48,7 +49,7 @@ class SearchLight(BaseEstimator):
         radius: float = 6.0,
         *,
         estimator: Any = None,
-        penalty: float = 1.0,
+        penalty: float = PENALTY,
         cv: str | None = None,
         scoring: str | None = None,
         n_permutations: int | None = None,

@@ -27,6 +27,7 @@ from boldproof.stages.searchlight import (
 from boldproof.stages.searchlight_fit import FitSpheres
 from boldproof.stages.summarise.summary import Axis, Summary
 
+PENALTY = 1.0
 # Past this, the jobs of a slow model grow longer instead.
 MOST_JOBS = 200
 # Short enough to spread one subject over a laptop's cores.
@@ -41,7 +42,7 @@ class Sphere(Settings):
     radius: float = Field(gt=0, allow_inf_nan=False)
     """In millimetres, or in voxels for arrays. A sphere holds the voxels of the mask whose centres
     lie at most this far from its own."""
-    penalty: float = Field(default=1.0, ge=1e-3, le=1e6)
+    penalty: float = Field(default=PENALTY, ge=1e-3, le=1e6)
     """The default model is here a ridge on standardised voxels, whose penalty is this times the
     number of training samples. Other models keep their own options."""
 
@@ -76,6 +77,12 @@ class Searchlight(Kind):
             model if model.name == CONTROL else self._in_spheres(model, analysis)
             for model in analysis.models
         ]
+        has_ridge = any(model.kind == SPHERE_RIDGE for model in analysis.models)
+        if self.searchlight.penalty != PENALTY and not has_ridge:
+            raise InputError(
+                "searchlight.penalty is for the default model, which `models` does not list. "
+                "Remove it, and set the penalty among your model's own options."
+            )
         return self
 
     def _count_voxels(self, analysis: Analysis) -> int:
