@@ -150,4 +150,4 @@ def log_probabilities(model: ChoiceModel, values: Values, trials: Trials) -> Flo
 
 def of_chosen(options: Floats, choice: Ints) -> Floats:
     """From an array with the options along its first axis."""
-    return np.take_along_axis(options, choice[None], axis=0)[0]
+    return options.take(choice * choice.size + np.arange(choice.size).reshape(choice.shape))

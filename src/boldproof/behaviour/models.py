@@ -4,6 +4,7 @@ Typical values follow the size of the amounts and delays, so that no unit is fav
 """
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -39,19 +40,18 @@ class DeltaRule(ChoiceModel):
         return {"learning_rate": share(0.3), "inverse_temperature": positive(1.5 / size)}
 
     def predict(self, values: Values, trials: Trials) -> Prediction:
-        # Each cue has values of its own, so its trials are put in a row, and learnt afresh.
-        task = trials.is_first.cumsum(axis=1) * (trials["cue"].max() + 1) + trials["cue"]
-        order = np.argsort(task, axis=1, kind="stable")
-        order += order.shape[1] * np.arange(len(order))[:, None]
-        learnt = self._learn(
-            values["learning_rate"],
-            trials.choice.take(order),
-            trials["outcome"].take(order),
-            np.diff(task.take(order), prepend=-1) != 0,
-            trials.n_options,
-        )
-        expected = np.empty(learnt.shape)
-        expected.reshape(trials.n_options, -1)[:, order] = learnt
+        rate, columns = values["learning_rate"], (trials.choice, trials["outcome"])
+        if trials["cue"].any():
+            # Each cue has values of its own, so its trials are put in a row, and learnt afresh.
+            task = trials.is_first.cumsum(axis=1) * (trials["cue"].max() + 1) + trials["cue"]
+            order = np.arange(len(task))[:, None], np.argsort(task, axis=1, kind="stable")
+            is_first = np.diff(task[order], prepend=-1) != 0
+            expected = np.empty((trials.n_options, *task.shape))
+            expected[:, *order] = self._learn(
+                rate, *(own[order] for own in columns), is_first, trials.n_options
+            )
+        else:
+            expected = self._learn(rate, *columns, trials.is_first, trials.n_options)
         value = of_chosen(expected, trials.choice)
         variables = {"value": value, "prediction_error": trials["outcome"] - value}
         return list(values["inverse_temperature"] * expected), variables
@@ -60,15 +60,19 @@ class DeltaRule(ChoiceModel):
         self, rate: Floats, choice: Ints, outcome: Floats, is_first: Bools, n_options: int
     ) -> Floats:
         """Options × rows × trials: the values before each trial's outcome."""
-        rate = (rate * ~np.isnan(outcome)).T[:, None]
-        step = rate * (choice.T[:, None] == np.arange(n_options)[:, None])
-        goes_on = ~is_first.T[1:, None]
-        kept = (1 - step[:-1]) * goes_on
-        values = np.zeros(step.shape)
-        values[1:] = (step * np.nan_to_num(outcome - self.initial_value).T[:, None])[:-1] * goes_on
-        for trial in range(1, len(values)):
-            values[trial] += kept[trial - 1] * values[trial - 1]
-        return values.transpose(1, 2, 0) + self.initial_value
+        choice, outcome = choice.T.copy(), outcome.T.copy()  # Each trial's rows lie together.
+        is_blank = np.isnan(outcome)
+        choice[is_blank], outcome[is_blank] = -1, 0
+        steps = rate.T * (choice[:, None] == np.arange(n_options)[:, None])
+        values = np.full(steps.shape, float(self.initial_value))
+        starts = is_first.any(axis=0).tolist()
+        for trial, (before, after) in enumerate(pairwise(values)):
+            np.subtract(outcome[trial], before, out=after)
+            after *= steps[trial]
+            after += before
+            if starts[trial + 1]:
+                after[:, is_first[:, trial + 1]] = self.initial_value
+        return values.transpose(1, 2, 0).copy()
 
 
 class Prospect(ChoiceModel):

@@ -41,6 +41,10 @@ class Prior(NamedTuple):
     def penalty(self, x: Floats) -> Floats:
         return 0.5 * np.sum(((x - self.mean) / self.sd) ** 2, axis=-1)
 
+    def pull(self, x: Floats) -> Floats:
+        """The slope of the penalty."""
+        return (x - self.mean) / self.sd**2
+
 
 class Local(NamedTuple):
     """Each subject's log likelihood at `x`, with its slope and curvature there."""
@@ -86,10 +90,10 @@ class Likelihood:
 def find_modes(likelihood: Likelihood, prior: Prior, start: Local) -> tuple[Local, Bools]:
     """Also says who reached their mode. A step that gains too little is tried at half its size."""
     best, reach = Local(*map(np.copy, start)), likelihood.weak_prior.sd
-    sizes = np.ones(len(best.x))
+    curvature, sizes = best.information + prior.precision, np.ones(len(best.x))
     for _ in range(MOST_STEPS):
-        slope = best.gradient - (best.x - prior.mean) / prior.sd**2
-        step = np.linalg.solve(best.information + prior.precision, slope[..., None])[..., 0]
+        slope = best.gradient - prior.pull(best.x)
+        step = np.linalg.solve(curvature, slope[..., None])[..., 0]
         step *= (sizes / np.abs(step / reach).max(axis=1).clip(min=1))[:, None]
         promised = np.sum(step * slope, axis=1)
         if not len(moving := np.flatnonzero(promised > LEAST_GAIN)):
@@ -97,11 +101,25 @@ def find_modes(likelihood: Likelihood, prior: Prior, start: Local) -> tuple[Loca
         tried = likelihood.at(best.x[moving] + step[moving], moving)
         before = best.log_likelihood[moving] - prior.penalty(best.x[moving])
         gained = tried.log_likelihood - prior.penalty(tried.x) - before
-        is_better = (gained > promised[moving] / 4) & np.isfinite(tried.information).all((1, 2))
+        is_better = (gained > promised[moving] / 10) & np.isfinite(tried.information).all((1, 2))
+        sizes[moving] = np.minimum(sizes[moving] * np.where(is_better, 2, 0.5), 1)
+        moved = moving[is_better]
         for kept, new in zip(best, tried, strict=True):
-            kept[moving[is_better]] = new[is_better]
-        sizes[moving] = np.minimum(sizes[moving] * np.where(is_better, 1.5, 0.5), 1)
+            kept[moved] = new[is_better]
+        fall = (slope - best.gradient + prior.pull(best.x))[moved]
+        curvature[moved] = _corrected(best.information[moved] + prior.precision, step[moved], fall)
     return best, promised <= LEAST_GAIN
+
+
+def _corrected(expected: Floats, step: Floats, fall: Floats) -> Floats:
+    """One BFGS update: along the last step, the curvature is that by which the slope fell."""
+
+    def along(change: Floats) -> Floats:
+        return change[:, :, None] * change[:, None] / np.sum(change * step, axis=1)[:, None, None]
+
+    foreseen = np.einsum("sij,sj->si", expected, step)
+    is_curved = np.sum(fall * step, axis=1) > np.sum(foreseen * step, axis=1) / 10
+    return expected - along(foreseen) + along(np.where(is_curved[:, None], fall, foreseen))
 
 
 def log_evidence(modes: Local, prior: Prior) -> Floats:
