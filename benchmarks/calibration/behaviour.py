@@ -134,9 +134,7 @@ def recovery() -> None:
 
 def published() -> None:
     """A parameter tells subjects apart if its estimates vary by more than each is uncertain."""
-    print(
-        "| Model | Parameter | r | Ours / theirs | SD between | SD within |\n|---|---|---|---|---|---|"
-    )
+    print("| Model | Parameter | r | Ours / theirs | SD between | SD within |\n" + "|---" * 6 + "|")
     for model, kind in MODELS.items():
         trials, theirs = choices.published(model, data_folder("choices"))
         fit = fit_choices(kind(), trials)

@@ -1,13 +1,18 @@
 """Choices as people log them give the same targets as clean ones, or a message with the fix."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
+from boldproof.config.behaviour import Behaviour
+from boldproof.core.remarks import Remarks
+from boldproof.core.runs import RunFiles
 from boldproof.errors import InputError
+from boldproof.sources.checking.behaviour import fit_behaviour
 
 
 def recoded(*codes):
@@ -69,6 +74,43 @@ def test_a_missed_trial_is_neither_fitted_nor_learnt_from_nor_decoded(experiment
     assert data.analysis(missed=9, **settings).behaviour.quality["1"].missed == 3
     with pytest.raises(InputError, match="list any that mean no choice under missed"):
         data.targets(**settings)
+
+
+def test_minus_one_is_not_taken_for_missed_where_zero_is_rarer(experiment):
+    data = experiment("prospect")
+    data.rewrite(lambda events: events.assign(choice=(2 * events.choice - 1) * (events.index != 5)))
+    with pytest.raises(InputError, match="has -1, 0, 1, which does not say"):
+        data.targets()
+
+
+def test_a_run_may_lack_feedback_but_not_all_runs(experiment):
+    data = experiment("delta", subjects="1")
+    data.rewrite(lambda events: events.assign(outcome=np.nan), only="run-3")
+    assert len(set(data.targets(reset="never")["sub-1_task-t_run-3"])) == 2
+    data.rewrite(lambda events: events.assign(outcome=np.nan))
+    with pytest.raises(InputError, match="belongs to a trial in one row"):
+        data.targets(reset="never")
+
+
+def test_published_choices_between_left_and_right(real_data):
+    """Piva et al. (2019), against each subject's likeliest discount rate on a grid."""
+    paths = sorted(real_data.glob("bids_events/ds001882/sub-*/*/func/*_events.tsv"))
+    runs = [RunFiles(path.name[4:6], path.name, Path(), path) for path in paths]
+    sides = {"amount_1": "money_left", "delay_1": "delay_left"}
+    sides |= {"amount_2": "money_right", "delay_2": "delay_right"}
+    settings = Behaviour(model="hyperbolic", columns=sides, query="agent == 0")
+    fit, _ = fit_behaviour(runs, tuple, settings, Remarks())
+    k, beta = np.geomspace(1e-4, 1, 80)[:, None, None], np.geomspace(0.03, 10, 30)[:, None]
+    ours, likeliest = [], []
+    for subject in (name for name in fit.subjects if not fit.quality[name].flags):
+        tables = (pd.read_csv(run.events, sep="\t") for run in runs if run.subject == subject)
+        e = {name: own.to_numpy() for name, own in pd.concat(tables).query("agent == 0").items()}
+        left, right = (e[f"money_{s}"] / (1 + k * e[f"delay_{s}"]) for s in ("left", "right"))
+        cost = np.logaddexp(0, beta * (left - right) * (2 * e["choice"] - 3)).sum(axis=2)
+        likeliest.append(k.flat[cost.min(axis=1).argmin()])
+        ours.append(fit.subjects[subject].estimates["discount_rate"].value)
+    assert len(ours) == 18
+    assert np.corrcoef(np.log([ours, likeliest]))[0, 1] > 0.97
 
 
 def test_columns_are_mapped_or_constant(experiment):

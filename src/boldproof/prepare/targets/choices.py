@@ -18,6 +18,7 @@ from boldproof.reading.events import read_events
 from boldproof.reading.tables import Table
 from boldproof.types import Floats, Ints
 
+ONE_ROW = "Put all that belongs to a trial in one row"
 FEWEST_CHANGES = 10
 """Chance would hardly have so many changes of trial all come after an even number of rows."""
 
@@ -97,7 +98,14 @@ def read_choices(
             has_begun |= bool(run.places)
             runs.append(run)
             parts.append(columns)
-    return runs, {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    for name in model.may_lack:
+        if len(joined[name]) and np.isnan(joined[name]).all():
+            raise InputError(
+                f"no row with a choice has a value in '{settings.columns[name]}', in "
+                f"{stretches[0][0].table.path} or the subject's other runs. {ONE_ROW}."
+            )
+    return runs, joined
 
 
 def _read_run(
@@ -127,7 +135,7 @@ def _read_run(
         n_events=len(log.rows),
         n_missed=int(np.sum(is_trial & ~is_made)),
         places=log.selected[is_made].tolist(),
-        rows=[log.table.index[row] for row in rows],
+        rows=np.take(log.table.index, rows).tolist(),
         onsets=log.table.numbers("onset")[rows].tolist(),
     )
     return run, made
@@ -136,12 +144,12 @@ def _read_run(
 def _require_values(
     table: Table, rows: Ints, column: float | str, values: Floats, may_lack: bool
 ) -> None:
-    wrong = np.isinf(values) if may_lack and not np.isnan(values).all() else ~np.isfinite(values)
+    wrong = np.isinf(values) if may_lack else ~np.isfinite(values)
     if wrong.any():
         raise InputError(
             f"{table.path}, line {table.lines[rows[wrong.argmax()]]}: there is a choice, but no "
-            f"value in '{column}'. Put all that belongs to a trial in one row, or leave such rows "
-            "out with target.behaviour.query."
+            f"value in '{column}'. {ONE_ROW}, or leave such rows out with "
+            "target.behaviour.query."
         )
 
 

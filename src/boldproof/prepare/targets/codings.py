@@ -1,6 +1,7 @@
 """Which option each logged choice stands for. What could be read in two ways is refused."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from boldproof.behaviour import ChoiceModel
 from boldproof.config.behaviour import Behaviour
@@ -12,7 +13,7 @@ NO_CHOICE = ("miss", "missed", "missing", "noresponse", "noresp", "timeout", "to
 MOST_SHOWN = 8
 
 
-def settle_coding(settings: Behaviour, model: ChoiceModel, logged: Collection[str]) -> Behaviour:
+def settle_coding(settings: Behaviour, model: ChoiceModel, logged: Counter[str]) -> Behaviour:
     """`settings` with `choices` in the model's order, and every other logged value in `missed`."""
     found = distinct(logged)
     stated = settings.choices and _in_order(settings.choices, model)
@@ -20,7 +21,7 @@ def settle_coding(settings: Behaviour, model: ChoiceModel, logged: Collection[st
     if len(_keys([*listed, *settings.missed])) < len(listed) + len(_keys(settings.missed)):
         raise InputError("a logged value is listed twice under choices and missed. List it once.")
     rest = [value for value in found if spelling_key(value) not in _keys(listed)]
-    missed = [value for value in rest if _is_missed(value, settings, found)]
+    missed = [value for value in rest if _is_missed(value, settings, logged)]
     rest = [value for value in rest if value not in missed]
     if not rest and not _keys(listed) & _keys(found):
         raise InputError(f"no event has a choice in the column '{settings.columns['choice']}'.")
@@ -47,14 +48,16 @@ def option_numbers(logged: Iterable[str | None], settings: Behaviour) -> list[in
     return [-1 if value is None else numbers.get(spelling_key(value), -1) for value in logged]
 
 
-def _is_missed(value: str, settings: Behaviour, found: Sequence[str]) -> bool:
-    """Beside 1 alone, or in -2 to 2, a negative number may well be an answer."""
+def _is_missed(value: str, settings: Behaviour, logged: Counter[str]) -> bool:
+    """-1 may well be an answer: beside 1 alone, or beside a 0 that is rarer and means no choice."""
     if spelling_key(value) in _keys(settings.missed):
         return True
     if (number := as_number(value)) is None:
         return may_be_gap(value) or column_key(value) in NO_CHOICE
-    others = {as_number(other) for other in found} - {None, number}
-    return number < 0 and others in ({0, 1}, {1, 2})
+    others = {
+        code: n for other, n in logged.items() if (code := as_number(other)) not in (None, number)
+    }
+    return number < 0 and set(others) in ({0, 1}, {1, 2}) and logged[value] < min(others.values())
 
 
 def _usual(values: Sequence[str], model: ChoiceModel) -> dict[str, tuple[str, ...]] | None:

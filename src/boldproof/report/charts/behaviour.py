@@ -37,4 +37,4 @@ def draw_estimates(ax: Axes, rows: Sequence[ParameterRow], flagged: set[str]) ->
     ends = np.array([(row.ci_low, row.ci_high) for row in rows])
     if 0 < ends.min() < ends.max() / WIDEST_LINEAR_RANGE:
         plain_log(ax, "y")
-    ax.set(xticks=[], xlim=(-1, len(rows)), xlabel="Subjects, in order" if rows[1:] else "")
+    ax.set(xticks=[], xlim=(-1, len(rows)), xlabel="Subjects, lowest first" if rows[1:] else "")

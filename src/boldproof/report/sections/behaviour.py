@@ -55,7 +55,7 @@ def _fit(own: Choices) -> Iterator[Block]:
     if len(own.subjects) > 1:
         yield Chart(
             name="choices",
-            title="Choices that the model predicts",
+            title="Choices that the model predicts.",
             caption="The share of each subject’s choices that were the model’s likeliest option.",
             alt="The share of choices predicted for each subject, against guessing.",
             panels=[partial(draw_predicted, fits=own.subjects, n_options=n_options)],
@@ -70,7 +70,7 @@ def _parameters(own: Choices) -> Iterator[Block]:
         shown = names[start : start + PANELS_IN_A_ROW]
         yield Chart(
             name=f"parameters_{start + 1}" if start else "parameters",
-            title="The model’s parameters",
+            title="The model’s parameters.",
             caption="Each subject’s estimate, with its 95% credible interval."
             + " Crosses mark flagged subjects." * bool(flagged),
             alt=f"Each subject’s {listing(map(in_words, shown))}.",

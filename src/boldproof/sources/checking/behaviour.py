@@ -1,6 +1,7 @@
 """Fits `target.behaviour`. That is done while a study is planned, since its folds and its null rest
 on the targets. The plan keeps the fit, and each step is named after the values that it takes."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import compress
 
@@ -74,7 +75,7 @@ def _fit(
 ) -> StudyFit:
     every = [log for stretches in logs.values() for stretch in stretches for log in stretch]
     settings = settle_columns(settings, model, every)
-    logged = {value for log in every for value in log.labels(settings.columns["choice"]) if value}
+    logged = Counter(own for log in every for own in log.labels(settings.columns["choice"]) if own)
     settings = settle_coding(settings, model, logged)
     read = {name: read_choices(own, settings, model) for name, own in logs.items()}
     runs = {name: own for name, (own, columns) in read.items() if len(columns["choice"])}

@@ -77,7 +77,7 @@ class ParameterError(ScanFilter):
 
     sd: NonNegative
 
-    severity = Severity("sd", "Error in the parameters (SD)", (0.1, 0.25, 0.5, 1, 2))
+    severity = Severity("sd", "SD of the parameters’ error", (0.1, 0.25, 0.5, 1, 2))
     reach = "events"
     caveat = (
         "Quite different parameters often give targets that correlate closely. A flat curve means "
