@@ -124,6 +124,24 @@ def test_a_repeated_order_keeps_its_own_null_and_says_so(trials, roles):
     assert np.array_equal(labellings(designs), labellings(designs_of(**design)))
 
 
+def test_subjects_who_saw_the_same_stimuli_still_relabel_them_alike():
+    shown, runs = np.tile(np.random.default_rng(0).permutation(16), 2), np.arange(32) // 16
+    drawn = [
+        labellings(
+            designs_of(
+                shown % 2,
+                np.full(32, subject),
+                runs,
+                roles={"held": tuple(map(str, shown))},
+                rt=np.random.default_rng(subject).normal(size=32),
+            )
+        )
+        for subject in (1, 2)
+    ]
+    assert len(np.unique(drawn[0], axis=0)) > 100
+    assert np.array_equal(*drawn)
+
+
 def test_the_curve_spans_the_natural_cubic_splines():
     knots, x = [20, 30, 55, 80], np.linspace(20, 80, 50)
     curve = CubicSpline(knots, [1, -2, 4, 0], bc_type="natural")(x)

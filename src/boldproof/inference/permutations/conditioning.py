@@ -91,6 +91,8 @@ def _units_and_pools(null: Null, designs: Sequence[RunDesign]) -> tuple[Ints, In
 def _why_too_rigid(null: Null) -> str:
     if null.shared or null.twins:
         return f"{'subjects' if null.shared else 'runs'} shared one order of trials"
+    if null.by_value:  # A group's test needs every subject to relabel them alike.
+        return "whole held-out values were relabelled"
     moves_sequences = any(len(labels) > 1 for pool in null.pools for labels in pool.values())
     if moves_sequences or null.scheme in ("rotate", "rename"):
         return "the trials did not come in a freely shuffled order"
