@@ -36,7 +36,8 @@ def note_unlisted(columns: QueryColumns, labels: RowLabels, known: Collection[st
     beyond = " beyond the covariates" if labels.roles.covariates else ""
     text = (
         f"The target goes with the column{'s' if found[1:] else ''} {names}{beyond}, so the "
-        "decoder may be reading that instead. To rule a column out, list it under covariates."
+        "decoder may be reading that instead. Unless a column only restates the target, list it "
+        "under covariates to rule it out."
     )
     return [Note(text, "decoding")]
 
@@ -47,16 +48,15 @@ def _p_value(values: Sequence[float | str], labels: RowLabels) -> float:
 
     rows = _rows_to_test(values, labels)
     column: list[CovariateValues] = [{"": values[row]} for row in rows]
-    if not (terms := terms_of(column, labels.subjects[rows].tolist())):
+    subjects = labels.subjects[rows].tolist()
+    if not (terms := terms_of(column, subjects)):
         return 1.0
     if len(terms[0].levels) > min(len(rows) / 2, MOST_CATEGORIES):  # Names, not categories.
         return 1.0
     listed, given = np.ones((len(rows), 1)), labels.roles.of(rows).covariates
     # Gaps among numbers are reported later.
     if len({tuple(map(type, trial.values())) for trial in given}) == 1:
-        listed = np.c_[
-            listed, regressors_of(terms_of(given, labels.subjects[rows].tolist()), given)
-        ]
+        listed = np.c_[listed, regressors_of(terms_of(given, subjects), given)]
     target = labels.values[rows, None]
     target = target == np.arange(len(labels.classes)) if labels.classes else target / target.std()
     base = _basis(listed)
