@@ -79,6 +79,15 @@ def test_a_score_keeps_its_curved_relation_to_age():
     assert np.array_equal(np.sort(drawn[7]), np.sort(drawn[0]))
 
 
+def test_draws_follow_many_covariates_no_more_closely_than_the_real_labels_do():
+    rng = np.random.default_rng(0)
+    C = rng.normal(size=(60, 10))
+    y = (rng.logistic(size=60) < 1.5 * C[:, 0]).astype(float)
+    drawn = Swaps.fit(y, np.zeros(60, int), C, True).draw(300, 1).T
+    real, null = (LinearRegression().fit(C, own).score(C, own) for own in (y, drawn))
+    assert null == pytest.approx(real, rel=0.08)
+
+
 def test_trials_keep_their_runs_and_their_response_times(trials):
     y, seconds, runs = trials
     drawn = labellings(designs_of(y, **runs, rt=seconds))

@@ -26,13 +26,11 @@ def given_covariates(null: Null, designs: Sequence[RunDesign]) -> Null:
         return null
     if why := _why_too_rigid(null):
         return ignoring_covariates(null, why)
-    sources = [design.unmerged() if null.classes else design for design in designs]
     firsts = np.unique(units, return_index=True)[1]
-    labels = np.concatenate([design.true_values for design in sources])[firsts]
-    n_classes = len(null.classes) or null.n_classes
+    labels = np.concatenate([design.true_values for design in designs])[firsts]
 
     def count(strata: Ints) -> int:
-        return count_shuffles([labels[strata == k] for k in np.unique(strata)], n_classes)
+        return count_shuffles([labels[strata == k] for k in np.unique(strata)], null.n_classes)
 
     matched = [t for t in terms if t.levels and not _varies_within(units, _values(t, designs))]
     strata = _numbered(zip(pools, *(_values(t, designs) for t in matched), strict=True))[firsts]
@@ -40,7 +38,7 @@ def given_covariates(null: Null, designs: Sequence[RunDesign]) -> Null:
         matched, strata = [], pools[firsts]
     modelled = [term for term in terms if term not in matched]
     regressors = means_by(units, trial_regressors(modelled, designs))
-    swaps = Swaps.fit(labels, strata, regressors, n_classes > 0)
+    swaps = Swaps.fit(labels, strata, regressors, null.n_classes > 0)
     if swaps.is_determined:
         return Null(
             None,

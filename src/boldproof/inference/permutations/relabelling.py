@@ -62,8 +62,7 @@ def relabel_each(null: Null, designs: Sequence[RunDesign], n: int, seed: int) ->
 def _draw_swaps(null: Null, n: int, seed: int) -> Floats:
     """All runs are drawn, whichever of them a condition has left."""
     assert null.swaps
-    labels = null.swaps.draw(n, derive_seed(seed, "relabel", min(null.units)))
-    return np.take(null.classes, labels.astype(int)) if null.classes else labels
+    return null.swaps.draw(n, derive_seed(seed, "relabel", min(null.units)))
 
 
 def _within_run(null: Null, design: RunDesign, n: int, seed: int, for_scores: bool) -> Floats:

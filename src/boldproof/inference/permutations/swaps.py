@@ -6,7 +6,7 @@ class indicators. The leanings are linear in the regressors, and are fitted to s
 and Qin 2000), so that no stratum needs an intercept and the target no distribution.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -19,6 +19,7 @@ ROUNDS = 50
 # It only keeps the fit finite where the regressors separate the labels.
 _PENALTY = 0.01
 _ROUNDING = 1e-6
+_SCALES, _TRIAL_DRAWS = (0.0, 0.4, 0.7, 1.0), 40
 # Covariates that put this share of the pairs in the right order leave next to nothing to swap.
 _DETERMINING = 0.99
 
@@ -47,7 +48,23 @@ class Swaps:
             return cls(labels, strata, np.zeros_like(scores), is_determined=False)
         first, second = first[differ], second[differ]
         slopes, log_odds = _fit_pairs(basis[first] - basis[second], scores[first] - scores[second])
-        return cls(labels, strata, basis @ slopes, bool(np.mean(log_odds > 0) >= _DETERMINING))
+        fitted = cls(labels, strata, basis @ slopes, bool(np.mean(log_odds > 0) >= _DETERMINING))
+        return fitted._shrunk(basis)
+
+    def _shrunk(self, basis: Floats) -> Self:
+        """So that the regressors explain as much of the relabellings as of the real labels.
+
+        The fit has taken up the real labels' noise, and each draw adds its own. Tied more closely
+        to the covariates than the real labels are, the draws would make too narrow a null.
+        """
+
+        def explained(labels: Floats) -> float:
+            return float(np.square(basis.T @ _scores(labels, self.leanings.shape[1])).sum())
+
+        tried = (replace(self, leanings=scale * self.leanings) for scale in _SCALES)
+        means = [np.mean(list(map(explained, one.draw(_TRIAL_DRAWS, 0)))) for one in tried]
+        scale = np.interp(explained(self.labels), np.maximum.accumulate(means), _SCALES)
+        return replace(self, leanings=scale * self.leanings)
 
     def draw(self, n: int, seed: int) -> Floats:
         """Relabellings × units. The k-th does not depend on `n`.
