@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.stats import binom
 
 from boldproof.decoding.fold import Fold
 from boldproof.decoding.models import Model
@@ -146,7 +147,14 @@ def prevalences(studies: int, seed: int) -> str:
             f"{n} subjects: interval {mean[0]:.1%} (least {least[0]:.1%}), "
             f"lower bound {mean[1]:.1%} (least {least[1]:.1%})"
         )
-    return " | ".join(cells)
+    passing = [_passes_a_half(n) for n in range(2, 101)]
+    return " | ".join([*cells, f"passes a true half in up to {max(passing):.1%}"])
+
+
+def _passes_a_half(n: int) -> float:
+    """The exact chance that the lower bound is above a half where the prevalence is a half."""
+    counts = [k for k in range(n // 2, n + 1) if estimate_prevalence(k, n, 0.05).lower_bound > 0.5]
+    return binom.pmf(counts, n, 0.05 + 0.95 * 0.5).sum()
 
 
 def group_of_rois(studies: int, seed: int) -> str:

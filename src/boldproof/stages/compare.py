@@ -126,8 +126,10 @@ class _Pair:
         if why := self._mismatch(subject, other):
             return _Result(difference, why_untested=why)
         if not (a.left_out and b.left_out):
-            why = "it takes six held-out runs or subjects, and a score without each of them"
+            why = "it takes six held-out runs or subjects, and scores with intervals over them"
             return _Result(difference, why_untested=why)
+        if len(a.left_out) != len(b.left_out):  # A late lag may lose all of a run's samples.
+            return _Result(difference, why_untested="the two have different samples")
         if (units := len(a.left_out)) < FEWEST_UNITS:
             why = f"it takes six held-out runs or subjects, and there are {units}"
             return _Result(difference, units, why)
