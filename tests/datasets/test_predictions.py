@@ -172,6 +172,22 @@ def test_shuffled_rows_of_arrays_keep_their_numbers(run, tmp_path, subjects):
     assert np.mean(areas) == pytest.approx(auc)
 
 
+def test_a_table_of_maps_is_joined_by_its_index(bids, run):
+    lines = ["image,age"]
+    for k in range(8):
+        bids.image(f"{k}.nii", bids.noise()[..., 0])
+        lines += [f"{k}.nii,{'n/a' if k == 5 else 60 - 4.5 * k}", *[","] * (k == 2)]
+    (bids.root / "maps.csv").write_text("\n".join(lines))
+    dataset = {"kind": "images", "path": bids.root, "table": "maps.csv"}
+    rows = run(dataset, target={"column": "age"}).predictions
+    rows = rows.merge(pd.read_csv(bids.root / "maps.csv"), left_on="event", right_index=True)
+    assert sorted(rows.image) == [f"{k}.nii" for k in range(8)]
+    np.testing.assert_array_equal(rows.true, rows.age)
+    assert rows.set_index("image").dropped_because.dropna().to_dict() == {
+        "5.nii": "it has no target"
+    }
+
+
 def test_parcels_cannot_list_their_predictions(bids, run):
     for number in (1, 2):
         bids.run(f"sub-01_task-t_run-{number}")

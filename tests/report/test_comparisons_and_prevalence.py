@@ -91,6 +91,6 @@ def test_each_has_a_figure_and_its_references(folder, tmp_path):
     drawn = [save_chart(block, tmp_path).decode() for block in blocks if isinstance(block, Chart)]
     assert ["$ridge$" in picture for picture in drawn] == [True, False, True]
     methods = str(describe_study(findings))
-    for words in ("Ince et al., 2021", "Holm, 1979", "flipping signs", "No test was made between"):
+    for words in ("Ince et al., 2021", "Holm, 1979", "by flipping", "No test was made between"):
         assert words in methods
     assert "Nadeau" not in methods
