@@ -62,6 +62,13 @@ def test_an_error_is_explained_with_its_levels_side_and_draws(several):
     assert "only the test data of each fold, with 2 random draws" in text
 
 
+def test_an_error_that_could_not_be_scored_is_not_passed_over(simulate):
+    lost = {"error": "lost_volumes", "sweep": {"share": [0.99]}}
+    folder = simulate(TINY, scenarios=[lost], draws=1, inference={"permutations": 0})
+    text = describe_study(Findings(open_results(folder))).paragraphs["Robustness"]
+    assert text == "No score could be computed at any level tried of lost volumes."
+
+
 def test_no_private_term_or_column_name_is_left(several):
     text = " ".join(text for heading, text in several.paragraphs.items() if heading != "Software")
     assert not re.findall(r"\w_\w|\$|readings|light reference|L1 share|labelling", text)

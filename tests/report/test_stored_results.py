@@ -71,7 +71,8 @@ def test_format_1_gives_the_report_that_it_gave(stored):
     write_report(stored)
     real, where, breaks = answers(stored)
     assert "accuracy of 0.840 (95% CI 0.721 to 0.914; chance 0.500)" in real
-    assert "In 4 regions. 13 voxels" in where
+    assert "In 4 regions." in where
+    assert "13 voxels stood out" in where
     assert "over chance at tSNR = 16.8" in breaks
     assert "L1 ratio 0.001" in (stored / "methods" / "methods.md").read_text("utf-8")
     page = (stored / "report.html").read_text("utf-8")

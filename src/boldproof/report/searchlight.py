@@ -48,13 +48,15 @@ def scores(findings: Findings) -> Iterator[Block]:
         "relabelled map. The mean over all spheres is unbiased, but is near chance if the signal "
         "is confined to a small region."
     )
-    yield _table(findings, "scores", [findings.subject], f"The held-out {metric} on clean data.")
+    yield _table(
+        findings, "scores", [findings.subject], f"The held-out {metric}, with no injected error."
+    )
     if findings.members and len(best.null):
         yield Text(transfer.group_meaning(findings) or findings.method.group_meaning)
     if len(best.null):
         yield Chart(
             "null",
-            "The best sphere on its null.",
+            "The best sphere and its null distribution.",
             sentences(
                 "Each relabelling repeats the whole searchlight, and gives its own best sphere.",
                 "Of the nulls that Methods describes, this gave the largest p."

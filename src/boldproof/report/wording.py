@@ -74,12 +74,12 @@ def count(n: float, noun: str, plural: str | None = None) -> str:
     return f"{int(n):,} {noun}"
 
 
-def listing(names: Iterable[str], most: int = MOST_NAMED) -> str:
+def listing(names: Iterable[str], most: int = MOST_NAMED, word: str = "and") -> str:
     """`a, b and c`, or the first few and how many more."""
     names = list(names)
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def sentences(*parts: str | None) -> str:

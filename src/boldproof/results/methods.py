@@ -28,8 +28,9 @@ METHOD = Method(
     lone_samples="Its variance was doubled, since each held-out sample also trained other folds.",
     group_test=(
         "The group’s mean score was compared with $n null means, each made by drawing one of the "
-        "permuted or real scores from every subject (after Stelzer et al., 2013). This tests for "
-        "an effect in at least one subject, and not in most (Allefeld et al., 2016)."
+        "permuted or real scores from every subject (after Stelzer et al., 2013). The null "
+        "hypothesis of this test is that no subject has an effect, so rejecting it shows an effect "
+        "in at least one (Allefeld et al., 2016)."
     ),
     own_orders=(
         "Subjects were permuted independently, as none shared an order of trials beyond chance."
@@ -95,8 +96,9 @@ METHOD = Method(
     ),
     group_meaning=(
         "The group’s p-value compares its mean score with the means that permuted labels give. A "
-        "small one shows an effect in at least one subject, and does not show that most subjects "
-        "have it. The interval is an estimate of the mean score in the population."
+        "small one shows an effect in at least one subject. Whether most have it is a separate "
+        "question, that of prevalence. The interval is an estimate of the mean score in the "
+        "population."
     ),
     pattern=(
         "The decoder’s pattern (after Haufe et al., 2014) was computed as each $feature’s "

@@ -106,6 +106,7 @@ class Settings(Section):
     cv: CrossValidation
     metrics: list[str]
     inference: Inference
+    rois: dict[str, dict[str, Any]] | str | None = None
     atlas: dict[str, Any] | None = None
     predictions: bool | None = False
     """Whether `predictions.tsv` has the analysis. None means unless it has lags or no folds."""

@@ -15,8 +15,8 @@ from boldproof.inference.permutations.sharing import Place
 Shared = Mapping[str, Place] | None
 
 EACH_SIDE = (
-    "The training side was relabelled alone, then the test side, then both, and the largest of "
-    "the three p-values was kept."
+    "The labels were permuted on the training side alone, on the test side alone and on both, and "
+    "the largest of the three p-values was kept."
 )
 SECOND_NULL = "A second test followed the order of the trials, and the larger p-value was kept."
 
@@ -119,7 +119,7 @@ def _of_conditions(designs: Sequence[RunDesign], merged: Null, shared: Shared) -
             classes[condition] = float(value)
     return replace(
         null,
-        description=f"{null.description} Conditions were relabelled first, and merged afterwards.",
+        description=f"{null.description} Conditions were permuted first, and merged afterwards.",
         distinct=min(null.distinct, merged.distinct),
         n_classes=merged.n_classes,
         classes=classes,

@@ -6,7 +6,9 @@ from datetime import date
 from boldproof.report import wording
 from boldproof.report.family import Family
 from boldproof.report.findings import Findings
+from boldproof.report.methods.anatomy import the_atlas
 from boldproof.report.methods.passages import passage
+from boldproof.report.methods.preprocessing import image_in_words
 from boldproof.report.methods.references import BOLDPROOF
 from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
 from boldproof.results.provenance import Target
@@ -156,8 +158,11 @@ def rois(findings: Findings) -> Iterator[str]:
     which = count(len(names), "region of interest (ROI)", "regions of interest (ROIs)")
     which += f": {listing(map(quoted, names), MOST_IN_METHODS)}, of {extent}"
     if findings.analysis.has_parcels:
-        which = f"{count(len(names), 'parcel')} of an atlas ({extent} each)"
+        which = f"{count(len(names), 'parcel')} of {the_atlas(findings)} ({extent} each)"
     yield f"Decoding was done {'separately in each of' if names[1:] else 'in'} {which}."
+    if isinstance(given := findings.settings.rois, dict):
+        sources = (f"{quoted(name)} from {image_in_words(**given[name])}" for name in names)
+        yield f"Each ROI was taken from within the mask: {listing(sources, MOST_IN_METHODS)}."
     if (preprocess := findings.settings.preprocess).smoothing or preprocess.voxel_size:
         step = "Smoothing" if preprocess.smoothing else "Downsampling"
         yield f"{step} came first, and so carried signal across their edges."

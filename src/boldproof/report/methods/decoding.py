@@ -49,7 +49,16 @@ def control(findings: Findings) -> Iterator[str]:
 
 @passage("Cross-validation", place=35)
 def cross_validation(findings: Findings) -> Iterator[str]:
-    text = "Decoders were trained and tested"
+    if (cv := findings.settings.cv).train or cv.test:
+        train, test = (
+            f"the samples that met the condition {quoted(query)}" if query else "the other samples"
+            for query in (cv.train, cv.test)
+        )
+        yield (
+            f"This was a cross-decoding: decoders were trained on {train} (the training side), "
+            f"and tested on {test} (the test side)."
+        )
+    text = "Decoders were evaluated"
     if findings.members:
         text += " within each subject"
     elif len(findings.subjects) > 1:
@@ -59,15 +68,6 @@ def cross_validation(findings: Findings) -> Iterator[str]:
     if (repeats := findings.settings.cv.repeats) > 1 and findings.decoders[0].n_folds > 1:
         text += f", repeated {repeats} times with different folds"
     yield f"{text}."
-    if (cv := findings.settings.cv).train or cv.test:
-        train, test = (
-            f"the samples that met the condition {quoted(query)}" if query else "the other samples"
-            for query in (cv.train, cv.test)
-        )
-        yield (
-            f"This was a cross-decoding: they were trained on {train} (the training side), and "
-            f"tested on {test} (the test side)."
-        )
     target = findings.settings.target
     if findings.has_lone_runs and target.samples == "volume" and target.hrf:
         yield (

@@ -91,7 +91,8 @@ def uncorrected(findings: Findings) -> Iterator[str]:
     if _is_tested(findings) and (
         tests := [name for name, all_ in several.items() if len(all_) > 1]
     ):
-        yield f"The scores’ p-values were not corrected for the number of {' or of '.join(tests)}."
+        which = listing(tests, word="or")
+        yield f"The scores’ p-values were not corrected for the number of {which}."
 
 
 @passage(HEADING, place=55, otherwise="The score had no confidence interval.")

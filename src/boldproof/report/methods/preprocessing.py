@@ -53,13 +53,17 @@ def mask(findings: Findings) -> Iterator[str]:
     mask = findings.settings.preprocess.mask
     rules = [*BRAINS[mask.brain or "all"], "varied over time in every run"]
     if mask.region:
-        region = f"lay within the image {quoted(PurePath(mask.region).name)}"
-        if mask.labels:
-            region += f" (labels {listing(map(str, mask.labels), MOST_IN_METHODS)})"
-        elif mask.threshold is not None:
-            region += f" (at values of at least {mask.threshold:g})"
-        rules.append(region)
+        rules.append(f"lay within {image_in_words(mask.region, mask.labels, mask.threshold)}")
     yield f"Voxels were kept if they {listing(rules)}."
+
+
+def image_in_words(region: str, labels: list[int], threshold: float | None) -> str:
+    image = f"the image {quoted(PurePath(region).name)}"
+    if labels:
+        return (
+            f"{image} (label{'s' * (len(labels) > 1)} {listing(map(str, labels), MOST_IN_METHODS)})"
+        )
+    return image if threshold is None else f"{image} (at values of at least {threshold:g})"
 
 
 @passage(HEADING, place=15.1, otherwise="The images were neither smoothed nor downsampled.")

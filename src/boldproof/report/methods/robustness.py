@@ -34,8 +34,14 @@ def errors(findings: Findings) -> Iterator[str]:
         )
     for sweep in sweeps:
         draws = f", with {sweep.draws} random draws at each level" if sweep.draws > 1 else ""
-        yield f"{capital(sweep.title)}: {_description(sweep)}."
+        title = (
+            capital(sweep.title) if is_built_in(sweep.scenario.error) else f"Error {sweep.title}"
+        )
+        yield f"{title}: {_description(sweep)}."
         yield f"This error affected {SIDES[sweep.scenario.applies_to]}{draws}."
+    if failed := [sweep.title for sweep in find_sweeps(findings) if not len(sweep.levels)]:
+        which = listing(failed, MOST_IN_METHODS)
+        yield f"No score could be computed at any level tried of {which}."
 
 
 @passage(HEADING, place=71)
@@ -60,8 +66,7 @@ def breaking_points(findings: Findings) -> Iterator[str]:
 
 def _description(sweep: Sweep) -> str:
     scenario = sweep.scenario
-    *milder, last = (wording.number(level, 6) for level in sweep.levels)
-    levels = " or ".join(filter(None, [", ".join(milder), last]))
+    levels = listing((wording.number(level, 6) for level in sweep.levels), MOST_IN_METHODS, "or")
     if scenario.description:
         return sweep.findings.fill_in(scenario.description, levels=levels)
     name, unit = wording.name_and_unit(scenario.label)  # Format 1 stored only the settings.

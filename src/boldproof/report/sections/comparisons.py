@@ -142,7 +142,9 @@ def _table(findings: Findings, rows: list[ComparisonRow]) -> Table:
     n = _family_size(findings, rows)
     which = "that the study lists" if is_listed else "of models in this analysis"
     caption = sentences(
-        f"{capital(comparisons.metrics(rows[0]))}, on clean data." if has_one_metric else "",
+        f"{capital(comparisons.metrics(rows[0]))}, with no injected error."
+        if has_one_metric
+        else "",
         f"The p-values are two-sided, and Holm’s correction is for the "
         f"{count(n, 'tested comparison')} {which}."
         if any(map(is_tested, rows))

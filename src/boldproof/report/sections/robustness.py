@@ -97,8 +97,8 @@ def _breaking_points(findings: Findings, sweeps: list[Sweep]) -> Table:
     caption = f"Breaking points{whose}, interpolated between the levels tried."
     if any(sweep.draws > 1 for sweep in sweeps):
         caption += (
-            " The 95% intervals in brackets are over draws of the error, for this dataset. One "
-            "with only one end has its other beyond the levels tried."
+            " The 95% intervals in brackets are over draws of the error, for this dataset. "
+            "Where only one end is given, the other lies beyond the levels tried."
         )
     if findings.members:
         caption += " Only subjects who beat chance, or had regions, on clean data are counted."
