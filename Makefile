@@ -23,6 +23,7 @@ test-slurm: .venv/installed-networks .venv/installed-dev .venv/installed-slurm
 
 schema: .venv/installed-dev
 	$(BIN)/python -m boldproof.config.schema > workflow/schemas/config.schema.yaml
+	$(BIN)/python docs/references.py
 
 lint: .venv/installed-networks .venv/installed-dev
 	$(BIN)/ruff check

@@ -1,16 +1,8 @@
-"""Sphinx settings. The references of the study file and of the errors are written from the code."""
-
-import sys
-from pathlib import Path
-
-sys.path.append(str(Path(__file__).parent))
-from references import write_references
-
-write_references(Path(__file__).parent / "reference")
+"""Sphinx settings."""
 
 project = "boldproof"
 copyright = "the boldproof developers"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_click"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme = "furo"
 html_title = project
 default_role = "code"

@@ -1,4 +1,4 @@
-"""Reference pages for what a study file can say, from the classes that declare it."""
+"""The reference pages, from the classes and commands that declare them. `make schema` runs this."""
 
 import ast
 import dataclasses
@@ -8,6 +8,9 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import click
+
+from boldproof.cli import main
 from boldproof.config.study import Study
 from boldproof.decoding.linear.options import ElasticNetOptions
 from boldproof.decoding.networks.options import CNNOptions, MLPOptions
@@ -16,9 +19,13 @@ from boldproof.injection import registry
 MODELS = {"elasticnet": ElasticNetOptions, "mlp": MLPOptions, "cnn": CNNOptions}
 
 
-def write_references(folder: Path) -> None:
-    for name, parts in (("study", _study()), ("models", _models()), ("errors", _errors())):
-        (folder / f"{name}.md").write_text("\n\n".join(parts) + "\n", "utf-8")
+FOLDER = Path(__file__).parent / "reference"
+WARNING = "<!-- Written from the code by `make schema`. Edit the code, not this page. -->"
+
+
+def pages() -> dict[Path, str]:
+    parts = {"study": _study(), "models": _models(), "errors": _errors(), "commands": _commands()}
+    return {FOLDER / f"{name}.md": "\n\n".join([WARNING, *parts[name]]) + "\n" for name in parts}
 
 
 def _study() -> Iterator[str]:
@@ -79,6 +86,14 @@ def _errors() -> Iterator[str]:
             yield f"Default sweep of `{kind.severity.parameter}`: {levels}."
 
 
+def _commands() -> Iterator[str]:
+    yield "# Commands"
+    for name, command in sorted(main.commands.items()):
+        yield f"## `{name}`"
+        context = click.Context(command, info_name=f"boldproof {name}", terminal_width=96)
+        yield f"```text\n{command.get_help(context)}\n```"
+
+
 def _options(kind: type) -> str:
     meanings = {}
     for base in filter(dataclasses.is_dataclass, reversed(kind.__mro__)):
@@ -102,3 +117,8 @@ def _code(value: object) -> str:
 def _table(rows: Iterable[tuple[str, str, str]]) -> str:
     lines = (f"| `{key}` | {default} | {' '.join(text.split())} |" for key, default, text in rows)
     return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *lines])
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, "utf-8")

@@ -1,6 +1,7 @@
 """The manual's Python blocks and the examples run as written, and its study files are valid."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -41,6 +42,18 @@ def test_study_files_are_valid(page, tmp_path):
         (tmp_path / "study.yaml").write_text(block, "utf-8")
         given = {"dataset": {"path": "data"}, **read_settings(tmp_path / "study.yaml")}
         assert parse_study(given).dataset
+
+
+def test_the_reference_pages_are_current():
+    pages = runpy.run_path(ROOT / "docs" / "references.py")["pages"]()
+    stale = [path.name for path, text in pages.items() if path.read_text("utf-8") != text]
+    assert stale == [], "run `make schema`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_of_the_clone(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
