@@ -18,7 +18,7 @@ async () => {
   // A chart is an image, so its text is measured in a copy of the same size.
   for (const image of all(".chart img")) {
     await image.decode();
-    const bytes = Uint8Array.from(atob(image.currentSrc.split(",")[1]), (letter) => letter.charCodeAt());
+    const bytes = Uint8Array.from(atob(image.src.split(",")[1]), (letter) => letter.charCodeAt());
     const copy = new DOMParser().parseFromString(new TextDecoder().decode(bytes), "image/svg+xml").documentElement;
     const { width, height } = image.getBoundingClientRect();
     document.body.append(copy);

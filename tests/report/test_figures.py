@@ -62,6 +62,7 @@ def test_the_glass_brain_shows_a_region_where_it_is_in_millimetres(degrees):
         pattern=lambda **_: -0.5 * (labels > 0),
         labels=lambda **_: labels,
         failing=lambda _: labels == 2,
+        findings=SimpleNamespace(searchlight=None, map_name="Pattern (r)"),
     )
     glass.glass_brain(ax := Figure().add_subplot(), brain, None)
     centre = nib.affines.apply_affine(affine, (6, 31, 21))

@@ -14,6 +14,16 @@ from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation.anatomy import make_anatomy
 
 LOOK = (Path(__file__).parent / "layout.js").read_text("utf-8")
+# Columns break as pages do, and their breaks can be measured.
+AS_PAGES = "main { width: 673px; height: 986px; padding: 0; columns: 673px; column-gap: 0;"
+AS_PAGES += " column-fill: auto } .chapter + .chapter { break-before: column }"
+STRANDED = """() => {
+    const sheet = element => Math.floor((element.getClientRects()[0].left + 1) / 673);
+    const parts = [...document.querySelectorAll("h1, h2, h3, h4, p, pre, tr, li, img, .screen")]
+        .filter(part => part.checkVisibility());
+    return parts.filter((part, k) => /^H/.test(part.tagName) && sheet(part) !== sheet(parts[k + 1]))
+        .map(heading => heading.textContent);
+}"""
 SHAPE = (8, 10, 8)
 
 
@@ -81,12 +91,11 @@ def test_a_phone_shows_all_that_a_desktop_does_and_neither_clips_it(visit, reque
 
 def test_the_look_finds_each_kind_of_fault(visit, planted):
     page = visit(planted, 390)
-    page.evaluate("document.querySelector('#figure-carpet source').remove()")
+    page.evaluate(
+        "([wide, narrow] = document.querySelectorAll('#figure-carpet img'), narrow.src = wide.src)"
+    )
     page.add_style_tag(
         content="#maps > h2 { width: 500px } #data { max-height: 9rem; overflow: hidden }"
-    )
-    page.wait_for_function(
-        "i => i.currentSrc === i.src", arg=page.query_selector("#figure-carpet img")
     )
     faults = " ".join(page.evaluate(LOOK)["faults"])
     for fault in ("maps leaves the screen", "data is cut off", "figure-carpet has text of"):
@@ -109,6 +118,17 @@ def test_paper_has_every_analysis_whole_and_with_its_wide_figures(visit, everyth
     page.emulate_media(media="print")
     shown = page.evaluate(LOOK)["shown"]
     assert {"analysis-lagged_family", "analysis-whole_robustness"} <= set(shown)
-    assert page.evaluate("[...document.images].every(image => image.currentSrc === image.src)")
+    assert page.locator(".chart img + img:visible").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 673
     assert page.locator("nav:visible, .save:visible, input:visible").count() == 0
+
+
+@pytest.mark.parametrize("study", ["planted", "everything"])
+def test_paper_strands_no_heading(visit, request, study):
+    page = visit(request.getfixturevalue(study), width=673)
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.add_style_tag(content=AS_PAGES)
+    assert page.evaluate(STRANDED) == []
+    page.add_style_tag(content="section > h2 { break-after: column }")
+    assert "Decoding" in page.evaluate(STRANDED)

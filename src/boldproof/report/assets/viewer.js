@@ -1,5 +1,6 @@
 // Three slices through volumes whose axes run right, forward and up. viewer.py makes the content.
 const PLANES = [[1, 2], [0, 2], [0, 1]]; // for each pane, the axes across and up
+const AS_IN_TABLES = { maximumFractionDigits: 1, roundingMode: "halfEven", useGrouping: false };
 const offset = (shape, [i, j, k]) => (i * shape[1] + j) * shape[2] + k;
 const written = (value, digits) => String(Number(value.toPrecision(digits))).replace("-", "−");
 
@@ -35,7 +36,7 @@ async function start(root) {
   function draw() {
     const place = map.affine.map((row, axis) => {
       const world = row[0] * voxel[0] + row[1] * voxel[1] + row[2] * voxel[2] + row[3];
-      return `${map.axes[axis]} = ${written(Math.round(10 * world) / 10, 6)}`;
+      return `${map.axes[axis]} = ${written(Number(world.toLocaleString("en", AS_IN_TABLES)), 6)}`;
     });
     panes.forEach((pane, axis) => {
       const [under, over, label, input] = all("canvas, span, input", pane);

@@ -140,8 +140,8 @@ def all_sweeps(ax: Axes, sweeps: list[Sweep]) -> None:
         for step, level in list(zip(steps[1:], sweep.levels, strict=True))[::every]:
             ax.text(step, row - 0.2, wording.number(level), **ABOVE_TRACK).set_in_layout(False)
         entries |= _marks(ax, sweep, row)
-        ax.text(1.05, row, sweep.scenario.label, size=7, color=colours.GREY, va="center")
-    ax.set_yticks(range(len(sweeps)), [wording.capital(sweep.title) for sweep in sweeps])
+    names = [f"{wording.capital(sweep.title)}\n{sweep.scenario.label}" for sweep in sweeps]
+    ax.set_yticks(range(len(sweeps)), names, size=7)
     ax.set_xticks([0, 1], ["clean", "harshest"])
     ax.set(ylim=(len(sweeps) - 0.5, -0.7), xlim=(-0.03, 1.03), xlabel="Level of the error")
     ax.tick_params(left=False)
