@@ -18,12 +18,6 @@ cv:
 
 models:
   - {name: enet, kind: elasticnet}
-  - name: mlp
-    kind: mlp
-    optional: true # left out, with a note, if TensorFlow is not installed
-    hidden_layer_sizes: [16] # small and briefly trained, to keep the demo quick
-    max_epochs: 5
-    jit_compile: false
 
 scenarios:
   - name: thermal
@@ -41,3 +35,13 @@ analyses: # each is the study above, with the keys that it lists laid over it
     searchlight: {radius: 6} # mm
     models: [{name: ridge}]
     scenarios: []
+  - name: network # a neural network beside the linear model, on the clean data
+    scenarios: []
+    models:
+      - name: mlp
+        kind: mlp
+        optional: true # left out, with a note, if TensorFlow is not installed
+        hidden_layer_sizes: [16] # small and briefly trained, to keep the demo quick
+        max_epochs: 5
+        jit_compile: false
+      - {name: enet, kind: elasticnet}
