@@ -35,7 +35,9 @@ def test_the_planted_regions_are_found_with_their_signs(demo):
 
 
 def test_only_the_searchlight_finds_the_fine_region_and_the_answers_count_them(run_study):
-    results = open_results(run_study(**LINEAR | {"analyses": DEMO["analyses"][:2], "scenarios": []}))
+    results = open_results(
+        run_study(**LINEAR | {"analyses": DEMO["analyses"][:2], "scenarios": []})
+    )
     fine = make_anatomy(SimulatedDataset(**DEMO["dataset"]).shape).fine
     names = ("main", "searchlight")
     pattern, spheres = (results.map("dseg", analysis=name).get_fdata()[fine] > 0 for name in names)
