@@ -18,8 +18,8 @@ from boldproof.results.tables import ClusterRow
 
 QUESTION = "Where is the signal?"
 MOST_PEAKS = 6
-SPECK_VOXELS, SPECK_MM3 = 10, 2000
-"""A pattern shows little if every region that passes is smaller than both."""
+SPECK = 10
+"""A pattern shows little if no region that passes has this many voxels."""
 
 
 def where_is_it(findings: Findings) -> Answer:
@@ -48,7 +48,7 @@ def where_is_it(findings: Findings) -> Answer:
         f"In all, {extent}." if found else f"{extent}.",
         _family_wise(findings, clusters),
         _truth(findings),
-        _searchlight_would_tell(findings, all(map(_is_speck, leading))),
+        _searchlight_would_tell(findings, all(row.voxels < SPECK for row in leading)),
         f"The error rates are not corrected for the {maps} maps." if maps > 1 else "",
     )
     verdict = f"In {count(len(leading), 'region')}." if leading else "In no one region for sure."
@@ -73,17 +73,13 @@ def _without_regions(findings: Findings) -> Answer:
     )
     if unsure := found - len({row.subject for row in clusters if not row.fails}):
         text += f" In {unsure} of them no region passed the family-wise test."
-    clear = {row.subject for row in clusters if not (row.fails or _is_speck(row))}
+    clear = {row.subject for row in clusters if not row.fails and row.voxels >= SPECK}
     text = sentences(text, _searchlight_would_tell(findings, 2 * len(clear) < len(tested)))
     cautions = [why, *_few_nulls(findings.details(tested[0]).regions)]
     if not found:
         return Answer(QUESTION, "No region was found.", text, cautions)
     cautions += _unsupported(findings)
     return Answer(QUESTION, "Mapped subject by subject.", text, cautions)
-
-
-def _is_speck(row: ClusterRow) -> bool:
-    return row.voxels < SPECK_VOXELS and row.volume_mm3 < SPECK_MM3
 
 
 def _searchlight_would_tell(findings: Findings, shows_little: bool) -> str:
