@@ -40,7 +40,7 @@ class DeltaRule(ChoiceModel):
         return {"learning_rate": share(0.3), "inverse_temperature": positive(1.5 / size)}
 
     def predict(self, values: Values, trials: Trials) -> Prediction:
-        rate, columns = values["learning_rate"], (trials.choice, trials["outcome"])
+        rate, choice, outcome = values["learning_rate"], trials.choice, trials["outcome"]
         if trials["cue"].any():
             # Each cue has values of its own, so its trials are put in a row, and learnt afresh.
             task = trials.is_first.cumsum(axis=1) * (trials["cue"].max() + 1) + trials["cue"]
@@ -48,12 +48,12 @@ class DeltaRule(ChoiceModel):
             is_first = np.diff(task[order], prepend=-1) != 0
             expected = np.empty((trials.n_options, *task.shape))
             expected[:, *order] = self._learn(
-                rate, *(own[order] for own in columns), is_first, trials.n_options
+                rate, choice[order], outcome[order], is_first, trials.n_options
             )
         else:
-            expected = self._learn(rate, *columns, trials.is_first, trials.n_options)
-        value = of_chosen(expected, trials.choice)
-        variables = {"value": value, "prediction_error": trials["outcome"] - value}
+            expected = self._learn(rate, choice, outcome, trials.is_first, trials.n_options)
+        value = of_chosen(expected, choice)
+        variables = {"value": value, "prediction_error": outcome - value}
         return list(values["inverse_temperature"] * expected), variables
 
     def _learn(
@@ -65,12 +65,12 @@ class DeltaRule(ChoiceModel):
         choice[is_blank], outcome[is_blank] = -1, 0
         steps = rate.T * (choice[:, None] == np.arange(n_options)[:, None])
         values = np.full(steps.shape, float(self.initial_value))
-        starts = is_first.any(axis=0).tolist()
+        starts = set(is_first.nonzero()[1].tolist())
         for trial, (before, after) in enumerate(pairwise(values)):
             np.subtract(outcome[trial], before, out=after)
             after *= steps[trial]
             after += before
-            if starts[trial + 1]:
+            if trial + 1 in starts:
                 after[:, is_first[:, trial + 1]] = self.initial_value
         return values.transpose(1, 2, 0).copy()
 
