@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
+from boldproof.core.roles import Roles
 from boldproof.inference.permutations import Null, choose_null, orders, relabel
 
 
@@ -122,7 +123,8 @@ def test_runs_with_one_label_exchange_it_within_their_subject(make_run):
         ([[0, 1], [1, 0]] * 2, True, "only 8 distinct"),
         ([[0, 1] * 10], True, "only 1 distinct"),
         (sequences("walk", runs=1), False, "drifts"),
-        ([np.arange(30.0)] * 8, False, "drifts"),
+        ([np.arange(30.0)] * 8, False, "values come one after the other"),
+        ([[1, 2, 3]] * 6, False, "values come one after the other"),
     ],
 )
 def test_no_p_value_comes_with_its_reason(make_runs, runs, is_classes, reason):
@@ -135,6 +137,41 @@ def test_no_p_value_comes_with_its_reason(make_runs, runs, is_classes, reason):
 
 def test_untimed_rows_listed_class_by_class_in_turn_are_shuffled(make_runs):
     assert choose_null(make_runs([[0, 1] * 10] * 2, timed=False), True).scheme == "shuffle"
+
+
+@pytest.mark.parametrize(
+    ("runs", "is_classes", "reason"),
+    [
+        ([[0] * 9 + [1] * 9] * 12, True, "set “ordered” to false"),
+        ([[0, 0, 1, 1, 2, 2]] * 12, True, "set “ordered” to false"),
+        ([[1, 1, 1, 2, 2, 2, 3, 3, 3]] * 12, False, "set “ordered” to false"),
+        ([[0] * 9 + [1] * 9] * 17 + [[1] * 9 + [0] * 9], True, "only 18 distinct"),
+    ],
+)
+def test_untimed_blocks_that_follow_a_drift_get_no_p_value(make_runs, runs, is_classes, reason):
+    null = choose_null(make_runs(runs, timed=False), is_classes)
+    assert null.scheme is None
+    assert reason in null.description
+
+
+def test_one_row_a_condition_keeps_its_p_value(make_runs):
+    assert choose_null(make_runs([[0, 1]] * 8, timed=False), True).distinct == 2**7
+    merged = make_runs([[0, 0, 1, 1]] * 8, timed=False)
+    merged = [replace(run, roles=Roles(conditions=(0, 1, 2, 3))) for run in merged]
+    assert choose_null(merged, True).distinct == 2**7
+
+
+@pytest.mark.parametrize("rows", [1, 9])
+def test_subjects_share_an_order_of_untimed_blocks_but_not_a_listing(make_run, rows):
+    rng = np.random.default_rng(0)
+    session = [rng.permutation(8).repeat(rows) for _ in range(3)]
+    blocks = np.arange(8).repeat(rows)
+    designs = [
+        make_run(labels, f"sub-{subject}_run-{k}", subject, blocks, timed=False)
+        for subject in "abcd"
+        for k, labels in enumerate(session)
+    ]
+    assert len(choose_null(designs, True).shared) == (12 if rows > 1 else 0)
 
 
 OBJECTS = ["bottle", "cat", "chair", "face", "house", "scissors", "scrambledpix", "shoe"]

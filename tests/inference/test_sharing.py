@@ -147,7 +147,7 @@ def test_ratings_of_the_same_stimuli_are_as_alike_in_every_relabelling(make_grou
 
 
 def test_rows_that_are_only_listed_alike_share_nothing(make_group):
-    for listed in (np.arange(12) % 3, np.arange(12) // 4):
+    for listed in (np.arange(12) % 3, np.arange(12)):
         assert not match_orders(make_group([[listed] * 4] * 8, timed=False), True)
 
 

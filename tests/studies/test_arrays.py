@@ -94,6 +94,14 @@ def test_independent_rows_may_be_sorted_by_class(decode, data):
     assert results.row().p_value == 1 / 40
 
 
+def test_a_drift_common_to_the_runs_is_not_taken_for_the_classes(decode):
+    time = np.arange(160) % 20
+    X = np.random.default_rng(0).normal(size=(160, 30)) + time[:, None] / 10
+    row = decode({"X": X, "y": time // 10, "groups": np.arange(160) // 20}).row()
+    assert row["mean"] > 0.75
+    assert np.isnan(row.p_value)
+
+
 def test_texts_are_corrupted_before_they_become_features(decode, data):
     texts = np.array(["the quick brown fox", "a lazy sleeping dog"])[data["y"]]
     shouting = {"name": "caps", "error": "upper_case", "sweep": {"p": [1]}}

@@ -10,7 +10,7 @@ import numpy as np
 from boldproof.core.design import RunDesign
 from boldproof.inference.permutations import counting, orders
 from boldproof.inference.permutations.counting import Pool
-from boldproof.inference.permutations.sharing import Place, match_orders
+from boldproof.inference.permutations.sharing import Place, is_in_time, match_orders
 from boldproof.inference.permutations.swaps import Swaps
 from boldproof.types import Floats
 
@@ -135,8 +135,12 @@ def _within_runs(
 ) -> Null:
     runs, is_classes = list(varying.values()), n_classes > 0
     units = _name_units(designs, is_timed)
-    if is_classes and all(map(orders.is_one_after_another, runs)):
-        return _one_after_another(designs, varying, n_classes, units, is_timed)
+    if all(_follows_time(labels, n_classes) for labels in runs):
+        turns = [orders.turns(labels) for labels in runs]
+        if is_in_time(designs) and (len(runs) == 1 or orders.is_same_everywhere(turns)):
+            return _confounded_with_time(is_classes, is_timed)
+        if is_classes:
+            return _one_after_another(designs, varying, n_classes, units, is_timed)
 
     twins = find_twins(varying)
     originals = [labels for run, labels in varying.items() if run not in twins]
@@ -162,6 +166,20 @@ def _name_units(designs: Sequence[RunDesign], is_timed: bool) -> str:
     return "trials or blocks" if is_timed else "samples"
 
 
+def _confounded_with_time(is_classes: bool, is_timed: bool) -> Null:
+    what, one = ("classes", "a class") if is_classes else ("target's values", "the target")
+    description = (
+        f"There is no p-value: the {what} come one after the other, in the same order in every "
+        f"run, so {one} cannot be told from time in the run (drift, fatigue, settling). "
+        "That needs runs in balanced orders."
+    )
+    listed = (
+        " If the rows were merely sorted so, put them back in the order of the scan or, for "
+        "independent samples, set “ordered” to false."
+    )
+    return Null(None, description if is_timed else description + listed)
+
+
 def _one_after_another(
     designs: Sequence[RunDesign],
     varying: dict[str, Floats],
@@ -171,24 +189,17 @@ def _one_after_another(
 ) -> Null:
     """Each class is one stretch of its run, so only the order of the stretches was free."""
     runs = list(varying.values())
-    turns = [labels[np.r_[True, np.diff(labels) != 0]] for labels in runs]
-    if is_timed and (len(runs) == 1 or orders.is_same_everywhere(turns)):
-        return Null(
-            None,
-            "There is no p-value: the classes come one after the other, in the same order in every "
-            "run, so a class cannot be told from time in the run (drift, fatigue, settling). "
-            "That needs runs in balanced orders.",
-        )
-    if is_timed and orders.is_trending(turns, is_classes=True):
+    turns, in_time = list(map(orders.turns, runs)), is_in_time(designs)
+    if in_time and orders.is_trending(turns, is_classes=True):
         return _exchange_sequences(designs, n_classes, "Some classes tend to come early")
-    twins = find_twins(dict(zip(varying, turns, strict=True))) if is_timed else {}
+    twins = find_twins(dict(zip(varying, turns, strict=True))) if in_time else {}
     originals = [turn for run, turn in zip(varying, turns, strict=True) if run not in twins]
     if all(len(turn) == len(labels) for turn, labels in zip(turns, runs, strict=True)):
         null = _shuffle(originals, twins, n_classes, units)
     else:
         null = _rename(originals, twins)
     if units == "blocks" and not is_timed:
-        hint = " Neighbouring rows of one class count as a block unless dataset.ordered is false."
+        hint = " Neighbouring rows of one class count as a block unless “ordered” is false."
         return replace(null, description=null.description + hint)
     return null
 

@@ -63,6 +63,11 @@ def is_one_after_another(labels: Floats) -> bool:
     return np.count_nonzero(np.diff(labels)) == len(np.unique(labels)) - 1
 
 
+def turns(labels: Floats) -> Floats:
+    """One label for each stretch of equal ones."""
+    return labels[np.r_[True, np.diff(labels) != 0]]
+
+
 def is_balanced(labels: Floats) -> bool:
     """Whether the classes have equally many blocks, but for an unfinished cycle."""
     return bool(np.ptp(np.unique(labels, return_counts=True)[1]) <= 1)

@@ -86,14 +86,26 @@ def by_subject(designs: Iterable[RunDesign]) -> dict[str, list[RunDesign]]:
     return dict(subjects)
 
 
+def is_in_time(designs: Sequence[RunDesign]) -> bool:
+    """Whether a tidy order of labels, such as AABB or ABAB, is that in which they were acquired.
+
+    Rows with no onsets are taken to be so if a condition keeps several on end, as volumes do. One
+    row a condition is how tables are listed.
+    """
+    if not any(np.isnan(design.onsets).any() for design in designs):
+        return True
+    runs = [design.unmerged().true_values for design in designs if np.ptp(design.true_values)]
+    return sum(map(len, runs)) >= 2 * sum(len(orders.turns(labels)) for labels in runs) > 0
+
+
 def _ordered(designs: list[RunDesign], is_classes: bool) -> list[RunDesign]:
     """Those of a subject's runs whose order is one of acquisition, not just of listing."""
     designs = [design for design in designs if len(design.true_values)]
-    is_timed = not any(np.isnan(design.onsets).any() for design in designs)
+    in_time = is_in_time(designs)
 
     def is_listed(labels: Floats) -> bool:
         is_by_class = is_classes and orders.is_one_after_another(labels)
-        return not is_timed and (is_by_class or orders.is_periodic([labels]))
+        return not in_time and (is_by_class or orders.is_periodic([labels]))
 
     if varying := [design for design in designs if np.ptp(design.true_values)]:
         return [design for design in varying if not is_listed(design.block_labels)]
