@@ -38,6 +38,24 @@ def test_sound_rows_pass_in_any_usual_order(seed):
         check(X[order], stimuli[order] % 2, runs[order])
 
 
+@pytest.mark.parametrize("repeats", [2, 3, 4, 8])
+def test_estimates_listed_by_stimulus_pass_whatever_the_order_of_their_runs(repeats):
+    rng = np.random.default_rng(repeats)
+    stimuli = np.repeat(np.arange(60), repeats)
+    X = rng.normal(size=(len(stimuli), 200)) + rng.normal(size=(60, 200))[stimuli]
+    once_a_run = np.concatenate([rng.permutation(repeats) for _ in range(60)])
+    for runs in (once_a_run, rng.integers(0, 8, len(stimuli))):
+        check(X, stimuli % 2, runs)
+
+
+def test_real_finger_patterns_pass_in_any_order(real_data):
+    for path in (real_data / "two_hands").glob("*.npz"):
+        data = np.load(path)
+        mixed = np.random.default_rng(0).permutation(80)
+        for order in (np.arange(80), mixed, np.lexsort((mixed, data["y"], data["hand"]))):
+            check(*(data[name][order] for name in ("X", "y", "groups")))
+
+
 def test_haxbys_volumes_pass_only_as_they_were_scanned(real_data):
     from benchmarks.speed.decode import haxby_arrays
 

@@ -13,8 +13,10 @@ from boldproof.types import AnyArray, Bools, Floats, Ints
 FEWEST_ROWS, FEWEST_FEATURES, FEWEST_PAIRS = 30, 20, 10
 MOST_ROWS, MOST_FEATURES, MOST_SUBJECTS = 1000, 1000, 5
 """Of each subject, which keeps the look quick."""
-CLOSEST, CLOSE_SHARE = 3, 0.25
+CLOSEST, CLOSE_SHARE, FADING_Z = 3, 0.25, 4
+"""A row is close to the few most like it. A series has this share of close neighbours, or more."""
 AGREEMENT, AGREEMENT_Z = 0.4, 5
+"""The least correlation of a row's target with its likest row's, and that in standard errors."""
 OTHERWISE = "If the samples are independent, set dataset.ordered to false."
 
 
@@ -44,7 +46,9 @@ def check_order(X: AnyArray, labels: RowLabels) -> None:
             raise InputError(
                 "Within a run, samples with the same target share noise, as the volumes of a block "
                 "do, but their rows are not neighbours. The p-value would be too small. Put each "
-                f"run's rows back in the order in which they were scanned. {OTHERWISE}"
+                "run's rows back in the order in which they were scanned. If they are, name the "
+                "stimuli that repeat in cv.hold_out, or give each run's mean of each class. "
+                + OTHERWISE
             )
 
 
@@ -59,12 +63,25 @@ def _likeness(samples: Floats, known: Floats) -> Floats:
 
 
 def _runs_cut_a_series(likeness: Floats, run_starts: Ints) -> bool:
-    """Only returns to an earlier run count: a table sorted by stimulus has a new one at each."""
+    """Whether neighbours are alike where the rows return to an earlier run, as in time."""
+    is_close = likeness >= np.partition(likeness, -CLOSEST, axis=1)[:, [-CLOSEST]]
     rows = np.flatnonzero(np.diff(run_starts) < 0)
-    closer = (likeness[rows] >= likeness[rows, rows + 1][:, None]).sum(axis=1)
     by_chance = len(rows) * CLOSEST / len(likeness)
     least = max(CLOSE_SHARE * len(rows), FEWEST_PAIRS + 2 * by_chance)
-    return bool(np.sum(closer <= CLOSEST) >= least)
+    return bool(is_close[rows, rows + 1].sum() >= least) and _fades(likeness, is_close)
+
+
+def _fades(likeness: Floats, is_close: Bools) -> bool:
+    """Whether, of three rows on end that are alike, the first and last are the least so.
+
+    That holds in a time series. In a table that lists each stimulus's repetitions together, it
+    holds one time in three.
+    """
+    first = np.arange(len(likeness) - 2)
+    pairs = np.array([first, first, first + 1]), np.array([first + 2, first + 1, first + 2])
+    are_alike = (is_close | is_close.T)[pairs].sum(axis=0) >= 2
+    fades = likeness[pairs].argmin(axis=0)[are_alike] == 0
+    return bool(fades.sum() > len(fades) / 3 + FADING_Z * np.sqrt(len(fades) * 2 / 9))
 
 
 def _is_shuffled(likeness: Floats, targets: Floats, runs: Ints) -> bool:
