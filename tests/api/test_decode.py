@@ -75,18 +75,25 @@ def test_numbers_are_classes_or_amounts_as_their_type_says(decode, trials, has_m
         decode(trials.X, codes.astype(float), trials.runs, mask=mask)
 
 
+def test_pandas_missing_values_are_gaps_in_the_samples(decode, trials):
+    X = np.where(trials.X > 3, np.nan, trials.X).astype(float)
+    nullable = decode(pd.DataFrame(X).astype("Float64"), trials.y, trials.runs)
+    pd.testing.assert_frame_equal(nullable.scores, decode(X, trials.y, trials.runs).scores)
+
+
 def test_an_estimator_scores_as_in_scikit_learn(decode, trials):
     X, model = trials.X[:, 100:130], RidgeClassifier(alpha=np.float64(300))
-    scores = decode(X, trials.y, trials.runs, models=[model], metrics=["auc"]).scores
+    models = [model, {"name": "again", "kind": model}]
+    scores = decode(X, trials.y, trials.runs, models=models, metrics=["auc"]).scores
     split = {"groups": trials.runs, "cv": LeaveOneGroupOut()}
     expected = cross_val_score(model, X, trials.y, scoring="roc_auc", **split)
-    assert scores.query("metric == 'auc'").value.tolist() == pytest.approx(expected)
+    assert scores.query("metric == 'auc'").value.tolist() == pytest.approx(2 * list(expected))
 
 
 @pytest.mark.parametrize("has_mask", [False, True])
 def test_settings_name_further_columns(decode, trials, has_mask):
     flipped = np.where(trials.y == "face", "house", "face")
-    columns = pd.DataFrame({"day": np.repeat(["mon", "tue"], 40), "flipped": flipped})
+    columns = pd.DataFrame({"day": np.repeat(["mon", "tue"], 40), "flipped": flipped, "file": 1})
     analyses = [
         {"name": "transfer", "cv": {"train": "day == 'mon'"}},
         {"name": "days", "cv": {"hold_out": "day"}, "target": {"column": "flipped"}},
@@ -121,10 +128,13 @@ def test_subjects_need_no_runs(decode, trials):
     [
         (lambda t: {"groups": None}, "Give each sample's run as groups="),
         (lambda t: {"groups": np.arange(80)}, "a group of its own"),
-        (lambda t: {"y": np.arange(80) // 10 % 2}, "cannot be told from drift"),
         (lambda t: {"groups": t.runs[1:]}, "groups has 79 values, but y has 80"),
         (lambda t: {"groups": [None, *t.runs[1:]]}, r"groups\[0\] is missing"),
         (lambda t: {"y": pd.Series(t.y), "groups": pd.Series(t.runs)[::-1]}, "different orders"),
+        (lambda t: {"images": pd.DataFrame(t.X)[::-1], "y": pd.Series(t.y)}, "different orders"),
+        (lambda t: {"y": (40 + 4 * t.X[:, 0]).astype(int)}, "could be amounts"),
+        (lambda t: {"images": t.image, "mask": np.ones((4, 5, 4))}, "cannot tell where its voxels"),
+        (lambda t: {"mask": t.mask.get_fdata()}, "cannot tell where its voxels"),
         (lambda t: {"y": "condition"}, "one value a sample"),
         (lambda t: {"images": t.X.T}, "Transpose it"),
         (lambda t: {"images": t.image.get_fdata()}, "last axis"),

@@ -9,8 +9,7 @@ import pandas as pd
 
 from boldproof.config.target import Target
 from boldproof.errors import InputError
-from boldproof.inference.permutations.orders import is_one_after_another, is_same_everywhere
-from boldproof.prepare.targets.resolution import resolve_kind
+from boldproof.prepare.targets.resolution import guess_kind, resolve_kind
 from boldproof.reading.tables import MISSING, plain
 from boldproof.types import AnyArray
 
@@ -22,14 +21,16 @@ NO_GROUPS = (
 )
 
 
-def gather_columns(y: Any, groups: Any, subjects: Any, further: Any) -> dict[str, AnyArray]:
+def gather_columns(
+    samples: Any, y: Any, groups: Any, subjects: Any, further: Any, ordered: bool
+) -> dict[str, AnyArray]:
     """By the names that an `arrays` dataset gives them. A gap is NaN among floats, else `n/a`."""
     if groups is None and subjects is None:
         raise InputError(f"Neither groups nor subjects is given. {NO_GROUPS}")
     given = {"y": y, "groups": groups, "subjects": subjects}
     given = {name: values for name, values in given.items() if values is not None or name == "y"}
     given |= _named(further)
-    _require_one_order(given)
+    _require_one_order({"the samples": samples} | given)
     columns = {name: _as_column(name, values) for name, values in given.items()}
     n = len(columns["y"])
     for name, values in columns.items():
@@ -38,37 +39,26 @@ def gather_columns(y: Any, groups: Any, subjects: Any, further: Any) -> dict[str
     columns.setdefault("groups", np.ones(n, int))
     for name in columns.keys() & {"groups", "subjects"}:
         columns[name] = _as_names(name, columns[name])
+    if ordered and subjects is None and len(set(columns["groups"])) == n:  # Leave-one-out.
+        raise InputError(
+            f"Every sample has a group of its own. {NO_GROUPS} If each is a whole run's map, write "
+            "ordered=False."
+        )
     return columns
 
 
 def kind_of(y: AnyArray, target: Target) -> str:
     """Floats are read as a table's numbers are, since pandas and MATLAB make floats of codes."""
-    if y.dtype.kind != "f":
-        return target.kind or "classes"
-    return resolve_kind(target, _as_text(np.unique(y[~np.isnan(y)])).tolist(), "y")
-
-
-def refuse_unsound_order(columns: Mapping[str, AnyArray], target: Target) -> None:
-    """For samples in the order of time. A study of runs finds these faults from its onsets."""
-    groups, y = columns["groups"], columns.get(target.column or "y", columns["y"])
-    if "subjects" not in columns and len(set(groups)) == len(y):  # Leave-one-out by another name.
+    if y.dtype.kind == "f":
+        return resolve_kind(target, _as_text(np.unique(y[~np.isnan(y)])).tolist(), "y")
+    values, counts = np.unique(y.astype(str), return_counts=True)
+    may_be_amounts = counts.min() == 1 and guess_kind(values.tolist(), "y") == "continuous"
+    if may_be_amounts and not (target.kind or target.classes):
         raise InputError(
-            f"Every sample has a group of its own. {NO_GROUPS} If each is a whole run's map, write "
-            "ordered=False."
+            f"y has {len(values)} different numbers, some of them only once, so they could be "
+            "amounts rather than classes. Write target={'kind': 'continuous'}, or 'classes'."
         )
-    table = pd.DataFrame({"subject": columns.get("subjects", ""), "run": groups, "y": _as_text(y)})
-    table = table[table.y.isin(target.class_of) if target.classes else ~table.y.isin(MISSING)]
-    table["y"] = pd.factorize(table.y)[0]
-    runs = [own.to_numpy() for _, own in table.groupby(["subject", "run"]).y if own.nunique() > 1]
-    turns = [pd.unique(run) for run in runs]
-    is_blocked = sum(map(len, runs)) >= 2 * sum(map(len, turns))
-    if is_blocked and runs and all(map(is_one_after_another, runs)) and is_same_everywhere(turns):
-        raise InputError(
-            "The classes come one after the other, in the same order in every run. If the rows are "
-            "in the order of time, a class cannot be told from drift or fatigue, and no test is "
-            "valid. If they are trials that were sorted by class, put them back in the order of "
-            "the scan or, if they are independent, write ordered=False."
-        )
+    return target.kind or "classes"
 
 
 def _named(further: Any) -> dict[str, Any]:
@@ -86,13 +76,14 @@ def _named(further: Any) -> dict[str, Any]:
 
 def _require_one_order(given: Mapping[str, Any]) -> None:
     """Values are matched by position, where a user of pandas may count on the index."""
-    indexes = [(name, v.index) for name, v in given.items() if isinstance(v, pd.Series)]
+    indexed = pd.Series | pd.DataFrame
+    indexes = [(name, v.index) for name, v in given.items() if isinstance(v, indexed)]
     for name, index in indexes[1:]:
         first, wanted = indexes[0]
         if len(index) == len(wanted) and not index.equals(wanted) and index.isin(wanted).all():
             raise InputError(
                 f"{name} and {first} have the same index in different orders. Values are matched "
-                "by position: put both in the order of the samples."
+                "by position: put both in one order."
             )
 
 

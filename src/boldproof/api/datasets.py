@@ -8,12 +8,14 @@ import csv
 import math
 import os
 import re
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import nibabel as nib
 import numpy as np
+import pandas as pd
 from nibabel.spatialimages import SpatialImage
 
 from boldproof.errors import InputError
@@ -35,15 +37,15 @@ def write_dataset(
     if not (images := images_among(data)):
         X = _as_array(data, n, has_mask=mask is not None)
         if mask is None:
-            np.savez(folder / ARRAYS, X=X, allow_pickle=False, **columns)
+            _write_arrays(folder / ARRAYS, {"X": X, **columns})
             return {"kind": "arrays", "path": folder / ARRAYS}
-        mask = file_of(folder, _as_image(mask, np.eye(4)), "mask")
+        mask = file_of(folder, _as_image(mask, like=None), "mask")
         images = [_unmasked(X, mask)]
     names = ["images"] if len(images) == 1 else [f"images[{k}]" for k in range(len(images))]
     files = [file_of(folder, *named) for named in zip(images, names, strict=True)]
     _write_table(folder, files, columns)
     if mask is not None:
-        mask = file_of(folder, _as_image(mask, open_image(files[0]).affine), "mask")
+        mask = file_of(folder, _as_image(mask, like=open_image(files[0])), "mask")
     meanings = {"image": "images", "run": "groups"}
     meanings |= {"subject": "subjects"} if "subjects" in columns else {}
     return {"kind": "images", "path": folder, "table": TABLE, "mask": mask, "columns": meanings}
@@ -85,7 +87,7 @@ def _as_array(data: Any, n: int, has_mask: bool) -> AnyArray:
         X = np.ma.filled(data.astype(float), np.nan) if np.ma.isMA(data) else np.asarray(data)
         if X.dtype.kind == "O":
             is_text = X.ndim == 1 and all(isinstance(item, str) for item in X)
-            X = X.astype(str if is_text else float)
+            X = X.astype(str) if is_text else np.where(pd.isna(X), np.nan, X).astype(float)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"The samples, a {type(data).__name__}, make no array of numbers ({error}). Give a "
@@ -102,9 +104,16 @@ def _as_array(data: Any, n: int, has_mask: bool) -> AnyArray:
     return X
 
 
-def _as_image(mask: Any, affine: AnyArray) -> Any:
+def _as_image(mask: Any, like: Any) -> Any:
+    """An array says nothing of where its voxels lie, so it must be on the grid of an image."""
     if isinstance(mask, np.ndarray) and mask.ndim == 3:
-        return nib.Nifti1Image(mask.astype(np.float32), affine)
+        if like is None or mask.shape != like.shape[:3]:
+            beside = "the samples" if like is None else f"the images' shape {like.shape[:3]}"
+            raise InputError(
+                f"The mask is an array of shape {mask.shape}, and {beside} cannot tell where its "
+                "voxels lie. Give it as an image: nibabel.Nifti1Image(mask * 1.0, affine)."
+            )
+        return nib.Nifti1Image(mask.astype(np.float32), like.affine)
     if not isinstance(mask, IMAGE):
         raise InputError(
             "mask must be an image, its path or a 3-D array. Of a nilearn masker, give `mask_img_` "
@@ -133,6 +142,14 @@ def _unmasked(X: AnyArray, mask_file: Path) -> nib.Nifti1Image:
     for volume, values in zip(volumes, X, strict=True):
         volume[places] = values if values.ndim == 1 else values[mask]
     return nib.Nifti1Image(volumes.reshape(-1, *mask.shape[::-1]).T, image.affine, image.header)
+
+
+def _write_arrays(path: Path, arrays: Mapping[str, AnyArray]) -> None:
+    """As `numpy.savez` does, which would take a column named `file` for its own argument."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, values in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, values, allow_pickle=False)
 
 
 def _write_table(folder: Path, files: list[Path], columns: Mapping[str, AnyArray]) -> None:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from boldproof.api.columns import gather_columns, kind_of, refuse_unsound_order
+from boldproof.api.columns import gather_columns, kind_of
 from boldproof.api.datasets import ARRAYS, TABLE, save_image, write_dataset
 from boldproof.api.results import Results, Scratch, open_results, refuse_to_replace
 from boldproof.api.running import run_aloud
@@ -40,8 +40,8 @@ def decode(
             sample.
         y: Each sample's class or value. None or NaN leaves the sample out.
         groups: Each sample's run. Runs are held out whole.
-        mask: An image, its path or a 3-D array. With an array of samples × voxels, it is the mask
-            that the array was made with.
+        mask: An image or its path; with images, also a 3-D array. With an array of samples ×
+            voxels, it is the mask that the array was made with.
         subjects: Each sample's subject. It or `groups` must be given.
         columns: A DataFrame or dict of further values of each sample, for the settings to name.
         ordered: Whether a run's samples are in the order of time, so that neighbours may share
@@ -55,7 +55,7 @@ def decode(
         raise InputError("decode takes no `dataset`: give `ordered` and `space` as keywords.")
     if output := settings.pop("output", None):
         refuse_to_replace(absolute(Path(output)))
-    table = gather_columns(y, groups, subjects, columns)
+    table = gather_columns(images, y, groups, subjects, columns, ordered)
     scratch = Scratch()
     (inputs := scratch.path / "inputs").mkdir()
     try:
@@ -65,9 +65,6 @@ def decode(
             raise InputError("An array lies in no space. Give its `mask` too, or remove `space`.")
         dataset |= {"space": space} if space else {}
         study = _study({**given, "dataset": dataset, "output": scratch.results}, table)
-        if ordered:
-            for analysis in study.each_analysis().values():
-                refuse_unsound_order(table, analysis.target)
         record = resolve_for_one_run(study)
         record.command = "boldproof.decode(...)"
         run_aloud(Plan(record), report=False, progress=progress)

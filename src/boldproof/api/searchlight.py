@@ -20,8 +20,8 @@ class SearchLight(BaseEstimator):
     It gives what `decode` gives with the key `searchlight`. Each map is an x × y × z array.
 
     Args:
-        mask: An image, its path or a 3-D array. By default, every voxel that has data.
-        radius: In millimetres, or in voxels where neither samples nor mask are images.
+        mask: As for `decode`. By default, every voxel that has data.
+        radius: In millimetres, or in voxels for an array with no mask.
         estimator: A scikit-learn estimator or its import path, fitted sphere by sphere. The
             default is a ridge model that is hundreds of times quicker.
         penalty: That of the default model, per training sample.

@@ -27,6 +27,9 @@ def as_settings(given: Mapping[str, Any], save_image: SaveImage | None = None) -
         if hasattr(value, "get_params") and place.endswith("models"):
             return _describe_estimator(value)
         if isinstance(value, Mapping):
+            if hasattr(value.get("kind"), "get_params") and place.endswith("models"):
+                described = _describe_estimator(value["kind"])
+                value = {**described, **value, "kind": described["kind"]}
             return {plain(k, place): plain(item, f"{place}.{k}") for k, item in value.items()}
         if hasattr(value, "tolist"):  # NumPy's and pandas' values
             return plain(value.tolist(), place)
