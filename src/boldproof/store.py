@@ -1,6 +1,7 @@
 """Nested results in one `.npz` file: arrays as members, the rest as JSON, and nothing pickled."""
 
 import dataclasses
+import io
 import json
 import os
 from functools import cache
@@ -20,10 +21,16 @@ _LARGE, _PAGE = 1 << 20, 4096
 
 def save(path: Path, content: dict[str, Any], **how: bool) -> None:
     with atomic(path) as partial, partial.open("wb") as file:
-        write(file, content, **how)
+        _write(file, content, **how)
 
 
-def write(
+def to_bytes(content: dict[str, Any]) -> bytes:
+    """The compressed file that `save` would write."""
+    _write(file := io.BytesIO(), content, compress=True)
+    return file.getvalue()
+
+
+def _write(
     file: BinaryIO, content: dict[str, Any], *, compress: bool = False, mapped: bool = False
 ) -> None:
     """Write `content`. Dataclasses come back as dictionaries, and tuples as lists.

@@ -118,6 +118,11 @@ class Analysis(BaseModel):
         return list(self.study.target.classes or ())
 
     @property
+    def metrics(self) -> list[str]:
+        """The main one is first."""
+        return self.study.metrics or []
+
+    @property
     def selection(self) -> Selection:
         return Selection(self.name if self.is_listed else None)
 

@@ -15,6 +15,7 @@ from boldproof.stages.samplers import Error, Sampler
 from boldproof.stages.samples import Samples
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Contribution, Made, Size, Stage
+from boldproof.stages.summarise.scope import Scope
 from boldproof.stages.summarise.summary import Summary
 
 # A job should be long enough to make up for starting it, and short enough to spread over cores.
@@ -100,10 +101,8 @@ class Part(ABC, Generic[Result]):
         """The group's result, from those of subjects that were decoded one by one."""
 
     @abstractmethod
-    def summarise(
-        self, add: Add, seen: list[Seen], model: str, results: list[Result], members: list[Summary]
-    ) -> Summary:
-        """Of one decoder or, given their summaries, of the group's `members`."""
+    def summarise(self, add: Add, seen: list[Seen], scope: Scope, results: list[Result]) -> Summary:
+        """`seen` is of one decoder, or of each of the group's members."""
 
     def draw(
         self, add: Add, seen: list[Seen], subject: str, model: str, scores: Contribution

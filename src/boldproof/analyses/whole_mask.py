@@ -8,13 +8,13 @@ from boldproof.analyses.analysis import Analysis
 from boldproof.analyses.part import JOB_SECONDS, Add, Injection, Part, Seen, Sides
 from boldproof.conditions import Condition
 from boldproof.config.simulation import Simulation
-from boldproof.names import GROUP
 from boldproof.sources.source import as_source
 from boldproof.stages.fit import Fit, Fitting
 from boldproof.stages.segment import Segment
 from boldproof.stages.segment_group import SegmentGroup, SegmentShared, SharedRegions
 from boldproof.stages.summarise import Summarise
-from boldproof.stages.summarise.summary import Axis, Outcome, Summary
+from boldproof.stages.summarise.scope import Scope
+from boldproof.stages.summarise.summary import Outcome, Summary
 
 
 def parts_of(analysis: Analysis) -> list[Part[Any]]:
@@ -23,6 +23,14 @@ def parts_of(analysis: Analysis) -> list[Part[Any]]:
     for kind in analysis.study.kinds.values():
         parts = [piece for part in parts for piece in kind.divide(part)]
     return parts
+
+
+def rois_and_lags(analysis: Analysis) -> tuple[list[str], list[float]]:
+    """Those that get a score, parcels included."""
+    selections = [selection for part in parts_of(analysis) for selection in part.selections]
+    rois = dict.fromkeys(one.roi for one in selections if one.roi is not None)
+    lags = dict.fromkeys(one.lag for one in selections if one.lag is not None)
+    return list(rois), list(lags)
 
 
 def controls_of(parts: list[Part[Any]]) -> list[Part[Any]]:
@@ -91,23 +99,9 @@ class WholeMask(Part[Outcome]):
         return add(segmenting, max(member.size for member in members))
 
     def summarise(
-        self, add: Add, seen: list[Seen], model: str, results: list[Outcome], members: list[Summary]
+        self, add: Add, seen: list[Seen], scope: Scope, results: list[Outcome]
     ) -> Summary:
-        analysis = self.analysis
-        summarising = Summarise(
-            subject=GROUP if members else seen[0].decoder.name,
-            model=model,
-            classes=analysis.classes,
-            metrics=analysis.study.metrics or [],
-            conditions=results,
-            axes=[Axis(**scenario.axis) for scenario in analysis.scenarios],
-            truth=self._truth(),
-            members=members,
-            cohorts=[member.decoder.cohort for member in seen if members],
-            seed=analysis.study.seed,
-            selection=self.selection,
-        )
-        return add(summarising, seen[0].size)
+        return add(Summarise(scope, self.analysis.classes, results, self._truth()), seen[0].size)
 
     def _truth(self) -> Simulation | None:
         """The planted regions, if the study decodes what they follow, on their own grid."""

@@ -1,7 +1,7 @@
 """What the results record of a resolved study. `publish` adds what only the jobs find out."""
 
 from boldproof.analyses import analysis as planned
-from boldproof.analyses.whole_mask import parts_of
+from boldproof.analyses.whole_mask import parts_of, rois_and_lags
 from boldproof.imports import is_import_path
 from boldproof.names import CONTROL
 from boldproof.planning.resolving.resolved import Resolved
@@ -42,9 +42,8 @@ def describe_study(resolved: Resolved) -> Provenance:
 
 
 def describe_analysis(analysis: planned.Analysis) -> Analysis:
-    parts = parts_of(analysis)
-    selections = [selection for part in parts for selection in part.selections]
-    has_maps = any(part.has_maps for part in parts)
+    rois, lags = rois_and_lags(analysis)
+    has_maps = any(part.has_maps for part in parts_of(analysis))
     null_maps = analysis.study.inference.null_maps if has_maps else 0
     of_the_study = {"dataset", "output", "analyses", "comparisons"}
     settings = analysis.study.model_dump(mode="json", exclude=of_the_study)
@@ -54,9 +53,9 @@ def describe_analysis(analysis: planned.Analysis) -> Analysis:
     return Analysis(
         name=analysis.name,
         is_listed=analysis.is_listed,
-        rois=list(dict.fromkeys(one.roi for one in selections if one.roi is not None)),
+        rois=rois,
         has_parcels=bool(analysis.parcels),
-        lags=list(dict.fromkeys(one.lag for one in selections if one.lag is not None)),
+        lags=lags,
         searchlight=sphere and Searchlight(**sphere, voxels=analysis.sphere_voxels),
         settings=Settings(**settings),
         confounds=list(dict.fromkeys(column for run in analysis.runs for column in run.regressors)),

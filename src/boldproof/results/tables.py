@@ -273,6 +273,14 @@ class RecallRow(ModelRow, table="recall"):
 COLUMNS = {table: list(row.columns()) for table, row in TABLES.items()}
 
 
+def by_table(rows: Iterable[Row], **whose: object) -> dict[str, list[Cells]]:
+    """Their cells, with the columns in `whose` filled in."""
+    tables: dict[str, list[Cells]] = {}
+    for row in rows:
+        tables.setdefault(row.table, []).append(row.cells() | whose)
+    return tables
+
+
 def write_table(path: Path, columns: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> None:
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")

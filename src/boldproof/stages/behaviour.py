@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from boldproof.prepare.targets.latent import StudyFit, SubjectFit
-from boldproof.results.tables import ChoiceFitRow, ChoiceRow, ParameterRow, Row
+from boldproof.results.tables import ChoiceFitRow, ChoiceRow, ParameterRow, Row, by_table
 from boldproof.stages.stage import Contribution, Cost, Size, Stage
 
 
@@ -14,11 +14,7 @@ class TabulateBehaviour(Stage[Contribution]):
     fit: StudyFit
 
     def run(self) -> Contribution:
-        tables: dict[str, list[dict[str, object]]] = {}
-        for row in self._rows():
-            row.analysis = self.analysis
-            tables.setdefault(row.table, []).append(row.cells())
-        return Contribution(tables, {})
+        return Contribution(by_table(self._rows(), analysis=self.analysis), {})
 
     def cost(self, size: Size) -> Cost:
         n_choices = sum(len(own.columns["choice"]) for own in self.fit.subjects.values())

@@ -5,10 +5,9 @@ import math
 from boldproof.inference.scoring.evaluation import Evaluation
 from boldproof.inference.scoring.family import corrected_p_values
 from boldproof.names import Selection
-from boldproof.results.tables import Cells, SummaryRow
-from boldproof.stages.stage import Contribution, Cost, Size, Stage
+from boldproof.results.tables import SummaryRow
+from boldproof.stages.stage import Contribution, Cost, Size, Stage, join_tables
 from boldproof.stages.summarise.summary import Level, Summary
-from boldproof.types import AnyArray
 
 
 class Correct(Stage[Contribution]):
@@ -22,12 +21,8 @@ class Correct(Stage[Contribution]):
     summaries: list[Summary]
 
     def run(self) -> Contribution:
-        tables: dict[str, list[Cells]] = {}
-        files: dict[str, AnyArray] = {}
-        for summary in self.summaries:
-            files |= summary.files
-            for name, rows in summary.tables.items():
-                tables.setdefault(name, []).extend(rows)
+        tables = join_tables(self.summaries)
+        files = {path: file for summary in self.summaries for path, file in summary.files.items()}
         corrected = self._corrected()
         for row in tables.get(SummaryRow.table, ()):
             level = row["scenario"], None if math.isnan(row["level"]) else row["level"]

@@ -7,7 +7,7 @@ from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import SummaryRow
 from boldproof.stages.locate import Located
 from boldproof.stages.split import Splits
-from boldproof.stages.stage import Contribution, Cost, Size, Stage
+from boldproof.stages.stage import Contribution, Cost, Size, Stage, as_arrays
 from boldproof.types import AnyArray
 
 COLUMNS = {"score": ("mean", 0.0), "p_corrected": ("p_corrected", 1.0)}
@@ -52,11 +52,8 @@ class MapParcels(Stage[Contribution]):
             values = [rows[name][column] if name in rows else outside for name in self.names]
             stem = map_stem(kind, **entities, model=self.model, scenario=CLEAN)
             volumes[stem] = np.array([*values, outside], np.float32)[places]
-        files = {
-            f"maps/{stem}.nii.gz": np.frombuffer(nifti_bytes(volume, grid), np.uint8)
-            for stem, volume in volumes.items()
-        }
-        return Contribution({}, files)
+        files = {f"maps/{stem}.nii.gz": nifti_bytes(own, grid) for stem, own in volumes.items()}
+        return Contribution({}, as_arrays(files))
 
     def cost(self, size: Size) -> Cost:
         return Cost(0.05 * (1 + len(self.splits)), 100 * size.features, 4 * size.features)

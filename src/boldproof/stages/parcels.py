@@ -4,34 +4,36 @@ They share one reading of the samples and one drawing of the relabellings. Only 
 the permuted predictions of 200 parcels would take a gigabyte a subject.
 """
 
-import io
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
 
-import numpy as np
-
-from boldproof import store
 from boldproof.conditions import Condition
 from boldproof.errors import InputError
 from boldproof.imports import is_import_path
 from boldproof.inference.scoring.evaluation import Evaluation, evaluate
-from boldproof.names import Selection
-from boldproof.results.details import Details, Predictions, Score, stored_as
-from boldproof.results.tables import Cells, ConditionRow
+from boldproof.results.details import Score, stored_as
+from boldproof.results.tables import ConditionRow
 from boldproof.stages.fit import Fit, Fitter
 from boldproof.stages.locate import Located, narrowed, why_left_out
-from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after, why_skipped
-from boldproof.stages.summarise.breaking import breakpoint_rows
+from boldproof.stages.stage import (
+    Cost,
+    Output,
+    Size,
+    Skipped,
+    Stage,
+    as_arrays,
+    join_tables,
+    skip_after,
+    why_skipped,
+)
+from boldproof.stages.summarise.maps import Maps
+from boldproof.stages.summarise.scope import Scope
 from boldproof.stages.summarise.scoring import (
     NO_FOLD,
     Scores,
     combine_measures,
     over_draws,
-    score_group,
 )
-from boldproof.stages.summarise.summary import CLEAN_LEVEL, Axis, Summary, level_columns
-from boldproof.types import AnyArray
+from boldproof.stages.summarise.summary import CLEAN_LEVEL, InCondition, Summary, by_level
 
 
 class ParcelScores(Output):
@@ -91,7 +93,7 @@ class FitParcels(Stage[ParcelScores]):
 
 
 @dataclass(frozen=True)
-class ParcelOutcome:
+class ParcelOutcome(InCondition):
     """One model's scores in one condition. The group has none of its own."""
 
     condition: Condition
@@ -99,70 +101,51 @@ class ParcelOutcome:
 
 
 class SummariseParcels(Stage[Summary]):
-    """The fields are `Summarise`'s, with each parcel's name and features."""
-
     rule = "summarise"
 
-    subject: str
-    model: str
-    selection: Selection
+    scope: Scope
     names: list[str]
-    metrics: list[str]
     conditions: list[ParcelOutcome]
-    axes: list[Axis]
-    members: list[Summary]
-    cohorts: list[str | None]
-    seed: int
     located: Located | None
-    """None for the group."""
+    """Each parcel's features. None for the group."""
 
     def run(self) -> Summary:
-        parcels = list(self._score_group() if self.members else self._score_subject())
-        tables: dict[str, list[Cells]] = {}
-        scored = []
+        scope = self.scope
+        parcels = scope.group_scores() if scope.members else self._score_subject()
+        no_maps, summaries = Maps(scope.entities, scope.model, []), []
         for name, scores in zip(self.names, parcels, strict=True):
-            selection = replace(self.selection, roi=name)
-            whose = {**selection.columns, "subject": self.subject, "model": self.model}
-            for row in (*scores.rows(), *breakpoint_rows(self.metrics[0], self.axes, scores, {})):
-                tables.setdefault(row.table, []).append(row.cells() | whose)
-            scored.append(scores.of(selection))
-        path = self.selection.details_file(self.subject, self.model)
-        return Summary(tables, {path: self._details(parcels)}, scored)
-
-    def _details(self, parcels: list[Scores]) -> AnyArray:
-        warnings: dict[str, list[str]] = {}
-        for outcome in self.conditions:
-            for text in (text for fit in outcome.fits if not fit.skipped for text in fit.warnings):
-                warnings[text] = sorted({*warnings.get(text, ()), outcome.condition.scenario})
+            own = replace(scope, selection=replace(scope.selection, roi=name))
+            summaries.append(own.summary(scores, no_maps, files={}))
         clean = {
-            name: stored_as(Score, scores.levels[CLEAN_LEVEL][self.metrics[0]].overall)
+            name: stored_as(Score, scores.levels[CLEAN_LEVEL][scope.metrics[0]].overall)
             for name, scores in zip(self.names, parcels, strict=True)
             if CLEAN_LEVEL in scores.levels
         }
-        details = Details({}, [], Predictions(), warnings, [], "", 0, [], parcels=clean)
-        store.write(packed := io.BytesIO(), vars(details), compress=True)
-        return np.frombuffer(packed.getvalue(), np.uint8)
+        files = scope.details_file(self._shared_warnings(), no_maps, folds=[], parcels=clean)
+        scored = [summary.scored[0] for summary in summaries]
+        return Summary(join_tables(summaries), as_arrays(files), scored)
 
-    def _score_group(self) -> Iterator[Scores]:
-        for members in zip(*(member.scored for member in self.members), strict=True):
-            yield score_group(members, self.cohorts, self.seed)
+    def _shared_warnings(self) -> Scores:
+        shared = Scores()
+        for outcome in self.conditions:
+            for fit in (fit for fit in outcome.fits if not fit.skipped):
+                shared.warn(fit.warnings, outcome.condition.scenario)
+        return shared
 
     def _score_subject(self) -> list[Scores]:
         assert self.located
         parcels = [Scores() for _ in self.names]
-        by_level = groupby(
-            self.conditions, lambda one: (one.condition.scenario, one.condition.level)
-        )
-        for level, outcomes in by_level:
+        for level, outcomes in by_level(self.conditions).items():
             draws = []
             for outcome in outcomes:
                 fits = [ParcelScores.at(fit.path) for fit in outcome.fits]  # not kept
                 skipped = why_skipped(fits)
                 measures = combine_measures([] if skipped else fits[0].measures)
-                place = {**level_columns(level), "draw": outcome.condition.draw}
                 for scores, columns in zip(parcels, self.located.columns, strict=True):
-                    why = why_left_out(columns) or skipped
-                    scores.conditions.append(ConditionRow(**place, **measures, skipped=why))
+                    row = ConditionRow(
+                        **outcome.columns, **measures, skipped=why_left_out(columns) or skipped
+                    )
+                    scores.conditions.append(row)
                 draws.append([] if skipped else [own for fit in fits for own in fit.scores])
             # As for any decoder, a level that lacks a draw is left out.
             for scores, *own in zip(parcels, *draws, strict=True) if all(draws) else ():
@@ -171,10 +154,10 @@ class SummariseParcels(Stage[Summary]):
         return parcels
 
     def cost(self, size: Size) -> Cost:
-        scores = len(self.names) * len(self.metrics) * max(len(self.conditions), 1)
-        each = max(len(self.members), 1)
+        scores = len(self.names) * len(self.scope.metrics) * max(len(self.conditions), 1)
+        each = max(len(self.scope.members), 1)
         return Cost(1e-3 * scores * each, 10e3 * scores * each, 10e3 * scores)
 
     @property
     def code(self) -> list[str]:
-        return list(filter(is_import_path, self.metrics))
+        return self.scope.code

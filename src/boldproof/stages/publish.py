@@ -20,7 +20,7 @@ from boldproof.results.tables import COLUMNS, Cells, ClusterRow, RunRow, Summary
 from boldproof.stages.locate import FEWEST_VOXELS
 from boldproof.stages.prepare import Surveyed
 from boldproof.stages.split import Splits
-from boldproof.stages.stage import Contribution, Cost, Published, Size, Stage
+from boldproof.stages.stage import Contribution, Cost, Published, Size, Stage, join_tables
 
 LABELS = [{"index": 1, "name": "positive"}, {"index": 2, "name": "negative"}]
 # BIDS has no names for a decoder's results. It asks that such files be listed in `.bidsignore`.
@@ -52,9 +52,7 @@ class Publish(Stage[Published]):
 
     def run(self) -> Published:
         tables: dict[str, list[Cells]] = {name: [] for name in COLUMNS}
-        for contribution in self.contributions:
-            for name, rows in contribution.tables.items():
-                tables.setdefault(name, []).extend(rows)
+        tables |= join_tables(self.contributions)
         self._name_peaks(tables[ClusterRow.table])
         tables[RunRow.table] = [row.cells() for row in self._runs()]
         provenance = self._completed_provenance(tables[SummaryRow.table])

@@ -27,7 +27,7 @@ from boldproof.seeds import derive_seed
 from boldproof.stages.fit import Fit, Fitted
 from boldproof.stages.samplers import RowSampler, RunSampler, Sampler
 from boldproof.stages.samples import Samples
-from boldproof.stages.stage import Contribution, Cost, Size, Stage, why_skipped
+from boldproof.stages.stage import Contribution, Cost, Size, Stage, as_arrays, why_skipped
 from boldproof.types import Bools, Floats
 
 CHECKED_SAMPLES = 20
@@ -66,7 +66,7 @@ class Save(Stage[Contribution]):
             for fold, maps in zip(fitted.held_out, fitted.maps, strict=True):
                 place = {"scenario": CLEAN, "repeat": fold.repeat + 1, "fold": fold.index + 1}
                 files.update(self._maps("maps", maps["weights"], entities | place))
-        return Contribution({}, {name: np.frombuffer(b, np.uint8) for name, b in files.items()})
+        return Contribution({}, as_arrays(files))
 
     def cost(self, size: Size) -> Cost:
         seconds, memory, _ = self.fit.cost(size)

@@ -1,32 +1,25 @@
 """`segment` and `summarise` for a searchlight: its tests, its regions, and what is published."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
 
-import numpy as np
-
-from boldproof import store
 from boldproof.conditions import Condition
 from boldproof.core.space import Space, shared_space
-from boldproof.imports import is_import_path
 from boldproof.inference.scoring.evaluation import Evaluation
 from boldproof.inference.scoring.group import group_test
 from boldproof.inference.searchlight import testing
 from boldproof.inference.searchlight.maps import ScoreMaps
 from boldproof.inference.segmentation import fewest_nulls
-from boldproof.names import Selection
-from boldproof.results.details import Details, Predictions, Score, stored_as
-from boldproof.results.tables import Cells, ConditionRow, SummaryRow
+from boldproof.results.details import Score, stored_as
+from boldproof.results.tables import ConditionRow
 from boldproof.stages.searchlight_fit import SphereScores, joined
 from boldproof.stages.segment import KERNELS, Segmented, segmenting_cost
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Size, Stage, skip_after
-from boldproof.stages.summarise.breaking import breakpoint_rows
 from boldproof.stages.summarise.maps import Maps
-from boldproof.stages.summarise.scoring import Scores, combine_measures, over_draws, score_group
-from boldproof.stages.summarise.summary import CLEAN_LEVEL, Axis, Level, LevelScore, Mapped, Summary
+from boldproof.stages.summarise.scope import Scope
+from boldproof.stages.summarise.scoring import Scores, combine_measures, over_draws
+from boldproof.stages.summarise.summary import Level, LevelScore, Mapped, Summary, by_level
 from boldproof.types import Floats
 
 
@@ -129,83 +122,41 @@ class SegmentGroupSpheres(Stage[Searched]):
 
 
 class SummariseSpheres(Stage[Summary]):
-    """The fields are `Summarise`'s. The score is the mean over all spheres."""
+    """The score is the mean over all spheres, and the corrected p-value is the best sphere's."""
 
     rule = "summarise"
 
-    subject: str
-    model: str
-    selection: Selection
-    metric: str
+    scope: Scope
     conditions: list[SphereOutcome]
-    axes: list[Axis]
-    members: list[Summary]
-    cohorts: list[str | None]
-    seed: int
 
     def run(self) -> Summary:
-        if self.members:
-            scores = score_group([one.scored[0] for one in self.members], self.cohorts, self.seed)
-        else:
-            scores = self._score_subject()
-        maps, best = self._follow_maps(), dict(self._over_draws("best"))
-        whose = {**self.selection.columns, "subject": self.subject, "model": self.model}
-        rows = list(scores.rows())
-        summaries = (row for row in rows if isinstance(row, SummaryRow))
-        for row, level in zip(summaries, scores.levels, strict=True):
-            row.p_corrected = best[level].overall.p_value
-        tables: dict[str, list[Cells]] = {}
-        breakpoints = breakpoint_rows(self.metric, self.axes, scores, maps.agreement)
-        for one in (*rows, *maps.rows, *breakpoints):
-            tables.setdefault(one.table, []).append(one.cells() | whose)
-        path = self.selection.details_file(self.subject, self.model)
-        files = maps.files | {path: self._details(scores, maps)}
-        return Summary(
-            tables=tables,
-            files={name: np.frombuffer(content, np.uint8) for name, content in files.items()},
-            scored=[scores.of(self.selection)],
-        )
+        scope, best = self.scope, self.conditions[0].searched.best
+        scores = scope.group_scores()[0] if scope.members else self._score_subject()
+        scores.p_corrected = {at: own.overall.p_value for at, own in self._over_draws("best")}
+        sign = 1 if best.greater_is_better else -1
+        maps = Maps(scope.entities, scope.model, [], kind="score", neutral=best.chance, sign=sign)
+        maps.follow(self.conditions, None)
+        best_sphere = {scope.metrics[0]: stored_as(Score, best)}
+        details = scope.details_file(scores, maps, folds=[], best_sphere=best_sphere)
+        return scope.summary(scores, maps, details)
 
     def _score_subject(self) -> Scores:
-        scores = Scores({level: {self.metric: own} for level, own in self._over_draws("mean")})
+        (metric,) = self.scope.metrics
+        scores = Scores({level: {metric: own} for level, own in self._over_draws("mean")})
         for outcome in self.conditions:
-            skipped, place = outcome.searched.skipped, outcome.columns
+            skipped = outcome.searched.skipped
             measures = combine_measures([] if skipped else outcome.shares[0].measures)
-            scores.conditions.append(ConditionRow(**place, **measures, skipped=skipped))
-            for text in (t for share in outcome.shares if not skipped for t in share.warnings):
-                scenarios = {*scores.warnings.get(text, ()), outcome.condition.scenario}
-                scores.warnings[text] = sorted(scenarios)
+            scores.conditions.append(ConditionRow(**outcome.columns, **measures, skipped=skipped))
+            for share in [] if skipped else outcome.shares:
+                scores.warn(share.warnings, outcome.condition.scenario)
         return scores
 
     def _over_draws(self, statistic: str) -> Iterator[tuple[Level, LevelScore]]:
         """As for any decoder, a level that lacks a draw is left out."""
-        levels = groupby(self.conditions, lambda outcome: outcome.level)
-        for level, outcomes in levels:
+        for level, outcomes in by_level(self.conditions).items():
             draws = [outcome.searched for outcome in outcomes]
             if not any(draw.skipped for draw in draws):
                 yield level, over_draws([getattr(draw, statistic) for draw in draws])
-
-    def _follow_maps(self) -> Maps:
-        clean = self.conditions[0].searched.best
-        entities, sign = self.selection.entities(self.subject), 1 if clean.greater_is_better else -1
-        maps = Maps(entities, self.model, [], kind="score", neutral=clean.chance, sign=sign)
-        maps.follow(self.conditions, None)
-        return maps
-
-    def _details(self, scores: Scores, maps: Maps) -> bytes:
-        details = Details(
-            scores={self.metric: stored_as(Score, scores.levels[CLEAN_LEVEL][self.metric].overall)},
-            folds=[],
-            predictions=Predictions(),
-            warnings=scores.warnings,
-            regions=maps.regions,
-            why_no_regions=maps.why_no_regions,
-            unconverged_maps=maps.unconverged,
-            slices=maps.slices,
-            best_sphere={self.metric: stored_as(Score, self.conditions[0].searched.best)},
-        )
-        store.write(packed := io.BytesIO(), vars(details), compress=True)
-        return packed.getvalue()
 
     def cost(self, size: Size) -> Cost:
         maps = 4 * size._replace(outputs=1).maps * len(self.conditions)
@@ -213,4 +164,4 @@ class SummariseSpheres(Stage[Summary]):
 
     @property
     def code(self) -> list[str]:
-        return list(filter(is_import_path, [self.metric]))
+        return self.scope.code

@@ -1,7 +1,7 @@
 """What all stages have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,6 +16,7 @@ from typing import (
     get_type_hints,
 )
 
+import numpy as np
 from pydantic_core import CoreSchema, core_schema
 
 from boldproof import store
@@ -56,6 +57,19 @@ class Contribution(Output):
     """Their bytes, by their paths in the results."""
     long_tables: dict[str, AnyArray] = field(default_factory=dict, kw_only=True)
     """Parts of tables that are too long to hold as rows: text with a header, packed by zlib."""
+
+
+def as_arrays(files: Mapping[str, bytes]) -> dict[str, AnyArray]:
+    """Files as a `Contribution` holds them."""
+    return {path: np.frombuffer(content, np.uint8) for path, content in files.items()}
+
+
+def join_tables(parts: Iterable[Contribution]) -> dict[str, list[dict[str, Any]]]:
+    tables: dict[str, list[dict[str, Any]]] = {}
+    for part in parts:
+        for name, rows in part.tables.items():
+            tables.setdefault(name, []).extend(rows)
+    return tables
 
 
 class Published(Output):

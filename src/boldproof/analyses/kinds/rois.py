@@ -17,7 +17,7 @@ from boldproof.conditions import Condition
 from boldproof.config.base import Settings, UserPath, as_list
 from boldproof.config.preprocess import Mask
 from boldproof.errors import InputError
-from boldproof.names import GROUP, Selection
+from boldproof.names import Selection
 from boldproof.stages.fit import Fit, Fitting
 from boldproof.stages.locate import (
     ListRois,
@@ -31,7 +31,8 @@ from boldproof.stages.parcel_maps import MapParcels
 from boldproof.stages.parcels import FitParcels, ParcelOutcome, SummariseParcels
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Contribution
-from boldproof.stages.summarise.summary import Axis, Summary
+from boldproof.stages.summarise.scope import Scope
+from boldproof.stages.summarise.summary import Summary
 
 # An ROI's usual share of the mask, for estimates of cost.
 ROI_SHARE = 0.1
@@ -140,7 +141,7 @@ class Parcels(Part[ParcelOutcome]):
         self, add: Add, seen: Seen, fitting: Fitting, condition: Condition, sides: Sides
     ) -> ParcelOutcome:
         assert seen.located
-        n, metrics = len(self.analysis.parcels), self.analysis.study.metrics or []
+        n, metrics = len(self.analysis.parcels), self.analysis.metrics
         folds = list(range(seen.decoder.n_folds))
         fit = Fit(fitting, seen.splits, folds, *sides)
         whole = FitParcels(fit, seen.located, list(range(n)), metrics, n)
@@ -154,28 +155,11 @@ class Parcels(Part[ParcelOutcome]):
         return ParcelOutcome(injection.condition, [])
 
     def summarise(
-        self,
-        add: Add,
-        seen: list[Seen],
-        model: str,
-        results: list[ParcelOutcome],
-        members: list[Summary],
+        self, add: Add, seen: list[Seen], scope: Scope, results: list[ParcelOutcome]
     ) -> Summary:
-        analysis = self.analysis
-        summarising = SummariseParcels(
-            subject=GROUP if members else seen[0].decoder.name,
-            model=model,
-            selection=self.selection,
-            names=list(analysis.parcels.values()),
-            metrics=analysis.study.metrics or [],
-            conditions=results,
-            axes=[Axis(**scenario.axis) for scenario in analysis.scenarios],
-            members=members,
-            cohorts=[member.decoder.cohort for member in seen if members],
-            seed=analysis.study.seed,
-            located=None if members else seen[0].located,
-        )
-        return add(summarising, seen[0].size)
+        names = list(self.analysis.parcels.values())
+        located = None if scope.members else seen[0].located
+        return add(SummariseParcels(scope, names, results, located), seen[0].size)
 
     def draw(
         self, add: Add, seen: list[Seen], subject: str, model: str, scores: Contribution
@@ -189,7 +173,7 @@ class Parcels(Part[ParcelOutcome]):
             subject=subject,
             model=model,
             selection=self.selection,
-            metric=(analysis.study.metrics or [""])[0],
+            metric=analysis.metrics[0],
             names=list(analysis.parcels.values()),
             scores=scores,
             splits=[one.splits for one in seen],

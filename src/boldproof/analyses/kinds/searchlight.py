@@ -15,7 +15,7 @@ from boldproof.core.remarks import Note
 from boldproof.decoding.searchlight.spheres import sphere_offsets
 from boldproof.errors import InputError
 from boldproof.inference.scoring.evaluation import default_metrics, needs_probabilities
-from boldproof.names import CONTROL, GROUP, SPHERE_RIDGE
+from boldproof.names import CONTROL, SPHERE_RIDGE
 from boldproof.prepare.masking.grids import coarse_affine
 from boldproof.stages.fit import Fit, Fitting
 from boldproof.stages.searchlight import (
@@ -25,7 +25,8 @@ from boldproof.stages.searchlight import (
     SummariseSpheres,
 )
 from boldproof.stages.searchlight_fit import FitSpheres
-from boldproof.stages.summarise.summary import Axis, Summary
+from boldproof.stages.summarise.scope import Scope
+from boldproof.stages.summarise.summary import Summary
 
 PENALTY = 1.0
 # Past this, the jobs of a slow model grow longer instead.
@@ -69,7 +70,7 @@ class Searchlight(Kind):
                 "To search one region, set preprocess.mask.region; for one lag, target.lag."
             )
         analysis.sphere_voxels = self._count_voxels(analysis)
-        metric, *unused = study.metrics or []
+        metric, *unused = analysis.metrics
         if unused and study.metrics != default_metrics(len(analysis.classes)):
             analysis.notes.append(Note(f"A searchlight maps only the first metric, {metric}."))
         analysis.study = study.model_copy(update={"metrics": [metric]})
@@ -112,7 +113,7 @@ class Searchlight(Kind):
             )
             analysis.notes.append(Note(text))
             return model
-        if needs_probabilities(study.metrics or [], len(analysis.classes)):
+        if needs_probabilities(analysis.metrics, len(analysis.classes)):
             raise InputError(
                 "The first metric needs probabilities, which a searchlight's ridge does not give. "
                 "Use balanced_accuracy or auc."
@@ -132,15 +133,13 @@ class Spheres(Part[SphereOutcome]):
 
     radius: float
 
-    @property
-    def _metric(self) -> str:
-        return (self.analysis.study.metrics or [""])[0]
-
     def fit(
         self, add: Add, seen: Seen, fitting: Fitting, condition: Condition, sides: Sides
     ) -> SphereOutcome:
         fit = Fit(fitting, seen.splits, list(range(seen.decoder.n_folds)), *sides)
-        whole = FitSpheres(fit, self.radius, self._metric, 0, 1, self.analysis.sphere_voxels)
+        whole = FitSpheres(
+            fit, self.radius, self.analysis.metrics[0], 0, 1, self.analysis.sphere_voxels
+        )
         n = min(math.ceil(whole.cost(seen.size).seconds / SHARE_SECONDS), MOST_JOBS)
         shares = [add(replace(whole, share=k, n_shares=n), seen.size) for k in range(n)]
         fdr = self.analysis.study.inference.fdr
@@ -156,7 +155,7 @@ class Spheres(Part[SphereOutcome]):
             splits=[member.splits for member in members],
             cohorts=[member.decoder.cohort for member in members],
             has_maps=self.analysis.has_group_maps,
-            metric=self._metric,
+            metric=self.analysis.metrics[0],
             null_maps=study.inference.null_maps,
             fdr=study.inference.fdr,
             seed=study.seed,
@@ -164,22 +163,6 @@ class Spheres(Part[SphereOutcome]):
         return SphereOutcome(injection.condition, [], add(segmenting, members[0].size))
 
     def summarise(
-        self,
-        add: Add,
-        seen: list[Seen],
-        model: str,
-        results: list[SphereOutcome],
-        members: list[Summary],
+        self, add: Add, seen: list[Seen], scope: Scope, results: list[SphereOutcome]
     ) -> Summary:
-        summarising = SummariseSpheres(
-            subject=GROUP if members else seen[0].decoder.name,
-            model=model,
-            selection=self.selection,
-            metric=self._metric,
-            conditions=results,
-            axes=[Axis(**scenario.axis) for scenario in self.analysis.scenarios],
-            members=members,
-            cohorts=[member.decoder.cohort for member in seen if members],
-            seed=self.analysis.study.seed,
-        )
-        return add(summarising, seen[0].size)
+        return add(SummariseSpheres(scope, results), seen[0].size)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from boldproof import ledger
 from boldproof.analyses.analysis import Analysis
-from boldproof.analyses.whole_mask import parts_of
+from boldproof.analyses.whole_mask import rois_and_lags
 from boldproof.cli.wording import count, duration, shown, size
 from boldproof.files import absolute
 from boldproof.names import CONTROL
@@ -88,14 +88,12 @@ def _seconds_by_analysis(plan: Plan) -> dict[str, float]:
 
 
 def _parts(analysis: Analysis) -> Sections:
-    selections = [selection for part in parts_of(analysis) for selection in part.selections]
-    rois = list(dict.fromkeys(one.roi for one in selections if one.roi is not None))
-    lags = list(dict.fromkeys(f"{one.lag:g}" for one in selections if one.lag is not None))
+    rois, lags = rois_and_lags(analysis)
     more = f" and {len(rois) - MOST_ROIS_NAMED} more" if len(rois) > MOST_ROIS_NAMED else ""
     return {
         "ROIs": [", ".join(rois[:MOST_ROIS_NAMED]) + more] if rois else [],
         "Spheres": [f"up to {analysis.sphere_voxels:,} voxels"] if analysis.sphere_voxels else [],
-        "Lags": [f"{', '.join(lags)} s"] if lags else [],
+        "Lags": [", ".join(f"{lag:g}" for lag in lags) + " s"] if lags else [],
     }
 
 

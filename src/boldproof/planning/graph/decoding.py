@@ -25,7 +25,8 @@ from boldproof.stages.samples import Samples
 from boldproof.stages.save import Save
 from boldproof.stages.split import Split, Splits
 from boldproof.stages.stage import Contribution
-from boldproof.stages.summarise.summary import Outcome, Summary
+from boldproof.stages.summarise.scope import Scope
+from boldproof.stages.summarise.summary import Axis, Outcome, Summary
 
 
 @dataclass
@@ -196,12 +197,25 @@ class Decoding:
                 results = [by_condition[condition] for condition in self._by_level]
                 own = [member.summaries[model] for member in members[k]] if members else []
                 add = self._adder(part, batch, model=model)
-                track.summaries[model] = part.summarise(add, track.seen, model, results, own)
+                scope = self._scope(subject, model, track, own)
+                track.summaries[model] = part.summarise(add, track.seen, scope, results)
         for each in analysis.models:
             fitted = [track for track in tracks if each.name in track.summaries]
             published = self._correct(subject, each.name, fitted, batch)
             self._published[subject, each.name] = published
             self.decoded += (self._decoded(subject, each, one, published[0]) for one in fitted)
+
+    def _scope(self, subject: str, model: str, track: Track, members: list[Summary]) -> Scope:
+        return Scope(
+            subject=subject,
+            model=model,
+            selection=track.part.selection,
+            metrics=self.analysis.metrics,
+            axes=[Axis(**scenario.axis) for scenario in self.analysis.scenarios],
+            members=members,
+            cohorts=[member.decoder.cohort for member in track.seen if members],
+            seed=self.analysis.study.seed,
+        )
 
     def _decoded(
         self, subject: str, model: ResolvedModel, track: Track, scores: Contribution

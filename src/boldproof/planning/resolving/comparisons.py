@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from boldproof.analyses.analysis import Analysis
-from boldproof.analyses.whole_mask import WholeMask, parts_of
+from boldproof.analyses.whole_mask import WholeMask, parts_of, rois_and_lags
 from boldproof.config.comparisons import Compared, Comparison
 from boldproof.core.remarks import Note
 from boldproof.errors import InputError, suggest
@@ -47,9 +47,7 @@ def _resolve_side(side: Compared, analyses: dict[str, Analysis]) -> Compared:
         raise InputError(f"{where} has no control decoder. Name one of its models.")
     models = [one.name for one in analysis.models] + [one.name for one in analysis.study.models]
     model = _one_of(list(dict.fromkeys(models)), side.model or models[0], "model", where)
-    selections = [selection for part in parts_of(analysis) for selection in part.selections]
-    rois = list(dict.fromkeys(one.roi for one in selections if one.roi is not None))
-    lags = list(dict.fromkeys(one.lag for one in selections if one.lag is not None))
+    rois, lags = rois_and_lags(analysis)
     needs_roi = side.roi is not None or (rois and model != CONTROL)
     roi = _one_of(rois, side.roi, "roi", where) if needs_roi else None
     lag = _one_of(lags, side.lag, "lag", where) if lags or side.lag is not None else None

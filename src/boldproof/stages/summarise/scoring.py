@@ -1,6 +1,6 @@
 """Each level's scores: from one decoder's folds, or from the summaries of several subjects."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +12,14 @@ from boldproof.inference.scoring.held_out import HeldOut, pool
 from boldproof.names import Selection
 from boldproof.results.details import Predictions
 from boldproof.results.tables import ConditionRow, Row, ScoreRow, SummaryRow
-from boldproof.stages.summarise.summary import Level, LevelScore, Outcome, Scored, level_columns
+from boldproof.stages.summarise.summary import (
+    Level,
+    LevelScore,
+    Outcome,
+    Scored,
+    by_level,
+    level_columns,
+)
 from boldproof.types import Bools, Floats
 
 MEASURES: dict[str, Callable[..., Any]] = {"tsnr": np.median, "fd": np.mean, "dvars": np.mean}
@@ -30,6 +37,13 @@ class Scores:
     predictions: Predictions | None = None
     warnings: dict[str, list[str]] = field(default_factory=dict)
     """Each warning from a fit, with the scenarios in which it arose."""
+    p_corrected: dict[Level, float] = field(default_factory=dict)
+    """A searchlight's, for its spheres. Those of ROIs and lags are left to `Correct`."""
+
+    def warn(self, warnings: Iterable[str], scenario: str) -> None:
+        for text in warnings:
+            if scenario not in self.warnings.setdefault(text, []):
+                self.warnings[text].append(scenario)
 
     def of(self, selection: Selection) -> Scored:
         return Scored(selection, list(self.levels.items()), self.conditions, self.predictions)
@@ -47,15 +61,13 @@ class Scores:
                     ci_high=score.overall.ci_high,
                     chance=score.overall.chance,
                     p_value=score.overall.p_value,
+                    p_corrected=self.p_corrected.get(level, np.nan),
                 )
 
 
 def score_folds(outcomes: Sequence[Outcome], metrics: Sequence[str], n_classes: int) -> Scores:
     scores = Scores()
-    levels: dict[Level, list[Outcome]] = {}
-    for outcome in outcomes:
-        levels.setdefault(outcome.level, []).append(outcome)
-    for level, draws in levels.items():
+    for level, draws in by_level(outcomes).items():
         folds = [_read_folds(outcome, scores) for outcome in draws]
         if draws[0].condition.is_clean and folds[0]:
             scores.predictions = describe_predictions(folds[0], n_classes)
@@ -72,9 +84,7 @@ def _read_folds(outcome: Outcome, scores: Scores) -> list[HeldOut]:
     measures = combine_measures(fits[0].measures if fits else [])
     skipped = None if folds else outcome.skipped or NO_FOLD
     scores.conditions.append(ConditionRow(**outcome.columns, **measures, skipped=skipped))
-    for warning in (warning for fitted in fits for warning in fitted.warnings):
-        if outcome.condition.scenario not in scores.warnings.setdefault(warning, []):
-            scores.warnings[warning].append(outcome.condition.scenario)
+    scores.warn((text for fitted in fits for text in fitted.warnings), outcome.condition.scenario)
     return folds
 
 

@@ -1,10 +1,11 @@
 """What `summarise` reads, and what it makes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import nan
-from typing import Any
+from typing import Any, TypeVar
 
 from boldproof.conditions import Condition
 from boldproof.inference.scoring.evaluation import Evaluation
@@ -25,17 +26,10 @@ def level_columns(level: Level) -> dict[str, Any]:
     return {"scenario": level[0], "level": nan if level[1] is None else level[1]}
 
 
-class Mapped(ABC):
-    """Results in one condition, as far as its maps need them."""
+class InCondition:
+    """One model's results in one condition, of any kind of analysis."""
 
     condition: Condition
-
-    @abstractmethod
-    def open_maps(self) -> Segmented | None: ...
-
-    @abstractmethod
-    def open_preview(self) -> Floats | None:
-        """One volume or picture as the error left it."""
 
     @property
     def level(self) -> Level:
@@ -46,9 +40,30 @@ class Mapped(ABC):
         return {**level_columns(self.level), "draw": self.condition.draw}
 
 
+Draw = TypeVar("Draw", bound=InCondition)
+
+
+def by_level(outcomes: Iterable[Draw]) -> dict[Level, list[Draw]]:
+    levels: dict[Level, list[Draw]] = {}
+    for outcome in outcomes:
+        levels.setdefault(outcome.level, []).append(outcome)
+    return levels
+
+
+class Mapped(InCondition, ABC):
+    """Those that may have maps."""
+
+    @abstractmethod
+    def open_maps(self) -> Segmented | None: ...
+
+    @abstractmethod
+    def open_preview(self) -> Floats | None:
+        """One volume or picture as the error left it."""
+
+
 @dataclass(frozen=True)
 class Outcome(Mapped):
-    """One model's results in one condition."""
+    """Those of the whole mask, an ROI or a lag."""
 
     condition: Condition
     fits: list[Fitted]
