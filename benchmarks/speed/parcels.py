@@ -15,6 +15,7 @@ from benchmarks.harness import Row
 from benchmarks.speed.study import WHOLE_BRAIN
 from boldproof import open_results
 from boldproof.config.study import parse_study
+from boldproof.core.design import sample_targets
 from boldproof.planning.plan import plan_study
 from boldproof.results.folder import Results
 from boldproof.sources.simulation import simulate
@@ -67,7 +68,7 @@ def loop(study: dict, parcels: np.ndarray, results: Path) -> tuple[float, str]:
     """It is given boldproof's cleaned samples, and tunes nothing."""
     steps = plan_study(parse_study(study)).steps
     samples = next(step.stage for step in steps if isinstance(step.stage, Prepare)).run()
-    y = np.concatenate([design.targets(design.values) for design in samples.designs])
+    y = sample_targets(samples.designs)
     runs = np.concatenate([[design.run] * len(design.times) for design in samples.designs])
     ours = best_parcels(open_results(results))
     start, theirs = time.process_time(), []

@@ -24,6 +24,7 @@ from benchmarks.command import run_study
 from benchmarks.harness import Row
 from boldproof import SearchLight, open_results
 from boldproof.config.study import parse_study
+from boldproof.core.design import sample_targets
 from boldproof.planning.plan import plan_study
 from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate
@@ -96,7 +97,7 @@ def cleaned(study: dict) -> Problem:
     return Problem(
         images=nib.Nifti1Image(np.stack([*map(space.unmask, samples.X)], axis=-1), space.affine),
         mask=nib.Nifti1Image(space.mask.astype(np.uint8), space.affine),
-        y=np.concatenate([design.targets(design.values) for design in designs]).astype(int),
+        y=sample_targets(designs).astype(int),
         runs=np.repeat(range(len(designs)), [len(design.times) for design in designs]),
         radius=study["searchlight"]["radius"],
     )

@@ -65,6 +65,14 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def write_whole(path: Path, content: str | bytes) -> None:
+    with atomic(path) as partial:
+        if isinstance(content, str):
+            partial.write_text(content, "utf-8")
+        else:
+            partial.write_bytes(content)
+
+
 def partial_of(path: Path) -> Path:
     """A name for `path` while it is written. Process numbers would repeat among cluster nodes."""
     return path.with_name(f"{PARTIAL_PREFIX}{os.urandom(4).hex()}-{path.name}")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from boldproof.errors import InputError
-from boldproof.files import PARTIAL_PREFIX, atomic, before_writing, checksum, locked
+from boldproof.files import PARTIAL_PREFIX, before_writing, checksum, locked, write_whole
 from boldproof.names import digest
 
 RECORDS = ".boldproof"
@@ -44,8 +44,7 @@ def claim(folder: Path) -> None:
 
 
 def write_json(path: Path, content: Any) -> None:
-    with atomic(path) as partial:
-        partial.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
+    write_whole(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
 def read_record(path: Path) -> dict[str, Any]:

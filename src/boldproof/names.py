@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 CLEAN = "clean"
 """The scenario with no error."""
@@ -15,6 +16,8 @@ GROUP = "group"
 """The subject that stands for all of them."""
 SPHERE_RIDGE = "ridge"
 """The kind of model that the default one is in a searchlight."""
+SUBJECT = "{subject}"
+"""In a user's path, it stands for each subject's label."""
 PARTICIPANTS = "participants.tsv"
 """BIDS's table of the subjects."""
 SHARED_VALUES = "cv.hold_out"
@@ -54,6 +57,15 @@ def digest(content: str | bytes) -> str:
 def mapped_classes(classes: Sequence[str]) -> list[str | None]:
     """Each class has its own map, unless there are just two or none. Then one map has no name."""
     return [*classes] if len(classes) > 2 else [None]
+
+
+def entities_in(name: str) -> dict[str, str]:
+    """Those of a BIDS-style name: `{"sub": "01", "run": "2"}` for `sub-01_run-2_bold.nii`."""
+    return dict(re.findall(r"(?:^|_)([a-z]+)-([^_.]+)", name))
+
+
+def for_subject(pattern: Path, subject: str) -> Path:
+    return Path(str(pattern).replace(SUBJECT, subject)).absolute()
 
 
 def file_label(name: str) -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 from boldproof.analyses.analysis import Analysis
 from boldproof.config.preprocess import Mask
 from boldproof.core.remarks import Note, Remarks
+from boldproof.core.space import grid_shape
 from boldproof.errors import InputError
-from boldproof.names import GROUP
+from boldproof.names import GROUP, SUBJECT, for_subject
 from boldproof.prepare.masking.atlases import (
     image_and_names,
     labels_in,
@@ -21,10 +22,6 @@ from boldproof.sources.checking.spaces import check_map, check_regions, require_
 from boldproof.sources.source import as_source
 
 MOST_PARCELS = 5000
-
-
-def file_of(pattern: Path, subject: str) -> Path:
-    return Path(str(pattern).replace("{subject}", subject)).absolute()
 
 
 def check_masks(analysis: Analysis, rois: Mapping[str, Mask]) -> None:
@@ -60,8 +57,10 @@ def atlas_files(analysis: Analysis) -> dict[str, Path]:
     """The atlas of each subject. The group has one only if they all have the same."""
     if (pattern := analysis.atlas) is None:
         return {}
-    group = [] if "{subject}" in str(pattern) else [GROUP]
-    return {name: file_of(pattern, name) for name in (*group, *(d.name for d in analysis.decoders))}
+    group = [] if SUBJECT in str(pattern) else [GROUP]
+    return {
+        name: for_subject(pattern, name) for name in (*group, *(d.name for d in analysis.decoders))
+    }
 
 
 def divide_into_parcels(analysis: Analysis) -> None:
@@ -73,12 +72,12 @@ def divide_into_parcels(analysis: Analysis) -> None:
 
 def _place(analysis: Analysis, pattern: Path) -> list[Path]:
     """Each decoder's file, once. It must be there, and in the space of the data."""
-    is_own = "{subject}" in str(pattern)
+    is_own = SUBJECT in str(pattern)
     if is_own and any(len(decoder.subjects) > 1 for decoder in analysis.decoders):
         raise InputError(
             f"One decoder across subjects needs one mask, and not each one's {pattern}."
         )
-    files = list(dict.fromkeys(file_of(pattern, decoder.name) for decoder in analysis.decoders))
+    files = list(dict.fromkeys(for_subject(pattern, decoder.name) for decoder in analysis.decoders))
     runs = analysis.runs
     space = runs[0].space if runs else getattr(analysis.study.dataset, "space", None)
     remarks = Remarks()
@@ -92,7 +91,7 @@ def _place(analysis: Analysis, pattern: Path) -> list[Path]:
     remarks.raise_problems()
     for file in [] if runs else files:
         remarks.attempt(_check_samples, analysis, file, space)
-    placed = [run.model_copy(update={"region": file_of(pattern, run.subject)}) for run in runs]
+    placed = [run.model_copy(update={"region": for_subject(pattern, run.subject)}) for run in runs]
     for run in {run.subject: run for run in placed}.values():
         remarks.attempt(require_position, run.image, run.region)
     check_regions(placed, remarks)
@@ -117,7 +116,7 @@ def _check_samples(analysis: Analysis, file: Path, space: str | None) -> None:
 def _why_empty(file: Path, roi: Mask) -> EmptyRegion | None:
     image = open_volume(file)
     try:
-        read_region(file, roi, (*image.shape, 1, 1)[:3], image.affine)
+        read_region(file, roi, grid_shape(image.shape), image.affine)
     except EmptyRegion as error:
         return error
     return None

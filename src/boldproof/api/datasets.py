@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from nibabel.spatialimages import SpatialImage
 
+from boldproof.core.space import grid_shape
 from boldproof.errors import InputError
 from boldproof.files import absolute
 from boldproof.prepare.masking.regions import read_brain_mask
@@ -131,7 +132,7 @@ def file_of(folder: Path, image: Any, name: str) -> Path:
 def _unmasked(X: AnyArray, mask_file: Path) -> nib.Nifti1Image:
     """The columns are the mask's voxels in C order, as nilearn's maskers return them."""
     image = open_volume(mask_file)
-    mask = read_brain_mask(mask_file, (*image.shape, 1, 1)[:3], image.affine)
+    mask = read_brain_mask(mask_file, grid_shape(image.shape), image.affine)
     if X.shape[1:] not in ((mask.sum(),), mask.shape) or X.dtype.kind not in "biuf":
         raise InputError(
             f"The array has shape {X.shape}, but the mask has {mask.sum():,} voxels on a grid of "

@@ -16,7 +16,7 @@ import pandas as pd
 
 from boldproof import ledger, report
 from boldproof.errors import InputError
-from boldproof.files import absolute, atomic
+from boldproof.files import absolute, atomic, write_whole
 from boldproof.results import folder as stored
 
 _NOT_RESULTS = {"work", "logs", ledger.RECORDS}
@@ -125,8 +125,7 @@ class Results(stored.Results):
 def _unpack(files: dict[Path, bytes]) -> Results:
     scratch = Scratch()
     for name, content in files.items():
-        with atomic(scratch.results / name) as partial:
-            partial.write_bytes(content)
+        write_whole(scratch.results / name, content)
     return open_results(scratch.results).kept_in(scratch)
 
 

@@ -23,6 +23,7 @@ from boldproof.names import digest
 from boldproof.planning.guard import refuse_folder_among
 from boldproof.planning.resolving.data import find_data
 from boldproof.planning.resolving.decoders import is_across
+from boldproof.prose import first_few
 from boldproof.results.tables import PredictionRow, write_table
 from boldproof.saved.file import DecoderFile
 from boldproof.sources.samples import SampleSource
@@ -61,7 +62,8 @@ def apply_decoder(
         scoring.refuse_trained(parts, bool(data.runs))
         summary = list(scoring.score(decoder, parts, study, is_across(study, data), remarks))
     elif seen := [name for part in parts for name in part.trained_on]:
-        remarks.note(f"The decoder was trained on some of this data: {scoring.some_of(seen)}")
+        named = first_few(seen, scoring.MOST_NAMED)
+        remarks.note(f"The decoder was trained on some of this data: {named}")
     if (least := min(part.coverage for part in parts)) < 1:
         remarks.note(f"The images cover {np.floor(100 * least):.0f}% or more of the weights")
 

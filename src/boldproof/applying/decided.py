@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from boldproof.core.design import RunDesign
+from boldproof.decoding.fold import towards_first
 from boldproof.decoding.linear.model import predictions_from
 from boldproof.errors import InputError
 from boldproof.saved.file import DecoderFile
@@ -43,12 +44,7 @@ def check_coverage(decoder: DecoderFile, covered: Bools, what: str) -> float:
     return share
 
 
-def as_estimators(decisions: Floats, n_classes: int) -> Floats:
-    """Of two classes, a saved decoder points towards the first and the metrics to the second."""
-    return -decisions if n_classes == 2 else decisions
-
-
 def predicted(decisions: Floats, classes: list[str]) -> AnyArray:
     """The classes' names, or a continuous target's values."""
-    found = predictions_from(as_estimators(decisions, len(classes)), len(classes))
+    found = predictions_from(towards_first(len(classes)) * decisions, len(classes))
     return np.array(classes)[found] if classes else found

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from boldproof.applying.decided import Decided, as_estimators
+from boldproof.applying.decided import Decided
 from boldproof.config.study import Study
 from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Remarks
+from boldproof.decoding.fold import towards_first
 from boldproof.decoding.linear.model import predictions_from, probabilities_from
 from boldproof.errors import InputError
 from boldproof.inference.folds import tuning_groups
@@ -28,6 +29,7 @@ from boldproof.inference.scoring.evaluation import Evaluation, default_metrics, 
 from boldproof.inference.scoring.group import group_test
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.names import GROUP, SHARED_VALUES
+from boldproof.prose import first_few
 from boldproof.saved.file import DecoderFile
 from boldproof.saved.fingerprints import repeats_orders
 from boldproof.types import Floats
@@ -45,14 +47,9 @@ def refuse_trained(parts: Sequence[Decided], has_runs: bool) -> None:
         return
     remedy = "Leave them out with dataset.exclude" if has_runs else "Remove those samples"
     raise InputError(
-        f"The decoder was trained on {some_of(seen)}, or on copies of them, so a score would say "
-        f"nothing of new data. {remedy}, or add --no-labels for predictions alone."
+        f"The decoder was trained on {first_few(seen, MOST_NAMED)}, or on copies of them, so a "
+        f"score would say nothing of new data. {remedy}, or add --no-labels for predictions alone."
     )
-
-
-def some_of(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
 
 
 def score(
@@ -114,7 +111,7 @@ def _held_out(
         return np.broadcast_to(values, (len(targets), *values.shape))
 
     n_classes = len(decoder.classes)
-    decisions = as_estimators(decisions, n_classes)
+    decisions = towards_first(n_classes) * decisions
     is_logistic = decoder.description.is_logistic
     return HeldOut(
         repeat=0,

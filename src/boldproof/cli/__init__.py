@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from boldproof.cli.wording import fit_to_terminal
+from boldproof.cli.terminal import fit_to_terminal
 from boldproof.errors import InputError
 from boldproof.imports import place_in_named_code
 

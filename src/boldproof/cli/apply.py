@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from boldproof.cli.wording import UserPath, count, shown
+from boldproof.cli.terminal import UserPath, shown
 from boldproof.imports import refusing_exit
+from boldproof.prose import count
 
 
 @click.command()

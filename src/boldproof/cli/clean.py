@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from boldproof.cli.wording import UserPath, shown, size
+from boldproof.cli.terminal import UserPath, shown, size
 
 
 @click.command()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from boldproof.cli.wording import UserPath
+from boldproof.cli.terminal import UserPath
 
 
 @click.command()

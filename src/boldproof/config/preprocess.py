@@ -14,6 +14,7 @@ from pydantic import (
 
 from boldproof.config.base import Settings, UserPath, as_list
 from boldproof.errors import suggest
+from boldproof.names import for_subject
 
 BrainSource = Literal["auto", "supplied", "computed", "all"]
 ConfoundPreset = Literal[
@@ -49,9 +50,7 @@ class Mask(Settings):
         return self
 
     def region_of(self, subject: str) -> Path | None:
-        if self.region is None:
-            return None
-        return Path(str(self.region).replace("{subject}", subject)).absolute()
+        return self.region and for_subject(self.region, subject)
 
 
 class Scrub(Settings):

@@ -115,3 +115,8 @@ def training_rows(designs: Iterable[RunDesign]) -> Bools | slice:
     """Those of the runs' samples that a decoder may learn from. A slice saves a copy."""
     tested = np.concatenate([design.is_tested for design in designs])
     return ~tested if tested.any() else slice(None)
+
+
+def sample_targets(designs: Iterable[RunDesign]) -> Floats:
+    """Those of all the runs' samples, injected errors included."""
+    return np.concatenate([design.targets(design.values) for design in designs])

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from boldproof.errors import InputError
 
 T = TypeVar("T")
-Answer = Literal["decoding", "regions", "robustness"]
+Topic = Literal["decoding", "regions", "robustness"]
 
 MOST_PROBLEMS_SHOWN = 50
 MOST_RUNS_NAMED = 3
@@ -19,7 +19,7 @@ class Note:
     """A fact about a study that is no reason to stop it."""
 
     text: str
-    answer: Answer | None = None
+    answer: Topic | None = None
     """The answer of the report that it bears on, and should stand under."""
 
     def __str__(self) -> str:
@@ -33,7 +33,7 @@ class Remarks:
     _noted: dict[Note, list[str]] = field(default_factory=dict)
     _stopped: dict[tuple[str, str], list[str]] = field(default_factory=dict)
 
-    def note(self, text: str, *runs: str, answer: Answer | None = None) -> None:
+    def note(self, text: str, *runs: str, answer: Topic | None = None) -> None:
         """It is said once, with all the runs that it concerns."""
         self._noted.setdefault(Note(text, answer), []).extend(runs)
 

@@ -54,6 +54,11 @@ def shared_space(spaces: Sequence[Space]) -> Space:
     return replace(spaces[0], mask=mask, background=np.mean(backgrounds, axis=0))
 
 
+def grid_shape(shape: Sequence[int]) -> tuple[int, ...]:
+    """x, y and z, of an image or a picture that may have more or fewer axes."""
+    return (*shape, 1, 1)[:3]
+
+
 def voxel_sizes(affine: Floats) -> Floats:
     return np.linalg.norm(affine[:3, :3], axis=0)
 

@@ -15,6 +15,12 @@ def n_outputs(n_classes: int) -> int:
     return n_classes if n_classes > 2 else 1
 
 
+def towards_first(n_classes: int) -> int:
+    """Of two classes, estimators point towards the second, and all that is published towards the
+    first. This sign turns either into the other."""
+    return -1 if n_classes == 2 else 1
+
+
 @dataclass(frozen=True)
 class Fold:
     """One fold's training rows, with the real targets and any permuted ones."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from boldproof.errors import InputError
-from boldproof.files import atomic
+from boldproof.files import write_whole
 from boldproof.mrf.cells import Cells, Parameters
 from boldproof.mrf.graph import UNOBSERVED, FactorGraph, Wiring, starts_of
 from boldproof.types import Floats
@@ -137,5 +137,4 @@ def _counted(values: np.ndarray, separator: str) -> str:
 
 
 def _write(path: Path | str, text: str) -> None:
-    with atomic(Path(path)) as partial:
-        partial.write_text(text + "\n")
+    write_whole(Path(path), text + "\n")

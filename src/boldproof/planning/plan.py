@@ -10,7 +10,7 @@ from pathlib import Path
 
 from boldproof import ledger, reads
 from boldproof.config.study import Study
-from boldproof.files import absolute, atomic
+from boldproof.files import absolute, write_whole
 from boldproof.jobs.process import caches_beside
 from boldproof.jobs.worker import LIBRARIES, Call, Worker, job_file
 from boldproof.names import digest
@@ -145,8 +145,7 @@ class Plan:
             last = ledger.read_record(ledger.plan_path(self.folder))
             if last.get("last_outputs") != self.record.last_outputs:
                 ledger.withdraw_single_maps(self.folder)
-            with atomic(ledger.plan_path(self.folder)) as partial:
-                partial.write_text(self.record.model_dump_json(), "utf-8")
+            write_whole(ledger.plan_path(self.folder), self.record.model_dump_json())
             tools = ("boldproof", "snakemake")
             ledger.note_versions(self.folder, {name: metadata.version(name) for name in tools})
             yield
@@ -178,8 +177,10 @@ class Plan:
                 "listing": listing,
                 "warm_up": sorted({step.stage.warm_up for step in due[job] if step.stage.warm_up}),
             }
-            with atomic(job_file(self.folder, job.rule, job.name)) as partial:
-                partial.write_bytes(gzip.compress(json.dumps(content).encode(), compresslevel=1))
+            write_whole(
+                job_file(self.folder, job.rule, job.name),
+                gzip.compress(json.dumps(content).encode(), compresslevel=1),
+            )
 
 
 def plan_study(study: Study, origin: Origin | None = None, *, hurry: bool = False) -> Plan:

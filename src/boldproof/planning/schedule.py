@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import BaseModel
 
-from boldproof.files import atomic
+from boldproof.files import write_whole
 from boldproof.ledger import RECORDS
 
 if TYPE_CHECKING:
@@ -77,8 +77,7 @@ class Schedule(BaseModel):
         return cls.model_validate_json(path.read_bytes())
 
     def write(self, path: Path) -> None:
-        with atomic(path) as partial:
-            partial.write_text(self.model_dump_json(), "utf-8")
+        write_whole(path, self.model_dump_json())
 
 
 def schedule_path(folder: Path) -> Path:

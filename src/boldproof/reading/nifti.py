@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, cast
 import numpy as np
 from isal import igzip, isal_zlib
 
+from boldproof.core.space import grid_shape
 from boldproof.errors import InputError
 from boldproof.reading.files import parts_of, require_file
 from boldproof.types import Floats
@@ -64,7 +65,7 @@ def read_volume(path: Path) -> tuple[Floats, Floats]:
     """A single x × y × z volume, and its affine."""
     image = open_volume(path)
     with reading(path):
-        return np.asarray(image.dataobj, float).reshape((*image.shape, 1, 1)[:3]), image.affine
+        return np.asarray(image.dataobj, float).reshape(grid_shape(image.shape)), image.affine
 
 
 def has_position(image: "nib.AnalyzeImage") -> bool:

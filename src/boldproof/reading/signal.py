@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from boldproof.core.space import grid_shape
 from boldproof.files import atomic
 from boldproof.reading.nifti import open_bytes, open_image, reading, slopes, voxel_file
 from boldproof.types import Floats
@@ -31,7 +32,7 @@ def read_volumes(path: Path) -> Iterator[Floats]:
     """An image's x × y × z volumes in turn, in one pass through its file."""
     image = open_image(path)
     stored: Any = image.dataobj
-    shape = [int(length) for length in (*image.shape, 1, 1)[:3]]
+    shape = [int(length) for length in grid_shape(image.shape)]
     with reading(path), open_bytes(voxel_file(image)) as stream:
         stream.read(stored.offset)
         for slope in slopes(image).tolist():

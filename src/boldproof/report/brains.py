@@ -11,6 +11,7 @@ import numpy as np
 from isal import igzip
 from nibabel import orientations
 
+from boldproof.core.space import voxel_sizes
 from boldproof.report import wording
 from boldproof.report.findings import Findings
 from boldproof.results.images import fill_grid, grey_window, to_bytes
@@ -64,7 +65,7 @@ class Brain:
     @property
     def extent(self) -> Floats:
         """The field of view along each axis."""
-        return np.linalg.norm(self.affine[:3, :3], axis=0) * self.mask.shape
+        return voxel_sizes(self.affine) * self.mask.shape
 
     @property
     def cut_axis(self) -> int:
@@ -79,7 +80,7 @@ class Brain:
         """A searchlight has none. In its place stands each sphere's margin over chance."""
         if self.findings.searchlight and (scores := self.volume("score", **which)) is not None:
             score = self.findings.score(which.get("model", ""), self.subject)
-            margin = scores - score.chance if score.greater_is_better else score.chance - scores
+            margin = score.sign * (scores - score.chance)
             return np.where(self.mask, margin.clip(min=0), 0)
         pattern = self.volume("pattern", **which)
         assert pattern is not None, "a mask is saved only with its patterns"

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from boldproof.prose import count, quoted
 from boldproof.report import opening, wording
 from boldproof.report.blocks import Block, Linked, Table, prefixed
 from boldproof.report.differences import own_settings
@@ -60,7 +61,7 @@ class Chapter:
     @property
     def cautions(self) -> str:
         n = sum(len(answer.cautions) for answer in self.answers)
-        return wording.count(n, "caution") if n else ""
+        return count(n, "caution") if n else ""
 
     @property
     def score(self) -> str:
@@ -107,7 +108,7 @@ def in_plain_text(chapters: list[Chapter]) -> list[str]:
     if len(chapters) == 1:
         return texts
     lines = [
-        f"Those answers are for {wording.quoted(chapters[0].name)}. All {len(chapters)} analyses, "
+        f"Those answers are for {quoted(chapters[0].name)}. All {len(chapters)} analyses, "
         "not corrected for their number:"
     ]
     for chapter in chapters:

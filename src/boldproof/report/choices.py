@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from boldproof.names import GROUP
-from boldproof.report.wording import quoted
+from boldproof.prose import quoted
 from boldproof.results.folder import Results
 from boldproof.results.provenance import Analysis, Behaviour, ChoiceFit
 from boldproof.results.tables import ChoiceFitRow, ParameterRow

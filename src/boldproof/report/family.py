@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
 from boldproof.names import CLEAN
+from boldproof.prose import count, quoted, sentences
 from boldproof.report import wording
 from boldproof.results.folder import R, Results
 from boldproof.results.provenance import Analysis
@@ -25,8 +26,8 @@ def place_of(row: Row) -> Place:
 def in_words(place: Place) -> str:
     """Such as `in “ffa” at 4 s`."""
     roi, lag = place
-    where = "" if roi is None else f"in {wording.quoted(roi)}"
-    return wording.sentences(where, "" if lag is None else f"at {wording.number(lag)} s")
+    where = "" if roi is None else f"in {quoted(roi)}"
+    return sentences(where, "" if lag is None else f"at {wording.number(lag)} s")
 
 
 def as_label(place: Place) -> str:
@@ -71,7 +72,7 @@ class Family:
     def sign(self) -> int:
         """1 if higher scores are better, else -1."""
         view = self.results.view(self.analysis.name, *place_of(self.scores[0]))
-        return 1 if view.stored_score(self.metric).greater_is_better else -1
+        return view.stored_score(self.metric).sign
 
     def p(self, row: SummaryRow) -> float:
         """The p-value on which every statement rests."""
@@ -110,7 +111,7 @@ class Family:
     @property
     def counted(self) -> str:
         """Such as `5 lags`."""
-        return wording.count(len(self.scores), self.noun)
+        return count(len(self.scores), self.noun)
 
     @property
     def chance(self) -> float:

@@ -7,6 +7,7 @@ from functools import cached_property
 from string import Template
 
 from boldproof.names import CLEAN, CONTROL, GROUP, mapped_classes
+from boldproof.prose import listing, quoted
 from boldproof.report import wording
 from boldproof.report.family import Family, Place, in_words, place_of
 from boldproof.results.details import CleanData, Quality, Score
@@ -91,11 +92,11 @@ class Findings(View):
     def control_inputs(self) -> str:
         has_motion = any(run.controls for run in self.runs)
         inputs = ["the covariates"] * bool(self.analysis.covariates) + ["head motion"] * has_motion
-        return wording.listing(inputs + ["the global signal"] * bool(self.runs))
+        return listing(inputs + ["the global signal"] * bool(self.runs))
 
     @property
     def covariate_names(self) -> str:
-        return wording.listing(wording.quoted(one.name) for one in self.analysis.covariates)
+        return listing(quoted(one.name) for one in self.analysis.covariates)
 
     @property
     def permutations(self) -> dict[str, int]:

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.colors import Colormap, ListedColormap
 
 from boldproof.inference.segmentation import CLUSTER_ALPHA
+from boldproof.prose import quoted
 from boldproof.report import colours, searchlight, wording
 from boldproof.report.brains import Brain
 from boldproof.types import AnyArray, Floats
@@ -162,7 +163,7 @@ def _survival(brain: Brain, which: dict[str, Any], labels: AnyArray | None) -> I
         if (kept := brain.volume("survival", scenario=name, **which)) is not None:
             about = (
                 f"For each {brain.findings.feature} of the clean regions, the share of the levels "
-                f"and draws of the scenario {wording.quoted(name)} in which it stayed in a region "
+                f"and draws of the scenario {quoted(name)} in which it stayed in a region "
                 "of its sign: 1 is all of them, and 0 is none."
             )
             kind, title = f"survival_{name}", f"Survival: {name}"

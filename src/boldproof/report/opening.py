@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from boldproof.prose import count, sentences
 from boldproof.report import transfer, wording
 from boldproof.report.blocks import WIDE, Chart, Panel
 from boldproof.report.brains import Brain
@@ -24,13 +25,13 @@ def decoded(findings: Findings) -> str:
     if findings.searchlight:
         return f"{what} with a searchlight{sides}"
     if family is None:
-        return wording.sentences(what, findings.place) + sides
+        return sentences(what, findings.place) + sides
     rois, lags = family.analysis.rois, family.analysis.lags
     return (
-        wording.sentences(
+        sentences(
             what,
-            f"in {wording.count(len(rois), family.roi_noun)}" if rois else "",
-            f"at {wording.count(len(lags), 'lag')}" if lags else "",
+            f"in {count(len(rois), family.roi_noun)}" if rois else "",
+            f"at {count(len(lags), 'lag')}" if lags else "",
         )
         + sides
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from boldproof.files import atomic
+from boldproof.files import write_whole
 from boldproof.report.blocks import WIDE, Chart, Linked
 from boldproof.report.chapters import Chapter, in_plain_text, table_of
 from boldproof.report.charts.drawing import narrow_svg, save_chart
@@ -57,8 +57,7 @@ def write_report(folder: Path) -> None:
     methods = describe_study(*(chapter.findings for chapter in chapters))
     save_methods(methods, folder / "methods", hide_folders)
     save_answers(folder, in_plain_text(chapters))
-    with atomic(folder / "report.html") as partial:
-        partial.write_text(page, "utf-8")
+    write_whole(folder / "report.html", page)
 
 
 def _address(svg: bytes) -> str:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from boldproof.files import atomic
+from boldproof.ledger import write_json
 
 SAVED = Path("details", "answers.json")
 
@@ -17,5 +17,4 @@ def answers(folder: Path) -> list[str]:
 
 
 def save_answers(folder: Path, texts: list[str]) -> None:
-    with atomic(folder / SAVED) as partial:
-        partial.write_text(json.dumps(texts, indent=2, ensure_ascii=False) + "\n", "utf-8")
+    write_json(folder / SAVED, texts)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from boldproof.names import CONTROL
+from boldproof.prose import count, quoted, sentences
 from boldproof.report import transfer, wording
 from boldproof.report.blocks import Block, Chart, Folded, Table, Text
 from boldproof.report.charts import scores as charts
 from boldproof.report.findings import Findings
-from boldproof.report.wording import count, quoted, sentences
 from boldproof.results.tables import SummaryRow
 
 

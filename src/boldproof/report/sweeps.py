@@ -8,6 +8,7 @@ import numpy as np
 
 from boldproof.inference.robustness.breakpoints import Scale, Status
 from boldproof.names import CLEAN
+from boldproof.prose import quoted
 from boldproof.report import wording
 from boldproof.report.family import Family, Place, place_of
 from boldproof.report.findings import Findings
@@ -183,7 +184,7 @@ def find_sweeps(findings: Findings) -> list[Sweep]:
         summary = findings.rows(SummaryRow, subject=findings.subject, scenario=scenario.name)
         points = findings.rows(BreakpointRow, scenario=scenario.name)
         sweeps.append(Sweep(findings, scenario, title, clean, summary, points))
-    sign = 1 if findings.score().greater_is_better else -1
+    sign = findings.score().sign
 
     def nearness(sweep: Sweep) -> tuple[float, float, float]:
         worst = np.min([sign * row.mean for row in sweep.curve()], initial=np.inf)
@@ -226,7 +227,7 @@ def _titles(scenarios: list[Scenario]) -> list[str]:
     titles = []
     for scenario in scenarios:
         error = scenario.error
-        title = wording.error(error) if is_built_in(error) else wording.quoted(scenario.name)
+        title = wording.error(error) if is_built_in(error) else quoted(scenario.name)
         titles.append(title + SIDES[scenario.applies_to])
     uses = Counter(titles)
     return [

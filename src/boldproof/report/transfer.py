@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
+from boldproof.prose import count, quoted
 from boldproof.report.findings import Findings
-from boldproof.report.wording import count, p_value, quoted
+from boldproof.report.wording import p_value
 
 FEW_VOXELS = (
     "Where both sides have their signal in the same few ${feature}s, unrelated patterns often "

@@ -2,13 +2,13 @@
 
 import base64
 import gzip
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from boldproof.names import digest
 from boldproof.report import colours, wording
 from boldproof.report.blocks import Viewer
 from boldproof.report.brains import ENDS, Brain
@@ -35,7 +35,7 @@ class _Volumes:
 
     def add(self, values: AnyArray) -> str:
         raw = values.astype(np.uint8).tobytes()
-        if (key := hashlib.sha256(raw).hexdigest()[:16]) not in self.packed:
+        if (key := digest(raw)) not in self.packed:
             self.packed[key] = base64.b64encode(gzip.compress(raw, 4, mtime=0)).decode()
         return key
 

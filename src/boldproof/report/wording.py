@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
+from boldproof.prose import quoted
 
 UNKNOWN = "–"
 METRICS = {
@@ -21,7 +22,6 @@ METRICS = {
 }
 CAPITALS = {"gaussian": "Gaussian", "jpeg": "JPEG", "ocr": "OCR"}
 ROUNDING_ERROR = 1e-12
-MOST_NAMED = 4
 MOST_IN_METHODS = 40
 LONGEST_LABEL = 22
 
@@ -66,29 +66,6 @@ def extremes(values: Iterable[float], write: Callable[[float], str]) -> str:
     ordered = sorted(values)
     least, greatest = write(ordered[0]), write(ordered[-1])
     return least if least == greatest else f"{least} to {greatest}"
-
-
-def count(n: float, noun: str, plural: str | None = None) -> str:
-    if n != 1:
-        noun = plural or f"{noun}s"
-    return f"{int(n):,} {noun}"
-
-
-def listing(names: Iterable[str], most: int = MOST_NAMED, word: str = "and") -> str:
-    """`a, b and c`, or the first few and how many more."""
-    names = list(names)
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def sentences(*parts: str | None) -> str:
-    """Those of `parts` that are not empty, as one text."""
-    return " ".join(filter(None, parts))
-
-
-def quoted(name: str) -> str:
-    return f"“{name}”"
 
 
 def for_class(name: str | None) -> str:

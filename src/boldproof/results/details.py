@@ -36,6 +36,11 @@ class Score:
     greater_is_better: bool
 
     @property
+    def sign(self) -> int:
+        """What makes higher scores the better ones."""
+        return 1 if self.greater_is_better else -1
+
+    @property
     def is_pooled(self) -> bool:
         """Whether some fold did not define the metric, so that `mean` is of all samples at once."""
         return bool(np.isnan(self.per_fold).any())

@@ -4,7 +4,7 @@ import numpy as np
 from isal import igzip
 from numpy.typing import NDArray
 
-from boldproof.core.space import Space
+from boldproof.core.space import Space, voxel_sizes
 from boldproof.types import AnyArray, Floats
 
 VOXEL_MM = 2.0
@@ -37,7 +37,7 @@ def fill_grid(volume: Floats, affine: Floats, shape: tuple[int, ...], grid: Floa
     """`volume` on the field of view of the grid with `shape` and affine `grid`, in finer voxels."""
     from scipy.ndimage import affine_transform
 
-    factors = np.ceil(np.linalg.norm(grid[:3, :3], axis=0) / VOXEL_MM - 0.25).clip(1)
+    factors = np.ceil(voxel_sizes(grid) / VOXEL_MM - 0.25).clip(1)
     finer = np.diag([*(1 / factors), 1])
     finer[:3, 3] = (1 / factors - 1) / 2
     fine_shape = tuple((factors * shape).astype(int))

@@ -5,6 +5,7 @@ from typing import Any
 
 from boldproof.decoding.linear.options import ResolvedOptions
 from boldproof.names import SPHERE_RIDGE
+from boldproof.prose import count
 
 Options = dict[str, Any]
 
@@ -133,7 +134,7 @@ def _training(options: Options, is_classes: bool) -> str:
 
 
 def _stopping(options: Options) -> str:
-    epochs = f"{options['max_epochs']:,} epoch{'s' * (options['max_epochs'] != 1)}"
+    epochs = count(options["max_epochs"], "epoch")
     if not (share := options["validation_fraction"]):
         return f"Training lasted {epochs}, with no early stopping."
     return (

@@ -12,7 +12,7 @@ import numpy as np
 
 from boldproof.core.design import RunDesign
 from boldproof.names import digest
-from boldproof.prepare.quality.likeness import find_copies, voxel_noise
+from boldproof.prepare.quality.likeness import find_copies, unit_length, voxel_noise
 from boldproof.types import AnyArray, Bools, Floats, Ints
 
 MOST_BITS, FEWEST_BITS = 512, 64
@@ -54,7 +54,10 @@ def find_trained_samples(X: Floats, marks: Bools, digests: AnyArray) -> Bools:
         return is_copy
     # What all the training samples share, such as their anatomy, tells nothing.
     usual = marks[:, usable].mean(axis=0, dtype=np.float32)
-    old, new = _unit(marks[:, usable] - usual), _unit((contrasts[:, usable] > 0) - usual)
+    old, new = (
+        unit_length(marks[:, usable] - usual),
+        unit_length((contrasts[:, usable] > 0) - usual),
+    )
 
     def nearest(rows: Ints) -> Floats:
         others = old[rows] @ old.T
@@ -72,8 +75,8 @@ def find_trained_samples(X: Floats, marks: Bools, digests: AnyArray) -> Bools:
 
 def is_trained_run(signal: Floats, voxels: Bools, marks: Sequence[Bools]) -> bool:
     """Whether it shares its noise with a training run, however it was cut, scaled or smoothed."""
-    own = _unit(_contrasts(voxel_noise(signal, voxels)))
-    old = [_unit(mark - 0.5) for mark in marks if mark.shape[1] == own.shape[1] > 0]
+    own = unit_length(_contrasts(voxel_noise(signal, voxels)))
+    old = [unit_length(mark - 0.5) for mark in marks if mark.shape[1] == own.shape[1] > 0]
     return any(find_copies([*old, own], first_new=len(old)))
 
 
@@ -92,8 +95,3 @@ def _contrasts(X: Floats) -> Floats:
     n_bits = min(MOST_BITS, X.shape[1] // 4)
     a, b, c, d = np.linspace(0, X.shape[1] - 1, 4 * n_bits).round().astype(int).reshape(4, -1)
     return (X[:, a] - X[:, b]) + (X[:, c] - X[:, d])
-
-
-def _unit(rows: Floats) -> Floats:
-    norms = np.linalg.norm(rows, axis=1, keepdims=True)
-    return np.divide(rows, norms, out=np.zeros_like(rows), where=norms > 0)

@@ -8,7 +8,6 @@ import numpy as np
 
 from boldproof.config.comparisons import Compared, Comparison
 from boldproof.config.study import Study
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.inference.scoring.differences import (
     FEWEST_UNITS,
     Difference,
@@ -16,7 +15,7 @@ from boldproof.inference.scoring.differences import (
     holm,
     sign_flip_test,
 )
-from boldproof.inference.scoring.evaluation import Evaluation
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE, Evaluation
 from boldproof.names import CONTROL, GROUP, MAIN
 from boldproof.results.tables import DEFAULT, LISTED, ComparisonRow
 from boldproof.stages.decoded import Decoded

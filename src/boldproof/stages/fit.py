@@ -12,7 +12,7 @@ import numpy as np
 
 from boldproof.core.design import RunDesign
 from boldproof.decoding.adjustment import Adjustment
-from boldproof.decoding.fold import Fold, FoldFit, FoldSamples
+from boldproof.decoding.fold import Fold, FoldFit, FoldSamples, towards_first
 from boldproof.decoding.models import Model
 from boldproof.decoding.screening import impute
 from boldproof.errors import InputError
@@ -23,7 +23,7 @@ from boldproof.inference.folds.stretches import is_near, isolate
 from boldproof.inference.permutations import Null, relabel_each
 from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.seeds import derive_seed
-from boldproof.stages.samples import Samples
+from boldproof.stages.samples import Samples, designs_of
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import FLOAT, Cost, Output, Size, Skipped, Stage, skip_after
 from boldproof.types import AnyArray, Bools, Floats, Ints
@@ -190,8 +190,7 @@ class Fitter:
             preview=samples[0].preview,
         )
         cuts = self.cuts(numbers)
-        # With two classes, estimators point towards the second and maps towards the first.
-        sign = -1 if self.splits.n_classes == 2 else 1
+        sign = towards_first(self.splits.n_classes)
         for (plan, _, test), (fit, truth) in zip(cuts, self._fit_folds(cuts), strict=True):
             maps = {"pattern": fit.pattern, **fit.maps}
             keras = _keras_file(fit.model) if self.fitting.save else None
@@ -285,7 +284,7 @@ def _paths(parts: list[Samples]) -> list[Path]:
 
 
 def _relabel(parts: list[Samples], fitting: Fitting, splits: Splits) -> Relabelled:
-    designs = [design for part in parts for design in part.designs]
+    designs = designs_of(parts)
     matrices = [getattr(Samples.at(part.path), fitting.features) for part in parts]  # not kept
     X = matrices[0] if len(matrices) == 1 else np.concatenate(matrices)
     covariates = sample_regressors(splits.covariates, designs)

@@ -10,7 +10,7 @@ from boldproof.core.design import RunDesign
 from boldproof.names import digest
 from boldproof.prepare.sampling.origins import Origins, join_origins, trace_rows, trace_run
 from boldproof.stages.samplers import RunSampler, Sampler
-from boldproof.stages.samples import Samples
+from boldproof.stages.samples import Samples, designs_of
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Output, Size, Stage
 from boldproof.types import Ints
@@ -47,7 +47,7 @@ class ListSamples(Stage[SampleList]):
     splits: Splits
 
     def run(self) -> SampleList:
-        designs = [design for samples in self.clean for design in samples.designs]
+        designs = designs_of(self.clean)
         traced = join_origins(list(map(_trace, self.samplers, self.clean)))
         samples, unused = traced.take(traced.why == ""), traced.take(traced.why != "")
         held_out: dict[int, dict[int, Ints]] = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from boldproof.config.study import Study
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
 from boldproof.inference.scoring.prevalence import attainable_alpha, estimate_prevalence
 from boldproof.names import CLEAN, GROUP, MAIN
 from boldproof.results.tables import PrevalenceRow, SummaryRow

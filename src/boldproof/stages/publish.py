@@ -8,7 +8,7 @@ from pathlib import Path
 
 from boldproof import store
 from boldproof.errors import InputError
-from boldproof.files import atomic, checksum
+from boldproof.files import atomic, checksum, write_whole
 from boldproof.ledger import noted_versions, plan_path, publishing, read_record, write_json
 from boldproof.names import map_stem
 from boldproof.prepare.masking.anatomy import Anatomy
@@ -134,8 +134,7 @@ class Publish(Stage[Published]):
                     continue
                 for kind, volume in {"mask": space.mask, "background": space.background}.items():
                     stem = map_stem(kind, **analysis.select().entities(name))
-                    with atomic(self.folder / f"maps/{stem}.nii.gz") as partial:
-                        partial.write_bytes(nifti_bytes(volume, space))
+                    write_whole(self.folder / f"maps/{stem}.nii.gz", nifti_bytes(volume, space))
 
     def _write_clean_data(self) -> None:
         for analysis in self.provenance.analyses:
@@ -177,5 +176,4 @@ class Publish(Stage[Published]):
             "GeneratedBy": [{"Name": "boldproof", "Version": version}],
         }
         write_json(self.folder / "dataset_description.json", description)
-        with atomic(self.folder / ".bidsignore") as partial:
-            partial.write_text("\n".join(BEYOND_BIDS) + "\n")
+        write_whole(self.folder / ".bidsignore", "\n".join(BEYOND_BIDS) + "\n")

@@ -1,5 +1,6 @@
 """What decoders are fitted to."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from boldproof import store
@@ -24,3 +25,8 @@ class Samples(Output):
 
     def save(self, path: Path) -> None:
         store.save(path, vars(self), mapped=True)
+
+
+def designs_of(parts: Iterable[Samples]) -> list[RunDesign]:
+    """Those of all the subjects' runs, in the order of their samples."""
+    return [design for part in parts for design in part.designs]

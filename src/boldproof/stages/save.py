@@ -10,9 +10,9 @@ import numpy as np
 
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
-from boldproof.core.design import RunDesign, training_rows
+from boldproof.core.design import RunDesign, sample_targets, training_rows
 from boldproof.core.roles import TEST
-from boldproof.decoding.fold import Fold
+from boldproof.decoding.fold import Fold, towards_first
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.names import CLEAN, MAIN, Selection, file_stem, map_stem, mapped_classes
@@ -26,7 +26,7 @@ from boldproof.saved.placement import Placement
 from boldproof.seeds import derive_seed
 from boldproof.stages.fit import Fit, Fitted
 from boldproof.stages.samplers import RowSampler, RunSampler, Sampler
-from boldproof.stages.samples import Samples
+from boldproof.stages.samples import Samples, designs_of
 from boldproof.stages.stage import Contribution, Cost, Size, Stage, as_arrays, why_skipped
 from boldproof.types import Bools, Floats
 
@@ -86,7 +86,7 @@ class Save(Stage[Contribution]):
 
     def _train(self) -> DecoderFile:
         weights, intercept = self._fit_all()
-        designs = [design for part in self.fit.train for design in part.designs]
+        designs = designs_of(self.fit.train)
         trained = [design for design in designs if not design.is_tested.all()]
         subjects = {design.subject for design in trained}
         first, space = self.samplers[0], self.fit.splits.space
@@ -127,10 +127,10 @@ class Save(Stage[Contribution]):
     def _fit_all(self) -> tuple[Floats, Floats]:
         """Weights and intercepts, which are checked against the fitted model's own predictions."""
         fitting, splits = self.fit.fitting, self.fit.splits
-        designs = [design for part in self.fit.train for design in part.designs]
+        designs = designs_of(self.fit.train)
         X = np.concatenate([Samples.at(part.path).X for part in self.fit.train])
         train = np.arange(len(X))[training_rows(designs)]
-        targets = np.concatenate([design.targets(design.values) for design in designs])[train]
+        targets = sample_targets(designs)[train]
         units = np.concatenate([np.full(len(d.times), splits.units[d.run]) for d in designs])
         fold = Fold(
             train=train,
@@ -151,8 +151,7 @@ class Save(Stage[Contribution]):
         rounding = 1e-4 * (np.abs(fold.X_test) @ np.abs(weights.T) + np.abs(intercept))
         if (np.abs(fold.X_test @ weights.T + intercept - own) > rounding + 1e-6).any():
             raise InputError("Its weights do not give its own predictions. Remove `save`.")
-        # With two classes, estimators point towards the second and maps towards the first.
-        sign = -1 if splits.n_classes == 2 else 1
+        sign = towards_first(splits.n_classes)
         return sign * weights, sign * intercept
 
 

@@ -12,7 +12,7 @@ from boldproof.inference.covariates import sample_regressors
 from boldproof.inference.permutations import relabel_each
 from boldproof.inference.segmentation import Segmentation
 from boldproof.stages.fit import Fitted
-from boldproof.stages.samples import Samples
+from boldproof.stages.samples import Samples, designs_of
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Cost, Output, Size, Skipped, Stage, skip_after
 from boldproof.types import Floats, Ints
@@ -89,7 +89,7 @@ class Segment(Stage[Segmented]):
         return ""
 
     def _target_maps(self, nulls: int) -> Iterator[Floats]:
-        designs = [design for part in self.samples for design in part.designs]
+        designs = designs_of(self.samples)
         targets = relabel_each(self.splits.null, designs, nulls, self.seed)
         # Fresh handles, so that the matrices are not kept.
         parts = [Samples.at(part.path).X[training_rows(part.designs)] for part in self.samples]

@@ -8,7 +8,7 @@ from boldproof.core.space import Space
 from boldproof.inference.covariates import Term, choose_terms
 from boldproof.inference.folds import FoldPlan, plan_folding, tuning_groups
 from boldproof.inference.permutations import Null, Place, choose_null
-from boldproof.stages.samples import Samples
+from boldproof.stages.samples import Samples, designs_of
 from boldproof.stages.stage import Cost, Output, Size, Stage
 
 
@@ -36,7 +36,7 @@ class Split(Stage[Splits]):
     """Those of a subject's runs whose order other subjects saw too."""
 
     def run(self) -> Splits:
-        designs = [design for samples in self.clean for design in samples.designs]
+        designs = designs_of(self.clean)
         names = np.repeat([design.run for design in designs], [len(d.times) for d in designs])
         return Splits(
             n_classes=self.n_classes,

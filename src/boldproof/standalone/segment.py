@@ -6,7 +6,7 @@ from pathlib import Path
 
 from boldproof.config.atlas import Atlas
 from boldproof.errors import InputError
-from boldproof.files import atomic
+from boldproof.files import atomic, write_whole
 from boldproof.inference.segmentation import CLUSTER_ALPHA, Cluster, find_clusters, segment_z_map
 from boldproof.plots.mrf import plot_regions
 from boldproof.prepare.masking.anatomy import Anatomy
@@ -43,9 +43,9 @@ def segment_image(
     record |= {"position_known": read.placed, "converged": result.converged, **result.details}
 
     probseg, dseg, sidecar, table, figure = (out / name for name in OUTPUTS)
-    _write(probseg, nifti_bytes(space.unmask(result.probability), space))
-    _write(dseg, nifti_bytes(labels, space))
-    _write(sidecar, json.dumps(record, indent=2).encode())
+    write_whole(probseg, nifti_bytes(space.unmask(result.probability), space))
+    write_whole(dseg, nifti_bytes(labels, space))
+    write_whole(sidecar, json.dumps(record, indent=2).encode())
     names = [anatomy.name_at((c.x, c.y, c.z)) if anatomy else None for c in clusters]
     rows = (
         {"cluster": k + 1, **asdict(found), "anatomy": names[k]} for k, found in enumerate(clusters)
@@ -99,8 +99,3 @@ def _check(
             raise InputError(f"The results would replace {path}. Choose another --out.")
     if (out / "clusters.tsv").exists() and not (out / "segmentation.json").exists():
         raise InputError(f"{out} holds a clusters.tsv from something else. Choose another --out.")
-
-
-def _write(path: Path, content: bytes) -> None:
-    with atomic(path) as partial:
-        partial.write_bytes(content)

@@ -10,14 +10,14 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from boldproof.analyses.analysis import Analysis
-from boldproof.analyses.masks import check_masks, divide_into_parcels, file_of
+from boldproof.analyses.masks import check_masks, divide_into_parcels
 from boldproof.analyses.part import JOB_SECONDS, Add, Injection, Kind, Part, Seen, Sides
 from boldproof.analyses.whole_mask import WholeMask
 from boldproof.conditions import Condition
 from boldproof.config.base import Settings, UserPath, as_list
 from boldproof.config.preprocess import Mask
 from boldproof.errors import InputError
-from boldproof.names import Selection
+from boldproof.names import SUBJECT, Selection, for_subject
 from boldproof.stages.fit import Fit, Fitting
 from boldproof.stages.locate import (
     ListRois,
@@ -108,7 +108,7 @@ class Roi(WholeMask):
 
     def locate(self, add: Add, seen: Seen) -> Seen:
         roi, size = self.region, seen.size
-        file = file_of(roi.region, seen.decoder.name)
+        file = for_subject(roi.region, seen.decoder.name)
         located = add(LocateRoi(seen.splits, file, list(roi.labels), roi.threshold), size)
         splits = add(Narrow(seen.splits, located), size)
         size = size._replace(features=math.ceil(ROI_SHARE * size.features))
@@ -131,7 +131,10 @@ class Parcels(Part[ParcelOutcome]):
 
     def locate(self, add: Add, seen: Seen) -> Seen:
         assert self.analysis.atlas
-        file, labels = file_of(self.analysis.atlas, seen.decoder.name), list(self.analysis.parcels)
+        file, labels = (
+            for_subject(self.analysis.atlas, seen.decoder.name),
+            list(self.analysis.parcels),
+        )
         return replace(seen, located=add(LocateParcels(seen.splits, file, labels), seen.size))
 
     def describe(self, add: Add, seen: Seen) -> list[Contribution]:
@@ -165,9 +168,7 @@ class Parcels(Part[ParcelOutcome]):
         self, add: Add, seen: list[Seen], subject: str, model: str, scores: Contribution
     ) -> list[Contribution]:
         analysis = self.analysis
-        if len(seen) > 1 and not (
-            analysis.has_group_maps and "{subject}" not in str(analysis.atlas)
-        ):
+        if len(seen) > 1 and not (analysis.has_group_maps and SUBJECT not in str(analysis.atlas)):
             return []
         mapping = MapParcels(
             subject=subject,

@@ -11,7 +11,7 @@ from pathlib import Path
 from boldproof import ledger
 from boldproof.analyses.analysis import Analysis
 from boldproof.analyses.whole_mask import rois_and_lags
-from boldproof.cli.wording import count, duration, shown, size
+from boldproof.cli.terminal import duration, shown, size
 from boldproof.files import absolute
 from boldproof.names import CONTROL
 from boldproof.planning.cache import tidy
@@ -19,6 +19,7 @@ from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.resolving.data import generated_folder
 from boldproof.prepare.targets.latent import StudyFit
+from boldproof.prose import count, first_few
 
 MOST_ROIS_NAMED = 8
 
@@ -89,9 +90,8 @@ def _seconds_by_analysis(plan: Plan) -> dict[str, float]:
 
 def _parts(analysis: Analysis) -> Sections:
     rois, lags = rois_and_lags(analysis)
-    more = f" and {len(rois) - MOST_ROIS_NAMED} more" if len(rois) > MOST_ROIS_NAMED else ""
     return {
-        "ROIs": [", ".join(rois[:MOST_ROIS_NAMED]) + more] if rois else [],
+        "ROIs": [first_few(rois, MOST_ROIS_NAMED)] if rois else [],
         "Spheres": [f"up to {analysis.sphere_voxels:,} voxels"] if analysis.sphere_voxels else [],
         "Lags": [", ".join(f"{lag:g}" for lag in lags) + " s"] if lags else [],
     }

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from boldproof.cli.wording import shown, size
+from boldproof.cli.terminal import shown, size
 from boldproof.jobs.worker import FAILED, STARTED
 from boldproof.planning.schedule import Schedule
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
-from boldproof.cli.wording import duration
+from boldproof.cli.terminal import duration
 from boldproof.planning.schedule import Schedule
 from boldproof.stages.stage import WARNING
 

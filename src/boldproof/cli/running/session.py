@@ -15,7 +15,7 @@ import click
 
 from boldproof.cli.running.failures import explain_failure
 from boldproof.cli.running.options import Options, parse_options
-from boldproof.cli.wording import shown
+from boldproof.cli.terminal import shown
 from boldproof.files import expand_home
 from boldproof.jobs.process import PARENT_VARIABLE, find_caches_a_home, passing_caches
 from boldproof.planning.guard import exclusive

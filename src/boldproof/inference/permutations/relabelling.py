@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boldproof.core.design import RunDesign
+from boldproof.core.design import RunDesign, sample_targets
 from boldproof.inference.permutations.alignment import by_appearance
 from boldproof.inference.permutations.nulls import Null
 from boldproof.seeds import derive_seed
@@ -22,7 +22,7 @@ def relabel(
     A group's map needs them exactly alike, and no class counts: it turns `for_scores` off.
     """
     if null.scheme is None:
-        return np.concatenate([design.targets(design.values) for design in designs])[None]
+        return sample_targets(designs)[None]
     nulls = null.sides or {"": null}
     donors = {side: _draw_donors(own, n, seed) for side, own in nulls.items() if not own.swaps}
     swapped = {side: _draw_swaps(own, n, seed) for side, own in nulls.items() if own.swaps}

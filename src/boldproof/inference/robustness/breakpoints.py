@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
 from boldproof.inference.scoring.intervals import t_quantile
 from boldproof.types import Floats
 
 DICE_THRESHOLD = 0.5
-SIGNIFICANCE = 0.05
 STEPS_BETWEEN_LEVELS = 64
 
 

@@ -14,6 +14,7 @@ from boldproof.inference.scoring.jackknife import jackknife_interval, leave_each
 from boldproof.inference.scoring.metrics import METRICS, Metric
 from boldproof.types import Floats
 
+SIGNIFICANCE = 0.05
 # Labellings that differ only in the classes' names tie, but for rounding in float32.
 TIE = 1e-6
 

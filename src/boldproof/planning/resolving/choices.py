@@ -14,8 +14,8 @@ from boldproof.core.runs import shares_a_space
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
 from boldproof.imports import refusing_exit
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.inference.scoring.evaluation import (
+    SIGNIFICANCE,
     check_metrics,
     default_metrics,
     needs_probabilities,

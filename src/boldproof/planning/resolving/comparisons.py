@@ -9,6 +9,7 @@ from boldproof.config.comparisons import Compared, Comparison
 from boldproof.core.remarks import Note
 from boldproof.errors import InputError, suggest
 from boldproof.names import CONTROL
+from boldproof.prose import first_few
 
 Name = TypeVar("Name", str, float)
 MOST_OFFERED = 20
@@ -63,7 +64,7 @@ def _one_of(choices: list[Name], chosen: Name | None, key: str, where: str) -> N
     if not choices:
         raise InputError(f"{where} has no `{key}s`. Remove `{key}`, or name an analysis that has.")
     names = [choice if isinstance(choice, str) else f"{choice:g}" for choice in choices]
-    offer = ", ".join(names[:MOST_OFFERED]) + (", …" if names[MOST_OFFERED:] else "")
+    offer = first_few(names, MOST_OFFERED)
     if chosen is None:
         raise InputError(f"{where} has {len(choices)} {key}s. Add `{key}`, one of: {offer}.")
     if isinstance(chosen, str):

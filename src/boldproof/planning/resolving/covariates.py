@@ -18,6 +18,7 @@ from boldproof.inference.covariates import (
 from boldproof.inference.folds import Folding
 from boldproof.inference.permutations.conditioning import determines_target
 from boldproof.prepare.targets.labels import distinct
+from boldproof.prose import first_few
 from boldproof.results.provenance import Covariate
 from boldproof.types import Ints
 
@@ -50,7 +51,7 @@ def _without_value(name: str, lacking: Sequence[RunDesign], has_runs: bool) -> s
     """`lacking` has the run of each trial that lacks the covariate."""
     is_of_trials = any(trial[name] != "" for d in lacking for trial in d.roles.covariates)
     places = list(dict.fromkeys(d.run if is_of_trials else f"sub-{d.subject}" for d in lacking))
-    where = ", ".join(places[:MOST_NAMED]) + (", …" if len(places) > MOST_NAMED else "")
+    where = first_few(places, MOST_NAMED)
     remedy = "remove their rows"
     if is_of_trials:
         where = f"{len(lacking)} of the trials of {where}"

@@ -4,7 +4,7 @@ import numpy as np
 
 from boldproof.analyses.analysis import Decoder
 from boldproof.config.study import Study
-from boldproof.core.design import RunDesign, as_randomised
+from boldproof.core.design import RunDesign, as_randomised, sample_targets
 from boldproof.core.remarks import Remarks
 from boldproof.errors import InputError
 from boldproof.inference.folds import plan_folding
@@ -109,7 +109,7 @@ def _plan_decoder(
     check_sides(f"sub-{name}", designs, study.cv, list(data.target.classes or ()))
     folding = plan_folding(designs, study.cv.method, study.cv.repeats, study.seed)
     check_folds(folding, designs, study.cv)
-    targets = np.concatenate([design.targets(design.values) for design in designs])
+    targets = sample_targets(designs)
     _require_every_class(name, targets, data)
     is_classes = data.target.kind == "classes"
     terms = check_terms("the study" if name == GROUP else f"sub-{name}", designs, is_classes)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from boldproof.config.inference import CrossValidation
-from boldproof.core.design import RunDesign
+from boldproof.core.design import RunDesign, sample_targets
 from boldproof.core.roles import BOTH, TEST, TRAIN
 from boldproof.errors import InputError
 from boldproof.inference.folds import ONE_FIT, Folding
@@ -45,7 +45,7 @@ def check_sides(
     """Each side of a cross-decoding needs every class."""
     if not designs[0].roles.sides:
         return
-    targets = np.concatenate([design.targets(design.values) for design in designs])
+    targets = sample_targets(designs)
     is_tested = np.concatenate([design.is_tested for design in designs])
     for side, query, own in ((TRAIN, cv.train, ~is_tested), (TEST, cv.test, is_tested)):
         which = f"cv.{side} '{query}'" if query else f"The rest, which is the {side} side,"
@@ -65,7 +65,7 @@ def check_sides(
 
 
 def check_folds(folding: Folding, designs: Sequence[RunDesign], cv: CrossValidation) -> None:
-    targets = np.concatenate([design.targets(design.values) for design in designs])
+    targets = sample_targets(designs)
     for fold in folding.folds:
         if len(np.unique(targets[fold.split(designs)[0]])) > 1:
             continue

@@ -9,6 +9,7 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 
+from boldproof.core.space import voxel_sizes
 from boldproof.reading.nifti import read_volume
 from boldproof.types import Floats, Ints
 
@@ -90,7 +91,7 @@ class Anatomy:
     def _labels_around(self, peak: Sequence[float]) -> list[int]:
         """That of the peak's own voxel, and then those within reach, the nearest first."""
         centre = np.floor(np.linalg.solve(self.affine, [*peak, 1])[:3] + 0.5).astype(int)
-        reach = np.ceil(NEAR_MM / nib.affines.voxel_sizes(self.affine)).astype(int) + 1
+        reach = np.ceil(NEAR_MM / voxel_sizes(self.affine)).astype(int) + 1
         voxels = np.indices(tuple(2 * reach + 1)).reshape(3, -1).T - reach + centre
         distance = np.linalg.norm(nib.affines.apply_affine(self.affine, voxels) - peak, axis=1)
         near = np.argsort(distance, kind="stable")[: np.count_nonzero(distance <= NEAR_MM)]

@@ -95,13 +95,15 @@ def voxel_noise(signal: Floats, voxels: Bools) -> Floats:
     inside = np.flatnonzero(voxels)
     places = np.unique(inside[np.linspace(0, len(inside) - 1, N_VOXELS, dtype=int)])
     series = np.concatenate([part.reshape(len(part), -1)[:, places] for part in chunks(signal)])
-    noise = _unit(np.diff(np.nan_to_num(series, posinf=0, neginf=0).astype(float), 2, axis=0), 0)
+    noise = unit_length(
+        np.diff(np.nan_to_num(series, posinf=0, neginf=0).astype(float), 2, axis=0), 0
+    )
     patterns = np.linalg.svd(noise, full_matrices=False)[2]
     strongest = patterns[: min(N_COMPONENTS, len(patterns) // 4)]
-    return _unit(noise - noise @ strongest.T @ strongest, 1)
+    return unit_length(noise - noise @ strongest.T @ strongest, 1)
 
 
-def _unit(matrix: Floats, axis: int) -> Floats:
+def unit_length(matrix: Floats, axis: int = 1) -> Floats:
     norms = np.linalg.norm(matrix, axis=axis, keepdims=True)
     return np.divide(matrix, norms, out=np.zeros_like(matrix), where=norms > 1e-9)
 

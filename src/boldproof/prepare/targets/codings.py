@@ -7,6 +7,7 @@ from boldproof.behaviour import ChoiceModel
 from boldproof.config.behaviour import Behaviour
 from boldproof.errors import InputError, suggest
 from boldproof.prepare.targets.labels import as_number, distinct, may_be_gap, spelling_key
+from boldproof.prose import first_few
 from boldproof.reading.tables import column_key
 
 NO_CHOICE = ("miss", "missed", "missing", "noresponse", "noresp", "timeout", "tooslow")
@@ -25,16 +26,17 @@ def settle_coding(settings: Behaviour, model: ChoiceModel, logged: Counter[str])
     rest = [value for value in rest if value not in missed]
     if not rest and not _keys(listed) & _keys(found):
         raise InputError(f"no event has a choice in the column '{settings.columns['choice']}'.")
+    shown = first_few(rest, MOST_SHOWN)
     if settings.choices and rest:
         raise InputError(
-            f"the column '{settings.columns['choice']}' also has {_shown(rest)}. List each value "
+            f"the column '{settings.columns['choice']}' also has {shown}. List each value "
             "under choices or, if it means no choice, under missed."
         )
     choices = stated or _usual(rest, model)
     if choices is None:
         names = model.choices or ("first", "second")
         raise InputError(
-            f"the column '{settings.columns['choice']}' has {_shown(rest)}, which does not say for "
+            f"the column '{settings.columns['choice']}' has {shown}, which does not say for "
             f"certain what was chosen. Write `choices: {{{': ..., '.join(names)}: ...}}` with the "
             "values that stand for each option, and list any that mean no choice under missed."
         )
@@ -84,7 +86,3 @@ def _in_order(given: dict[str, tuple[str, ...]], model: ChoiceModel) -> dict[str
 
 def _keys(values: Iterable[str]) -> set[str | float]:
     return set(map(spelling_key, values))
-
-
-def _shown(values: Sequence[str]) -> str:
-    return ", ".join(values[:MOST_SHOWN]) + (", …" if len(values) > MOST_SHOWN else "")

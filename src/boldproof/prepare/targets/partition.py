@@ -13,8 +13,10 @@ from boldproof.config.inference import Partition
 from boldproof.core.roles import BOTH, NEITHER, TEST, TRAIN, Roles
 from boldproof.core.runs import Run
 from boldproof.errors import InputError, suggest
+from boldproof.names import entities_in
 from boldproof.prepare.targets.covariates import covariate_values
 from boldproof.prepare.targets.labels import as_label, as_number, distinct, may_be_gap, spelling_key
+from boldproof.prose import first_few
 from boldproof.reading.events import read_events
 from boldproof.reading.participants import Participants, covariate_cells
 from boldproof.reading.tables import Table, column_key
@@ -24,7 +26,6 @@ Cells = Sequence[str | None]
 
 TEXT = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 NAME = re.compile(r"`([^`]+)`|(?<![\w.])([^\W\d]\w*)")
-ENTITY = re.compile(r"(?:^|_)([a-z]+)-([^_.]+)")
 LONG_NAMES = {"sub": "subject", "ses": "session", "acq": "acquisition", "dir": "direction"}
 MOST_SHOWN = 12
 MEAN_FD = "mean_fd"
@@ -144,7 +145,7 @@ def partition_runs(
 
 def _entities(run: Run) -> dict[str, str]:
     """Under their short and their long names. A listed run's number is its place in the list."""
-    found = dict(ENTITY.findall(run.image.name) + ENTITY.findall(run.name)) | {"sub": run.subject}
+    found = entities_in(run.image.name) | entities_in(run.name) | {"sub": run.subject}
     return found | {LONG_NAMES[key]: label for key, label in found.items() if key in LONG_NAMES}
 
 
@@ -187,6 +188,4 @@ def _typed(cells: Cells, name: str, query: str) -> Sequence[Any]:
 
 
 def _shown(cells: Cells) -> str:
-    values = distinct(filter(None, cells))
-    more = ", …" if len(values) > MOST_SHOWN else ""
-    return ", ".join(map(repr, values[:MOST_SHOWN])) + more or "always missing"
+    return first_few(list(map(repr, distinct(filter(None, cells)))), MOST_SHOWN) or "always missing"

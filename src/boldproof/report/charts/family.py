@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
 from boldproof.names import CONTROL
 from boldproof.report import colours, wording
 from boldproof.report.charts.drawing import CHANCE, legend

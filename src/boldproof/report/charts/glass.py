@@ -11,6 +11,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
+from boldproof.core.space import voxel_sizes
 from boldproof.report.brains import Brain, nilearn_file
 from boldproof.report.charts.drawing import colour_bar
 from boldproof.report.colours import Style
@@ -64,7 +65,7 @@ def _upright(volume: Floats, affine: Floats) -> tuple[Floats, Floats]:
 
     corners = np.array([[*ends, 1] for ends in product(*((-0.5, n - 0.5) for n in volume.shape))])
     world = (corners @ affine.T)[:, :3]
-    low, sizes = world.min(axis=0), np.linalg.norm(affine[:3, :3], axis=0)
+    low, sizes = world.min(axis=0), voxel_sizes(affine)
     shape = np.rint(np.ptp(world, axis=0) / sizes).astype(int).clip(1)
     grid = np.diag([*sizes, 1])
     grid[:3, 3] = low + sizes / 2

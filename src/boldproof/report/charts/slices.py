@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, ListedColormap, Normalize
 
 from boldproof.plots.outlines import outline
+from boldproof.prose import count
 from boldproof.report import colours, wording
 from boldproof.report.blocks import NARROW, WIDE, Chart
 from boldproof.report.brains import Brain, cut
@@ -107,7 +108,7 @@ def chart(mosaic: Mosaic, name: str, title: str, caption: str) -> Chart:
     panel = partial(draw_mosaic, mosaic=mosaic)
     in_threes = np.divide(*(mosaic.tile_size * (min(n, 3), math.ceil(n / 3))))
     narrow = min((NARROW - 0.1) / in_threes, 1.3 + math.ceil(n / 3))
-    alt = f"{title.removesuffix('.')}, on {wording.count(n, 'slice')}."
+    alt = f"{title.removesuffix('.')}, on {count(n, 'slice')}."
     return Chart(name, title, caption, alt, [panel], width, BAR + height, (), BAR + narrow)
 
 

@@ -7,10 +7,11 @@ The first analysis is described in full, and each later one by the passages in w
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from boldproof.prose import listing, quoted, sentences
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import Passage, all_passages
 from boldproof.report.methods.references import Reference, cited_in
-from boldproof.report.wording import MOST_IN_METHODS, listing, quoted, sentences
+from boldproof.report.wording import MOST_IN_METHODS
 
 
 @dataclass(frozen=True)

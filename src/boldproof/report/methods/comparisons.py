@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from boldproof.names import CONTROL
+from boldproof.prose import count, listing, quoted
 from boldproof.report import wording
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
 from boldproof.report.verdicts import prevalence
 from boldproof.report.verdicts.comparisons import all_listed, is_tested
-from boldproof.report.wording import MOST_IN_METHODS, listing, quoted
+from boldproof.report.wording import MOST_IN_METHODS
 from boldproof.results.tables import DEFAULT, ComparisonRow
 
 
@@ -50,7 +51,7 @@ def differences(findings: Findings) -> Iterator[str]:
     yield method.group_difference if True in are_groups else ""
     yield method.decoder_difference if False in are_groups else ""
     families = [
-        f"over the {wording.count(len(pairs), 'comparison')} named above" if pairs else "",
+        f"over the {count(len(pairs), 'comparison')} named above" if pairs else "",
         "over each analysis’s comparisons of decoders, in all its ROIs and lags" if usual else "",
     ]
     yield (

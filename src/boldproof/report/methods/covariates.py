@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from boldproof.prose import count, listing, quoted
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
 from boldproof.report.verdicts.covariates import is_conditional
-from boldproof.report.wording import count, listing, quoted
 from boldproof.results.provenance import Covariate
 
 

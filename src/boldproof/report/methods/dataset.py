@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
+from boldproof.prose import count, listing, quoted
 from boldproof.report import wording
 from boldproof.report.family import Family
 from boldproof.report.findings import Findings
@@ -10,7 +11,7 @@ from boldproof.report.methods.anatomy import the_atlas
 from boldproof.report.methods.passages import passage
 from boldproof.report.methods.preprocessing import image_in_words
 from boldproof.report.methods.references import BOLDPROOF
-from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
+from boldproof.report.wording import MOST_IN_METHODS
 from boldproof.results.provenance import Target
 
 MOST_LACKING = 10

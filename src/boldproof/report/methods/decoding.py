@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from boldproof.inference.folds import parse_method
 from boldproof.names import CONTROL
+from boldproof.prose import count, listing, quoted
 from boldproof.report import wording
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
-from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
+from boldproof.report.wording import MOST_IN_METHODS
 from boldproof.results.provenance import Decoder, Model
 
 MEASURES = {

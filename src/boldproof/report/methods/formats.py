@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
-from boldproof.files import atomic
+from boldproof.files import write_whole
 from boldproof.report.methods import Methods
 from boldproof.report.methods.references import Reference
 
@@ -56,8 +56,7 @@ def save_methods(methods: Methods, folder: Path, hide_folders: Callable[[str], s
         hide_folders(heading): hide_folders(text) for heading, text in methods.paragraphs.items()
     }
     for name, write in files.items():
-        with atomic(folder / name) as partial:
-            partial.write_text(write(Methods(shown, methods.references)), "utf-8")
+        write_whole(folder / name, write(Methods(shown, methods.references)))
 
 
 def as_markdown(methods: Methods) -> str:

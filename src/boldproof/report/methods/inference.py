@@ -6,10 +6,11 @@ import numpy as np
 
 from boldproof.inference.scoring.group import GROUP_RELABELLINGS
 from boldproof.names import SHARED_VALUES
+from boldproof.prose import count, listing, quoted
 from boldproof.report import transfer, wording
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
-from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
+from boldproof.report.wording import MOST_IN_METHODS
 
 HEADING = "Statistical inference"
 

@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from boldproof.prose import sentences
 from boldproof.report.findings import Findings
-from boldproof.report.wording import sentences
 
 Writer = Callable[[Findings], Iterator[str]]
 

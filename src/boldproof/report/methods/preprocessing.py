@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from boldproof.core.scan import MOTION
+from boldproof.prose import count, listing, quoted
 from boldproof.report import wording
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
-from boldproof.report.wording import MOST_IN_METHODS, count, listing, quoted
+from boldproof.report.wording import MOST_IN_METHODS
 
 HEADING = "Preprocessing"
 BRAINS = {

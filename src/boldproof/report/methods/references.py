@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from boldproof.report.wording import listing
+from boldproof.prose import listing
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from boldproof.injection.specs import split
+from boldproof.prose import listing
 from boldproof.report import wording
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
 from boldproof.report.sweeps import DICE, Sweep, find_sweeps, is_built_in
-from boldproof.report.wording import MOST_IN_METHODS, capital, listing
+from boldproof.report.wording import MOST_IN_METHODS, capital
 
 HEADING = "Robustness"
 SIDES = {

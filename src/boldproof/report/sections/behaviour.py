@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from boldproof.behaviour.hierarchy import STRONG_EVIDENCE
+from boldproof.prose import count, listing, quoted
 from boldproof.report.blocks import NARROW, WIDE, Block, Caution, Chart, Folded, Table, Text
 from boldproof.report.charts.behaviour import draw_estimates, draw_predicted
 from boldproof.report.choices import Choices, in_words
 from boldproof.report.findings import Findings
-from boldproof.report.wording import capital, count, listing, number, quoted
+from boldproof.report.wording import capital, number
 from boldproof.results.tables import ChoiceFitRow
 
 TITLE, PLACE = "Behaviour", 35

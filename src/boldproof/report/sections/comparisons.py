@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
 from boldproof.names import GROUP
+from boldproof.prose import count, sentences
 from boldproof.report import wording
 from boldproof.report.blocks import Block, Bullets, Caution, Chart, Folded, Table, Text
 from boldproof.report.charts import intervals
@@ -14,7 +15,7 @@ from boldproof.report.family import as_label, place_of
 from boldproof.report.findings import Findings
 from boldproof.report.verdicts import comparisons
 from boldproof.report.verdicts.comparisons import is_tested
-from boldproof.report.wording import UNKNOWN, capital, count, sentences, short
+from boldproof.report.wording import UNKNOWN, capital, short
 from boldproof.results.provenance import Decoder
 from boldproof.results.tables import DEFAULT, LISTED, ComparisonRow
 

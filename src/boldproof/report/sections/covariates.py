@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from boldproof.names import CONTROL, file_label
+from boldproof.prose import listing, quoted
 from boldproof.report import wording
 from boldproof.report.blocks import Block, Chart, Text
 from boldproof.report.charts.covariates import balance
 from boldproof.report.findings import Findings
-from boldproof.report.wording import listing, quoted
 
 TITLE, PLACE = "Covariates", 12
 

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from boldproof.decoding.fold import towards_first
 from boldproof.names import CLEAN, CONTROL, file_label
+from boldproof.prose import count, listing, quoted, sentences
 from boldproof.report import searchlight, transfer, wording
 from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, Text
 from boldproof.report.charts import scores, training
 from boldproof.report.findings import Findings
-from boldproof.report.wording import count, listing, quoted, sentences
 from boldproof.results.details import CoefficientPath, LearningCurves, PenaltyCurve
 from boldproof.results.tables import RecallRow, ScoreRow, SummaryRow
 
@@ -281,7 +282,7 @@ def _training(findings: Findings, model: str) -> Iterator[Chart]:
             [partial(training.penalty_curve, folds=tuned)],
         )
     if path := folds[0].reported(CoefficientPath):
-        sign = -1 if len(findings.classes) == 2 else 1  # as in the maps
+        sign = towards_first(len(findings.classes))
         first = wording.for_class(findings.classes[0]) if findings.classes else ""
         yield Chart(
             f"path_{label}",

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
+from boldproof.prose import count, listing, quoted, sentences
 from boldproof.report import colours, wording
 from boldproof.report.blocks import Block, Chart, Folded, Table
 from boldproof.report.brains import Brain
@@ -14,7 +15,7 @@ from boldproof.report.charts import family as charts
 from boldproof.report.family import Family, Place, as_label, in_words
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import DICE, Sweep, find_races
-from boldproof.report.wording import UNKNOWN, capital, count, listing, quoted, sentences
+from boldproof.report.wording import UNKNOWN, capital
 from boldproof.results.tables import RoiRow
 
 TITLE, PLACE = "Compared", 5

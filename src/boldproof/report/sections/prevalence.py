@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
+from boldproof.prose import quoted, sentences
 from boldproof.report import wording
 from boldproof.report.blocks import Block, Caution, Chart, Folded, Table, Text
 from boldproof.report.charts import intervals
@@ -12,7 +13,7 @@ from boldproof.report.family import as_label, place_of
 from boldproof.report.findings import Findings
 from boldproof.report.verdicts import decoding, prevalence
 from boldproof.report.verdicts.prevalence import percent
-from boldproof.report.wording import capital, quoted, sentences
+from boldproof.report.wording import capital
 from boldproof.results.tables import PrevalenceRow
 
 TITLE, PLACE = "Prevalence", 12

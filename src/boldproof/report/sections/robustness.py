@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from boldproof.inference.robustness.breakpoints import Status
+from boldproof.prose import count, listing, quoted, sentences
 from boldproof.report import colours, wording
 from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Table, Text
 from boldproof.report.brains import Brain
@@ -20,7 +21,7 @@ from boldproof.report.sweeps import (
     hardest_on_map,
     is_level,
 )
-from boldproof.report.wording import UNKNOWN, capital, count, listing, quoted, sentences
+from boldproof.report.wording import UNKNOWN, capital
 from boldproof.results.tables import ConditionRow
 
 TITLE, PLACE = "Robustness", 30

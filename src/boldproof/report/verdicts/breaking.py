@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from boldproof.inference.robustness.breakpoints import Status
 from boldproof.names import CLEAN
+from boldproof.prose import count, listing, quoted, sentences
 from boldproof.report.blocks import Answer, linked
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_sweeps, hardest_on_map
 from boldproof.report.verdicts.decoding import is_tested
-from boldproof.report.wording import capital, count, listing, quoted, sentences
+from boldproof.report.wording import capital
 
 QUESTION = "What breaks it first?"
 LOSES = "lost half its margin over chance"

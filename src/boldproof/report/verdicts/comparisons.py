@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from boldproof.names import CONTROL
+from boldproof.prose import count, quoted, sentences
 from boldproof.report import wording
 from boldproof.report.family import in_words, place_of
 from boldproof.report.findings import Findings
-from boldproof.report.wording import quoted, sentences
 from boldproof.results.tables import DEFAULT, LISTED, ComparisonRow
 
 MOST_IN_ANSWER = 2
@@ -84,4 +84,4 @@ def in_brief(findings: Findings) -> Iterator[str]:
     yield from map(outcome, rows)
     yield beating_the_control(findings, rows)
     if more := len(asked[MOST_IN_ANSWER:]):
-        yield f"The study lists {wording.count(more, 'more comparison')}: see Comparisons."
+        yield f"The study lists {count(more, 'more comparison')}: see Comparisons."

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from boldproof.names import CONTROL
+from boldproof.prose import listing, quoted, sentences
 from boldproof.report import transfer, wording
 from boldproof.report.findings import Findings
-from boldproof.report.wording import listing, quoted, sentences
 
 
 def adjusted(findings: Findings) -> str:

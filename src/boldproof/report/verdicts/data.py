@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from boldproof.prose import listing
 from boldproof.report.blocks import linked
 from boldproof.report.findings import Findings
 from boldproof.report.quality import MUCH_REMOVED, Removal, mistimed
-from boldproof.report.wording import listing
 
 
 def data_cautions(findings: Findings) -> Iterator[str]:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
 from boldproof.names import CLEAN, CONTROL
+from boldproof.prose import count, listing, quoted, sentences
 from boldproof.report import searchlight, transfer, wording
 from boldproof.report.blocks import Answer, linked
 from boldproof.report.findings import Findings
 from boldproof.report.verdicts import comparisons, covariates, prevalence
 from boldproof.report.verdicts.data import data_cautions
-from boldproof.report.wording import count, listing, quoted, sentences
 from boldproof.results.details import Score
 
 QUESTION = "Is the decoding real?"
@@ -44,8 +44,7 @@ def is_it_real(findings: Findings) -> Answer:
 
 def is_above_chance(score: Score) -> bool:
     """Whether it beats both its null and chance. A null may well lie below chance."""
-    lead = (score.mean - score.chance) * (1 if score.greater_is_better else -1)
-    return score.p_value <= SIGNIFICANCE and lead > 0
+    return score.p_value <= SIGNIFICANCE and score.sign * (score.mean - score.chance) > 0
 
 
 def is_tested(score: Score) -> bool:

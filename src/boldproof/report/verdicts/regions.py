@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from boldproof.inference.segmentation import CLUSTER_ALPHA
+from boldproof.prose import count, listing, quoted, sentences
 from boldproof.report import searchlight, wording
 from boldproof.report.blocks import Answer, linked
 from boldproof.report.brains import Brain
 from boldproof.report.findings import Findings
 from boldproof.report.verdicts.decoding import FEW_PERMUTATIONS, is_above_chance, is_tested
-from boldproof.report.wording import count, quoted, sentences
 from boldproof.results.details import Regions
 from boldproof.results.tables import ClusterRow
 
@@ -160,7 +160,7 @@ def _largest(findings: Findings, clusters: list[ClusterRow]) -> str:
     lead = "The other peak" if len(clusters) == 2 else "The other peaks"
     return sentences(
         f"{'The largest' if len(clusters) > 1 else 'It'} ({size}) peaks at {place}.",
-        f"{lead}: {wording.listing(names, MOST_PEAKS)}." if others else "",
+        f"{lead}: {listing(names, MOST_PEAKS)}." if others else "",
     )
 
 

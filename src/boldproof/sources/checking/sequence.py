@@ -7,7 +7,7 @@ from boldproof.config.behaviour import Behaviour
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Logged
 from boldproof.errors import InputError
-from boldproof.prepare.targets.partition import ENTITY
+from boldproof.names import entities_in
 from boldproof.sources.bids.selection import is_excluded
 
 
@@ -17,7 +17,7 @@ def find_stretches(
     """Of one subject. What they learnt in a run counts even if its images are left out."""
 
     def stretch(run: Logged) -> str:
-        return _entities(run).get("ses", "") if settings.reset == "session" else ""
+        return entities_in(run.name).get("ses", "") if settings.reset == "session" else ""
 
     runs = [*used, *(run for run in unused if stretch(run) in set(map(stretch, used)))]
     if settings.reset is None and len(runs) > 1:
@@ -39,10 +39,10 @@ def _in_order(runs: list[Logged], order: Sequence[str], remarks: Remarks) -> lis
     """A session that is called `post` may come after `pre`, so only numbers are trusted."""
 
     def place(run: Logged) -> tuple[int, int, int]:
-        fitting = [k for k, part in enumerate(order) if is_excluded(_entities(run), [part])]
+        fitting = [k for k, part in enumerate(order) if is_excluded(entities_in(run.name), [part])]
         if order and not fitting:
             raise InputError(f"order has no entry that fits {run.name}. Add a part of that name.")
-        session, number = (_entities(run).get(key, "") for key in ("ses", "run"))
+        session, number = (entities_in(run.name).get(key, "") for key in ("ses", "run"))
         return min(fitting, default=0), _number(session), _number(number)
 
     runs = sorted(runs, key=place)
@@ -58,10 +58,6 @@ def _in_order(runs: list[Logged], order: Sequence[str], remarks: Remarks) -> lis
             text = "A run seems to be missing, so the model cannot know what was learnt before"
             remarks.note(text, following.name, answer="decoding")
     return runs
-
-
-def _entities(run: Logged) -> dict[str, str]:
-    return dict(ENTITY.findall(run.name))
 
 
 def _number(label: str) -> int:

@@ -16,7 +16,7 @@ from numpy.lib.npyio import NpzFile
 from boldproof.config.base import UserPath
 from boldproof.config.inference import Partition
 from boldproof.config.target import Target
-from boldproof.core.space import Grid, Space
+from boldproof.core.space import Grid, Space, grid_shape
 from boldproof.errors import InputError, suggest
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels, label_rows
 from boldproof.prepare.targets.labels import as_label
@@ -59,7 +59,7 @@ class ArraysDataset(SampleSource):
                 *named_columns(request.partition),
             ]
             notes = note_unlisted(columns, labels, own)
-        grid = Grid((*shape, 1)[:3], np.eye(4).tolist()) if len(shape) in (2, 3) else None
+        grid = Grid(grid_shape(shape), np.eye(4).tolist()) if len(shape) in (2, 3) else None
         return FoundRows(labels, [self.path], math.prod(shape), True, bool(grid), notes, grid)
 
     def load_rows(
@@ -90,7 +90,7 @@ class ArraysDataset(SampleSource):
             return X.ravel(), None
         if len(shape) not in (2, 3):
             return X, None
-        grid = (*shape, 1)[:3]
+        grid = grid_shape(shape)
         background = np.nan_to_num(X).mean(axis=0, dtype=np.float32).reshape(grid)
         return X, Space(np.ones(grid, bool), np.eye(4), background)
 

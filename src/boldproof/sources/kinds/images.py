@@ -14,7 +14,7 @@ from boldproof.config.base import UserPath
 from boldproof.config.inference import Partition
 from boldproof.config.target import Target
 from boldproof.core.remarks import Note, Remarks
-from boldproof.core.space import Grid, Space, same_grid
+from boldproof.core.space import Grid, Space, grid_shape, same_grid
 from boldproof.errors import InputError
 from boldproof.names import PARTICIPANTS
 from boldproof.prepare.masking.regions import read_brain_mask, require_position
@@ -96,7 +96,7 @@ class ImagesDataset(SampleSource):
         files += filter(None, (self.path / self.table, mask))
         if named_columns(request.partition) and self.participants.is_file():
             files = list(dict.fromkeys([*files, self.participants]))
-        grid = Grid((*images[0].shape, 1, 1)[:3], images[0].affine.tolist())
+        grid = Grid(grid_shape(images[0].shape), images[0].affine.tolist())
         return FoundRows(labels, files, n_features, bool(mask), True, notes, grid)
 
     def load_rows(
@@ -176,7 +176,7 @@ def _mask_of(dataset: ImagesDataset) -> Path | None:
 def read_images(dataset: ImagesDataset, maps: Sequence[Map]) -> tuple[Floats, Space]:
     """Maps × the voxels that no map lacks. Packages mark a lack with NaN or with zero."""
     first = open_image(maps[0].file)
-    shape, affine, own_mask = (*first.shape, 1, 1)[:3], first.affine, _mask_of(dataset)
+    shape, affine, own_mask = grid_shape(first.shape), first.affine, _mask_of(dataset)
     allowed = read_brain_mask(own_mask, shape, affine) if own_mask else np.ones(shape, bool)
 
     def present(volume: Floats) -> Bools:
@@ -254,6 +254,6 @@ def _check_grids(images: dict[Path, Any], mask: Path | None) -> int:
     if mask:
         with remarks.collecting():
             require_position(first, mask)
-            n_features = int(read_brain_mask(mask, (*shape, 1, 1)[:3], affine).sum())
+            n_features = int(read_brain_mask(mask, grid_shape(shape), affine).sum())
     remarks.raise_problems()
     return n_features

@@ -9,13 +9,14 @@ from boldproof.core.remarks import Note
 from boldproof.core.roles import CovariateValues
 from boldproof.errors import InputError
 from boldproof.inference.covariates import MOST_CATEGORIES, regressors_of, terms_of
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
 from boldproof.prepare.rows import RowLabels
 from boldproof.prepare.targets.covariates import covariate_values
 from boldproof.prepare.targets.partition import QueryColumns
+from boldproof.prose import first_few, quoted
 from boldproof.reading.tables import column_key
 from boldproof.types import Floats, Ints
 
-SIGNIFICANCE = 0.05
 MOST_NAMED, MOST_TESTED = 5, 200
 _ROUNDING = 1e-6
 
@@ -30,9 +31,7 @@ def note_unlisted(columns: QueryColumns, labels: RowLabels, known: Collection[st
     found = sorted((p, name) for name, p in p_values.items() if p <= SIGNIFICANCE)
     if not found:
         return []
-    names = ", ".join(f"“{name}”" for _, name in found[:MOST_NAMED])
-    if more := found[MOST_NAMED:]:
-        names += f" and {len(more)} more"
+    names = first_few([quoted(name) for _, name in found], MOST_NAMED)
     beyond = " beyond the covariates" if labels.roles.covariates else ""
     text = (
         f"The target goes with the column{'s' if found[1:] else ''} {names}{beyond}, so the "

@@ -47,9 +47,5 @@ def duration(seconds: float) -> str:
     return f"{max(1, round(seconds / unit))} {name}"
 
 
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path)
