@@ -10,7 +10,7 @@ from scipy import stats
 from boldproof.config.study import parse_study
 from boldproof.errors import InputError
 from boldproof.inference.scoring.prevalence import estimate_prevalence
-from boldproof.planning.resolving.choices import resolve_study
+from boldproof.planning.resolving.study import resolve_study
 
 RIDGE = {"name": "ridge", "adapt": False}
 

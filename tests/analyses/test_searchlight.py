@@ -127,7 +127,7 @@ def test_one_decoder_across_subjects_is_mapped(run, maps):
 
 
 def test_subjects_in_their_own_spaces_are_tested_by_their_best_spheres(run, scans, monkeypatch):
-    monkeypatch.setattr("boldproof.planning.resolving.choices.shares_a_space", lambda runs: False)
+    monkeypatch.setattr("boldproof.planning.resolving.study.shares_a_space", lambda runs: False)
     results = run(dataset=scans | {"subjects": 2, "shape": [8, 9, 8]}, searchlight=22)
     assert results.find_map("score") is None
     peaks = [results.map("score", subject=name).get_fdata().max() for name in ("01", "02")]

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.choices import simulated
 from boldproof.config.study import parse_study
-from boldproof.planning.resolving.choices import resolve_study
+from boldproof.planning.resolving.study import resolve_study
 
 N_TRIALS = 40
 

@@ -17,7 +17,7 @@ from boldproof.core.scan import Events
 from boldproof.errors import InputError
 from boldproof.inference.permutations import choose_null, relabel
 from boldproof.planning.plan import plan_study, run_in_process
-from boldproof.planning.resolving.choices import resolve_study
+from boldproof.planning.resolving.study import resolve_study
 from boldproof.prepare.corruption import corrupt_run
 
 MANUAL = Path(__file__).parents[2] / "docs" / "behaviour.md"

@@ -3,7 +3,7 @@ import pytest
 
 from boldproof.config.study import parse_study
 from boldproof.errors import InputError
-from boldproof.planning.resolving.choices import resolve_study
+from boldproof.planning.resolving.study import resolve_study
 
 SECONDS = [0.5, 0.9, 0.7, 1.1]
 

@@ -8,7 +8,7 @@ import pytest
 
 from boldproof.config.study import parse_study
 from boldproof.errors import InputError
-from boldproof.planning.resolving.choices import resolve_study
+from boldproof.planning.resolving.study import resolve_study
 
 FMRIPREP = "derivatives/fmriprep"
 

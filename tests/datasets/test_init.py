@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from boldproof.cli.init import command
 from boldproof.config.study import parse_study, read_study
 from boldproof.errors import InputError
-from boldproof.planning.resolving.choices import DEFAULT_SCENARIO
+from boldproof.planning.resolving.study import DEFAULT_SCENARIO
 from boldproof.sources.source import Request
 
 

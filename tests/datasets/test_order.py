@@ -5,7 +5,7 @@ import boldproof
 from benchmarks.calibration import time_order
 from boldproof.config.target import Target
 from boldproof.errors import InputError
-from boldproof.prepare.quality.order import check_order
+from boldproof.prepare.quality.row_order import check_order
 from boldproof.prepare.rows import label_rows
 
 

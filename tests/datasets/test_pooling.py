@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from boldproof.config.study import parse_study
 from boldproof.errors import InputError
-from boldproof.planning.resolving.choices import resolve_study
+from boldproof.planning.resolving.study import resolve_study
 from boldproof.prepare.masking.brain import Brain
 from boldproof.prepare.quality.likeness import RunImage, check_likeness, find_offset, mean_image
 

@@ -18,7 +18,7 @@ from boldproof.report.sweeps import find_sweeps
 from boldproof.report.verdicts import give_answers
 from boldproof.report.verdicts.decoding import is_it_real
 from boldproof.report.viewer import make_viewer
-from boldproof.results.methods_of_models import describe_tuning
+from boldproof.results.descriptions.models import describe_tuning
 from boldproof.results.provenance import Note
 
 TINY = {"runs": 3, "shape": [10, 10, 10]}

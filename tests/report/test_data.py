@@ -8,9 +8,9 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import recall_score
 
 from boldproof import open_results
-from boldproof.report import quality
 from boldproof.report.chapters import Chapter, table_of
 from boldproof.report.findings import Findings
+from boldproof.report.topics import quality
 from boldproof.report.verdicts.data import data_cautions
 
 TINY = {"runs": 4, "volumes": 80, "shape": [8, 8, 8], "effect": 1}

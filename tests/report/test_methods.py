@@ -22,8 +22,8 @@ from boldproof.report.methods import Methods, describe_study, formats
 from boldproof.report.methods.preprocessing import confounds_in_words
 from boldproof.report.methods.references import BOLDPROOF, REFERENCES, cited_in
 from boldproof.report.page import folder_hider
-from boldproof.results import methods_of_errors
-from boldproof.results.methods_of_models import describe_model, describe_tuning
+from boldproof.results.descriptions import errors as error_words
+from boldproof.results.descriptions.models import describe_model, describe_tuning
 
 ROOT = Path(__file__).parents[2]
 TINY = {"runs": 4, "volumes": 60, "shape": [8, 8, 8]}
@@ -135,10 +135,10 @@ def test_the_networks_settings_are_told():
 
 @pytest.mark.parametrize("name", [name for name, kind in registry().items() if kind.severity])
 def test_every_error_has_a_description_with_its_levels(name):
-    assert name in methods_of_errors.ERRORS or not issubclass(registry()[name], ScanFilter)
+    assert name in error_words.ERRORS or not issubclass(registry()[name], ScanFilter)
     needed = {"white": 1, "filter": "identity"}
     given = {key: needed[key] for key in registry()[name].parameter_types if key in needed}
-    text = methods_of_errors.describe_error(Scenario(name="x", error=[{name: given}]))
+    text = error_words.describe_error(Scenario(name="x", error=[{name: given}]))
     assert text.count("$levels") == 1
     assert not re.search(r"[{}`]", text)
 
@@ -146,7 +146,7 @@ def test_every_error_has_a_description_with_its_levels(name):
 def test_a_chain_of_errors_is_told_in_order_with_its_fixed_values():
     steps = [{"residual_motion": {"fd": 0.2, "locked": 0.5}}, "thermal_noise"]
     chain = Scenario(name="both", error=steps, sweep={"tsnr": [20]})
-    motion, noise = methods_of_errors.describe_error(chain).split("; then ")
+    motion, noise = error_words.describe_error(chain).split("; then ")
     assert "of 0.2 mm" in motion
     assert "0.5 of the motion was a nod" in motion
     assert noise.endswith("was $levels")

@@ -13,7 +13,7 @@ from boldproof.core.space import Grid
 from boldproof.inference.covariates import Term
 from boldproof.inference.permutations import Place
 from boldproof.names import Selection
-from boldproof.prepare.targets.latent import StudyFit
+from boldproof.prepare.behaviour.fitted import StudyFit
 from boldproof.results.provenance import Covariate
 
 

@@ -10,7 +10,7 @@ from boldproof.config.base import Settings
 from boldproof.config.target import Target
 from boldproof.names import Selection
 from boldproof.stages.fit import Fitting
-from boldproof.stages.locate import Located
+from boldproof.stages.rois.locate import Located
 from boldproof.stages.samplers import Error, Sampler
 from boldproof.stages.samples import Samples
 from boldproof.stages.split import Splits

@@ -47,14 +47,14 @@ class Results(stored.Results):
     _scratch: Scratch | None = None
 
     def __repr__(self) -> str:
-        return self._digest.as_text()
+        return self._brief.as_text()
 
     def _repr_html_(self) -> str:
-        return self._digest.as_html()
+        return self._brief.as_html()
 
     @cached_property
-    def _digest(self) -> "report.Digest":
-        return report.Digest(stored.Results(self.folder, self.record, self.tables))
+    def _brief(self) -> "report.Brief":
+        return report.Brief(stored.Results(self.folder, self.record, self.tables))
 
     def map(self, kind: str = "pattern", **which: Any) -> "nib.Nifti1Image | pd.Series":
         """A map as an image or, without a grid, as one value per feature. See `find_map`."""

@@ -5,8 +5,8 @@ from boldproof.analyses.whole_mask import parts_of, rois_and_lags
 from boldproof.imports import is_import_path
 from boldproof.names import CONTROL
 from boldproof.planning.resolving.resolved import Resolved
-from boldproof.results.methods import METHOD
-from boldproof.results.methods_of_models import describe_model, describe_tuning
+from boldproof.results.descriptions.engines import METHOD
+from boldproof.results.descriptions.models import describe_model, describe_tuning
 from boldproof.results.provenance import (
     Analysis,
     ChoiceFit,
@@ -24,7 +24,7 @@ from boldproof.results.provenance import (
 from boldproof.sources.source import as_source
 
 
-def describe_study(resolved: Resolved) -> Provenance:
+def provenance_of(resolved: Resolved) -> Provenance:
     dataset, runs = resolved.study.dataset, resolved.runs
     analyses = list(map(describe_analysis, resolved.analyses))
     return Provenance(

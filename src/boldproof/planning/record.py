@@ -100,16 +100,16 @@ def _resolve(study: Study, stamper: Stamper) -> Resolved:
 
 def _resolve_choices(study: Study) -> Resolved:
     with passing_caches(), reads.watching(()):
-        from boldproof.planning.resolving.choices import resolve_study
+        from boldproof.planning.resolving.study import resolve_study
 
         return resolve_study(study)
 
 
 def _stage_modules() -> list[str]:
     return [
-        f"{package.__name__}.{module.name}"
+        module.name
         for package in (stages, kinds)  # A kind of analysis may bring a stage of its own.
-        for module in pkgutil.iter_modules(package.__path__)
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
     ]
 
 

@@ -16,7 +16,7 @@ from boldproof.injection.fmri.artefacts.thermal import ThermalNoise, too_noisy
 from boldproof.injection.fmri.run import Run, reach_of
 from boldproof.injection.parameters import LevelExceeded
 from boldproof.injection.tree import Array, Node, Series, TupleSeries, over_pair
-from boldproof.prepare.targets.latent import SubjectFit
+from boldproof.prepare.behaviour.fitted import SubjectFit
 from boldproof.types import AnyArray
 
 CENTRED_TSNR = 1.0

@@ -46,7 +46,7 @@ def with_afni_suffix(path: Path) -> Path:
     return path.with_name(path.name.removesuffix(".") + ".HEAD") if is_bare else path
 
 
-def parts_of(path: Path) -> list[Path]:
+def header_and_voxels(path: Path) -> list[Path]:
     """An Analyze or AFNI image is named by one file, but its header and voxels have one each."""
     if afni := re.fullmatch(r"(.*)\.(HEAD|BRIK|BRIK\.gz)", path.name):
         return [path.with_name(f"{afni[1]}.{kind}") for kind in ("HEAD", "BRIK", "BRIK.gz")]
@@ -59,7 +59,9 @@ def parts_of(path: Path) -> list[Path]:
 
 def on_disk(files: Iterable[Path]) -> list[Path]:
     """The named files, and the other parts of those that are stored in several, once each."""
-    parts = (part for file in files for part in parts_of(file) if part == file or part.exists())
+    parts = (
+        part for file in files for part in header_and_voxels(file) if part == file or part.exists()
+    )
     return list(dict.fromkeys(parts))
 
 

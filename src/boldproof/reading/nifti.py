@@ -12,7 +12,7 @@ from isal import igzip, isal_zlib
 
 from boldproof.core.space import grid_shape
 from boldproof.errors import InputError
-from boldproof.reading.files import parts_of, require_file
+from boldproof.reading.files import header_and_voxels, require_file
 from boldproof.types import Floats
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def states_sides(image: "nib.AnalyzeImage") -> bool:
     """An Analyze header cannot say which side is left. SPM keeps that in a .mat file."""
     if "sform_code" in image.header:
         return has_position(image)
-    return parts_of(voxel_file(image))[-1].exists()
+    return header_and_voxels(voxel_file(image))[-1].exists()
 
 
 def slopes(image: "nib.AnalyzeImage") -> Floats:

@@ -2,8 +2,9 @@
 
 `findings`, `sweeps` and `brains` read one view of the results, and `family` all an analysis's ROIs
 and lags. From them `verdicts` words the three answers, and `opening` and each of `sections` make
-`blocks`, with the help of `charts`, `viewer`, `slider` and `methods`. `chapters` gathers those for
-each analysis, and `page` renders them through `assets`.
+`blocks`, with the help of `charts`, `viewer`, `slider` and `methods`. What several of them say of
+one feature is in `topics`. `chapters` gathers the blocks of each analysis, and `page` renders them
+through `assets`. `brief` is the top of that page, for a notebook.
 """
 
 import lazy_loader

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from boldproof.prose import count, quoted
 from boldproof.report import opening, wording
 from boldproof.report.blocks import Block, Linked, Table, prefixed
-from boldproof.report.differences import own_settings
 from boldproof.report.findings import Findings
+from boldproof.report.own_settings import own_settings
 from boldproof.report.sections import Section, make_sections, prefix_of
 from boldproof.report.verdicts import give_answers
 

@@ -10,8 +10,9 @@ from matplotlib.colors import Colormap, ListedColormap
 
 from boldproof.inference.segmentation import CLUSTER_ALPHA
 from boldproof.prose import quoted
-from boldproof.report import colours, searchlight, wording
+from boldproof.report import colours, wording
 from boldproof.report.brains import Brain
+from boldproof.report.topics import searchlight
 from boldproof.types import AnyArray, Floats
 
 STEPS = 254

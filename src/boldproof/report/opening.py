@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 
 from boldproof.prose import count, sentences
-from boldproof.report import transfer, wording
+from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Chart, Panel
 from boldproof.report.brains import Brain
 from boldproof.report.charts import curves, scores, slices
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import find_sweeps
+from boldproof.report.topics import transfer
 from boldproof.report.verdicts import breaking, decoding, regions
 
 

@@ -274,7 +274,7 @@ class Run(Record):
 
 
 class Method(Record):
-    """The engines' constants and their words when the study ran. See `methods.METHOD`."""
+    """The engines' constants and their words when the study ran. See `descriptions.engines`."""
 
     gap_seconds: float
     dice_threshold: float

@@ -15,7 +15,7 @@ from boldproof.core.remarks import Note
 from boldproof.core.runs import Run
 from boldproof.core.space import Grid
 from boldproof.errors import InputError
-from boldproof.prepare.targets.latent import StudyFit
+from boldproof.prepare.behaviour.fitted import StudyFit
 
 BRAIN_SHARE = 0.3
 """The brain's usual share of an image, for estimates made before there is a mask."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from boldproof.prepare.targets.latent import StudyFit, SubjectFit
+from boldproof.prepare.behaviour.fitted import StudyFit, SubjectFit
 from boldproof.results.tables import ChoiceFitRow, ChoiceRow, ParameterRow, Row, by_table
 from boldproof.stages.stage import Contribution, Cost, Size, Stage
 

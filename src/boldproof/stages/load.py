@@ -10,7 +10,7 @@ from boldproof.config.target import Target
 from boldproof.core.space import Space
 from boldproof.prepare.masking.brain import Brain, make_brain
 from boldproof.prepare.quality.likeness import RunImage, check_likeness
-from boldproof.prepare.quality.order import check_order
+from boldproof.prepare.quality.row_order import check_order
 from boldproof.prepare.rows import RowLabels
 from boldproof.reading.signal import cache_signal
 from boldproof.sources.samples import SampleSource

@@ -17,8 +17,8 @@ from boldproof.results.details import CleanData
 from boldproof.results.images import nifti_bytes
 from boldproof.results.provenance import Fold, Null, Provenance
 from boldproof.results.tables import COLUMNS, Cells, ClusterRow, RunRow, SummaryRow, write_table
-from boldproof.stages.locate import FEWEST_VOXELS
 from boldproof.stages.prepare import Surveyed
+from boldproof.stages.rois.locate import FEWEST_VOXELS
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Contribution, Cost, Published, Size, Stage, join_tables
 

@@ -12,12 +12,12 @@ from boldproof.core.runs import Run
 from boldproof.core.scan import Scan
 from boldproof.core.space import Space
 from boldproof.injection.parameters import LevelExceeded
+from boldproof.prepare.behaviour.fitted import SubjectFit
 from boldproof.prepare.corruption import corrupt_arrays, corrupt_run, needs_grid
 from boldproof.prepare.masking.brain import Brain
 from boldproof.prepare.masking.grids import smooth_within
 from boldproof.prepare.rows import as_features, gather_runs
 from boldproof.prepare.sampling.subject import SHARED_BYTES, Sampled, SubjectRuns
-from boldproof.prepare.targets.latent import SubjectFit
 from boldproof.stages.load import Masked, Rows, Signal
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Cost, Size, memo

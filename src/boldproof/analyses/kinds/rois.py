@@ -19,7 +19,7 @@ from boldproof.config.preprocess import Mask
 from boldproof.errors import InputError
 from boldproof.names import SUBJECT, Selection, for_subject
 from boldproof.stages.fit import Fit, Fitting
-from boldproof.stages.locate import (
+from boldproof.stages.rois.locate import (
     ListRois,
     LocateParcels,
     LocateRoi,
@@ -27,8 +27,8 @@ from boldproof.stages.locate import (
     Select,
     SelectCorrupted,
 )
-from boldproof.stages.parcel_maps import MapParcels
-from boldproof.stages.parcels import FitParcels, ParcelOutcome, SummariseParcels
+from boldproof.stages.rois.parcel_maps import MapParcels
+from boldproof.stages.rois.parcels import FitParcels, ParcelOutcome, SummariseParcels
 from boldproof.stages.samples import Samples
 from boldproof.stages.stage import Contribution
 from boldproof.stages.summarise.scope import Scope

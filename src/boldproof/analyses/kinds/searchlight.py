@@ -18,13 +18,9 @@ from boldproof.inference.scoring.evaluation import default_metrics, needs_probab
 from boldproof.names import CONTROL, SPHERE_RIDGE
 from boldproof.prepare.masking.grids import coarse_affine
 from boldproof.stages.fit import Fit, Fitting
-from boldproof.stages.searchlight import (
-    SegmentGroupSpheres,
-    SegmentSpheres,
-    SphereOutcome,
-    SummariseSpheres,
-)
-from boldproof.stages.searchlight_fit import FitSpheres
+from boldproof.stages.searchlight.fit import FitSpheres
+from boldproof.stages.searchlight.segment import SegmentGroupSpheres, SegmentSpheres, SphereOutcome
+from boldproof.stages.searchlight.summarise import SummariseSpheres
 from boldproof.stages.summarise.scope import Scope
 from boldproof.stages.summarise.summary import Summary
 

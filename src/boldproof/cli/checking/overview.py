@@ -18,7 +18,7 @@ from boldproof.planning.cache import tidy
 from boldproof.planning.layers import read_layers
 from boldproof.planning.plan import Plan, plan_study
 from boldproof.planning.resolving.data import generated_folder
-from boldproof.prepare.targets.latent import StudyFit
+from boldproof.prepare.behaviour.fitted import StudyFit
 from boldproof.prose import count, first_few
 
 MOST_ROIS_NAMED = 8

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from boldproof.files import Signature, checksum, signature
 from boldproof.names import digest
-from boldproof.reading.files import parts_of
+from boldproof.reading.files import header_and_voxels
 
 # Tables and masks are below this size. Runs are above it.
 _SMALL = 4 << 20
@@ -30,7 +30,7 @@ class Stamper:
         self._known, self._hurry = known, hurry
 
     def stamp(self, path: Path) -> str:
-        return " ".join(map(self._stamp_part, parts_of(path)))
+        return " ".join(map(self._stamp_part, header_and_voxels(path)))
 
     def look(self, path: Path, read: Callable[[], tuple[str, list[str]]]) -> Seen:
         name = os.path.abspath(path)  # noqa: PTH100

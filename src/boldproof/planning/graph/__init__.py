@@ -15,7 +15,7 @@ from boldproof.analyses.masks import atlas_files
 from boldproof.names import GROUP
 from boldproof.planning.graph.batches import refuse_oversize, size_of
 from boldproof.planning.graph.decoding import Decoding
-from boldproof.planning.provenance import describe_study
+from boldproof.planning.provenance import provenance_of
 from boldproof.planning.record import users_code_stamps
 from boldproof.planning.resolving.resolved import Resolved
 from boldproof.planning.steps import Batch, Steps
@@ -73,7 +73,7 @@ def _publish(
         other_files=resolved.kind_files,
         code_stamps=list(users_code_stamps(resolved).values()),
         splits={one.analysis.name: one.splits for one in analyses},
-        provenance=describe_study(resolved),
+        provenance=provenance_of(resolved),
     )
     results = steps.add(publishing, size, Batch({}))
     steps.add(Report(folder, results, len(contributions)), size, Batch({}))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from statistics import median
 
 from boldproof.prose import count, listing, quoted
-from boldproof.report.choices import Choices, in_words
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
+from boldproof.report.topics.behaviour import Choices, in_words
 from boldproof.report.wording import MOST_IN_METHODS, number
 
 RESETS = {

@@ -7,9 +7,10 @@ import numpy as np
 from boldproof.inference.scoring.group import GROUP_RELABELLINGS
 from boldproof.names import SHARED_VALUES
 from boldproof.prose import count, listing, quoted
-from boldproof.report import transfer, wording
+from boldproof.report import wording
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
+from boldproof.report.topics import transfer
 from boldproof.report.wording import MOST_IN_METHODS
 
 HEADING = "Statistical inference"

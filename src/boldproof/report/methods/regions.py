@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sized
 
 from boldproof.prose import quoted
-from boldproof.report import transfer
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
+from boldproof.report.topics import transfer
 from boldproof.results.details import Regions
 
 HEADING = "Maps and regions"

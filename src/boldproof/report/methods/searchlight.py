@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from boldproof.report import searchlight
 from boldproof.report.findings import Findings
 from boldproof.report.methods.passages import passage
+from boldproof.report.topics import searchlight
 
 
 @passage("Searchlight", place=26, otherwise="No searchlight was run.")

@@ -7,8 +7,8 @@ from boldproof.behaviour.hierarchy import STRONG_EVIDENCE
 from boldproof.prose import count, listing, quoted
 from boldproof.report.blocks import NARROW, WIDE, Block, Caution, Chart, Folded, Table, Text
 from boldproof.report.charts.behaviour import draw_estimates, draw_predicted
-from boldproof.report.choices import Choices, in_words
 from boldproof.report.findings import Findings
+from boldproof.report.topics.behaviour import Choices, in_words
 from boldproof.report.wording import capital, number
 from boldproof.results.tables import ChoiceFitRow
 

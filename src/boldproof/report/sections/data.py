@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 
 from boldproof.prose import count, sentences
-from boldproof.report import colours, transfer, wording
+from boldproof.report import colours, wording
 from boldproof.report.blocks import NARROW, WIDE, Block, Bullets, Chart, Folded, Table, Text
 from boldproof.report.brains import Brain
 from boldproof.report.charts import quality, slices
 from boldproof.report.findings import Findings
-from boldproof.report.quality import checked_runs, cleaning, motion, signal, timing
+from boldproof.report.topics import transfer
+from boldproof.report.topics.quality import checked_runs, cleaning, motion, signal, timing
 
 TITLE, PLACE = "Data", 40
 TSNR = "A voxel’s mean divided by its SD over time: the brain’s median, before cleaning."

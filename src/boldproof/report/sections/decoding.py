@@ -8,10 +8,11 @@ import numpy as np
 from boldproof.decoding.fold import towards_first
 from boldproof.names import CLEAN, CONTROL, file_label
 from boldproof.prose import count, listing, quoted, sentences
-from boldproof.report import searchlight, transfer, wording
+from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, Text
 from boldproof.report.charts import scores, training
 from boldproof.report.findings import Findings
+from boldproof.report.topics import searchlight, transfer
 from boldproof.results.details import CoefficientPath, LearningCurves, PenaltyCurve
 from boldproof.results.tables import RecallRow, ScoreRow, SummaryRow
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from boldproof.prose import count, quoted
-from boldproof.report import searchlight, wording
+from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Text
 from boldproof.report.brains import Brain
 from boldproof.report.charts import glass, slices, training
 from boldproof.report.findings import Findings
+from boldproof.report.topics import searchlight
 from boldproof.report.viewer import make_viewer
 from boldproof.report.wording import for_class
 from boldproof.results.details import Regions

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import get_args
 
-from boldproof.report import transfer
 from boldproof.report.blocks import Answer, linked
 from boldproof.report.findings import Findings
+from boldproof.report.topics import transfer
 from boldproof.report.verdicts import family
 from boldproof.report.verdicts.breaking import what_breaks_it
 from boldproof.report.verdicts.decoding import is_it_real

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from boldproof.names import CONTROL
 from boldproof.prose import listing, quoted, sentences
-from boldproof.report import transfer, wording
+from boldproof.report import wording
 from boldproof.report.findings import Findings
+from boldproof.report.topics import transfer
 
 
 def adjusted(findings: Findings) -> str:

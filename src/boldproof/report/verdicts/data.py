@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from boldproof.prose import listing
 from boldproof.report.blocks import linked
 from boldproof.report.findings import Findings
-from boldproof.report.quality import MUCH_REMOVED, Removal, mistimed
+from boldproof.report.topics.quality import MUCH_REMOVED, Removal, mistimed
 
 
 def data_cautions(findings: Findings) -> Iterator[str]:

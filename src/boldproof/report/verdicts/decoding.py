@@ -7,9 +7,10 @@ import numpy as np
 from boldproof.inference.scoring.evaluation import SIGNIFICANCE
 from boldproof.names import CLEAN, CONTROL
 from boldproof.prose import count, listing, quoted, sentences
-from boldproof.report import searchlight, transfer, wording
+from boldproof.report import wording
 from boldproof.report.blocks import Answer, linked
 from boldproof.report.findings import Findings
+from boldproof.report.topics import searchlight, transfer
 from boldproof.report.verdicts import comparisons, covariates, prevalence
 from boldproof.report.verdicts.data import data_cautions
 from boldproof.results.details import Score

@@ -8,11 +8,12 @@ from boldproof.inference.robustness.breakpoints import Status
 from boldproof.inference.scoring.evaluation import SIGNIFICANCE
 from boldproof.names import CLEAN, CONTROL
 from boldproof.prose import count, listing, quoted, sentences
-from boldproof.report import transfer, wording
+from boldproof.report import wording
 from boldproof.report.blocks import Answer
 from boldproof.report.family import Family, Place, in_words, place_of
 from boldproof.report.findings import Findings
 from boldproof.report.sweeps import BROKEN, DICE, Sweep, find_races, find_sweeps
+from boldproof.report.topics import transfer
 from boldproof.report.verdicts import breaking, decoding, prevalence, regions
 from boldproof.report.wording import capital
 from boldproof.results.tables import ClusterRow, SummaryRow

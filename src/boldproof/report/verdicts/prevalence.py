@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 
 from boldproof.prose import count, listing
-from boldproof.report import transfer
 from boldproof.report.family import Place, in_words, place_of
 from boldproof.report.findings import Findings
+from boldproof.report.topics import transfer
 from boldproof.results.tables import PrevalenceRow
 
 MOST = 0.5

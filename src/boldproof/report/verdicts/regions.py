@@ -8,10 +8,11 @@ import numpy as np
 
 from boldproof.inference.segmentation import CLUSTER_ALPHA
 from boldproof.prose import count, listing, quoted, sentences
-from boldproof.report import searchlight, wording
+from boldproof.report import wording
 from boldproof.report.blocks import Answer, linked
 from boldproof.report.brains import Brain
 from boldproof.report.findings import Findings
+from boldproof.report.topics import searchlight
 from boldproof.report.verdicts.decoding import FEW_PERMUTATIONS, is_above_chance, is_tested
 from boldproof.results.details import Regions
 from boldproof.results.tables import ClusterRow

@@ -14,9 +14,8 @@ from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Latent, Logged, RunFiles
 from boldproof.errors import InputError
 from boldproof.names import GROUP, digest
-from boldproof.prepare.targets.choices import Log, read_choices, settle_columns
-from boldproof.prepare.targets.codings import settle_coding
-from boldproof.prepare.targets.latent import (
+from boldproof.prepare.behaviour.codings import settle_coding
+from boldproof.prepare.behaviour.fitted import (
     Estimate,
     Quality,
     RunTrials,
@@ -25,7 +24,8 @@ from boldproof.prepare.targets.latent import (
     build_model,
     running_model,
 )
-from boldproof.sources.checking.sequence import find_stretches
+from boldproof.prepare.behaviour.logs import Log, read_choices, settle_columns
+from boldproof.sources.checking.run_order import find_stretches
 from boldproof.types import Floats
 
 Unused = Callable[[], Sequence[Logged]]

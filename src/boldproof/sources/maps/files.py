@@ -12,7 +12,7 @@ import numpy as np
 
 from boldproof.core.remarks import Remarks
 from boldproof.errors import InputError
-from boldproof.reading.files import natural_order, parts_of, with_afni_suffix
+from boldproof.reading.files import header_and_voxels, natural_order, with_afni_suffix
 from boldproof.reading.nifti import open_image
 from boldproof.reading.tables import Table
 from boldproof.sources.maps.columns import filled, usual_columns
@@ -101,7 +101,7 @@ def _selected(cell: str) -> Map:
 def _matching(folder: Path, pattern: str, table: Table) -> list[Map]:
     found = folder.glob(str(with_afni_suffix(Path(pattern))))
     names = sorted(file.relative_to(folder) for file in found if file.name[0] != ".")
-    once_each = {parts_of(name)[0]: name for name in names}.values()
+    once_each = {header_and_voxels(name)[0]: name for name in names}.values()
     remarks = Remarks()
     files = sorted(once_each, key=lambda file: natural_order(str(file)))
     lengths = _count_volumes(folder, files, remarks)

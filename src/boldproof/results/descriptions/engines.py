@@ -1,9 +1,4 @@
-"""How the engines work today, in the words of a paper's methods.
-
-The words are stored with the results, so an edit here never changes what is said of older ones.
-The report fills in `$feature` (voxel or feature), `$n` (how many), and the other such names.
-`methods_of_models` and `methods_of_errors` have the words that depend on a study's settings.
-"""
+"""How the engines work, whatever a study's settings."""
 
 from boldproof.decoding.splits import GAP_SECONDS
 from boldproof.inference.robustness.breakpoints import DICE_THRESHOLD

@@ -15,7 +15,7 @@ from boldproof.results.folder import Results
 PIXELS_AN_INCH = 110
 
 
-class Digest:
+class Brief:
     def __init__(self, results: Results) -> None:
         analyses = results.record.analyses
         self._chapters = [Chapter(Findings.leading(results, one.name)) for one in analyses]

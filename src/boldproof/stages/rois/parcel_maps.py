@@ -5,7 +5,7 @@ import numpy as np
 from boldproof.names import CLEAN, Selection, map_stem
 from boldproof.results.images import nifti_bytes
 from boldproof.results.tables import SummaryRow
-from boldproof.stages.locate import Located
+from boldproof.stages.rois.locate import Located
 from boldproof.stages.split import Splits
 from boldproof.stages.stage import Contribution, Cost, Size, Stage, as_arrays
 from boldproof.types import AnyArray

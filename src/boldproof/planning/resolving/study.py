@@ -29,7 +29,7 @@ from boldproof.planning.resolving.decoders import plan_decoders
 from boldproof.planning.resolving.resolved import Resolved
 from boldproof.planning.resolving.saving import check_saving
 from boldproof.prepare.corruption import check_data_kind
-from boldproof.results.methods_of_errors import describe_error
+from boldproof.results.descriptions.errors import describe_error
 from boldproof.sources.source import Inventory, UnsoundData
 
 DEFAULT_SCENARIO = Scenario(name="thermal", error="thermal_noise")

@@ -20,7 +20,7 @@ from boldproof.inference.searchlight.scoring import MOST_DECISIONS, WIDEST_BLOCK
 from boldproof.inference.searchlight.testing import with_every_score
 from boldproof.names import SPHERE_RIDGE
 from boldproof.stages.fit import Cut, Fit, Fitter
-from boldproof.stages.locate import narrowed
+from boldproof.stages.rois.locate import narrowed
 from boldproof.stages.stage import FLOAT, Cost, Output, Size, Stage, skip_after
 from boldproof.stages.summarise.scoring import NO_FOLD
 from boldproof.types import Floats, Ints

@@ -11,7 +11,7 @@ from typing import Any
 from boldproof.config.scenarios import Scenario
 from boldproof.injection.filter import Filter
 from boldproof.injection.specs import registry
-from boldproof.results.methods_of_models import name_values
+from boldproof.results.descriptions.models import name_values
 
 LEVELS = "$levels"
 _FD = "a mean framewise displacement (Power et al., 2012) of {fd} mm"

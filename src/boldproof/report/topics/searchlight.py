@@ -5,10 +5,11 @@ from functools import partial
 
 from boldproof.names import CONTROL
 from boldproof.prose import count, quoted, sentences
-from boldproof.report import transfer, wording
+from boldproof.report import wording
 from boldproof.report.blocks import Block, Chart, Folded, Table, Text
 from boldproof.report.charts import scores as charts
 from boldproof.report.findings import Findings
+from boldproof.report.topics import transfer
 from boldproof.results.tables import SummaryRow
 
 

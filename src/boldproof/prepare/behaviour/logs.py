@@ -10,10 +10,10 @@ from boldproof.config.behaviour import Behaviour
 from boldproof.config.target import Target
 from boldproof.core.runs import EventFiles
 from boldproof.errors import InputError, suggest
-from boldproof.prepare.targets.codings import option_numbers
+from boldproof.prepare.behaviour.codings import option_numbers
+from boldproof.prepare.behaviour.fitted import RunTrials
 from boldproof.prepare.targets.events import timed_rows
 from boldproof.prepare.targets.labels import column_labels, named_words, spelling_key
-from boldproof.prepare.targets.latent import RunTrials
 from boldproof.reading.events import read_events
 from boldproof.reading.tables import Table
 from boldproof.types import Floats, Ints

@@ -13,7 +13,7 @@ from boldproof.inference.scoring.evaluation import Evaluation, evaluate
 from boldproof.results.details import Score, stored_as
 from boldproof.results.tables import ConditionRow
 from boldproof.stages.fit import Fit, Fitter
-from boldproof.stages.locate import Located, narrowed, why_left_out
+from boldproof.stages.rois.locate import Located, narrowed, why_left_out
 from boldproof.stages.stage import (
     Cost,
     Output,

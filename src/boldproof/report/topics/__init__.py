@@ -1,0 +1,1 @@
+"""What the verdicts, the sections and the methods all say of one feature of a study."""
