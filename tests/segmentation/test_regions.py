@@ -154,6 +154,13 @@ def test_clusters_have_their_size_and_peak_in_the_world():
     ]
 
 
+def test_of_voxels_that_tie_the_peak_is_the_middle_one():
+    accuracy = np.full((9, 7, 5), 0.9)
+    accuracy[2:9, 1:6, :3] = 1
+    (cluster,) = find_clusters(np.ones(accuracy.shape, int), accuracy, np.diag([-2.0, 3, 4, 1]))
+    assert (cluster.x, cluster.y, cluster.z, cluster.peak_value) == (-10, 9, 4, 1)
+
+
 def test_sign_flipping_gives_t_and_every_distinct_null_of_a_small_group():
     maps = np.random.default_rng(0).normal(size=(6, 50))
     t, nulls = sign_flip_maps(maps, 200, seed=0)

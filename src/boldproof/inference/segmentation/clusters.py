@@ -44,8 +44,7 @@ def find_clusters(
     for label, (name, sign) in SIGNS.items():
         numbered, _ = ndimage.label(labels == label)
         for members in ndimage.value_indices(numbered, ignore_value=0).values():
-            best = np.argmax(sign * values[members])
-            peak = tuple(axis[best] for axis in members)
+            peak = _peak(np.transpose(members), sign * values[members], affine)
             x, y, z = (affine @ [*peak, 1])[:3].tolist()
             size = len(members[0])
             p = None if p_cluster is None else float(p_cluster[peak])
@@ -53,3 +52,10 @@ def find_clusters(
                 Cluster(name, size, size * voxel_volume, float(values[peak]), x, y, z, p)
             )
     return sorted(clusters, key=lambda c: (not c.passes, -c.voxels, -abs(c.peak_value)))
+
+
+def _peak(voxels: Ints, heights: Floats, affine: Floats) -> tuple[int, ...]:
+    """The highest voxel. Accuracies often tie, and then it is the one nearest their middle."""
+    highest = voxels[heights == heights.max()]
+    distances = np.linalg.norm((highest - highest.mean(axis=0)) @ affine[:3, :3].T, axis=1)
+    return tuple(highest[distances.argmin()])
