@@ -59,6 +59,20 @@ def test_a_peak_outside_grey_matter_takes_the_nearest_name_within_reach():
     assert (found[11], found[15]) == ("near right insula", "right insula")
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Vent_Str_L", "left vent str"),
+        ("Left-Inf-Lat-Vent", "near left putamen"),
+        ("Left Lateral Ventrical", "near left putamen"),
+        ("ctx-lh-corpuscallosum", "near left putamen"),
+    ],
+)
+def test_grey_matter_is_told_from_the_rest_as_atlases_spell_them(name, expected):
+    anatomy = Anatomy(1 + (X > -10), AFFINE, {1: "Left-Putamen", 2: name})
+    assert anatomy.name_at((-9, 0, 0)) == expected
+
+
 def test_the_side_comes_from_x_only_where_the_midline_is_at_zero():
     whole = Anatomy(np.full(GRID, 7), AFFINE, {})
     assert [whole.name_at((x, 0, 0)) for x in (-9, 1, 9)] == [

@@ -23,7 +23,9 @@ OUTSIDE = "outside the atlas"
 SIDES = {"left": "left", "lh": "left", "right": "right", "rh": "right"}
 INITIALS = {"L": "left", "R": "right"}
 NOT_GREY = re.compile(
-    r"\b(white matter|wm|ventricle|vent|csf|vessel|choroid|corpus callosum|unknown|background)\b",
+    # FSL's atlas writes "Ventrical". "Vent" alone may be ventral, as in AAL's `Vent_Str_L`.
+    r"\b(white matter|wm|ventricles?|ventrical|lat vent|csf|vessel|choroid|corpus callosum"
+    r"|unknown|background)\b",
     re.IGNORECASE,
 )
 EPONYMS = ("Heschl", "Broca", "Wernicke", "Rolandic", "Brodmann", "Crus")
@@ -36,6 +38,7 @@ SPELT_OUT = {
     "ctx": "",
     "proper": "",
     "cc": "corpus callosum",
+    "corpuscallosum": "corpus callosum",
     "bankssts": "banks of the superior temporal sulcus",
     "ventraldc": "ventral diencephalon",
 }
