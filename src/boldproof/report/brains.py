@@ -86,6 +86,13 @@ class Brain:
         assert pattern is not None, "a mask is saved only with its patterns"
         return pattern
 
+    @property
+    def greatest(self) -> float:
+        """How high `pattern` can be. An error in the target's units can fall from chance to 0."""
+        if not self.findings.searchlight:
+            return 1.0
+        return max(1.0, abs(self.findings.score(subject=self.subject).chance))
+
     def labels(self, **which: Any) -> AnyArray | None:
         """The regions, or None if no test was made."""
         return self.volume("dseg", **which)

@@ -41,11 +41,12 @@ def of_model(name: str, models: list[str]) -> Style:
     return {"color": GREY, "marker": "x"} if name == CONTROL else series(models.index(name))
 
 
-def pattern_limit(pattern: AnyArray, labels: AnyArray | None) -> float:
-    """The correlation at the end of a pattern's colour scale.
+def pattern_limit(pattern: AnyArray, labels: AnyArray | None, greatest: float) -> float:
+    """The value at the end of a pattern's colour scale.
 
-    Where a test found no region it is 1: noise, stretched over the scale, looks like a finding.
+    Where a test found no region it is the `greatest` that there can be: noise, stretched over the
+    scale, looks like a finding.
     """
     if labels is not None and not labels.any():
-        return 1.0
+        return greatest
     return float(np.abs(pattern).max()) or 1.0

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import Colormap, ListedColormap
 
+from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.inference.segmentation import CLUSTER_ALPHA
 from boldproof.prose import quoted
 from boldproof.report import colours, wording
@@ -71,7 +72,7 @@ def _patterns(
     brain: Brain, model: str, class_name: str | None, labels: AnyArray | None
 ) -> Iterator[Layer]:
     pattern = brain.pattern(model=model, class_name=class_name)
-    top = colours.pattern_limit(pattern, labels)
+    top = colours.pattern_limit(pattern, labels, brain.greatest)
     positive, negative = brain.findings.meanings(class_name)
     what = (
         f"Each {brain.findings.feature}’s correlation with the decoder’s output. Higher signal "
@@ -90,7 +91,7 @@ def _spheres(brain: Brain, model: str, labels: AnyArray | None) -> Iterator[Laye
     findings, scores = brain.findings, brain.volume("score", model=model)
     assert scores is not None
     score, metric = findings.score(model, brain.subject), wording.metric_label(findings.metric)
-    top = colours.pattern_limit(brain.pattern(model=model), labels)
+    top = colours.pattern_limit(brain.pattern(model=model), labels, brain.greatest)
     if score.greater_is_better:
         step, limits = 1, (score.chance, min(score.chance + top, max(1, float(scores.max()))))
     else:
@@ -103,6 +104,14 @@ def _spheres(brain: Brain, model: str, labels: AnyArray | None) -> Iterator[Laye
     for kind, name, shown, about in _regions(brain, model, None, labels):
         about = f"{what} {about} {searchlight.meaning(findings)}"
         yield Layer(kind, f"{metric} in {name}", about, scores, shown, solid, limits)
+    p = brain.volume("p_corrected", model=model)
+    if p is not None and (shown := p <= np.float32(SIGNIFICANCE)).any():
+        about = (
+            f"{what} Only spheres that are significant on their own are shown: p ≤ "
+            f"{SIGNIFICANCE:g}, corrected for all spheres."
+        )
+        name = f"{metric} in significant spheres"
+        yield Layer("significant", name, about, scores, shown, solid, limits)
     about = f"{what} Nothing is thresholded, so a colour is no evidence; weak values fade."
     fading = colours.MARGIN if step > 0 else colours.MARGIN.reversed()
     yield Layer("score", f"{metric} everywhere", about, scores, brain.mask, fading, limits)

@@ -30,9 +30,9 @@ def save_map(
     Args:
         results: The results, or their folder.
         path: The file to write. Its suffix gives the format, such as `.png`, `.svg` or `.pdf`.
-        kind: `regions` (those that pass), `all_regions`, `pattern`, a searchlight's `score`,
-            `probseg`, `weights`, `shap`, `integrated_gradients`, or `survival_NAME` for a
-            scenario. By default, the first of these that the map has.
+        kind: `regions` (those that pass), `all_regions`, `pattern`, a searchlight's
+            `significant` and `score`, `probseg`, `weights`, `shap`, `integrated_gradients`, or
+            `survival_NAME` for a scenario. By default, the first of these that the map has.
         analysis: With the other arguments, it chooses the map as in `Results.find_map`.
     """
     results = results if isinstance(results, Results) else open_results(results)

@@ -64,7 +64,8 @@ def overview(findings: Findings) -> Chart | None:
         return None
     headings, captions, panels = zip(*parts, strict=True)
     caption = f"In this order: {'; '.join(captions)}."
-    if np.isfinite(findings.score().ci_low):
+    has_bands = breaking.QUESTION in headings or not findings.searchlight
+    if has_bands and np.isfinite(findings.score().ci_low):
         caption += " Bands are 95% intervals."
     alt = "The answers above, as charts."
     return Chart("overview", "At a glance.", caption, alt, panels, WIDE, 2.6, headings)

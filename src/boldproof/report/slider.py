@@ -68,7 +68,7 @@ def _pictures(brain: Brain, found: Slice, clean: Slice) -> dict[str, str]:
     assert clean.image is not None
     assert found.image is not None
     window = grey_window(clean.image)
-    top = colours.pattern_limit(clean.pattern, clean.labels)
+    top = colours.pattern_limit(clean.pattern, clean.labels, brain.greatest)
     backdrop = 0.55 * upright(to_bytes(clean.image, *window))[..., None]
     colour = colours.FADED((upright(found.pattern) / top + 1) / 2)
     opacity = colour[..., 3:]

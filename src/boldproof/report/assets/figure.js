@@ -27,8 +27,8 @@ function drawFigure(root, title, label) {
       pen.drawImage(picture, left, 2 * LINE, width, height);
     });
     write(slice.parentElement.querySelector("span").textContent, left + width / 2, 1.5 * LINE, "white");
-    write(slice.dataset.left, left, bottom - LINE / 2, "white", "left");
-    write(slice.dataset.right, left + width, bottom - LINE / 2, "white", "right");
+    write(slice.dataset.left, left, bottom - EDGE - LINE / 2, "white", "left");
+    write(slice.dataset.right, left + width, bottom - EDGE - LINE / 2, "white", "right");
     left += width + EDGE;
   });
 

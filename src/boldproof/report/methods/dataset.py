@@ -56,9 +56,9 @@ def software(findings: Findings) -> Iterator[str]:
 def runs(findings: Findings) -> Iterator[str]:
     subjects = count(len(findings.subjects), "subject")
     if not findings.runs:
-        whose = f" from {subjects}" if len(findings.subjects) > 1 else ""
+        whose = f", from {subjects}" if len(findings.subjects) > 1 else ""
         kind = "brain maps" if findings.is_brain else "arrays of features"
-        yield f"The data were {kind}{whose}, each of which was one sample."
+        yield f"The data were {kind}, one for each sample{whose}."
         return
     kind = "simulated fMRI run" if findings.is_simulated else "fMRI run"
     space = f", in {findings.space} space" if findings.space else ""

@@ -36,8 +36,8 @@ def about_the_map(findings: Findings) -> str:
     if not findings.searchlight:
         return ""
     return (
-        f"Each {findings.feature} shows by how much the held-out {wording.metric(findings.metric)} "
-        f"of the sphere around it beats chance. {meaning(findings)}"
+        f"Each {findings.feature} stands for the held-out {wording.metric(findings.metric)} of the "
+        f"sphere around it. {meaning(findings)}"
     )
 
 

@@ -48,6 +48,7 @@ def where_is_it(findings: Findings) -> Answer:
         *found,
         f"In all, {extent}." if found else f"{extent}.",
         _family_wise(findings, clusters),
+        searchlight.meaning(findings) if leading else "",
         _truth(findings),
         _searchlight_would_tell(findings, all(row.voxels < SPECK for row in leading)),
         f"The error rates are not corrected for the {maps} maps." if maps > 1 else "",
@@ -132,7 +133,7 @@ def _family_wise(findings: Findings, clusters: list[ClusterRow]) -> str:
 
 def _signs(findings: Findings, clusters: list[ClusterRow]) -> str:
     if findings.searchlight:
-        return searchlight.meaning(findings)
+        return ""
     if len(findings.outputs) > 1:
         n = len({row.class_ for row in clusters})
         return f"Regions were found for {n} of the {len(findings.classes)} classes."

@@ -34,6 +34,8 @@ def describe_tuning(kind: str, options: Options, is_classes: bool) -> str:
         return _averaging(linear) if linear.adapt else _penalty(linear)
     if kind in ("mlp", "cnn"):
         return f"{_training(options, is_classes)} {_stopping(options)}"
+    if kind == SPHERE_RIDGE and is_classes:
+        return "It had no intercept, so class boundaries passed through the training samples’ mean."
     return ""
 
 
