@@ -12,6 +12,10 @@ from boldproof.config.study import parse_study
 from boldproof.errors import InputError
 from boldproof.planning.plan import plan_study
 from boldproof.report import write_report
+from boldproof.report.brains import Brain
+from boldproof.report.charts.slices import pattern_mosaic
+from boldproof.report.findings import Findings
+from boldproof.report.layers import layers_of
 
 SHAPE, RUNS, EACH = (4, 3, 2), 4, 12
 VOXELS = np.argwhere(np.ones(SHAPE, bool))
@@ -113,6 +117,10 @@ def test_a_group_is_mapped_tested_broken_and_reported(run, maps):
     assert set(points.metric) == {"balanced_accuracy", "dice_clean"}
     assert points.level.between(0.2, 30).all()
 
+    layers = {one.kind: one for one in layers_of(Brain.leading(Findings(results)), "enet", None)}
+    significant = results.map("p_corrected").get_fdata() < 0.0501
+    assert layers["significant"].shown.sum() == significant.sum() > 0
+
     write_report(results.folder)
     page = (results.folder / "report.html").read_text()
     for words in ("Yes, in at least one subject", "information within 2 mm", "Kriegeskorte"):
@@ -138,6 +146,45 @@ def test_subjects_in_their_own_spaces_are_tested_by_their_best_spheres(run, scan
     assert best.p_value < 0.02
     write_report(results.folder)
     assert "Mapped subject by subject" in (results.folder / "report.html").read_text()
+
+
+RIDGE = "sklearn.linear_model.RidgeClassifier"
+
+
+@pytest.mark.parametrize(
+    ("model", "inference", "clean", "corrupted", "is_told"),
+    [
+        ({}, {}, 200, 200, False),
+        ({}, {"permutations": 1000}, 200, 200, True),
+        ({"permutations": 500}, {}, 200, 200, True),
+        ({}, {"permutations": 1000, "null_maps": 1000}, 1000, 1000, False),
+        ({"kind": RIDGE}, {}, 39, 0, False),
+        ({"kind": RIDGE, "permute": "all"}, {"fdr": 0.02}, 99, 99, False),
+        ({"kind": RIDGE, "permutations": 19}, {}, 19, 0, False),
+        ({"kind": RIDGE}, {"permutations": 0}, 0, 0, False),
+    ],
+)
+def test_null_maps_suffice_for_a_wide_region_and_a_cut_is_told(
+    maps, tmp_path, model, inference, clean, corrupted, is_told
+):
+    settings = {"searchlight": 4, "models": [model], "inference": inference}
+    plan = plan_study(parse_study({"output": tmp_path / "out", **maps.study, **settings}))
+    (analysis,) = plan.record.resolved.analyses
+    assert analysis.models[0].permutations == clean
+    assert analysis.models[0].corrupted_permutations == corrupted
+    assert any("raise inference.null_maps" in str(remark) for remark in plan.remarks()) == is_told
+
+
+def test_noise_stays_faint_whatever_the_units_of_an_error(run, tmp_path):
+    rng, groups = np.random.default_rng(0), np.arange(48) // 12
+    X, y = rng.normal(size=(48, 6, 5, 2)), rng.normal(600, 100, 48)
+    np.savez(tmp_path / "data.npz", X=X, y=y, groups=groups)
+    dataset = {"kind": "arrays", "path": tmp_path / "data.npz", "ordered": False}
+    findings = Findings(run(dataset=dataset, searchlight=1, metrics=["mse"]))
+    brain, chance = Brain.leading(findings), findings.score().chance
+    assert not brain.labels().any()
+    assert next(layers_of(brain, findings.model, None)).limits == (0, chance)
+    assert pattern_mosaic(brain, 1).limits == (0, chance)
 
 
 @pytest.mark.parametrize(

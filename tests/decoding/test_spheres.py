@@ -133,6 +133,19 @@ def test_the_estimator_finds_a_fine_grained_region_in_arrays_as_in_images():
     assert slow.scores_.min() > 0.6
 
 
+def test_the_estimator_takes_a_number_of_folds_and_says_what_will_be_slow(capsys):
+    X = np.random.default_rng(0).normal(size=(48, 3, 2, 1))
+    y, runs = np.arange(48) % 2, np.arange(48) // 8
+    model = SearchLight(radius=1, n_permutations=0, ordered=False)
+    named = clone(model).set_params(cv="2-fold", scoring="auc").fit(X, y, runs)
+    assert "hundreds of times" not in capsys.readouterr().err
+    counted = clone(model).set_params(cv=2, scoring="roc_auc").fit(X, y, runs)
+    assert "'roc_auc' is called for every sphere" in capsys.readouterr().err
+    np.testing.assert_allclose(counted.scores_, named.scores_, atol=1e-6)
+    with pytest.raises(InputError, match="a number of folds"):
+        model.set_params(cv=LeaveOneGroupOut()).fit(X, y, runs)
+
+
 def test_on_haxby_the_map_is_nilearns(real_data, run_study):
     study = {
         "dataset": {"path": real_data / "haxby_slice"},

@@ -1,5 +1,6 @@
 """`boldproof.SearchLight`: a study's searchlight, called as scikit-learn's estimators are."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import nibabel as nib
@@ -10,6 +11,7 @@ from boldproof.analyses.kinds.searchlight import PENALTY
 from boldproof.api.decoding import decode
 from boldproof.api.settings import as_settings
 from boldproof.config.inference import Inference
+from boldproof.errors import InputError
 from boldproof.names import CLEAN
 from boldproof.types import AnyArray
 
@@ -25,14 +27,16 @@ class SearchLight(BaseEstimator):
         estimator: A scikit-learn estimator or its import path, fitted sphere by sphere. The
             default is a ridge model that is hundreds of times quicker.
         penalty: That of the default model, per training sample.
-        cv: A study's `cv.method`, such as `5-fold`. Runs or subjects are held out whole.
+        cv: A number of folds, or a study's `cv.method`, such as `leave-one-run-out`. Runs or
+            subjects are held out whole.
         scoring: A study's metric. By default `balanced_accuracy`, or `r` for a continuous target.
-        n_permutations: How many relabelled maps to test against. By default 200, or 19 for an
+        n_permutations: How many relabelled maps to test against. By default 200, or 39 for an
             `estimator`. With 0 there is no test.
         fdr: The false discovery rate of the regions.
         ordered: Whether a run's samples are in the order of time, so that neighbours may share
             noise. Say False only of independent samples.
         random_state: The study's `seed`.
+        progress: Whether to print the study's notes, and how far long work has come.
 
     Attributes:
         scores_: Each sphere's held-out score, at its centre. It is 0 outside the mask.
@@ -50,12 +54,13 @@ class SearchLight(BaseEstimator):
         *,
         estimator: Any = None,
         penalty: float = PENALTY,
-        cv: str | None = None,
+        cv: int | str | None = None,
         scoring: str | None = None,
         n_permutations: int | None = None,
         fdr: float = Inference().fdr,
         ordered: bool = True,
         random_state: int = 0,
+        progress: bool = True,
     ) -> None:
         self.mask = mask
         self.radius = radius
@@ -67,12 +72,15 @@ class SearchLight(BaseEstimator):
         self.fdr = fdr
         self.ordered = ordered
         self.random_state = random_state
+        self.progress = progress
 
     def fit(self, X: Any, y: Any, groups: Any = None, subjects: Any = None) -> Self:
         """Takes the samples as `decode` does. Of subjects decoded one by one, the maps are the
         group's."""
-        given = {"mask": self.mask, "subjects": subjects, "ordered": self.ordered}
-        self.results_ = results = decode(X, y, groups, progress=False, **given, **self._settings())
+        given = {"mask": self.mask, "ordered": self.ordered, "progress": self.progress}
+        self.results_ = results = decode(
+            X, y, groups, subjects=subjects, **given, **self._settings()
+        )
         self.scores_img_ = results.map("score")
         self.scores_, self.p_values_, labels = map(self._volume, ("score", "p_corrected", "dseg"))
         self.regions_ = None if labels is None else labels > 0
@@ -82,9 +90,15 @@ class SearchLight(BaseEstimator):
         return self
 
     def _settings(self) -> dict[str, Any]:
+        method = f"{self.cv}-fold" if isinstance(self.cv, Integral) else self.cv
+        if not isinstance(method, str | None):
+            raise InputError(
+                "cv takes a number of folds, or a method such as 'leave-one-run-out'. Its folds "
+                "hold out whole runs or subjects."
+            )
         settings: dict[str, Any] = {
             "searchlight": {"radius": self.radius, "penalty": self.penalty},
-            "cv": {"method": self.cv} if isinstance(self.cv, str | None) else self.cv,
+            "cv": {"method": method},
             "metrics": self.scoring and [self.scoring],
             "inference": {"fdr": self.fdr},
             "seed": self.random_state,

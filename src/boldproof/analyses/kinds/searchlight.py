@@ -15,6 +15,7 @@ from boldproof.core.remarks import Note
 from boldproof.decoding.searchlight.spheres import sphere_offsets
 from boldproof.errors import InputError
 from boldproof.inference.scoring.evaluation import default_metrics, needs_probabilities
+from boldproof.inference.segmentation import fewest_nulls
 from boldproof.names import CONTROL, SPHERE_RIDGE
 from boldproof.prepare.masking.grids import coarse_affine
 from boldproof.stages.fit import Fit, Fitting
@@ -58,7 +59,8 @@ class Searchlight(Kind):
         study = analysis.study
         if not analysis.has_grid:
             raise InputError(
-                "The features lie on no grid, so they form no spheres. Remove `searchlight`."
+                "The features lie on no grid, so they form no spheres. A searchlight needs images, "
+                "a mask, or an array of samples × x × y × z."
             )
         if others := sorted(set(study.kinds) - {"searchlight"}):
             raise InputError(
@@ -66,10 +68,7 @@ class Searchlight(Kind):
                 "To search one region, set preprocess.mask.region; for one lag, target.lag."
             )
         analysis.sphere_voxels = self._count_voxels(analysis)
-        metric, *unused = analysis.metrics
-        if unused and study.metrics != default_metrics(len(analysis.classes)):
-            analysis.notes.append(Note(f"A searchlight maps only the first metric, {metric}."))
-        analysis.study = study.model_copy(update={"metrics": [metric]})
+        analysis.study = study.model_copy(update={"metrics": [_mapped_metric(analysis)]})
         analysis.models = [
             model if model.name == CONTROL else self._in_spheres(model, analysis)
             for model in analysis.models
@@ -93,15 +92,12 @@ class Searchlight(Kind):
         return max(map(len, spheres), default=USUAL_VOXELS)
 
     def _in_spheres(self, model: ResolvedModel, analysis: Analysis) -> ResolvedModel:
-        """Every permutation makes a null map, and the map of each condition needs its own."""
-        study = analysis.study
         if model.save:
             raise InputError(
                 f"Model '{model.name}': a searchlight has a decoder for every voxel, and none is "
                 "kept. Remove `save` from this analysis's models."
             )
-        n = min(model.permutations, study.inference.null_maps)
-        model = model.model_copy(update={"permutations": n})
+        model = _with_null_maps(model, analysis)
         if model.kind != "elasticnet" or model.options:
             text = (
                 f"The model '{model.name}' is fitted sphere by sphere, which takes hundreds of "
@@ -121,6 +117,38 @@ class Searchlight(Kind):
 
     def divide(self, part: Part[Any]) -> list[Part[Any]]:
         return [Spheres(part.analysis, part.selection, part.target, radius=self.searchlight.radius)]
+
+
+def _mapped_metric(analysis: Analysis) -> str:
+    built_in = default_metrics(len(analysis.classes))
+    metric, *unused = analysis.metrics
+    if unused and analysis.metrics != built_in:
+        analysis.notes.append(Note(f"A searchlight maps only the first metric, {metric}."))
+    if metric not in built_in:
+        text = (
+            f"The metric '{metric}' is called for every sphere, fold and permutation, which takes "
+            f"hundreds of times as long as the built-in ones do: {', '.join(built_in)}."
+        )
+        analysis.notes.append(Note(text))
+    return metric
+
+
+def _with_null_maps(model: ResolvedModel, analysis: Analysis) -> ResolvedModel:
+    """Every permutation makes a null map, and the map of each condition needs its own."""
+    inference, n = analysis.study.inference, model.permutations
+    asked = next(own.permutations for own in analysis.study.models if own.name == model.name)
+    if asked is None and not model.is_cheap:
+        # A map is read in two ways. A wide effect leads in only one, and so gets twice the p.
+        n = min(inference.permutations, max(n, fewest_nulls(inference.fdr / 2)))
+    if n > inference.null_maps and (asked or "permutations" in inference.model_fields_set):
+        text = (
+            f"The searchlight of '{model.name}' has {inference.null_maps:,} permutations, not "
+            f"{n:,}, since each is a whole map. For more, raise inference.null_maps."
+        )
+        analysis.notes.append(Note(text))
+    n = min(n, inference.null_maps)
+    corrupted = n if model.corrupted_permutations else 0
+    return model.model_copy(update={"permutations": n, "corrupted_permutations": corrupted})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -27,8 +27,8 @@ def sphere_offsets(affine: Floats, radius: float, shape: tuple[int, ...] | None 
         if len(offsets) == 1:
             raise InputError(
                 f"A sphere of radius {radius:g} holds only its centre, since voxels lie "
-                f"{np.linalg.norm(axes, axis=0).min():.3g} or more apart. Give a larger radius, "
-                "in millimetres."
+                f"{np.linalg.norm(axes, axis=0).min():.3g} or more apart. Give a larger radius: "
+                "it is in millimetres for images, and in voxels for arrays."
             )
     raise InputError(
         f"A sphere of radius {radius:g} holds over {MOST_VOXELS:,} voxels. Give a smaller radius, "
