@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import Colormap, ListedColormap
 
-from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
+from boldproof.inference.scoring.evaluation import SIGNIFICANCE
 from boldproof.inference.segmentation import CLUSTER_ALPHA
 from boldproof.prose import quoted
 from boldproof.report import colours, wording
