@@ -10,9 +10,11 @@ from typing import TypeVar
 
 from joblib.externals.loky import get_reusable_executor
 
+from benchmarks.markdown import heading
+
 T = TypeVar("T")
 
-HEADING = "| Work | Peer | boldproof | Peer's | Ratio | Accuracy |\n|---|---|---|---|---|---|"
+HEADING = heading("Work | Peer | boldproof | Peer's | Ratio | Accuracy")
 
 
 @dataclass(frozen=True)

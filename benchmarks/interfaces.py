@@ -18,6 +18,7 @@ from sklearn.base import is_classifier
 
 from benchmarks.command import BOLDPROOF, Usage, measure
 from benchmarks.harness import timed
+from benchmarks.markdown import heading
 from boldproof import decoding
 from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import simulate
@@ -96,8 +97,7 @@ def print_row(*cells: str) -> None:
 
 def print_heading(*cells: str) -> None:
     print()
-    print_row(*cells)
-    print("|" + "---|" * len(cells))
+    print(heading(" | ".join(cells)))
 
 
 def main(names: list[str]) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.command import Usage, measure
+from benchmarks.markdown import heading
 from boldproof.config.study import parse_study
 from boldproof.planning.cache.code import PACKAGE
 from boldproof.planning.plan import plan_study
@@ -78,7 +79,7 @@ if __name__ == "__main__":
         ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
     )
     print("CPU seconds of all jobs / MB of the largest\n")
-    print("| Study |", " | ".join(RULES), "|\n|" + "---|" * (1 + len(RULES)))
+    print(heading(" | ".join(["Study", *RULES])))
     for name in sys.argv[1:] or STUDIES:
         with tempfile.TemporaryDirectory() as scratch:
             found = run_jobs(STUDIES[name], Path(scratch))

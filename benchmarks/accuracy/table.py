@@ -3,9 +3,10 @@
 import numpy as np
 
 from benchmarks.accuracy.peers import PEERS
+from benchmarks.markdown import heading
 
 COLUMNS = ("Signal", "Studies", "boldproof", *PEERS, "Lead on the best peer", "Errors", "Goal")
-HEADING = f"| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}"
+HEADING = heading(" | ".join(COLUMNS))
 
 LEAST_LEAD = -0.03
 MOST_ERRORS = {"fine-regions": 1 / 2, "scattered": 1 / 2, "rest-fine-regions": 2 / 3}

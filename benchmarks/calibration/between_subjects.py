@@ -10,13 +10,13 @@ import sys
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
+from benchmarks.calibration.folds import score_folds
+from benchmarks.markdown import heading
 from boldproof.config.target import Target
-from boldproof.decoding.fold import Fold
 from boldproof.decoding.models import Model
 from boldproof.inference.folds import plan_folding
 from boldproof.inference.permutations import choose_null, relabel
-from boldproof.inference.scoring.evaluation import Evaluation, default_metrics, evaluate
-from boldproof.inference.scoring.held_out import HeldOut
+from boldproof.inference.scoring.evaluation import Evaluation
 from boldproof.prepare.rows import gather_runs, label_rows
 
 SHAPE = (6, 6, 6)
@@ -35,22 +35,13 @@ def null_study(n: int, n_classes: int, seed: int) -> Evaluation:
     targets = relabel(choose_null(designs, n_classes > 0), designs, PERMUTATIONS, seed)
     targets = targets.astype(int) if n_classes else targets
     plans = plan_folding(designs, None, None, seed).folds
-    folds = [
-        Fold(train, targets[:, train], train, np.full(len(train), np.nan), X[test], seed, test=test)
-        for train, test in (plan.split(designs) for plan in plans)
-    ]
-    fits = Model("elasticnet", {}, n_classes, np.ones(SHAPE, bool)).fit_folds(X, targets, folds)
-    held_out = [
-        HeldOut(
-            plan.repeat, plan.index, targets[:, rows], fit.predictions, fit.decisions, None, rows
-        )
-        for plan, fit, rows in zip(plans, fits, (fold.test for fold in folds), strict=True)
-    ]
-    return evaluate(default_metrics(n_classes)[0], held_out, n_classes)
+    cuts = [(plan.repeat, plan.index, *plan.split(designs)) for plan in plans]
+    model = Model("elasticnet", {}, n_classes, np.ones(SHAPE, bool))
+    return score_folds(model, X, targets, np.arange(n), cuts, seed)
 
 
 def main(studies: str = "200") -> None:
-    print("| Subjects | Target | Score | p ≤ 0.05 | Interval holds chance |\n" + "|---" * 5 + "|")
+    print(heading("Subjects | Target | Score | p ≤ 0.05 | Interval holds chance"))
     for n, n_classes in STUDIES:
         found = [null_study(n, n_classes, seed) for seed in range(int(studies))]
         mean = np.mean([score.mean for score in found])

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
+from benchmarks.markdown import heading
 from boldproof.inference.robustness.breakpoints import Status, find_breakpoint
 from boldproof.seeds import derive_seed
 from boldproof.types import Floats
@@ -65,7 +66,7 @@ def coverage(sweep: Sweep, draws: int, repeats: int, seed: int = 0) -> tuple[flo
 
 
 def main() -> None:
-    print("| Curve | Draws | Covered | Closed at both ends |\n|---|---|---|---|")
+    print(heading("Curve | Draws | Covered | Closed at both ends"))
     for name, sweep in SWEEPS.items():
         for draws in (3, 5, 20):
             covered, closed = coverage(sweep, draws, repeats=1000)

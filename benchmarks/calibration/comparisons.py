@@ -14,17 +14,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import binom
 
-from boldproof.decoding.fold import Fold
+from benchmarks.calibration.folds import Cut, score_folds
 from boldproof.decoding.models import Model
 from boldproof.inference.folds.plans import draw_partitions, equal_sizes
 from boldproof.inference.scoring.differences import Difference, corrected_t_test, sign_flip_test
-from boldproof.inference.scoring.evaluation import Evaluation, default_metrics, evaluate
+from boldproof.inference.scoring.evaluation import Evaluation
 from boldproof.inference.scoring.family import corrected_p_values
 from boldproof.inference.scoring.group import group_test
-from boldproof.inference.scoring.held_out import HeldOut
 from boldproof.inference.scoring.prevalence import estimate_prevalence
 from boldproof.seeds import derive_seed
-from boldproof.types import Floats, Ints
+from boldproof.types import Floats
 
 Rng = np.random.Generator
 VOXELS, STRONGER = 20, 1.0
@@ -61,8 +60,7 @@ DESIGNS = {
 }
 
 
-def cut(design: Design, seed: int) -> Iterator[tuple[int, int, Ints, Ints]]:
-    """Each fold's repeat and index, and its training and test samples."""
+def cut(design: Design, seed: int) -> Iterator[Cut]:
     units = np.arange(design.units).repeat(design.samples)
     sizes = equal_sizes(design.units, design.folds or design.units)
     partitions = draw_partitions(sizes, design.repeats, seed)
@@ -87,18 +85,7 @@ def decode(design: Design, signals: Floats, rng: Rng, permutations: int = 0) -> 
         pattern *= signal / np.linalg.norm(pattern)
         X = rng.normal(size=(len(y), VOXELS)) + 0.4 * shared @ rng.normal(size=(2, VOXELS))
         X = (X + np.outer(2 * y - 1 if design.n_classes else y, pattern)).astype(np.float32)
-        times = np.full(len(y), np.nan)
-        folds = [
-            Fold(train, targets[:, train], units[train], times[train], X[test], 0, test=test)
-            for *_, train, test in cuts
-        ]
-        held_out = [
-            HeldOut(repeat, k, targets[:, test], fit.predictions, fit.decisions, None, units[test])
-            for (repeat, k, _, test), fit in zip(
-                cuts, model.fit_folds(X, targets, folds), strict=True
-            )
-        ]
-        scores.append(evaluate(default_metrics(design.n_classes)[0], held_out, design.n_classes))
+        scores.append(score_folds(model, X, targets, units, cuts, seed=0))
     return scores
 
 

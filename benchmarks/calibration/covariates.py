@@ -18,6 +18,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.special import expit
 
+from benchmarks.markdown import heading
 from boldproof.config.target import Target
 from boldproof.core.roles import Roles
 from boldproof.core.space import Space
@@ -170,7 +171,7 @@ def decode(study: Study, variant: str, seed: int, folder: Path) -> tuple[float, 
 
 
 def main(studies: str = "200", seed: str = "0", *rows: str) -> None:
-    print("| Design | With a p-value | p ≤ 0.05 | With a region | Mean score (SE) |")
+    print(heading("Design | With a p-value | p ≤ 0.05 | With a region | Mean score (SE)"))
     for row in rows or [*DESIGNS, *VARIANTS]:
         name, _, variant = row.partition("+")
         covariates.MOST_CURVE_COLUMNS = 1 if variant == "linear" else USUAL_COLUMNS

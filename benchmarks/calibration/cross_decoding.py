@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.markdown import heading
 from boldproof.config.target import Target
 from boldproof.core.design import RunDesign
 from boldproof.core.roles import TEST, TRAIN, Roles
@@ -85,7 +86,7 @@ def read_hands(tested: str) -> list[Subject]:
 
 
 def hands(studies: int) -> None:
-    print("| Tested on | Centring | Accuracy | Group's p | Hemispheres with p ≤ 0.05 |")
+    print(heading("Tested on | Centring | Accuracy | Group's p | Hemispheres with p ≤ 0.05"))
     for tested in ("second", "first"):
         for centring in ("none", "in each run and hand"):
             scores = []

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
+from benchmarks.markdown import heading
 from boldproof.inference.design import RunDesign
 from boldproof.inference.permutations import Null, choose_null, find_cohorts, match_orders, relabel
 from boldproof.inference.scoring.evaluation import Evaluation, p_value
@@ -152,7 +153,7 @@ def run_groups(name: str, groups: int) -> Floats:
 
 def main(groups: str = "200", *names: str) -> None:
     """Each cell has boldproof's share, and in brackets that with sharing ignored."""
-    print("| Design | p ≤ 0.05 | Any region | Planted voxels found |\n|---|---|---|---|")
+    print(heading("Design | p ≤ 0.05 | Any region | Planted voxels found"))
     for name in names or DESIGNS:
         cells = [f"{now:.1%} ({ignored:.1%})" for ignored, now in run_groups(name, int(groups)).T]
         planted = cells[2] if DESIGNS[name].effect else ""

@@ -13,6 +13,7 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.markdown import heading
 from boldproof.config.target import Target
 from boldproof.core.design import RunDesign
 from boldproof.core.roles import NO_ROLES, Roles
@@ -189,7 +190,7 @@ def p_values(study: Sequence[Samples], seed: int) -> tuple[float, float]:
 
 
 def main(studies: str = "200", seed: str = "0", *names: str) -> None:
-    print("| Design | With a p-value | p ≤ 0.05 | By the simpler null |")
+    print(heading("Design | With a p-value | p ≤ 0.05 | By the simpler null"))
     for name in names or DESIGNS:
         seeds = [derive_seed(int(seed), name, study) for study in range(int(studies))]
         p = np.array([p_values(DESIGNS[name](np.random.default_rng(s)), s) for s in seeds])

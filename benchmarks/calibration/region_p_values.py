@@ -12,6 +12,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.calibration.segmentation_workflow import HEADINGS, Outcome, cells, judge
+from benchmarks.markdown import heading
 from boldproof.inference.segmentation import find_clusters, segment, sign_flip_maps, target_maps
 from boldproof.seeds import derive_seed
 from boldproof.sources.simulation.signal import draw_networks, smooth_fields
@@ -77,7 +78,7 @@ def judge_study(case: Case, number: int, seed: int = 0) -> Outcome:
 
 
 def main(studies: str = "200", seed: str = "0") -> None:
-    print(f"| Subjects | Shared noise | {HEADINGS}\n" + "|---" * 8 + "|")
+    print(heading(f"Subjects | Shared noise | {HEADINGS}"))
     for case in CASES:
         outcomes = [judge_study(case, number, int(seed)) for number in range(int(studies))]
         print(f"| {case.subjects} | {case.shared_noise:.0%} | {cells(outcomes)}", flush=True)

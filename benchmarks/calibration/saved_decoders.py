@@ -12,6 +12,7 @@ import nibabel as nib
 import numpy as np
 from nilearn.image import resample_img
 
+from benchmarks.markdown import heading
 from boldproof.applying.dataset import apply_decoder
 from boldproof.config.simulation import Simulation
 from boldproof.config.study import parse_study
@@ -63,7 +64,7 @@ def compare(folder: Path, seed: int) -> Path:
 
 def main(studies: str = "100") -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        print("| Seed | Cross-decoding | Saved | Saved, another grid |\n" + "|---" * 4 + "|")
+        print(heading("Seed | Cross-decoding | Saved | Saved, another grid"))
         decoder, *_ = [compare(Path(scratch, str(seed)), seed) for seed in range(3)]
         dataset = {"kind": "simulated", "subjects": 2, "effect": 0, **SMALL}
         rows = []

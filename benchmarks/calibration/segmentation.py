@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, special, stats
 
+from benchmarks.markdown import heading
 from boldproof.inference.segmentation import segment
 from boldproof.seeds import derive_seed
 from boldproof.types import Bools, Floats
@@ -143,7 +144,7 @@ def main() -> None:
     parser.add_argument("--noise-maps", type=int, default=200, help="pure-noise maps per FWHM")
     parser.add_argument("--fwhm", type=int, nargs="+", default=range(5))
     arguments = parser.parse_args()
-    print("| FWHM | Shapes | Edges | Peak z | FDP | Power | BH | TFCE |\n" + "|---" * 8 + "|")
+    print(heading("FWHM | Shapes | Edges | Peak z | FDP | Power | BH | TFCE"))
     for fwhm in arguments.fwhm:
         setting = Setting(fwhm)
         for row in rows(setting, arguments.repeats):

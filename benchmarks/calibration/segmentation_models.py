@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 from benchmarks.calibration.segmentation_workflow import DEFAULT, HEADINGS, Case, cells, judge_study
+from benchmarks.markdown import heading
 
 CASE = Case(effect=1.2, shared_noise=0.5)
 MODELS = {
@@ -36,7 +37,7 @@ def main() -> None:
     models = [MODELS[name] | {"name": name} for name in arguments.models]
     numbers = range(arguments.first, arguments.first + arguments.studies)
     by_model = zip(*(judge_study(CASE, number, models) for number in numbers), strict=True)
-    print(f"| Model | {HEADINGS}\n" + "|---" * 7 + "|")
+    print(heading(f"Model | {HEADINGS}"))
     for name, outcomes in zip(arguments.models, by_model, strict=True):
         print(f"| {name} |", cells(outcomes))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.markdown import heading
 from boldproof.core.space import Space
 from boldproof.inference.segmentation import (
     Segmentation,
@@ -46,7 +47,7 @@ def lone_map(t: Floats, df: int, space: Space, seed: int) -> Segmentation:
 def main(folder: str, flips: str = "200") -> None:
     maps, space = read_contrasts(Path(folder))
     rng, alarms = np.random.default_rng(0), np.zeros(2, int)
-    print("| Maps | Sign flipping | `boldproof segment` |\n|---|---|---|")
+    print(heading("Maps | Sign flipping | `boldproof segment`"))
     for flip in range(int(flips) + 1):
         signs = rng.choice([-1, 1], (len(maps), 1)) if flip else 1
         t, group = group_map(signs * maps, space, flip)

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage, stats
 
+from benchmarks.markdown import heading
 from boldproof import open_results
 from boldproof.config.study import Study, parse_study
 from boldproof.inference.segmentation import CLUSTER_ALPHA
@@ -23,7 +24,7 @@ from boldproof.types import Floats, Ints
 
 SMALL = {"kind": "simulated", "shape": (14, 17, 13), "smoothness": 2}
 DEFAULT = {"name": "default", "kind": "elasticnet"}
-HEADINGS = "Studies | FDP | Power | A false region | One that passes | True ones that pass |"
+HEADINGS = "Studies | FDP | Power | A false region | One that passes | True ones that pass"
 
 
 class Case(NamedTuple):
@@ -117,8 +118,7 @@ def cells(outcomes: Sequence[Outcome]) -> str:
 
 
 def main(studies: str = "100") -> None:
-    print(f"| Runs × volumes | Null maps | Shared noise | Effect | {HEADINGS}")
-    print("|---" * 10 + "|")
+    print(heading(f"Runs × volumes | Null maps | Shared noise | Effect | {HEADINGS}"))
     for case in CASES:
         # Without an effect the FDP is 0 or 1, so its mean takes more studies to pin down.
         count = int(studies) // 4 if case.effect else int(studies)
