@@ -91,6 +91,10 @@ class Saved:
         vars(saved)["_path"] = str(path)
         return saved
 
+    def reopened(self) -> Self:
+        """A handle keeps all that it reads. What this new one reads is freed with it."""
+        return self.at(self.location)
+
     @property
     def location(self) -> str:
         """The path as text, which is quicker to compare and to write."""

@@ -11,7 +11,8 @@ from boldproof.config.study import parse_study
 from boldproof.errors import InputError
 from boldproof.planning.resolving.study import resolve_study
 from boldproof.prepare.masking.brain import Brain
-from boldproof.prepare.quality.likeness import RunImage, check_likeness, find_offset, mean_image
+from boldproof.prepare.quality.head_position import find_offset, mean_image
+from boldproof.prepare.quality.pooling import RunImage, check_pooled_scans
 
 AFFINE = np.diag([3.0, 3, 3, 1])
 FMRIPREP = "derivatives/fmriprep"
@@ -37,7 +38,7 @@ def compare(tmp_path):
         runs = [RunImage(s, f"run-{p.stem}", Path(p.name)) for s, p in zip(subjects, paths)]  # noqa: B905
         mean = signals[0].mean(axis=0)
         brain = Brain(None, mean > mean.mean(), affine)
-        check_likeness(runs, paths, brain, is_aligned=is_aligned)
+        check_pooled_scans(runs, paths, brain, is_aligned=is_aligned)
 
     return run
 

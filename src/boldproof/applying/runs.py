@@ -20,7 +20,7 @@ from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.prepare.masking.brain import Brain
 from boldproof.prepare.masking.grids import coarsened
-from boldproof.prepare.quality.likeness import RunImage
+from boldproof.prepare.quality.pooling import RunImage
 from boldproof.prepare.sampling.origins import NO_EVENT, trace_run
 from boldproof.reading.nifti import has_position, open_image
 from boldproof.reading.signal import cache_signal, load_signal

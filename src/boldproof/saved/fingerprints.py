@@ -12,7 +12,7 @@ import numpy as np
 
 from boldproof.core.design import RunDesign
 from boldproof.names import digest
-from boldproof.prepare.quality.likeness import find_copies, unit_length, voxel_noise
+from boldproof.prepare.quality.scan_noise import find_copies, unit_length, voxel_noise
 from boldproof.types import AnyArray, Bools, Floats, Ints
 
 MOST_BITS, FEWEST_BITS = 512, 64

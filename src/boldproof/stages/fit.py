@@ -285,7 +285,7 @@ def _paths(parts: list[Samples]) -> list[Path]:
 
 def _relabel(parts: list[Samples], fitting: Fitting, splits: Splits) -> Relabelled:
     designs = designs_of(parts)
-    matrices = [getattr(Samples.at(part.path), fitting.features) for part in parts]  # not kept
+    matrices = [getattr(part.reopened(), fitting.features) for part in parts]
     X = matrices[0] if len(matrices) == 1 else np.concatenate(matrices)
     covariates = sample_regressors(splits.covariates, designs)
     if fitting.features == "controls":

@@ -9,7 +9,7 @@ from boldproof.config.preprocess import Mask
 from boldproof.config.target import Target
 from boldproof.core.space import Space
 from boldproof.prepare.masking.brain import Brain, make_brain
-from boldproof.prepare.quality.likeness import RunImage, check_likeness
+from boldproof.prepare.quality.pooling import RunImage, check_pooled_scans
 from boldproof.prepare.quality.row_order import check_order
 from boldproof.prepare.rows import RowLabels
 from boldproof.reading.signal import cache_signal
@@ -73,7 +73,7 @@ class MakeMask(Stage[Masked]):
             space=self.space,
             names=[run.name for run in self.runs],
         )
-        check_likeness(self.runs, signals, brain, is_aligned=self.is_aligned)
+        check_pooled_scans(self.runs, signals, brain, is_aligned=self.is_aligned)
         return Masked(brain)
 
     def cost(self, size: Size) -> Cost:

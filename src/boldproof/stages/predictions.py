@@ -51,7 +51,7 @@ class ListPredictions(Stage[Contribution]):
         """In each repeat, the folds and then all that no fold held out."""
         if one.clean.skipped:  # The subject lacks the ROI.
             return
-        listed = SampleList.at(one.samples.path)  # not kept
+        listed = one.samples.reopened()
         folds = [fold.real() for fitted in one.clean.open_fits() for fold in fitted.held_out]
         for repeat, held_out in listed.held_out.items():
             whose = {**one.selection.columns, "model": one.model, "repeat": repeat + 1}

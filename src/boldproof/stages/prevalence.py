@@ -27,7 +27,7 @@ class EstimatePrevalence(Stage[Contribution]):
     def run(self) -> Contribution:
         tested: dict[tuple[str | None, float | None], list[float]] = {}
         for subject in self.subjects:
-            for row in Contribution.at(subject.path).tables.get(SummaryRow.table, ()):  # not kept
+            for row in subject.reopened().tables.get(SummaryRow.table, ()):
                 p = row["p_value"] if math.isnan(row["p_corrected"]) else row["p_corrected"]
                 if (row["scenario"], row["metric"]) == (CLEAN, self.metric) and not math.isnan(p):
                     lag = None if row["lag"] is None or math.isnan(row["lag"]) else row["lag"]

@@ -60,7 +60,7 @@ class Publish(Stage[Published]):
             self._write_tables(tables)
             self._write_whole_masks()
             for contribution in self.contributions:
-                self._write_files(Contribution.at(contribution.path))
+                self._write_files(contribution.reopened())
             self._write_clean_data()
             write_json(self.folder / "provenance.json", provenance.model_dump(mode="json"))
             self._mark_as_derivative(provenance.versions["boldproof"])
@@ -104,10 +104,10 @@ class Publish(Stage[Published]):
                     )
 
     def _write_tables(self, tables: dict[str, list[Cells]]) -> None:
-        long: dict[str, list[Path]] = {}
-        for path in (contribution.path for contribution in self.contributions):
-            for name in Contribution.at(path).long_tables:  # not kept
-                long.setdefault(name, []).append(path)
+        long: dict[str, list[Contribution]] = {}
+        for contribution in self.contributions:
+            for name in contribution.reopened().long_tables:
+                long.setdefault(name, []).append(contribution)
         for name, parts in long.items():
             self._join_parts(name, parts)
         for name, rows in tables.items():
@@ -115,10 +115,10 @@ class Publish(Stage[Published]):
                 write_table(self.folder / f"{name}.tsv", columns, rows)
         write_table(self.folder / "maps" / "dseg.tsv", LABELS[0], LABELS)
 
-    def _join_parts(self, name: str, parts: list[Path]) -> None:
+    def _join_parts(self, name: str, parts: list[Contribution]) -> None:
         with atomic(self.folder / f"{name}.tsv") as partial, partial.open("wb") as file:
-            for path in parts:
-                text = zlib.decompress(Contribution.at(path).long_tables[name].tobytes())
+            for part in parts:
+                text = zlib.decompress(part.reopened().long_tables[name].tobytes())
                 file.write(text.partition(b"\n")[2] if file.tell() else text)
 
     def _write_files(self, contribution: Contribution) -> None:
@@ -130,7 +130,7 @@ class Publish(Stage[Published]):
         """For the analyses whose own maps are of ROIs, or are not made, as at lags."""
         for analysis in (one for one in self.provenance.analyses if one.rois or one.lags):
             for name, splits in self.splits[analysis.name].items():
-                if (space := Splits.at(splits.path).space) is None:  # A fresh handle is not kept.
+                if (space := splits.reopened().space) is None:
                     continue
                 for kind, volume in {"mask": space.mask, "background": space.background}.items():
                     stem = map_stem(kind, **analysis.select().entities(name))

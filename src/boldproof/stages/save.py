@@ -26,7 +26,7 @@ from boldproof.saved.placement import Placement
 from boldproof.seeds import derive_seed
 from boldproof.stages.fit import Fit, Fitted
 from boldproof.stages.samplers import RowSampler, RunSampler, Sampler
-from boldproof.stages.samples import Samples, designs_of
+from boldproof.stages.samples import designs_of
 from boldproof.stages.stage import Contribution, Cost, Size, Stage, as_arrays, why_skipped
 from boldproof.types import Bools, Floats
 
@@ -128,7 +128,7 @@ class Save(Stage[Contribution]):
         """Weights and intercepts, which are checked against the fitted model's own predictions."""
         fitting, splits = self.fit.fitting, self.fit.splits
         designs = designs_of(self.fit.train)
-        X = np.concatenate([Samples.at(part.path).X for part in self.fit.train])
+        X = np.concatenate([part.reopened().X for part in self.fit.train])
         train = np.arange(len(X))[training_rows(designs)]
         targets = sample_targets(designs)[train]
         units = np.concatenate([np.full(len(d.times), splits.units[d.run]) for d in designs])

@@ -91,8 +91,7 @@ class Segment(Stage[Segmented]):
     def _target_maps(self, nulls: int) -> Iterator[Floats]:
         designs = designs_of(self.samples)
         targets = relabel_each(self.splits.null, designs, nulls, self.seed)
-        # Fresh handles, so that the matrices are not kept.
-        parts = [Samples.at(part.path).X[training_rows(part.designs)] for part in self.samples]
+        parts = [part.reopened().X[training_rows(part.designs)] for part in self.samples]
         rows = training_rows(designs)
         covariates = sample_regressors(self.splits.covariates, designs)[rows]
         return segmentation.target_maps(parts, targets[:, rows], self.splits.n_classes, covariates)

@@ -116,7 +116,9 @@ class Searchlight(Kind):
         )
 
     def divide(self, part: Part[Any]) -> list[Part[Any]]:
-        return [Spheres(part.analysis, part.selection, part.target, radius=self.searchlight.radius)]
+        return [
+            EverySphere(part.analysis, part.selection, part.target, radius=self.searchlight.radius)
+        ]
 
 
 def _mapped_metric(analysis: Analysis) -> str:
@@ -152,7 +154,7 @@ def _with_null_maps(model: ResolvedModel, analysis: Analysis) -> ResolvedModel:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Spheres(Part[SphereOutcome]):
+class EverySphere(Part[SphereOutcome]):
     """A map of scores, many spheres in a step."""
 
     radius: float

@@ -9,7 +9,7 @@ from boldproof.core.runs import Run
 from boldproof.names import GROUP
 from boldproof.planning.graph.batches import size_of
 from boldproof.planning.steps import Batch, Steps
-from boldproof.prepare.quality.likeness import RunImage
+from boldproof.prepare.quality.pooling import RunImage
 from boldproof.reading.files import on_disk
 from boldproof.sources.samples import SampleSource
 from boldproof.stages.behaviour import TabulateBehaviour

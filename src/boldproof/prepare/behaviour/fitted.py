@@ -29,7 +29,7 @@ class RunTrials(BaseModel):
     onsets: list[float]
 
 
-class Estimate(BaseModel):
+class ParameterEstimate(BaseModel):
     value: float
     ci_low: float
     ci_high: float
@@ -50,7 +50,7 @@ class SubjectFit(BaseModel):
     runs: list[RunTrials]
     columns: dict[str, list[float | None]]
     """Of the choices in all those runs."""
-    estimates: dict[str, Estimate]
+    estimates: dict[str, ParameterEstimate]
 
     def variables(self, distances: Floats | None = None) -> dict[str, Floats]:
         """One value a choice. `distances` move the parameters away from their estimates."""
@@ -88,7 +88,7 @@ class SubjectFit(BaseModel):
         return {name: estimate.moved(move).reshape(1, 1) for (name, estimate), move in pairs}
 
 
-class Quality(BaseModel):
+class FitQuality(BaseModel):
     """How well the model does, for one subject or for all."""
 
     choices: int
@@ -103,7 +103,7 @@ class Quality(BaseModel):
 class StudyFit(BaseModel):
     settings: Behaviour
     subjects: dict[str, SubjectFit]
-    quality: dict[str, Quality]
+    quality: dict[str, FitQuality]
     """By subject, and for the group if there is one."""
     is_hierarchical: bool
     choices_digest: str

@@ -16,8 +16,8 @@ from boldproof.errors import InputError
 from boldproof.names import GROUP, digest
 from boldproof.prepare.behaviour.codings import settle_coding
 from boldproof.prepare.behaviour.fitted import (
-    Estimate,
-    Quality,
+    FitQuality,
+    ParameterEstimate,
     RunTrials,
     StudyFit,
     SubjectFit,
@@ -139,12 +139,12 @@ def _note(subjects: Sequence[str], fit: Fit, remarks: Remarks) -> None:
         remarks.note(f"{text}: {flag}", answer="decoding")
 
 
-def _quality(runs: dict[str, list[RunTrials]], fit: Fit) -> dict[str, Quality]:
+def _quality(runs: dict[str, list[RunTrials]], fit: Fit) -> dict[str, FitQuality]:
     n_choices = np.array([sum(len(run.places) for run in own) for own in runs.values()])
     n_missed = np.array([sum(run.n_missed for run in own) for own in runs.values()])
 
-    def of(rows: slice, evidence: float, flags: Sequence[str] = ()) -> Quality:
-        return Quality(
+    def of(rows: slice, evidence: float, flags: Sequence[str] = ()) -> FitQuality:
+        return FitQuality(
             choices=n_choices[rows].sum(),
             missed=n_missed[rows].sum(),
             predicted=_rounded(float(np.average(fit.predicted[rows], weights=n_choices[rows]))),
@@ -168,9 +168,9 @@ def _digest(runs: dict[str, list[RunTrials]], columns: Sequence[dict[str, Floats
     return digest(str([(k, numbers.setdefault(chosen[k], len(numbers))) for k in sorted(chosen)]))
 
 
-def _estimate(value: float, interval: Floats, scale: str) -> Estimate:
+def _estimate(value: float, interval: Floats, scale: str) -> ParameterEstimate:
     numbers = zip(("value", "ci_low", "ci_high"), map(_rounded, (value, *interval)), strict=True)
-    return Estimate.model_validate({**dict(numbers), "scale": scale})
+    return ParameterEstimate.model_validate({**dict(numbers), "scale": scale})
 
 
 def _rounded(value: float, digits: int = 6) -> float:

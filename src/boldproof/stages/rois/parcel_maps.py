@@ -37,10 +37,10 @@ class MapParcels(Stage[Contribution]):
         assert grid
         mask, places = np.zeros_like(grid.mask), np.full(grid.mask.shape, -1)
         for splits, located in zip(self.splits, self.located, strict=True):
-            space = Splits.at(splits.path).space  # not kept
+            space = splits.reopened().space
             assert space
             voxels, mask = np.flatnonzero(space.mask), mask | space.mask
-            for place, columns in enumerate(Located.at(located.path).columns):
+            for place, columns in enumerate(located.reopened().columns):
                 places.flat[voxels[columns]] = place
 
         entities = self.selection.entities(self.subject)

@@ -138,7 +138,7 @@ class SummariseParcels(Stage[Summary]):
         for level, outcomes in by_level(self.conditions).items():
             draws = []
             for outcome in outcomes:
-                fits = [ParcelScores.at(fit.path) for fit in outcome.fits]  # not kept
+                fits = [fit.reopened() for fit in outcome.fits]
                 skipped = why_skipped(fits)
                 measures = combine_measures([] if skipped else fits[0].measures)
                 for scores, columns in zip(parcels, self.located.columns, strict=True):

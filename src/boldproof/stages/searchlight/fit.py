@@ -46,7 +46,7 @@ class SphereScores(Output):
 
 def joined(shares: list[SphereScores]) -> ScoreMaps:
     """One decoder's whole maps."""
-    fresh = [SphereScores.at(share.path) for share in shares]  # not kept
+    fresh = [share.reopened() for share in shares]
     parts = [maps for share in fresh for maps in share.maps]
     return ScoreMaps.join(parts, [share.centres for share in fresh])
 

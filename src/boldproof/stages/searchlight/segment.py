@@ -67,7 +67,7 @@ class SphereOutcome(Mapped):
     searched: Searched
 
     def open_maps(self) -> Segmented | None:
-        searched = Searched.at(self.searched.path)  # not kept
+        searched = self.searched.reopened()
         return None if searched.skipped or not searched.space else searched
 
     def open_preview(self) -> Floats | None:

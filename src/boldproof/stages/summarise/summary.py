@@ -75,10 +75,10 @@ class Outcome(Mapped):
 
     def open_fits(self) -> list[Fitted]:
         """None if any was skipped, so that results do not depend on how folds share jobs."""
-        return [] if self.skipped else [Fitted.at(fit.path) for fit in self.fits]
+        return [] if self.skipped else [fit.reopened() for fit in self.fits]
 
     def open_maps(self) -> Segmented | None:
-        return Segmented.at(self.maps.path) if self.maps and not self.maps.skipped else None
+        return self.maps.reopened() if self.maps and not self.maps.skipped else None
 
     def open_preview(self) -> Floats | None:
         return self.open_fits()[0].preview if self.fits else None
