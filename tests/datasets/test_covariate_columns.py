@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from nilearn.glm.first_level import compute_regressor
+from sklearn.linear_model import LinearRegression
 
 from boldproof.config.study import parse_study
 from boldproof.errors import InputError
+from boldproof.inference.covariates import choose_terms, sample_regressors
 from boldproof.planning.resolving.study import resolve_study
 
 SECONDS = [0.5, 0.9, 0.7, 1.1]
@@ -53,3 +56,35 @@ def test_a_subjects_own_decoder_has_no_use_for_their_age(resolve):
 def test_a_query_sees_the_participants(resolve):
     runs = resolve(cv={"train": "age < 35"}).runs
     assert [set(run.roles.sides) for run in runs[::2]] == [{"test"}, {"train"}, {"train"}]
+
+
+@pytest.mark.parametrize("samples", ["volume", "trial"])
+def test_the_neighbours_response_times_are_removed_too(bids, samples):
+    """The classes take turns, so slow neighbours would give a fast trial away."""
+    rng, is_slow = np.random.default_rng(0), np.arange(24) % 2
+    for number in range(4):
+        onsets, seconds = 4.1 * np.arange(1, 25), rng.lognormal(0.5 * is_slow, 0.25)
+        response, usual = (
+            compute_regressor([onsets, own, np.ones(24)], "spm", 2.0 * np.arange(60))[0][:, 0]
+            for own in (seconds, np.full(24, seconds.mean()))
+        )
+        events = {"onset": onsets, "duration": 1, "trial_type": is_slow, "rt": seconds}
+        bids.run(f"sub-01_task-t_run-{number}", bids.noise() + 100 * (response - usual), **events)
+    study = {
+        "dataset": {"path": bids.root},
+        "target": {"samples": samples, "classes": [0, 1]},
+        "covariates": ["rt"],
+    }
+    loaded = bids.load(target=study["target"])
+    loaded.inventory.runs[:] = resolve_study(parse_study(study)).analyses[0].runs
+    parts = [loaded.samples(k) for k in range(4)]
+    designs, X = [part.runs[0] for part in parts], np.vstack([part.X for part in parts])
+    y = np.concatenate([design.targets(design.values) for design in designs])
+
+    def class_difference(regressors):
+        left = X - LinearRegression().fit(regressors, X).predict(regressors)
+        return abs(left[y == 1].mean() - left[y == 0].mean())
+
+    (term,) = choose_terms(designs)
+    regressors = sample_regressors([term], designs)
+    assert class_difference(regressors) < 0.2 * class_difference(regressors[:, : term.width])

@@ -47,6 +47,9 @@ class RunDesign:
     """Each sample's own trial, where `response` does no more than centre the targets."""
     is_revalued: bool = False
     """Whether an error has computed all the values anew, as opposed to spoiling some."""
+    overlap: Floats | None = None
+    """Delays × samples × trials: how much of each trial's response a sample holds, if that comes on
+    time and if it comes late. It is kept only where there are covariates."""
 
     @property
     def block_starts(self) -> Ints:

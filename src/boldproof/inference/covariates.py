@@ -1,7 +1,7 @@
 """Covariates as regressors: an indicator for each category, and a smooth curve for each number."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -68,10 +68,11 @@ def _knots(values: Floats, n_numbers: int) -> list[float]:
     return knots.tolist() if len(knots) > 2 else [float(values.min()), float(values.max())]
 
 
-def categories_of(terms: Sequence[Term]) -> Ints:
-    """For each regressor, the place of the term whose category it marks, or -1."""
+def categories_of(terms: Sequence[Term], n_regressors: int) -> Ints:
+    """For each of the samples' regressors, the place of the term whose category it marks, or -1."""
     places = [place if term.levels else -1 for place, term in enumerate(terms)]
-    return np.repeat(np.array(places, int), [term.width for term in terms])
+    own = np.repeat(np.array(places, int), [term.width for term in terms])
+    return np.r_[own, np.full(n_regressors - len(own), -1)]
 
 
 def trial_regressors(terms: Sequence[Term], designs: Sequence[RunDesign]) -> Floats:
@@ -84,12 +85,27 @@ def regressors_of(terms: Sequence[Term], trials: Sequence[CovariateValues]) -> F
 
 
 def sample_regressors(terms: Sequence[Term], designs: Sequence[RunDesign]) -> Floats:
-    """Samples × regressors, which pass through the same haemodynamics as the target does."""
-    if not terms:
+    """Samples × regressors: those that follow the target, and then those of overlapping responses.
+
+    A sample holds some of its neighbours' responses too. Unless the trials were freely shuffled,
+    the neighbours' covariates tell of its own target.
+    """
+    designs = [design for design in designs if len(design.times)]
+    if not (terms and designs):
         return np.empty((sum(len(design.times) for design in designs), 0))
-    ends = np.cumsum([len(design.values) for design in designs])
-    parts = np.split(trial_regressors(terms, designs), ends[:-1])
-    return np.vstack([_of_samples(*pair) for pair in zip(designs, parts, strict=True)])
+    lines = [replace(term, knots=term.knots[:1] + term.knots[-1:]) for term in terms]
+    own = np.vstack([_of_samples(d, trial_regressors(terms, [d])) for d in designs])
+    overlapping = np.vstack([_overlapping(d, trial_regressors(lines, [d])) for d in designs])
+    return np.hstack([own, overlapping[:, overlapping.any(axis=0)]])
+
+
+def _overlapping(design: RunDesign, trials: Floats) -> Floats:
+    """What the samples would hold if each response grew, or came later, with its regressors."""
+    if design.overlap is None:
+        return np.empty((len(design.times), 0))
+    centred = (trials - trials.mean(axis=0)) * (np.ptp(trials, axis=0) > 0)
+    samples = np.hstack(list(design.overlap @ centred))
+    return samples - samples.mean(axis=0)
 
 
 def _of_samples(design: RunDesign, trials: Floats) -> Floats:

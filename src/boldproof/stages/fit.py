@@ -271,7 +271,7 @@ class Fitter:
             else side.covariates[rows]
             for side, rows in ((self.training, cut.train), (self.testing, cut.test))
         )
-        return Adjustment.of(train, test, categories_of(self.splits.covariates))
+        return Adjustment.of(train, test, categories_of(self.splits.covariates, train.shape[1]))
 
 
 def _rows(X: Floats, rows: Ints) -> Floats:

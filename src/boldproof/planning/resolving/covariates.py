@@ -89,10 +89,11 @@ def untrained(terms: Sequence[Term], designs: Sequence[RunDesign], folding: Fold
     """The covariates of which some fold tests a category that it never trains on."""
     if not (terms := [term for term in terms if term.levels]):
         return []
-    is_in, places = sample_regressors(terms, designs) != 0, categories_of(terms)
+    is_in = sample_regressors(terms, designs) != 0
     splits = (fold.split(designs) for fold in folding.folds)
     is_new = np.any([is_in[test].any(0) & ~is_in[train].any(0) for train, test in splits], axis=0)
-    return [terms[place].name for place in np.unique(places[is_new])]
+    places = categories_of(terms, len(is_new))[is_new]
+    return [terms[place].name for place in np.unique(places[places >= 0])]
 
 
 def describe_covariates(

@@ -1,7 +1,7 @@
 """How a run's volumes become samples, worked out from its tables alone."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from boldproof.types import AnyArray, Bools, Floats, Ints
 COSINE = re.compile(r"cosine_?\d+")
 LEAST_FREEDOM = 2
 """The volumes that must be left over when the regressors have taken one each."""
+DELAYS = (0.0, 1.0)
+"""In seconds. A slower trial's response is later as well as larger."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,17 @@ def make_recipe(run: Run, timeline: Timeline, events: Events, target: Target) ->
         stands_for=stands_for,
         is_revalued=events.is_revalued,
     )
-    return Recipe(timeline, shared, pick, design)
+    recipe = Recipe(timeline, shared, pick, design)
+    if roles.covariates and len(pick):
+        return replace(recipe, design=replace(design, overlap=_overlap(recipe, events, target)))
+    return recipe
+
+
+def _overlap(recipe: Recipe, events: Events, target: Target) -> Floats:
+    timeline, hrf = recipe.timeline, target.hrf or "spm"
+    removed = np.column_stack([timeline.nuisance, recipe.shared])
+    delayed = (replace(events, onset=events.onset + delay) for delay in DELAYS)
+    return np.array([recipe.sample(_convolved(timeline, own, hrf, removed)) for own in delayed])
 
 
 def unseen_trials(timeline: Timeline, tr: float, events: Events, target: Target) -> Bools:

@@ -23,7 +23,9 @@ def covariates(findings: Findings) -> Iterator[str]:
     if findings.runs:
         yield (
             "A covariate that varied from trial to trial was assigned to the samples in the same "
-            "way as the target, and was mean-centred within each run in which the target varied."
+            "way as the target, and was mean-centred within each run in which the target varied. "
+            "To allow for overlapping responses, it also entered as a linear parametric modulator, "
+            "convolved with the haemodynamic response function with and without a delay of 1 s."
         )
     if any(one.is_untrained for one in listed):
         yield "A category that occurred only in the test samples was not adjusted for."
