@@ -59,15 +59,16 @@ def test_each_selected_gamble_has_one_row_a_repeat(bids, real_data, run):
     assert rows[is_selected].fold.notna().mean() > 0.95
     gain, choice = (own for _, own in rows[rows.fold.notna()].groupby("analysis", sort=False))
     assert (gain.true == gain.gain).all()
-    assert gain.predicted.mean() == pytest.approx(gain.gain.mean(), abs=1)
+    centred = gain.gain - gain.groupby("run").gain.transform("mean")
+    np.testing.assert_allclose(gain.true_centred, centred, atol=1e-4)
     assert (choice.true == choice.respcat.astype(str)).all()
     assert_scores_again(
         results,
         "gain",
         {
-            "r": lambda f: np.corrcoef((f.true - f.offset).astype(float), f.decision)[0, 1],
-            "r2": lambda f: metrics.r2_score(f.true - f.offset, f.predicted - f.offset),
-            "mse": lambda f: metrics.mean_squared_error(f.true, f.predicted),
+            "r": lambda f: np.corrcoef(f.true_centred, f.decision)[0, 1],
+            "r2": lambda f: metrics.r2_score(f.true_centred, f.predicted),
+            "mse": lambda f: metrics.mean_squared_error(f.true_centred, f.predicted),
         },
     )
     assert_scores_again(
@@ -123,11 +124,27 @@ def test_rows_are_the_file_s_own_whatever_was_sorted_shifted_or_dropped(bids, ru
     volumes = results.predictions.query("analysis == 'convolved' and fold.notna()")
     assert volumes.event.isna().all()
     assert len(volumes) == 2 * 2 * 57
-    mse = {"mse": lambda f: metrics.mean_squared_error(f.true, f.predicted)}
+    mse = {"mse": lambda f: metrics.mean_squared_error(f.true_centred, f.predicted)}
     assert_scores_again(results, "convolved", mse)
     text = (results.folder / "predictions.tsv").read_text("utf-8")
     assert "\t'=b\t" in text
     assert "\t=b" not in text
+
+
+def test_noise_does_not_seem_to_predict_the_runs_means_and_no_run_is_missing(bids, run):
+    onsets = np.arange(10, 100, 8)
+    for number in range(1, 6):
+        value = 10 * number + bids.rng.normal(size=len(onsets)) * (number < 5)
+        bids.run(f"sub-01_task-t_run-{number}", onset=onsets, duration=2, value=value)
+    target = {"column": "value", "samples": "trial", "query": "onset > 10"}
+    rows = run({"path": bids.root}, target=target).predictions.query("model == 'enet'")
+    assert abs(rows.true.corr(rows.predicted)) < 0.3
+    assert len(rows) == 5 * len(onsets)
+    last = rows[rows.run.str.endswith("5")]
+    assert set(last.true[1:]) == {50}
+    first, *others = last.dropped_because
+    assert first == "target.query leaves it out"
+    assert all(why.startswith("its run was left out: its value never changes") for why in others)
 
 
 def test_an_event_of_a_condition_s_file_has_its_row_there(bids, run):

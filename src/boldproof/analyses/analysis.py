@@ -85,6 +85,8 @@ class Analysis(BaseModel):
     study: Study
     """It, as a study of its own. `preprocess`, `target`, `metrics` and `scenarios` are settled."""
     runs: list[Run]
+    undecoded: list[tuple[Run, str]] = []
+    """The runs that gave no sample, and why."""
     files: list[Path]
     """The files of a dataset that has no runs."""
     dropped: list[tuple[str, str]]

@@ -193,8 +193,8 @@ class PredictionRow(ModelRow, table="predictions"):
     true: str | None
     predicted: str | None
     """These two are numbers, if the target is continuous."""
+    true_centred: float
     decision: float
-    offset: float
     dropped_because: str | None
 
     @staticmethod

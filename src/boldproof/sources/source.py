@@ -48,6 +48,8 @@ class Inventory:
     is_counted: bool
     """Whether `n_features` was counted, as in a mask, and not estimated from the images' size."""
     runs: list[Run] = field(default_factory=list)
+    undecoded: list[tuple[Run, str]] = field(default_factory=list)
+    """The runs that gave no sample, and why."""
     files: list[Path] = field(default_factory=list)
     """The files of a dataset that has no runs."""
     dropped: list[tuple[str, str]] = field(default_factory=list)

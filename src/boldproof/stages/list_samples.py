@@ -7,8 +7,15 @@ import numpy as np
 
 from boldproof import store
 from boldproof.core.design import RunDesign
+from boldproof.core.runs import Run
 from boldproof.names import digest
-from boldproof.prepare.sampling.origins import Origins, join_origins, trace_rows, trace_run
+from boldproof.prepare.sampling.origins import (
+    Origins,
+    join_origins,
+    trace_rows,
+    trace_run,
+    trace_undecoded,
+)
 from boldproof.stages.samplers import RunSampler, Sampler
 from boldproof.stages.samples import Samples, designs_of
 from boldproof.stages.split import Splits
@@ -45,10 +52,15 @@ class ListSamples(Stage[SampleList]):
     samplers: list[Sampler]
     clean: list[Samples]
     splits: Splits
+    undecoded: list[tuple[Run, str]]
+    """The runs that gave no sample, and why."""
 
     def run(self) -> SampleList:
         designs = designs_of(self.clean)
-        traced = join_origins(list(map(_trace, self.samplers, self.clean)))
+        parts = list(map(_trace, self.samplers, self.clean))
+        if isinstance(first := self.samplers[0], RunSampler):
+            parts += (trace_undecoded(run, why, first.target) for run, why in self.undecoded)
+        traced = join_origins(parts)
         samples, unused = traced.take(traced.why == ""), traced.take(traced.why != "")
         held_out: dict[int, dict[int, Ints]] = {}
         trained = []

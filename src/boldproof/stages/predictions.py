@@ -16,7 +16,7 @@ from boldproof.stages.decoded import Decoded
 from boldproof.stages.list_samples import SampleList
 from boldproof.stages.stage import Contribution, Cost, Size, Stage
 from boldproof.stages.summarise.summary import Outcome
-from boldproof.types import AnyArray, Floats
+from boldproof.types import AnyArray
 
 NEVER_TESTED = "it is only trained on"
 
@@ -59,7 +59,7 @@ class ListPredictions(Stage[Contribution]):
             for fold in (fold for fold in folds if fold.repeat == repeat):
                 samples = listed.samples.take(held_out[fold.index])
                 is_untested[held_out[fold.index]] = False
-                yield whose | self._origins(samples) | self._outputs(fold, samples.value)
+                yield whose | self._origins(samples) | self._outputs(fold)
             untested = listed.samples.take(is_untested)
             untested = replace(untested, why=np.full(len(untested), NEVER_TESTED))
             yield whose | self._origins(join_origins([untested, listed.unused]))
@@ -75,15 +75,13 @@ class ListPredictions(Stage[Contribution]):
             "dropped_because": origins.why,
         }
 
-    def _outputs(self, fold: HeldOut, true: Floats) -> dict[str, Any]:
+    def _outputs(self, fold: HeldOut) -> dict[str, Any]:
         predictions, decisions = fold.predictions[0], fold.decisions[0]
         cells: dict[str, Any] = {"fold": fold.index + 1}
         if not self.classes:
-            # Targets may be centred in each run, or have been rounded to single precision.
-            offset = true - fold.targets[0]
-            offset[np.abs(offset) <= 1e-6 * np.abs(true)] = 0
-            predicted = predictions + offset
-            return cells | {"predicted": predicted, "decision": decisions[:, 0], "offset": offset}
+            # The run's mean is not put back: `predicted` would then seem to know it.
+            cells |= {"true_centred": fold.targets[0], "predicted": predictions}
+            return cells | {"decision": decisions[:, 0]}
         cells["predicted"] = self._named(predictions)
         if decisions.shape[1] == 1:  # Estimators point towards the second class.
             return cells | {"decision": 0 - decisions[:, 0]}

@@ -108,13 +108,20 @@ class Decoding:
         size = size_of(self.analysis, decoder.n_samples)._replace(signals=signals)
         batch = Batch({"sub": decoder.name})
         self.splits[decoder.name] = splits = self._steps.add(splitting, size, batch)
+        # A subject who has no sample at all is listed with the first decoder.
+        owners = {subject: one for one in self.analysis.decoders for subject in one.subjects}
+        undecoded = [
+            (run, why)
+            for run, why in self.analysis.undecoded
+            if owners.get(run.subject, self.analysis.decoders[0]).name == decoder.name
+        ]
         tracks = []
         for part in self._models:
             add = self._adder(part, batch)
             own = [self.loading.resampled(subject, part.target) for subject in subjects]
             seen = part.locate(add, Seen(decoder, [one.sampler for one in own], splits, size))
             clean = [part.select(add, seen, subject.clean, is_clean=True) for subject in own]
-            listing = ListSamples(seen.samplers, [subject.clean for subject in own], splits)
+            listing = ListSamples(seen.samplers, [one.clean for one in own], splits, undecoded)
             tracks.append(Track(part, [seen], own, clean, add(listing, size)))
         return tracks
 

@@ -115,6 +115,7 @@ def _resolve_analysis(name: str, is_listed: bool, study: Study, data: Inventory)
         is_listed=is_listed,
         study=study.model_copy(update={**chosen, "metrics": metrics, "scenarios": scenarios}),
         runs=data.runs,
+        undecoded=data.undecoded,
         files=data.files,
         dropped=data.dropped,
         notes=notes,

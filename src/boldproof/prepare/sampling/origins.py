@@ -1,6 +1,6 @@
 """Which row of a user's file each sample came from, and why the other rows gave none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from boldproof.prepare.sampling.weights import windows
 from boldproof.prepare.targets.events import Trials, read_trials, values_of
 from boldproof.prepare.targets.labels import named_words
 from boldproof.reading.events import read_events
-from boldproof.reading.tables import Table
 from boldproof.types import AnyArray, Floats, Ints
 
 NO_EVENT = -1
@@ -49,22 +48,12 @@ def join_origins(parts: list[Origins]) -> Origins:
 def trace_run(run: Run, design: RunDesign, target: Target) -> Origins:
     """The run's samples in their order, and then the events that gave none."""
     assert design.rows is not None
-    table, trials = read_events(run.events), read_trials(run.events, target, run.latent)
-    values = np.full(len(table), np.nan)
-    values[trials.rows] = values_of(trials, target)
-    why = _why_not_decoded(table, trials, values, run, target)
-    decoded = trials.rows[design.rows]
+    trials = read_trials(run.events, target, run.latent)
+    logged = _logged(run, trials, target, "another event has the same onset and duration")
+    decoded, why = trials.rows[design.rows], logged.why.astype(object)
     trial = design.stands_for if design.trial is None else design.trial
     why[decoded] = "" if trial is None else _why_not_sampled(design, trial, trials, run.tr, target)
-    logged = Origins(
-        subject=np.full(len(table), run.subject),
-        run=np.full(len(table), run.name),
-        event=np.array(table.index),
-        onset=table.numbers("onset"),
-        time=np.full(len(table), np.nan),
-        value=values,
-        why=why.astype(str),
-    )
+    logged = replace(logged, why=why.astype(str))
     samples = logged.take(decoded[np.zeros(len(design.times), int) if trial is None else trial])
     samples.time[:] = design.times
     if trial is None:  # Each volume's target is a sum of the events' responses.
@@ -73,11 +62,17 @@ def trace_run(run: Run, design: RunDesign, target: Target) -> Origins:
     return join_origins([samples, logged.take(logged.why != "")])
 
 
-def _why_not_decoded(
-    table: Table, trials: Trials, values: Floats, run: Run, target: Target
-) -> AnyArray:
-    """For each row of the table, the reason that holds if it is not among the decoded ones."""
-    why = np.full(len(table), "another event has the same onset and duration", object)
+def trace_undecoded(run: Run, why: str, target: Target) -> Origins:
+    """The events of a run that gave no sample."""
+    trials = read_trials(run.events, target, run.latent)
+    return _logged(run, trials, target, f"its run was left out: {why}")
+
+
+def _logged(run: Run, trials: Trials, target: Target, otherwise: str) -> Origins:
+    """Each row of the events, with the reason that holds if it is not among the decoded ones."""
+    table = read_events(run.events)
+    values, why = np.full(len(table), np.nan), np.full(len(table), otherwise, object)
+    values[trials.rows] = values_of(trials, target)
     if run.roles.sides:
         why[trials.rows[np.array(run.roles.sides) == NEITHER]] = NO_SIDE
     why[np.isnan(values)] = NO_TARGET
@@ -90,7 +85,15 @@ def _why_not_decoded(
         selected = selected_rows(table, "target.query", target.query, named_words(target))
         why[~selected] = "target.query leaves it out"
     why[np.isnan(table.numbers("onset"))] = "it has no onset"
-    return why
+    return Origins(
+        subject=np.full(len(table), run.subject),
+        run=np.full(len(table), run.name),
+        event=np.array(table.index),
+        onset=table.numbers("onset"),
+        time=np.full(len(table), np.nan),
+        value=values,
+        why=why.astype(str),
+    )
 
 
 def _why_not_sampled(

@@ -26,9 +26,10 @@ from boldproof.sources.checking.inspection import Inspection
 
 def design_runs(
     inspections: Sequence[Inspection], preprocess: Preprocess, target: Target, remarks: Remarks
-) -> list[tuple[Run, RunDesign]]:
+) -> tuple[list[tuple[Run, RunDesign]], list[tuple[Run, str]]]:
+    """The runs that give samples, and the others with the reason."""
     controls = shared_controls([inspection.confounds for inspection in inspections])
-    designed = []
+    designed, undecoded = [], []
     for inspection in inspections:
         with remarks.collecting():
             run = with_regressors(inspection.run, inspection.confounds, preprocess)
@@ -44,12 +45,13 @@ def design_runs(
             _note_tables(inspection, run, target, remarks)
             if reason := _why_undecodable(design, target):
                 remarks.dropped.append((run.name, reason))
+                undecoded.append((run, reason))
                 continue
             _note_gaps(run, recipe, target, remarks)
             remarks.dropped += _lost_trials(inspection, events, recipe, target)
             update = {"controls": controls, "n_samples": len(design.times)}
             designed.append((run.model_copy(update=update), design))
-    return designed
+    return designed, undecoded
 
 
 def _check_freedom(run: Run, recipe: Recipe, target: Target) -> None:

@@ -59,15 +59,20 @@ def check_runs(
     tables = [(each.run, each.confounds) for each in inspections]
     preprocess = choose_confounds(tables, preprocess, remarks)
     designed: list[tuple[Run, RunDesign]] = []
+    undecoded: list[tuple[Run, str]] = []
     n_problems = len(remarks.problems)
     with remarks.collecting():
         inspections = _with_roles(inspections, request, participants)
         if any(each.run.roles.sides for each in inspections) and not target.classes:
             labels = {label for each in inspections for label in each.trials.labels if label}
         target = resolve_target(target, labels)
-        designed = design_runs(inspections, preprocess, target, remarks)
+        designed, undecoded = design_runs(inspections, preprocess, target, remarks)
     is_whole = len(inspections) == len(found) and len(remarks.problems) == n_problems
-    runs = [run.model_copy(update={"latent": latent.get(run.name, ())}) for run, _ in designed]
+
+    def with_latent(run: Run) -> Run:
+        return run.model_copy(update={"latent": latent.get(run.name, ())})
+
+    runs = [with_latent(run) for run, _ in designed]
     readable = runs or [inspection.run for inspection in inspections]
     preprocess = resolve_mask(readable, preprocess, remarks)
     n_features = check_voxels(readable, preprocess, request.across, remarks)
@@ -81,6 +86,7 @@ def check_runs(
         n_features=n_features or math.ceil(BRAIN_SHARE * voxels),
         is_counted=bool(n_features),
         runs=runs,
+        undecoded=[(with_latent(run), why) for run, why in undecoded],
         dropped=remarks.dropped,
         notes=remarks.notes,
         behaviour=behaviour,
