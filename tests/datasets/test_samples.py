@@ -7,7 +7,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
-from boldproof.prepare.quality.alignment import combine_alignment, shifted_response
+from boldproof.prepare.quality.label_timing import combine_alignment, shifted_response
 from boldproof.prepare.quality.measures import describe_run
 from boldproof.prepare.targets.hrf import trial_responses
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from boldproof.core.runs import by_subject
 from boldproof.inference.permutations import choose_null, find_cohorts, match_orders, relabel
-from boldproof.inference.permutations.sharing import by_subject
 
 N = 40
 

@@ -16,6 +16,7 @@ from boldproof.applying.settings import choose_analysis, prepared_alike
 from boldproof.applying.unlabelled import find_unlabelled, has_no_events
 from boldproof.config.study import Study
 from boldproof.core.remarks import Remarks
+from boldproof.core.runs import by_subject
 from boldproof.errors import InputError
 from boldproof.files import PARTIAL_PREFIX, absolute, checksum
 from boldproof.inference.scoring.evaluation import check_metrics
@@ -109,7 +110,7 @@ def decide(
         runs.check_spaces(decoder, data, same_space, remarks)
         ledger.claim(output)
         with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=output) as scratch:
-            for own in runs.by_subject(data):
+            for own in by_subject(data.runs).values():
                 for part in runs.decide_runs(decoder, own, data, Path(scratch)):
                     yield part if labelled else replace(part, designs=[])
 

@@ -15,12 +15,11 @@ from boldproof.applying.decided import Decided, check_coverage
 from boldproof.config.target import Target
 from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Remarks
-from boldproof.core.runs import Run
+from boldproof.core.runs import Run, by_subject
 from boldproof.core.space import Space
 from boldproof.errors import InputError
 from boldproof.prepare.masking.brain import Brain
 from boldproof.prepare.masking.grids import coarsened
-from boldproof.prepare.quality.pooling import RunImage
 from boldproof.prepare.sampling.origins import NO_EVENT, trace_run
 from boldproof.reading.nifti import has_position, open_image
 from boldproof.reading.signal import cache_signal, load_signal
@@ -32,16 +31,11 @@ from boldproof.stages.load import MakeMask, Masked, Signal
 from boldproof.stages.samplers import RunSampler
 
 
-def by_subject(data: Inventory) -> list[list[Run]]:
-    subjects = dict.fromkeys(run.subject for run in data.runs)
-    return [[run for run in data.runs if run.subject == subject] for subject in subjects]
-
-
 def check_spaces(decoder: DecoderFile, data: Inventory, same_space: bool, remarks: Remarks) -> None:
     """From names and headers alone, before any voxel is read."""
     grid, trained = decoder.brain, decoder.description.placement
     assert grid
-    for runs in by_subject(data):
+    for runs in by_subject(data.runs).values():
         first, placement = runs[0], Placement.of_runs(runs)
         is_alike = is_on_grid(grid, first.shape, np.array(first.affine))
         if not (same_space or "alignment" in first.checked):
@@ -99,17 +93,7 @@ def decide_runs(
 
 
 def _own_brain(runs: list[Run], signals: list[Signal], data: Inventory) -> Brain:
-    masking = MakeMask(
-        signals=signals,
-        runs=[RunImage(run.subject, run.name, run.image) for run in runs],
-        masks=[run.mask for run in runs if run.mask],
-        region=None,
-        settings=data.preprocess.mask,
-        voxel_size=None,
-        space=runs[0].space,
-        is_aligned="alignment" in runs[0].checked,
-    )
-    return masking.run().brain
+    return MakeMask.of(runs, signals, data.preprocess.mask).run().brain
 
 
 def _resample(signals: list[Signal], own: Brain, grid: Space, is_whole: bool) -> None:

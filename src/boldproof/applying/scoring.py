@@ -13,6 +13,7 @@ from boldproof.applying.decided import Decided
 from boldproof.config.study import Study
 from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Remarks
+from boldproof.core.runs import by_subject
 from boldproof.decoding.fold import towards_first
 from boldproof.decoding.linear.model import predictions_from, probabilities_from
 from boldproof.errors import InputError
@@ -24,7 +25,6 @@ from boldproof.inference.permutations import (
     match_orders,
     relabel_each,
 )
-from boldproof.inference.permutations.sharing import by_subject
 from boldproof.inference.scoring.evaluation import Evaluation, default_metrics, evaluate
 from boldproof.inference.scoring.group import group_test
 from boldproof.inference.scoring.held_out import HeldOut

@@ -1,10 +1,10 @@
 """A run's files and facts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -164,3 +164,19 @@ def _describe_grid(run: Run) -> str:
     size = " × ".join(f"{size:.3g}" for size in voxel_sizes(affine))
     origin = ", ".join(f"{mm:.2f}" for mm in affine[:3, 3])
     return f"{shape} voxels of {size} mm from {origin} in {run.space or 'native'} space"
+
+
+class _HasSubject(Protocol):
+    @property
+    def subject(self) -> str: ...
+
+
+Owned = TypeVar("Owned", bound=_HasSubject)
+
+
+def by_subject(runs: Iterable[Owned]) -> dict[str, list[Owned]]:
+    """Runs or their designs, in the order in which they came."""
+    subjects: dict[str, list[Owned]] = {}
+    for run in runs:
+        subjects.setdefault(run.subject, []).append(run)
+    return subjects

@@ -11,6 +11,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from boldproof.core.design import RunDesign
+from boldproof.inference.permutations.orders import log_orders
 from boldproof.names import digest
 from boldproof.prepare.quality.scan_noise import find_copies, unit_length, voxel_noise
 from boldproof.types import AnyArray, Bools, Floats, Ints
@@ -85,9 +86,7 @@ def repeats_orders(designs: Sequence[RunDesign], orders: Collection[str]) -> boo
     repeated = [design for design in designs if digest_order(design) in orders]
     log_chance = math.log(math.comb(len(designs), len(repeated)))
     for labels in (design.block_labels for design in repeated):
-        counts = np.unique(labels, return_counts=True)[1]
-        log_orders = math.lgamma(len(labels) + 1) - sum(math.lgamma(n + 1) for n in counts)
-        log_chance += min(0, math.log(len(orders)) - log_orders)
+        log_chance += min(0, math.log(len(orders)) - log_orders(labels))
     return 2 * len(repeated) >= len(designs) and log_chance < math.log(COINCIDENCE)
 
 

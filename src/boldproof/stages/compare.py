@@ -25,7 +25,7 @@ from boldproof.stages.summarise.summary import CLEAN_LEVEL, Summary
 
 
 @dataclass(frozen=True)
-class Side:
+class ScoreSource:
     """Where one side's scores are."""
 
     label: str
@@ -53,7 +53,7 @@ class Compare(Stage[Contribution]):
     rule = "summarise"
 
     family: str
-    pairs: list[tuple[Side, Side]]
+    pairs: list[tuple[ScoreSource, ScoreSource]]
     seed: int
 
     def run(self) -> Contribution:
@@ -96,7 +96,7 @@ class Compare(Stage[Contribution]):
 
 
 class _Pair:
-    def __init__(self, first: Side, second: Side, seed: int) -> None:
+    def __init__(self, first: ScoreSource, second: ScoreSource, seed: int) -> None:
         self.first, self.second, self.seed = first, second, seed
         shared = [metric for metric in first.metrics if metric in second.metrics]
         self.metrics = (shared[0],) * 2 if shared else (first.metrics[0], second.metrics[0])
@@ -173,7 +173,7 @@ class _Pair:
         return "the two have different samples" if a.samples != b.samples else None
 
 
-def _score(side: Side, subject: str, metric: str) -> Evaluation | None:
+def _score(side: ScoreSource, subject: str, metric: str) -> Evaluation | None:
     return _clean_scores(side.summaries[subject].location).get((side.which.roi, metric))
 
 
@@ -195,7 +195,7 @@ def follow_up(study: Study, decoded: list[Decoded]) -> Iterator[Compare]:
         found.setdefault(which, []).append(one)
     leading = {which.analysis: which.model for which in reversed(found)}
 
-    def listed(a: Compared, b: Compared) -> tuple[Side, Side]:
+    def listed(a: Compared, b: Compared) -> tuple[ScoreSource, ScoreSource]:
         with_model = a.model != b.model or any(s.model != leading[s.analysis] for s in (a, b))
         first, second = (_side(found, s, s.label(bool(study.analyses), with_model)) for s in (a, b))
         return first, second
@@ -214,10 +214,10 @@ def follow_up(study: Study, decoded: list[Decoded]) -> Iterator[Compare]:
             yield Compare(DEFAULT, pairs, study.seed)
 
 
-def _side(found: dict[Compared, list[Decoded]], which: Compared, label: str) -> Side:
+def _side(found: dict[Compared, list[Decoded]], which: Compared, label: str) -> ScoreSource:
     own = found.get(which) or found[which.model_copy(update={"roi": None})]  # Parcels share one.
     own = sorted(own, key=lambda one: one.subject != GROUP)
-    return Side(
+    return ScoreSource(
         label=label,
         which=which,
         metrics=own[0].settings.metrics or [],

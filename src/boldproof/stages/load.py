@@ -1,12 +1,13 @@
 """`load`: read a user's files once, and fix the voxels that a decoder sees."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 from boldproof.config.dataset import BY_KIND
 from boldproof.config.inference import Partition
 from boldproof.config.preprocess import Mask
 from boldproof.config.target import Target
+from boldproof.core.runs import Run
 from boldproof.core.space import Space
 from boldproof.prepare.masking.brain import Brain, make_brain
 from boldproof.prepare.quality.pooling import RunImage, check_pooled_scans
@@ -60,6 +61,20 @@ class MakeMask(Stage[Masked]):
     space: str | None
     is_aligned: bool
     """Whether the user vouches for it."""
+
+    @classmethod
+    def of(
+        cls,
+        runs: list[Run],
+        signals: list[Signal],
+        settings: Mask,
+        region: Path | None = None,
+        voxel_size: float | None = None,
+    ) -> Self:
+        """It takes only what the mask rests on, so that new events do not make it again."""
+        images = [RunImage(run.subject, run.name, run.image) for run in runs]
+        masks, is_aligned = [run.mask for run in runs if run.mask], "alignment" in runs[0].checked
+        return cls(signals, images, masks, region, settings, voxel_size, runs[0].space, is_aligned)
 
     def run(self) -> Masked:
         signals = [signal.path for signal in self.signals]

@@ -8,7 +8,7 @@ import numpy as np
 
 from boldproof.errors import InputError
 from boldproof.files import checksum
-from boldproof.prepare.quality.alignment import combine_alignment, shifted_response
+from boldproof.prepare.quality.label_timing import combine_alignment, shifted_response
 from boldproof.prepare.quality.measures import describe_run
 from boldproof.reading.nifti import read_volume
 from boldproof.results.images import fill_grid, grey_window, to_bytes

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boldproof.core.design import RunDesign, sample_targets
-from boldproof.inference.permutations.alignment import by_appearance
+from boldproof.inference.permutations.lineup import by_appearance
 from boldproof.inference.permutations.nulls import Null
 from boldproof.seeds import derive_seed
 from boldproof.types import Floats, Ints

@@ -7,7 +7,7 @@ Doing so is valid for any subjects, so a doubtful match errs on the safe side.
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -15,8 +15,9 @@ import numpy as np
 import scipy  # It loads `special` on first use, which most jobs never make.
 
 from boldproof.core.design import RunDesign, as_randomised
+from boldproof.core.runs import by_subject
 from boldproof.inference.permutations import orders
-from boldproof.inference.permutations.alignment import Lineup, by_appearance, number_slots
+from boldproof.inference.permutations.lineup import Lineup, by_appearance, number_slots
 from boldproof.types import Floats, Ints
 
 # The p-value at which a run joins an order that is already known to be shared.
@@ -77,13 +78,6 @@ def find_cohorts(designs: Sequence[RunDesign], places: Mapping[str, Place]) -> d
             members, seen = members | others, seen | theirs
         cohorts.append((members, seen))
     return {name: min(members) for members, _ in cohorts if len(members) > 1 for name in members}
-
-
-def by_subject(designs: Iterable[RunDesign]) -> dict[str, list[RunDesign]]:
-    subjects = defaultdict(list)
-    for design in designs:
-        subjects[design.subject].append(design)
-    return dict(subjects)
 
 
 def is_in_time(designs: Sequence[RunDesign]) -> bool:

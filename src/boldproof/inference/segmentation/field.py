@@ -15,7 +15,7 @@ from boldproof.types import Bools, Floats
 # The share of pooled values below the effect that the likelihood looks for: |z| = 3 if Gaussian.
 EFFECT_QUANTILE = 0.9973
 # A voxel speaks to its neighbours with at most this |z|, so that strong effects leak no further.
-LOUDEST = 4.0
+LARGEST_Z = 4.0
 # Together these bring every score within about 0.03 of its limit, in about nine sweeps.
 TOLERANCE, OVERSHOOT = 3e-3, 0.3
 SAMPLED_VOXELS = 5000
@@ -60,7 +60,7 @@ class Field:
         for start in range(0, z.shape[1], LANES):
             batch = np.s_[:, start : start + LANES]
             evidence = np.multiply.outer(
-                np.array([slope, -slope], np.float32), z[batch].clip(-LOUDEST, LOUDEST)
+                np.array([slope, -slope], np.float32), z[batch].clip(-LARGEST_Z, LARGEST_Z)
             )
             evidence -= slope * self.effect / 2
             beliefs = potts_beliefs(

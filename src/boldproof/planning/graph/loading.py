@@ -5,11 +5,10 @@ from pathlib import Path
 
 from boldproof.analyses.analysis import Analysis, Decoder
 from boldproof.config.target import Target
-from boldproof.core.runs import Run
+from boldproof.core.runs import by_subject
 from boldproof.names import GROUP
 from boldproof.planning.graph.batches import size_of
 from boldproof.planning.steps import Batch, Steps
-from boldproof.prepare.quality.pooling import RunImage
 from boldproof.reading.files import on_disk
 from boldproof.sources.samples import SampleSource
 from boldproof.stages.behaviour import TabulateBehaviour
@@ -39,9 +38,7 @@ class Loading:
         self.files: dict[str, list[str]] = {}
         self._analysis, self._add = analysis, steps.add
         self._rows: Rows | None = None
-        self._runs: dict[str, list[Run]] = {}
-        for run in analysis.runs:
-            self._runs.setdefault(run.subject, []).append(run)
+        self._runs = by_subject(analysis.runs)
 
     def subjects(self, decoder: Decoder) -> list[Subject]:
         dataset = self._analysis.study.dataset
@@ -93,15 +90,8 @@ class Loading:
             )
             for run in runs
         }
-        masking = MakeMask(
-            signals=list(signals.values()),
-            runs=[RunImage(run.subject, run.name, run.image) for run in runs],
-            masks=[run.mask for run in runs if run.mask],
-            region=runs[0].region,
-            settings=preprocess.mask,
-            voxel_size=preprocess.voxel_size,
-            space=runs[0].space,
-            is_aligned="alignment" in runs[0].checked,
+        masking = MakeMask.of(
+            runs, list(signals.values()), preprocess.mask, runs[0].region, preprocess.voxel_size
         )
         mask = self._add(masking, size_of(analysis, runs=runs), Batch({"sub": decoder.name}))
         subjects = []

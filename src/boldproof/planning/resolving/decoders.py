@@ -6,10 +6,10 @@ from boldproof.analyses.analysis import Decoder
 from boldproof.config.study import Study
 from boldproof.core.design import RunDesign, as_randomised, sample_targets
 from boldproof.core.remarks import Remarks
+from boldproof.core.runs import by_subject
 from boldproof.errors import InputError
 from boldproof.inference.folds import plan_folding
 from boldproof.inference.permutations import Place, choose_null, find_cohorts, match_orders
-from boldproof.inference.permutations.sharing import by_subject
 from boldproof.names import GROUP, SHARED_VALUES
 from boldproof.planning.resolving.covariates import (
     check_terms,

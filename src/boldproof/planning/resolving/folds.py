@@ -7,9 +7,9 @@ import numpy as np
 from boldproof.config.inference import CrossValidation
 from boldproof.core.design import RunDesign, sample_targets
 from boldproof.core.roles import BOTH, TEST, TRAIN
+from boldproof.core.runs import by_subject
 from boldproof.errors import InputError
 from boldproof.inference.folds import ONE_FIT, Folding
-from boldproof.inference.permutations.sharing import by_subject
 
 
 def parts_subjects(designs: Sequence[RunDesign]) -> bool:

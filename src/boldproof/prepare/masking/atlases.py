@@ -11,7 +11,7 @@ import numpy as np
 
 from boldproof.config.atlas import Atlas
 from boldproof.errors import InputError, suggest
-from boldproof.files import atomic
+from boldproof.files import write_whole
 from boldproof.names import digest
 from boldproof.reading.nifti import read_volume
 from boldproof.reading.tables import plain, read_table
@@ -107,7 +107,6 @@ def fetch_atlas(name: str, options: Mapping[str, Any]) -> tuple[Path, dict[int, 
     template = "Talairach" if atlas.get("template") == "Talairach" else "MNI152"
     file = f"tpl-{template}_atlas-{name}_{digest(repr(sorted(options.items())))}.nii.gz"
     if not (path := Path(datasets.get_data_dirs()[0], "boldproof", file).absolute()).exists():
-        with atomic(path) as partial:
-            loaded = image.load_img(atlas["maps"])
-            partial.write_bytes(gzip.compress(nib.Nifti1Image.from_image(loaded).to_bytes()))
+        loaded = nib.Nifti1Image.from_image(image.load_img(atlas["maps"]))
+        write_whole(path, gzip.compress(loaded.to_bytes()))
     return path, dict(zip(map(int, atlas["lut"]["index"]), atlas["lut"]["name"], strict=True))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from boldproof.config.preprocess import Mask
-from boldproof.core.space import same_grid
+from boldproof.core.space import grid_shape, same_grid
 from boldproof.errors import InputError
 from boldproof.reading.nifti import has_position, open_image, read_volume
 from boldproof.types import AnyArray, Bools, Floats, Ints
@@ -68,7 +68,7 @@ def _read_placed(path: Path, shape: Sequence[int], affine: Floats) -> tuple[Floa
 
 def _require_own_position(path: Path, shape: Sequence[int], affine: Floats) -> None:
     image = open_image(path)
-    own, other = ((*sides, 1, 1)[:3] for sides in (image.shape, shape))
+    own, other = grid_shape(image.shape), grid_shape(shape)
     if not same_grid(own, image.affine, other, affine) and not has_position(image):
         raise InputError(
             f"{path} does not say where it lies: its affine is unset or the identity, and is not "

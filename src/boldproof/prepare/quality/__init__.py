@@ -1,1 +1,1 @@
-"""What the report shows of the clean data."""
+"""What the voxels show of the clean data: the report's measures, and signs that stop a study."""

@@ -1,7 +1,7 @@
 """One scan that a study has twice would be in the training set that predicts it.
 
 This finds copies that were scaled, stored anew or cut short, in any subjects, before any job.
-`quality.likeness` finds those that were processed too, among the runs of one decoder.
+`quality.pooling` finds those that were processed too, among the runs of one decoder.
 """
 
 import math
