@@ -134,4 +134,4 @@ def test_a_new_section_is_one_file(planted, tmp_path, monkeypatch):
     )
     monkeypatch.setattr(sections, "__path__", [*sections.__path__, str(tmp_path)])
     made = sections.make_sections(Findings(open_results(planted)))
-    assert [section.title for section in made[:3]] == ["Decoding", "Extra", "Maps"]
+    assert [section.title for section in made[:4]] == ["Decoding", "Comparisons", "Extra", "Maps"]

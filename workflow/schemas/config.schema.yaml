@@ -664,10 +664,11 @@ $defs:
         type: integer
       null_maps:
         default: 200
-        description: 'Relabellings that make the null maps, against which regions are found. They need
-          no refit.
+        description: 'Relabellings that make the null maps, against which regions are found. Only a
 
-          A corrupted condition''s p-value also rests on at most this many.'
+          searchlight refits for them. Its p-values, and a corrupted condition''s, rest on at most this
+
+          many.'
         maximum: 2000
         minimum: 1
         title: Null Maps
@@ -923,7 +924,7 @@ $defs:
         description: 'Replaces `inference.permutations`. Where each one costs a whole refit, the default
           is the
 
-          fewest that can reach p = 0.05.'
+          fewest that can reach p = 0.05 or, in a searchlight, half of `inference.fdr`.'
         title: Permutations
       permute:
         anyOf:

@@ -58,7 +58,8 @@ class Inference(Settings):
     permutations: int = Field(default=1000, ge=0, le=100_000)
     """Relabellings of the clean data, each of which repeats the whole cross-validation."""
     null_maps: int = Field(default=200, ge=1, le=2000)
-    """Relabellings that make the null maps, against which regions are found. They need no refit.
-    A corrupted condition's p-value also rests on at most this many."""
+    """Relabellings that make the null maps, against which regions are found. Only a
+    searchlight refits for them. Its p-values, and a corrupted condition's, rest on at most this
+    many."""
     fdr: float = Field(default=0.05, gt=0, le=0.5)
     """The false discovery rate of the regions."""

@@ -18,7 +18,7 @@ class ModelSettings(Settings):
     """`elasticnet`, `mlp`, `cnn`, or the import path of a scikit-learn estimator."""
     permutations: int | None = Field(default=None, ge=0, le=100_000)
     """Replaces `inference.permutations`. Where each one costs a whole refit, the default is the
-    fewest that can reach p = 0.05."""
+    fewest that can reach p = 0.05 or, in a searchlight, half of `inference.fdr`."""
     permute: Literal["clean", "all"] | None = None
     """The conditions that get a p-value: by default `all`, or `clean` where each
     permutation costs a whole refit."""
