@@ -124,6 +124,42 @@ def test_columns_are_mapped_or_constant(experiment):
     assert data.targets(columns={"amount_1": 20, "delay_1": 0, "amount_2": "X"}) == clean
 
 
+@pytest.mark.parametrize(("name", "own"), [("certain", "cert"), ("probability", "WinProb")])
+def test_a_default_does_not_stand_in_for_a_column_with_a_like_name(experiment, name, own):
+    data = experiment("prospect")
+    clean = data.targets()
+    data.rewrite(lambda events: events.rename(columns={name: own}))
+    with pytest.raises(InputError, match=f"no column '{name}', but they have") as error:
+        data.targets()
+    assert data.targets(**pasted(error)) == clean
+    assert data.analysis(columns={name: 0.5}).behaviour.settings.columns[name] == 0.5
+
+
+def test_options_that_were_never_on_offer_together_are_refused(experiment):
+    data = experiment("delta")
+    data.rewrite(lambda events: events.assign(cue=events.index % 2))
+    clean = data.targets(reset="never")
+    names = np.array([list("AB"), list("CD")])
+    data.rewrite(lambda e: e.assign(cue=e.index % 2, choice=names[e.index % 2, e.choice - 1]))
+    with pytest.raises(InputError, match="there are 4 options, but at most 2") as error:
+        data.targets(reset="never", choices=list("ABCD"))
+    assert data.targets(reset="never", **pasted(error)) == clean
+    data.rewrite(lambda e: e.assign(choice=names[e.index % 2, e.choice - 1]))
+    assert data.targets(reset="never", choices=list("ABCD")) != clean
+
+
+def test_a_subject_who_mostly_accepts_whatever_is_offered_is_flagged(experiment):
+    data, rng = experiment("prospect"), np.random.default_rng(0)
+    data.rewrite(lambda events: events.assign(choice=1 * (rng.random(40) < 0.85)), only="sub-2")
+    quality = data.analysis(options={"intercept": True}).behaviour.quality
+    assert quality["2"].log_evidence > quality["2"].log_guessing + 5
+    assert [quality[name].flags for name in "123"] == [
+        None,
+        "no better than a fixed preference",
+        None,
+    ]
+
+
 def test_a_query_selects_one_row_a_trial(experiment):
     data = experiment("delta")
     clean = data.targets(reset="run")

@@ -73,10 +73,14 @@ def fit_choices(model: ChoiceModel, trials: Trials, search: Search = find_modes)
     hits = of_chosen(likeliest / likeliest.sum(axis=0), trials.choice)
     evidence, guessing = log_evidence(modes, prior), -n_choices * np.log(trials.n_options)
     penalty = is_hierarchical * len(values) * np.log(n_choices.sum())
+    is_one_sided = _tallies(trials).max(axis=0) >= ONE_SIDED * n_choices
+    # A subject who has learnt which option is best does have a fixed preference.
+    is_habit = (evidence <= _log_preference(trials)) & (not model.learns)
     signs = {
         "few choices": n_choices < FEWEST_CHOICES_A_PARAMETER * len(values),
-        "one-sided choices": _tallies(trials).max(axis=0) >= ONE_SIDED * n_choices,
+        "one-sided choices": is_one_sided,
         "no better than chance": evidence <= guessing,
+        "no better than a fixed preference": is_habit & ~is_one_sided & (evidence > guessing),
         "the fit did not converge": ~is_found,
     }
     return Fit(
@@ -101,9 +105,7 @@ def find_reversed(model: ChoiceModel, trials: Trials) -> Bools:
         likelihood = Likelihood(model, model.parameters(own), own)
         evidence.append(log_evidence(_fit_alone(likelihood)[0], likelihood.weak_prior))
     # A mere liking for one option may be easier to explain one way round, and shows nothing.
-    tallies = _tallies(trials)
-    liking = np.sum(tallies * np.log(tallies.clip(min=1) / tallies.sum(axis=0)), axis=0)
-    return evidence[1] > np.maximum(evidence[0], liking) + STRONG_EVIDENCE
+    return evidence[1] > np.maximum(evidence[0], _log_preference(trials)) + STRONG_EVIDENCE
 
 
 def _fit_alone(likelihood: Likelihood, search: Search = find_modes) -> tuple[Local, Bools]:
@@ -160,6 +162,12 @@ def _intervals(
         sd = np.sqrt(np.einsum("si,sij,sj->s", slopes, covariance, slopes))
         intervals[name] = parameter.bounded(x[:, :1] + np.outer(sd, [-Z_95, Z_95]))
     return intervals
+
+
+def _log_preference(trials: Trials) -> Floats:
+    """The log likelihood if a subject takes each option at its own rate, whatever the trial."""
+    tallies = _tallies(trials)
+    return np.sum(tallies * np.log(tallies.clip(min=1) / tallies.sum(axis=0)), axis=0)
 
 
 def _tallies(trials: Trials) -> Ints:

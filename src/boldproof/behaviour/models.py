@@ -43,7 +43,7 @@ class DeltaRule(ChoiceModel):
         rate, choice, outcome = values["learning_rate"], trials.choice, trials["outcome"]
         if trials["cue"].any():
             # Each cue has values of its own, so its trials are put in a row, and learnt afresh.
-            task = trials.is_first.cumsum(axis=1) * (trials["cue"].max() + 1) + trials["cue"]
+            task = _tasks(trials)
             order = np.arange(len(task))[:, None], np.argsort(task, axis=1, kind="stable")
             is_first = np.diff(task[order], prepend=-1) != 0
             expected = np.empty((trials.n_options, *task.shape))
@@ -55,6 +55,19 @@ class DeltaRule(ChoiceModel):
         value = of_chosen(expected, choice)
         variables = {"value": value, "prediction_error": outcome - value}
         return list(values["inverse_temperature"] * expected), variables
+
+    def objection(self, trials: Trials) -> str | None:
+        """An option that was not on offer would count as one that was turned down."""
+        tasks = zip(_tasks(trials), trials.choice, strict=True)
+        pairs = (np.unique([task, choice], axis=1) for task, choice in tasks)
+        most = max(np.unique(task, return_counts=True)[1].max() for task, _ in pairs)
+        if 1 < most < trials.n_options:
+            return (
+                f"there are {trials.n_options} options, but at most {most} are chosen under one "
+                "cue or between resets, so they seem not to be on offer together. List one value "
+                "from each set under each option, as in `choices: {first: [A, C], second: [B, D]}`."
+            )
+        return None
 
     def _learn(
         self, rate: Floats, choice: Ints, outcome: Floats, is_first: Bools, n_options: int
@@ -161,6 +174,11 @@ class Hyperbolic(ChoiceModel):
         if min(trials["delay_1"].min(), trials["delay_2"].min()) < 0:
             return "some delays are negative. Write 0 for an amount that is paid at once."
         return None
+
+
+def _tasks(trials: Trials) -> Floats:
+    """The same number for those of a subject's trials that learn from each other."""
+    return trials.is_first.cumsum(axis=1) * (trials["cue"].max() + 1) + trials["cue"]
 
 
 def _size(trials: Trials, *names: str) -> float:

@@ -9,7 +9,7 @@ from boldproof.imports import is_import_path
 
 
 def _as_words(given: Any) -> Any:
-    """YAML reads 1 as a number and yes as true, where the events hold text."""
+    """YAML reads 1 as a number, where the events hold text."""
     return given if given is None else [str(word).strip() for word in as_list(given)]
 
 

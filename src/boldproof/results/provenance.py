@@ -30,6 +30,7 @@ class Behaviour(Section):
     model: str
     variable: str
     options: dict[str, Any]
+    columns: dict[str, float | str]
     choices: dict[str, list[str]]
     query: str | None
     reset: str | None

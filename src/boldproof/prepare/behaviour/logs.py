@@ -15,10 +15,11 @@ from boldproof.prepare.behaviour.fitted import RunTrials
 from boldproof.prepare.targets.events import timed_rows
 from boldproof.prepare.targets.labels import column_labels, named_words, spelling_key
 from boldproof.reading.events import read_events
-from boldproof.reading.tables import Table
+from boldproof.reading.tables import Table, column_key
 from boldproof.types import Floats, Ints
 
 ONE_ROW = "Put all that belongs to a trial in one row"
+SHORTEST_STEM = 4
 FEWEST_CHANGES = 10
 """Chance would hardly have so many changes of trial all come after an even number of rows."""
 
@@ -71,6 +72,8 @@ def settle_columns(settings: Behaviour, model: ChoiceModel, logs: Sequence[Log])
     if not tables:
         raise InputError(f"no event is left to fit. Check the query '{settings.query}'.")
     absent = {n: float(v) for n, v in model.defaults.items() if all(n not in t for t in tables)}
+    for name in sorted(absent.keys() - settings.columns.keys()):
+        _refuse_lookalike(name, absent[name], tables)
     columns: dict[str, float | str] = {name: name for name in needed} | absent | settings.columns
     for table in tables:
         lacking = {
@@ -83,6 +86,16 @@ def settle_columns(settings: Behaviour, model: ChoiceModel, logs: Sequence[Log])
                 f"{{{': ..., '.join(lacking)}: ...}}`. {suggest(names, table.names)}"
             )
     return settings.model_copy(update={"columns": columns})
+
+
+def _refuse_lookalike(name: str, default: float, tables: Sequence[Table]) -> None:
+    """Such as `cert` for `certain`, or `win_prob` for `probability`."""
+    for own in dict.fromkeys(own for table in tables for own in table.names):
+        if column_key(name)[:SHORTEST_STEM] in column_key(own) and len(name) >= SHORTEST_STEM:
+            raise InputError(
+                f"the events have no column '{name}', but they have '{own}'. Write `columns: "
+                f"{{{name}: {own}}}` if that is it, and else `columns: {{{name}: {default:g}}}`."
+            )
 
 
 def read_choices(
@@ -148,8 +161,8 @@ def _require_values(
     if wrong.any():
         raise InputError(
             f"{table.path}, line {table.lines[rows[wrong.argmax()]]}: there is a choice, but no "
-            f"value in '{column}'. {ONE_ROW}, or leave such rows out with "
-            "target.behaviour.query."
+            f"value in '{column}'. Write 0 for an amount that is nothing. {ONE_ROW}, or leave such "
+            "rows out with target.behaviour.query."
         )
 
 

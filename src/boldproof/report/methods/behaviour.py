@@ -54,13 +54,15 @@ def behaviour(findings: Findings) -> Iterator[str]:
 
 
 def _model(own: Choices) -> Iterator[str]:
-    model, options = own.settings.model, own.settings.options
+    model, options, columns = own.settings.model, own.settings.options, own.settings.columns
     if model == "delta":
         yield (
             "Choices were modelled by the delta rule (Rescorla and Wagner, 1972): the chosen "
             "option’s value moved towards its outcome by the learning rate times the prediction "
             f"error, from an initial value of {options.get('initial_value', 0)}."
         )
+        if isinstance(cue := columns["cue"], str):
+            yield f"Values were learnt separately for each cue (the column {quoted(cue)})."
     elif model == "prospect":
         utility = "a power function" if "curvature" in own.parameters else "a linear function"
         losses = ", losses were multiplied by the loss aversion," * (
@@ -70,6 +72,10 @@ def _model(own: Choices) -> Iterator[str]:
             "Choices were modelled by prospect theory (Kahneman and Tversky, 1979): utility was "
             f"{utility} of the amount{losses} and probabilities were not weighted."
         )
+        if not isinstance(chance := columns["probability"], str):
+            yield f"Every gamble was taken to be won with a probability of {chance:g}."
+        if not isinstance(amount := columns["certain"], str):
+            yield f"Rejecting a gamble was taken to bring a certain amount of {amount:g}."
     elif model == "hyperbolic":
         yield (
             "Choices were modelled by hyperbolic discounting (Mazur, 1987): an option was worth "
