@@ -156,14 +156,19 @@ def null_samples(design: Design, seed: int) -> tuple[RunSamples, Bools]:
 
 
 def cross_validate(
-    samples: RunSamples, targets: Floats, n_classes: int, seed: int, mask: Bools | None = None
+    samples: RunSamples,
+    targets: Floats,
+    n_classes: int,
+    seed: int,
+    mask: Bools | None = None,
+    **options: object,
 ) -> Evaluation:
     """The main metric of the default decoder, over five folds."""
     designs = samples.runs
     plans = plan_folds([RunInfo(d.subject, d.run) for d in designs], "5-fold", 1, seed)
     groups, times = tuning_groups(designs), np.concatenate([d.times for d in designs])
     targets = targets.astype(int) if n_classes else targets
-    model, folds, truths, fits = Model("elasticnet", {}, n_classes, mask), [], [], []
+    model, folds, truths, fits = Model("elasticnet", options, n_classes, mask), [], [], []
     for plan in plans:
         train, test = plan.split(designs)
         fold = Fold(

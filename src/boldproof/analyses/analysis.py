@@ -35,6 +35,8 @@ class Decoder(BaseModel):
     """What will be permuted, or why nothing can be."""
     is_testable: bool
     """Whether it has a valid null."""
+    drifts: bool = False
+    """Whether that null is the one for a target that follows time in a run."""
     in_group: bool = True
     """False for an untestable subject among testable ones."""
     cohort: str | None = None

@@ -82,7 +82,8 @@ class WholeMask(Part[Outcome]):
     def _segment_shared(
         self, add: Add, members: list[Seen], injection: Injection
     ) -> SharedRegions | None:
-        if not any(member.decoder.cohort and member.decoder.is_testable for member in members):
+        decoders = [member.decoder for member in members if member.decoder.is_testable]
+        if not any(decoder.cohort or decoder.drifts for decoder in decoders):
             return None
         if injection.error and injection.error.scenario.applies_to == "test":
             injection = Injection()

@@ -152,6 +152,8 @@ class Decoder(Record):
     """Whether a group of subjects that were decoded one by one includes it."""
     cohort: str | None = None
     """Subjects of one cohort saw one order of trials, and share their relabellings."""
+    drifts: bool = False
+    """Whether its target follows time in a run, so that a group's map had a second test."""
     folds: list[Fold] = []
     """Empty in format 1."""
 
@@ -292,6 +294,7 @@ class Method(Record):
     shared_orders: str = ""
     shared_regions: str = ""
     """These three are empty where subjects' orders of trials were not compared."""
+    drifting_regions: str = ""
     correction: str = ""
     prevalence: str = ""
     group_difference: str = ""

@@ -31,9 +31,10 @@ class SharedRegions(Output):
 
 
 class SegmentShared(Stage[SharedRegions]):
-    """The second test of a group's map, where subjects share orders. It serves every model.
+    """The second test of a group's map, where subjects share orders or their targets drift.
 
-    It draws each subject's samples anew, so that those of a whole group never wait on disk.
+    It serves every model. It draws each subject's samples anew, so that those of a whole group
+    never wait on disk.
     """
 
     rule = "segment"
@@ -70,7 +71,8 @@ class SegmentShared(Stage[SharedRegions]):
         covariates = sample_regressors(splits.covariates, samples.designs)[rows]
         X, n_classes = samples.X[rows], splits.n_classes
         for maps in segmentation.target_maps([X], targets[:, rows], n_classes, covariates):
-            yield samples.space.within(shared, maps)
+            # Runs drift alike, so their exchanges keep part of a true effect, which would hide it.
+            yield samples.space.within(shared, maps - maps.mean(axis=0) if null.drifts else maps)
 
     def cost(self, size: Size) -> Cost:
         """`size` is that of the largest subject."""
@@ -95,7 +97,7 @@ class SegmentGroup(Stage[Segmented]):
     is_testable: bool
     """Whether the subjects have valid nulls."""
     shared: SharedRegions | None
-    """What the regions must pass too, where subjects share orders of trials."""
+    """What the regions must pass too, where subjects share orders or their targets drift."""
     flips: int
     fdr: float
     seed: int

@@ -79,6 +79,7 @@ def _of_sides(designs: Sequence[RunDesign], is_classes: bool, shared: Shared) ->
         description=f"{how} {EACH_SIDE}",
         distinct=min(train.distinct, test.distinct),
         n_classes=train.n_classes,
+        drifts=train.drifts,
         by_value=train.by_value or test.by_value,
         ignores_covariates=train.ignores_covariates or test.ignores_covariates,
         sides={TRAIN: train, TEST: test},

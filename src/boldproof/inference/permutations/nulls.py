@@ -35,6 +35,8 @@ class Null:
     """Runs that repeat an earlier run's order, and so repeat its relabellings."""
     pools: list[Pool] = field(default_factory=list)
     """Who exchanges labels with whom."""
+    drifts: bool = False
+    """Whether the target follows time in a run, and so goes with whatever else does."""
     by_subject: bool = False
     """Whether `pools` name subjects."""
     shared: dict[str, Place] = field(default_factory=dict)
@@ -243,7 +245,8 @@ def _exchange_sequences(designs: Sequence[RunDesign], n_classes: int, why: str) 
         f"{why}, which no shuffle within a run preserves, so whole runs exchanged their "
         "sequences of labels."
     )
-    return Null("exchange", description, counting.count_exchanges(pools, n_classes), pools=pools)
+    count = counting.count_exchanges(pools, n_classes)
+    return Null("exchange", description, count, pools=pools, drifts=True)
 
 
 def _between_runs(designs: Sequence[RunDesign], n_classes: int, is_timed: bool) -> Null:

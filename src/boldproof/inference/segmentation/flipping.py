@@ -40,8 +40,8 @@ def sign_flip_maps(
 def relabelled_t_maps(subjects: Iterable[Iterable[Floats]]) -> list[tuple[Floats, Floats]]:
     """For each output, the t map over subjects under the real labels, and under each relabelling.
 
-    Subjects who saw one order of trials may all err in one direction, which sign flipping takes
-    for an effect. Their shared relabellings err in the same way.
+    Subjects who saw one order of trials, or whose targets drift alike, may all err in one
+    direction, which sign flipping takes for an effect. Their relabellings err in the same way.
 
     Args:
         subjects: For each, labellings × features per output, as `target_maps` gives them. Only

@@ -125,6 +125,7 @@ def _plan_decoder(
         n_tested=sum(int(design.is_tested.sum()) for design in designs),
         null=null.description,
         is_testable=null.scheme is not None,
+        drifts=null.drifts,
         # The same stimuli can be alike by chance in everyone.
         cohort=SHARED_VALUES if null.by_value and name != GROUP else None,
         shared={d.run: shared[d.run] for d in as_randomised(designs) if d.run in shared},

@@ -51,6 +51,8 @@ def group_map(findings: Findings) -> Iterator[str]:
         yield findings.fill_in(findings.method.group_regions, n=f"{group[0].nulls:,}")
         if any(decoder.cohort for decoder in findings.in_group):
             yield findings.method.shared_regions
+        elif any(decoder.drifts for decoder in findings.in_group):
+            yield findings.method.drifting_regions
     elif own and len(findings.subjects) > 1:
         yield (
             "No map of the group was tested." if findings.members else "There was one map for all."

@@ -39,6 +39,11 @@ METHOD = Method(
         "Because subjects shared their permutations, a region also had to pass a second test, in "
         "which the null maps were the group’s t maps under those permutations."
     ),
+    drifting_regions=(
+        "Because a target that drifts correlates with any slow change that subjects share, a "
+        "region also had to pass a second test. In it, each subject’s maps were centred on their "
+        "mean over the permutations, and the null maps were the group’s t maps under those."
+    ),
     correction=(
         "P-values were corrected for the $family by the maximum statistic (Nichols and Holmes, "
         "2002). The same permutations were used in all of them. In each, the real and permuted "
