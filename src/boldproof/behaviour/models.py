@@ -46,7 +46,7 @@ class DeltaRule(ChoiceModel):
             task = _tasks(trials)
             order = np.arange(len(task))[:, None], np.argsort(task, axis=1, kind="stable")
             is_first = np.diff(task[order], prepend=-1) != 0
-            expected = np.empty((trials.n_options, *task.shape))
+            expected: Floats = np.empty((trials.n_options, *task.shape))
             expected[:, *order] = self._learn(
                 rate, choice[order], outcome[order], is_first, trials.n_options
             )

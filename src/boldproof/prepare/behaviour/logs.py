@@ -70,7 +70,8 @@ def settle_columns(settings: Behaviour, model: ChoiceModel, logs: Sequence[Log])
         )
     tables = [log.table for log in logs if len(log.selected)]
     if not tables:
-        raise InputError(f"no event is left to fit. Check the query '{settings.query}'.")
+        fix = f"Check the query '{settings.query}'" if settings.query else "None has an onset"
+        raise InputError(f"no event is left to fit. {fix}.")
     absent = {n: float(v) for n, v in model.defaults.items() if all(n not in t for t in tables)}
     for name in sorted(absent.keys() - settings.columns.keys()):
         _refuse_lookalike(name, absent[name], tables)
