@@ -4,11 +4,12 @@ python -m benchmarks.calibration.comparisons [--studies 200] [--seed 0] [ROW ...
 
 Ridge is fitted in each of three regions of 20 voxels, which share some of their noise. Two have
 equally strong signals, each in a pattern of its own, and the third has a stronger one. The true
-size of that difference is taken to be its mean over the studies.
+size of that difference is taken to be its mean over the studies. So is that between two kinds of
+model, ridge and a linear SVM, which are fitted in one region.
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,7 +28,11 @@ from boldproof.types import Floats
 
 Rng = np.random.Generator
 VOXELS, STRONGER = 20, 1.0
-RIDGE = {"adapt": False, "n_lambdas": 1}
+SVM = "sklearn.svm.LinearSVC"
+OPTIONS: dict[str, dict[str, float]] = {
+    "elasticnet": {"adapt": False, "n_lambdas": 1},
+    SVM: {"C": 0.1},
+}
 
 
 @dataclass(frozen=True)
@@ -72,20 +77,27 @@ def cut(design: Design, seed: int) -> Iterator[Cut]:
             yield repeat, index, np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
-def decode(design: Design, signals: Floats, rng: Rng, permutations: int = 0) -> list[Evaluation]:
-    """One decoder's score in a region for each of `signals`."""
+def decode(
+    design: Design,
+    signals: Floats,
+    rng: Rng,
+    permutations: int = 0,
+    kinds: Sequence[str] = ("elasticnet",),
+) -> list[Evaluation]:
+    """The score of each kind of model in a region for each of `signals`."""
     units = np.arange(design.units).repeat(design.samples)
     y = np.arange(len(units)) % 2 if design.n_classes else rng.normal(size=len(units))
     by_run = np.tile(y.reshape(design.units, -1), (permutations, 1, 1))
     targets = np.vstack([y, rng.permuted(by_run, axis=2).reshape(permutations, len(y))])
     cuts, shared = list(cut(design, int(rng.integers(2**31)))), rng.normal(size=(len(y), 2))
-    model, scores = Model("elasticnet", RIDGE, design.n_classes, None), []
+    models = [Model(kind, OPTIONS[kind], design.n_classes) for kind in kinds]
+    scores: list[Evaluation] = []
     for signal in signals:
         pattern = rng.normal(size=VOXELS)
         pattern *= signal / np.linalg.norm(pattern)
         X = rng.normal(size=(len(y), VOXELS)) + 0.4 * shared @ rng.normal(size=(2, VOXELS))
         X = (X + np.outer(2 * y - 1 if design.n_classes else y, pattern)).astype(np.float32)
-        scores.append(score_folds(model, X, targets, units, cuts, seed=0))
+        scores += (score_folds(model, X, targets, units, cuts, seed=0) for model in models)
     return scores
 
 
@@ -98,13 +110,32 @@ def compare(design: Design, seed: int) -> list[Difference]:
         )
         first, *others = np.array([[score.mean for score in scores] for scores in own]).T
         return [sign_flip_test(other - first, seed) for other in others]
-    cuts = [(train, test) for repeat, _, train, test in cut(design, seed) if not repeat]
+    first, *others = decode(design, signals, rng)
+    return [_t_test(design, other, first) for other in others]
+
+
+def _t_test(design: Design, a: Evaluation, b: Evaluation) -> Difference:
+    cuts = [(train, test) for repeat, _, train, test in cut(design, 0) if not repeat]
     ratio = sum(len(test) for _, test in cuts) / np.mean([len(train) for train, _ in cuts])
-    a, *others = decode(design, signals, rng)
-    return [
-        corrected_t_test(b.mean - a.mean, np.subtract(b.left_out, a.left_out), ratio)
-        for b in others
-    ]
+    return corrected_t_test(a.mean - b.mean, np.subtract(a.left_out, b.left_out), ratio)
+
+
+def two_models(studies: int, seed: int) -> str:
+    """How often ridge and an SVM seem to differ, on the same voxels."""
+    cells = []
+    for name in ("6 runs", "40 subjects of one sample"):
+        design, found = DESIGNS[name], []
+        for study in range(studies):
+            rng = np.random.default_rng(derive_seed(seed, "models", name, study))
+            scores = decode(design, np.array([design.signal]), rng, kinds=list(OPTIONS))
+            found.append(list(vars(_t_test(design, *scores)).values()))
+        value, low, high, p = np.transpose(found)
+        covered = ((low <= value.mean()) & (value.mean() <= high))[~np.isnan(low)]
+        cells.append(
+            f"{name}: true difference {value.mean():.3f}, {np.mean(p <= 0.05):.1%} differ, "
+            f"{covered.mean():.1%} of {len(covered)} intervals cover"
+        )
+    return " | ".join(cells)
 
 
 def differences(name: str, studies: int, seed: int) -> str:
@@ -157,7 +188,7 @@ def group_of_rois(studies: int, seed: int) -> str:
     return "p_value {:.1%}, p_corrected {:.1%}".format(*np.mean(np.array(least) <= 0.05, axis=0))
 
 
-OTHERS = {"prevalence": prevalences, "group of ROIs": group_of_rois}
+OTHERS = {"two models": two_models, "prevalence": prevalences, "group of ROIs": group_of_rois}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -66,8 +66,8 @@ def test_a_group_s_difference_is_tested_by_flipping_its_subjects(results):
     exact = stats.permutation_test((own,), np.mean, permutation_type="samples").pvalue
     group = rows.loc["group"]
     assert (group.difference, group.p_value) == pytest.approx((own.mean(), exact))
-    # The family is the two listed comparisons that could be tested.
-    assert group.p_corrected == pytest.approx(2 * exact)
+    # The family is the three listed comparisons that could be tested.
+    assert group.p_corrected == pytest.approx(3 * exact)
     assert (group.better, group.units) == ("halves, front", 7)
     assert results.comparisons.query("first == 'parcels, 2'").better.iloc[0] == "all"
 
@@ -82,17 +82,29 @@ def test_a_subject_s_difference_gets_the_corrected_t_test(results):
 
 def test_scores_that_are_no_pair_get_their_difference_and_the_reason(results):
     rows = results.comparisons.query("first == 'all' and subject == 'group'").set_index("second")
+    rows = rows.drop("later")
     assert rows.not_tested_because.str.removeprefix("the two have different ").to_dict() == {
         "coarse": "folds",
-        "later": "samples",
         "three": "chance levels",
         "area": "metrics",
         "across": "folds",
     }
     assert rows[["p_value", "p_corrected", "ci_low", "better"]].isna().all(axis=None)
     means = results.summary.query("subject == 'group' and model == 'ridge'").set_index("analysis")
-    expected = means["mean"]["all"] - means["mean"][rows.index]
+    expected = (means["mean"]["all"] - means["mean"][rows.index]).mask(rows.index == "area")
     np.testing.assert_allclose(rows.difference, expected, atol=1e-8)
+
+
+def test_other_classes_in_the_same_runs_are_a_pair(results):
+    folds = results.scores.query("model == 'ridge' and subject == '3' and roi.isna()")
+    own = folds.query("analysis in ['all', 'later']").pivot(
+        index="fold", columns="analysis", values="value"
+    )
+    own = own["all"] - own["later"]
+    t = own.mean() / np.sqrt((1 / 6 + 1 / 5) * own.var())
+    rows = results.comparisons.query("second == 'later'").set_index("subject")
+    assert rows.p_value["3"] == pytest.approx(2 * stats.t.sf(abs(t), 5))
+    assert rows.p_value.notna().all()
 
 
 def test_models_are_compared_with_the_first_and_the_control_by_default(run, scans):

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from boldproof import open_results
+from boldproof.inference.scoring.prevalence import estimate_prevalence
 from boldproof.report.blocks import Caution, Chart
 from boldproof.report.charts.drawing import save_chart
 from boldproof.report.findings import Findings
 from boldproof.report.methods import describe_study
 from boldproof.report.sections import comparisons, prevalence
 from boldproof.report.verdicts import give_answers
+from boldproof.report.verdicts.comparisons import by_default, outcome
 
 
 @pytest.fixture(scope="module")
@@ -26,11 +28,11 @@ def folder(simulate):
         analyses=[
             {"name": "all"},
             {"name": "lags", "lags": [-4, 6]},
-            {"name": "blocks", "target": {"samples": "block"}},
+            {"name": "halves", "cv": {"method": "2-fold"}},
         ],
         comparisons=[
             [{"analysis": "lags", "lag": -4}, {"analysis": "lags", "lag": 6}],
-            [{}, {"analysis": "blocks"}],
+            [{}, {"analysis": "halves"}],
         ],
     )
 
@@ -47,6 +49,14 @@ def test_most_subjects_are_claimed_where_the_bound_passes_a_half(folder):
     results.prevalence["lower_bound"] = 0.499
     assert answer(results).verdict == "Yes, in at least one subject."
     assert "in at least 49% of" in answer(results).text
+
+
+def test_no_share_is_claimed_where_the_interval_holds_zero(folder):
+    results = open_results(folder)
+    for column, value in vars(estimate_prevalence(0, 2, 0.05)).items():
+        results.prevalence[column] = value
+    assert "estimated 0% of the population, and perhaps in nobody" in answer(results).text
+    assert "at least 1%" not in answer(results).text
 
 
 def test_dependent_or_invalid_tests_show_no_effect_in_most(folder):
@@ -70,7 +80,7 @@ def test_results_from_before_these_tables_claim_no_more_than_they_did(folder):
 def test_the_answer_says_which_is_better_and_why_not(folder):
     text = answer(results := open_results(folder)).text
     assert "“lags, -4 s” scored worse than “lags, 6 s”" in text
-    assert "was not tested: the two have different samples." in text
+    assert "was not tested: the two have different folds." in text
     scores = results.summary.query("analysis == 'all' and subject == 'group' and chance > 0")[
         "mean"
     ]
@@ -80,9 +90,12 @@ def test_the_answer_says_which_is_better_and_why_not(folder):
 
 
 def test_a_family_too_large_for_six_subjects_is_said_to_be(folder):
-    blocks = comparisons.blocks(Findings.leading(open_results(folder), "lags"))
+    blocks = comparisons.blocks(findings := Findings.leading(open_results(folder), "lags"))
     cautions = " ".join(block.text for block in blocks if isinstance(block, Caution))
     assert "p cannot fall below 0.031. Corrected for 2 comparisons, none" in cautions
+    said = " ".join(map(outcome, by_default(findings)))
+    assert "Only before correcting for several comparisons did “$ridge$” and “control”" in said
+    assert "p = 0.031, corrected p = 0.06" in said
 
 
 def test_each_has_a_figure_and_its_references(folder, tmp_path):

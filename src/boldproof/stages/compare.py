@@ -82,7 +82,7 @@ class Compare(Stage[Contribution]):
             subject=subject,
             first=pair.first.label,
             second=pair.second.label,
-            metric=" minus ".join(dict.fromkeys(pair.metrics)),
+            metric=pair.metric,
             difference=found.pop("value"),
             **found,
             family=self.family,
@@ -99,22 +99,24 @@ class _Pair:
     def __init__(self, first: ScoreSource, second: ScoreSource, seed: int) -> None:
         self.first, self.second, self.seed = first, second, seed
         shared = [metric for metric in first.metrics if metric in second.metrics]
-        self.metrics = (shared[0],) * 2 if shared else (first.metrics[0], second.metrics[0])
+        self.metric = (shared or first.metrics)[0]
 
     def results(self) -> Iterator[tuple[str, _Result]]:
         """The group's, if there is one, and then each subject's."""
         first, second = self.first, self.second
-        if not (first.members and second.members):
-            subjects = next(iter(first.summaries)), next(iter(second.summaries))
-            yield subjects[0], self._of_decoders(*subjects)
-            return
-        own = {s: self._of_decoders(s, s) for s in first.samples if s in second.samples}
-        yield GROUP, self._of_group(own)
-        yield from own.items()
+        subject, other = next(iter(first.summaries)), next(iter(second.summaries))
+        if self.metric not in second.metrics:
+            why = "the two have different metrics"
+            yield subject, _Result(Difference(np.nan), why_untested=why)
+        elif first.members and second.members:
+            own = {s: self._of_decoders(s, s) for s in first.samples if s in second.samples}
+            yield GROUP, self._of_group(own)
+            yield from own.items()
+        else:
+            yield subject, self._of_decoders(subject, other)
 
     def _scores(self, subject: str, other: str) -> tuple[Evaluation, Evaluation] | None:
-        a = _score(self.first, subject, self.metrics[0])
-        b = _score(self.second, other, self.metrics[1])
+        a, b = _score(self.first, subject, self.metric), _score(self.second, other, self.metric)
         return (a, b) if a and b and np.isfinite(a.mean - b.mean) else None
 
     def _of_decoders(self, subject: str, other: str) -> _Result:
@@ -128,11 +130,11 @@ class _Pair:
             why = "it takes six held-out runs or subjects, and scores with intervals over them"
             return _Result(difference, why_untested=why)
         if len(a.left_out) != len(b.left_out):  # A late lag may lose all of a run's samples.
-            return _Result(difference, why_untested="the two have different samples")
+            return _Result(difference, why_untested="the two have different folds")
         if (units := len(a.left_out)) < FEWEST_UNITS:
             why = f"it takes six held-out runs or subjects, and there are {units}"
             return _Result(difference, units, why)
-        ratio = self.first.samples[subject].pairing.test_to_train
+        ratio = max(side.samples[subject].test_to_train for side in (self.first, self.second))
         tested = corrected_t_test(difference.value, np.subtract(a.left_out, b.left_out), ratio)
         return _Result(tested, units, higher_is_better=a.greater_is_better)
 
@@ -156,21 +158,13 @@ class _Pair:
         """Why the two scores are not a pair, if they are not."""
         first, second, scores = self.first, self.second, self._scores(subject, other)
         assert scores
-        if self.metrics[0] != self.metrics[1]:
-            return "the two have different metrics"
-        is_one_analysis = first.which.analysis == second.which.analysis
-        if is_one_analysis and first.which.lag == second.which.lag:
-            return None
+        if (first.which.analysis, first.which.lag) == (second.which.analysis, second.which.lag):
+            return None  # For a metric such as F1, chance depends on the model.
         if not np.isclose(scores[0].chance, scores[1].chance):
             return "the two have different chance levels"
-        if is_one_analysis:  # Lags share their events and folds.
-            return None
-        if subject != other or not (subject in first.samples and other in second.samples):
-            return "the two have different folds"
-        a, b = first.samples[subject].pairing, second.samples[subject].pairing
-        if a.folds != b.folds:
-            return "the two have different folds"
-        return "the two have different samples" if a.samples != b.samples else None
+        a, b = first.samples.get(subject), second.samples.get(other)
+        is_paired = subject == other and a and b and a.folds == b.folds
+        return None if is_paired else "the two have different folds"
 
 
 def _score(side: ScoreSource, subject: str, metric: str) -> Evaluation | None:

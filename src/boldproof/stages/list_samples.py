@@ -1,12 +1,10 @@
 """`prepare`: note what a decoder's samples stand for, since the samples themselves are not kept."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from boldproof import store
-from boldproof.core.design import RunDesign
 from boldproof.core.runs import Run
 from boldproof.names import digest
 from boldproof.prepare.sampling.origins import (
@@ -23,24 +21,16 @@ from boldproof.stages.stage import Cost, Output, Size, Stage
 from boldproof.types import Ints
 
 
-@dataclass(frozen=True)
-class Pairing:
-    """What two scores must have in common to be tested against each other."""
-
-    samples: str
-    folds: str
-    """These two are digests."""
-    test_to_train: float
-    """The samples that one repeat tests, over those that one fold trains on."""
-
-
 class SampleList(Output):
     samples: Origins
     unused: Origins
     """The events, or the rows of a table, that gave no sample."""
     held_out: dict[int, dict[int, Ints]]
     """The samples that are tested, by repeat and then by fold."""
-    pairing: Pairing
+    folds: str
+    """A digest. Two scores are tested against each other only if they have the same."""
+    test_to_train: float
+    """The samples that one repeat tests, over those that one fold trains on."""
 
     def save(self, path: Path) -> None:
         store.save(path, vars(self), compress=True)
@@ -67,12 +57,8 @@ class ListSamples(Stage[SampleList]):
         for plan in self.splits.folds:
             train, held_out.setdefault(plan.repeat, {})[plan.index] = plan.split(designs)
             trained.append(len(train))
-        pairing = Pairing(
-            samples=_identify(samples, designs),
-            folds=digest(repr(self.splits.folds)),
-            test_to_train=sum(map(len, held_out[0].values())) / float(np.mean(trained)),
-        )
-        return SampleList(samples, unused, held_out, pairing)
+        ratio = sum(map(len, held_out[0].values())) / float(np.mean(trained))
+        return SampleList(samples, unused, held_out, digest(repr(self.splits.folds)), ratio)
 
     def cost(self, size: Size) -> Cost:
         return Cost(0.02 + 1e-5 * size.samples, 1e3 * size.samples, 50 * size.samples)
@@ -87,12 +73,3 @@ def _trace(sampler: Sampler, clean: Samples) -> Origins:
         runs = zip(sampler.runs, clean.designs, strict=True)
         return join_origins([trace_run(run, design, sampler.target) for run, design in runs])
     return trace_rows(sampler.rows.labels, sampler.order, sampler.subject)
-
-
-def _identify(samples: Origins, designs: list[RunDesign]) -> str:
-    """By the events that they stand for, and their sides. When they were taken may differ."""
-    is_tested = np.concatenate([design.is_tested for design in designs])
-    # Volumes that mix events are the same if their events are.
-    mixed = [d.rows.tolist() for d in designs if d.trial is None and d.rows is not None]
-    mixed = mixed if (samples.event < 0).any() else []
-    return digest(repr([samples.run.tolist(), samples.event.tolist(), is_tested.tolist(), mixed]))

@@ -84,9 +84,9 @@ def _out_of_reach(findings: Findings, rows: list[ComparisonRow]) -> Iterator[Cau
 
 
 def _charts(findings: Findings, rows: list[ComparisonRow]) -> Iterator[Chart]:
-    """One for each metric. A difference between two metrics has no axis to lie on."""
+    """One for each metric."""
     family = rows[0].family
-    drawn = [row for row in rows if not math.isnan(row.difference) and " minus " not in row.metric]
+    drawn = [row for row in rows if not math.isnan(row.difference)]
     for number, metric in enumerate(dict.fromkeys(row.metric for row in drawn), 1):
         own = [row for row in drawn if row.metric == metric]
         shown = own[:MOST_NAMED]
@@ -131,7 +131,7 @@ def _table(findings: Findings, rows: list[ComparisonRow]) -> Table:
             "First": row.first,
             "Second": row.second,
             "Where": (not is_listed and as_label(place_of(row))) or UNKNOWN,
-            "Metric": UNKNOWN if has_one_metric else comparisons.metrics(row),
+            "Metric": UNKNOWN if has_one_metric else wording.metric(row.metric),
             "Difference": wording.score(row.difference),
             "95% CI": wording.interval(row.ci_low, row.ci_high),
             "p-value": wording.p_value(row.p_value),
@@ -143,7 +143,7 @@ def _table(findings: Findings, rows: list[ComparisonRow]) -> Table:
     n = _family_size(findings, rows)
     which = "that the study lists" if is_listed else "of models in this analysis"
     caption = sentences(
-        f"{capital(comparisons.metrics(rows[0]))}, with no injected error."
+        f"{capital(wording.metric(rows[0].metric))}, with no injected error."
         if has_one_metric
         else "",
         f"The p-values are two-sided, and Holm’s correction is for the "

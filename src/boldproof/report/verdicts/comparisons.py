@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from boldproof.inference.robustness.breakpoints import SIGNIFICANCE
 from boldproof.names import CONTROL
 from boldproof.prose import count, quoted, sentences
 from boldproof.report import wording
@@ -46,25 +47,24 @@ def where(row: ComparisonRow) -> str:
     return in_words(place_of(row)) if row.family == DEFAULT else ""
 
 
-def metrics(row: ComparisonRow) -> str:
-    return " minus ".join(map(wording.metric, row.metric.split(" minus ")))
-
-
 def outcome(row: ComparisonRow) -> str:
     first, second = quoted(row.first), quoted(row.second)
     if math.isnan(row.difference):
         return f"{first} and {second} could not be compared: {row.not_tested_because}."
-    size = f"{metrics(row)} {wording.score(row.difference)}"
+    size = f"difference in {wording.metric(row.metric)} {wording.score(row.difference)}"
     if not is_tested(row):
-        pair = sentences(f"{first} minus {second}", where(row))
+        pair = sentences(f"{first} against {second}", where(row))
         return f"{pair} ({size}) was not tested: {row.not_tested_because}."
     claim = f"{first} and {second} were not shown to differ"
+    p = f"corrected p = {wording.p_value(row.p_corrected)}"
     if row.better:
         claim = f"{first} scored {'better' if row.better == row.first else 'worse'} than {second}"
+    elif row.p_value <= SIGNIFICANCE:
+        claim = f"Only before correcting for several comparisons did {first} and {second} differ"
+        p = f"p = {wording.p_value(row.p_value)}, {p}"
     doubt = wording.interval(row.ci_low, row.ci_high)
     doubt = "" if doubt == wording.UNKNOWN else f", 95% CI {doubt}"
-    p = wording.p_value(row.p_corrected)
-    return f"{sentences(claim, where(row))} (difference in {size}{doubt}; corrected p = {p})."
+    return f"{sentences(claim, where(row))} ({size}{doubt}; {p})."
 
 
 def beating_the_control(findings: Findings, rows: list[ComparisonRow]) -> str:

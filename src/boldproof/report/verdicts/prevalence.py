@@ -61,6 +61,11 @@ def in_population(findings: Findings) -> str:
     """One sentence on the leading ROI and lag."""
     if not (row := by_place(findings).get(_place(findings))):
         return ""
+    if not row.ci_low:  # The bound is above zero even where no subject was significant.
+        return (
+            f"That test would find the effect in an estimated {percent(row.estimate)} of the "
+            f"population, and perhaps in nobody (95% interval 0% to {percent(row.ci_high)})."
+        )
     return (
         f"That test would find the effect in at least {bound(row)} of the population (95% lower "
         f"bound; the estimate is {percent(row.estimate)})."
