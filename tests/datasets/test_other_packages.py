@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from boldproof.cli.corrupt import command as corrupt
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
+from boldproof.core.runs import RunFiles
 from boldproof.errors import InputError
 from boldproof.prepare.cleaning.confounds import FD, column, usable_volumes
 from boldproof.prepare.sampling.samples import read_confounds
@@ -94,7 +95,8 @@ def test_degrees_under_spms_name_are_refused(tmp_path):
 def trials_of(folder, target=None, **contents):
     for name, content in contents.items():
         (folder / name).write_text(content)
-    return read_trials({name: folder / name for name in contents}, Target(**target or {}))
+    run = RunFiles("01", "run-1", folder / "bold.nii", {name: folder / name for name in contents})
+    return read_trials(run, Target(**target or {}))
 
 
 @pytest.mark.parametrize(

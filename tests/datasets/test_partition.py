@@ -41,6 +41,47 @@ def test_an_entity_is_a_number_or_text_as_the_query_has_it(tasks, query):
     assert [set(design.roles.sides) for design in found] == [{"train"}] * 2 + [{"test"}] * 2
 
 
+def inventory(dataset, query):
+    return dataset.take_inventory(Request(Preprocess(), Target(query=query)))
+
+
+@pytest.mark.parametrize(
+    ("query", "kept"),
+    [
+        ("task == 'imagined'", ["01_task-imagined", "02_task-imagined"]),
+        ("session == 2", ["02_task-imagined", "02_task-seen"]),
+        ("ses == '01' and task != 'imagined'", ["01_task-seen"]),
+    ],
+)
+def test_the_targets_query_selects_runs_by_name_without_a_caution(tasks, query, kept):
+    found = inventory(tasks, query)
+    assert [run.name for run in found.runs] == [f"sub-01_ses-{name}" for name in kept]
+    assert not found.dropped
+
+
+def test_a_run_that_loses_its_events_to_a_column_is_listed_as_dropped(tasks):
+    found = inventory(tasks, "task == 'seen' or onset < 0")
+    assert [name.rpartition("-")[2] for name, _ in found.dropped] == ["imagined"] * 2
+
+
+def test_a_column_hides_the_entity_of_its_name(bids):
+    bids.run(task=["a", "a", "b", "b"])
+    assert len(inventory(BidsDataset(path=bids.root), "task == 'b'").designs[0].values) == 2
+
+
+def test_a_query_that_selects_no_run_is_refused(tasks):
+    with pytest.raises(InputError, match=r"none of the runs, which have names such as sub-01_ses"):
+        inventory(tasks, "task == 'heard'")
+
+
+def test_a_mistake_that_fails_in_every_file_is_told_once(bids):
+    for run in range(12):
+        bids.run(f"sub-01_task-t_run-{run}")
+    with pytest.raises(InputError, match=r"The same holds for 11 more files\.$") as error:
+        inventory(BidsDataset(path=bids.root), "speed > 1")
+    assert str(error.value).count("speed > 1") == 1
+
+
 def test_listed_runs_have_their_place_and_their_files_entities(tasks):
     images = sorted(tasks.path.rglob("*_bold.nii.gz"), reverse=True)
     runs = [

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boldproof.config.target import Target
+from boldproof.core.runs import RunFiles
 from boldproof.errors import InputError
 from boldproof.prepare.targets.events import encode, read_trials
 from boldproof.reading.tables import read_table
@@ -56,7 +57,8 @@ def save(folder, content):
 @pytest.mark.parametrize("form", SAVED)
 def test_events_are_the_same_however_they_were_saved(tmp_path, form):
     target = Target(classes=["house", "café"])
-    events = encode(read_trials(save(tmp_path, SAVED[form]), target), target)
+    run = RunFiles("01", "run-1", tmp_path / "bold.nii", save(tmp_path, SAVED[form]))
+    events = encode(read_trials(run, target), target)
     np.testing.assert_array_equal(events.onset, [1.5, 12.125, 20])
     np.testing.assert_array_equal(events.duration, [2.25, 0, 0])
     np.testing.assert_array_equal(events.value, [1, 0, np.nan])

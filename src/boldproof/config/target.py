@@ -27,7 +27,8 @@ class Target(Settings):
     """By default, classes if they are listed, or the values are text or just two numbers; else
     continuous. It must be given where the values are a few whole numbers."""
     query: str | None = None
-    """A pandas query that selects the events to decode, such as `response_time > 0.2`."""
+    """A pandas query that selects the events to decode, such as `response_time > 0.2`. It also
+    sees the entities of the run's name, so `task == 'seen'` gives an analysis one task's runs."""
     samples: Literal["volume", "block", "trial"] | None = None
     """One sample per `volume` (the default), the mean of each `block`'s volumes, or an estimate of
     each `trial`'s response."""

@@ -1,5 +1,6 @@
 """What a user should hear about a study, gathered so that all of it is said at once."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ Topic = Literal["decoding", "regions", "robustness"]
 
 MOST_PROBLEMS_SHOWN = 50
 MOST_RUNS_NAMED = 3
+MOST_FILES_LISTED = 10
+PATH = re.compile(r"\S*/\S*\.\w+")
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class Remarks:
         stopped = self._stopped.items()
         shared = [f"{cause}{_naming(runs)}. {remedy}" for (cause, remedy), runs in stopped]
         problems = list(dict.fromkeys([*shared, *self.problems]))
+        problems = list(_once_for_many_files(problems))
         if len(problems) == 1:
             raise InputError(problems[0])
         if problems:
@@ -72,6 +76,18 @@ class Remarks:
             if len(problems) > MOST_PROBLEMS_SHOWN:
                 lines.append(f"... and {len(problems) - MOST_PROBLEMS_SHOWN} more.")
             raise InputError("\n".join(lines))
+
+
+def _once_for_many_files(problems: list[str]) -> Iterator[str]:
+    """One mistake in a study file would otherwise fill the screen, once for each run."""
+    alike: dict[str, list[str]] = {}
+    for problem in problems:
+        alike.setdefault(PATH.sub("", problem), []).append(problem)
+    for first, *others in alike.values():
+        if len(others) < MOST_FILES_LISTED:
+            yield from (first, *others)
+        else:
+            yield f"{first} The same holds for {len(others)} more files."
 
 
 def _naming(runs: list[str]) -> str:

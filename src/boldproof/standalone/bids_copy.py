@@ -142,7 +142,7 @@ def _write_image(path: Path, values: AnyArray, run: Run) -> None:
 
 def event_columns(run: Run, clean: Events, new: Events, target: Target) -> Columns:
     """In order of the new onsets."""
-    table, trials = read_events(run.events), read_trials(run.events, target, run.latent)
+    table, trials = read_events(run.events), read_trials(run, target, run.latent)
     onset = table.numbers("onset")
     onset[trials.rows] += new.onset - clean.onset
     columns = {"onset": list(onset), "duration": list(table.numbers("duration"))}

@@ -12,6 +12,7 @@ from boldproof import ledger
 from boldproof.analyses.analysis import Analysis
 from boldproof.analyses.whole_mask import rois_and_lags
 from boldproof.cli.terminal import duration, shown, size
+from boldproof.core.runs import Run
 from boldproof.files import absolute
 from boldproof.names import CONTROL
 from boldproof.planning.cache import tidy
@@ -62,7 +63,7 @@ def _describe(analysis: Analysis) -> Sections:
 
 
 def _describe_listed(analysis: Analysis, first: Analysis, seconds: float) -> Sections:
-    """Of its details, only those in which it differs from the first analysis."""
+    """Besides its ROIs, lags or spheres, only the details in which it differs from the first."""
     samples = count(sum(decoder.n_samples for decoder in analysis.decoders), "sample")
     folds = " to ".join(
         map(str, sorted({f(d.n_folds for d in analysis.decoders) for f in (min, max)}))
@@ -74,6 +75,9 @@ def _describe_listed(analysis: Analysis, first: Analysis, seconds: float) -> Sec
             title: [line for line in lines if line not in usual.get(title, ())]
             for title, lines in sections.items()
         }
+        known = {run.name for run in first.runs}
+        more = [_run(run) for run in analysis.runs if run.name not in known]
+        sections = {"More runs": more, **sections, **_parts(analysis)}
         if first.scenarios and not analysis.scenarios:
             sections["Errors"] = ["none"]
     folds += " fold" if folds == "1" else " folds"
@@ -124,10 +128,15 @@ def _data(analysis: Analysis) -> Iterator[str]:
     yield f"{count(len(subjects), 'subject')}, {runs}{samples} of {features}"
     for run in analysis.runs:
         grid = f"{' × '.join(map(str, run.shape))} in {run.space or 'native'} space"
-        yield (
-            f"{run.name}: {run.n_volumes} volumes, TR {run.tr:g} s, "
-            f"{count(run.n_samples, 'sample')}, {count(len(run.regressors), 'confound')}"
-        ) + (f", {grid}" if run is analysis.runs[0] or run.shape != analysis.runs[0].shape else "")
+        is_new = run is analysis.runs[0] or run.shape != analysis.runs[0].shape
+        yield _run(run) + (f", {grid}" if is_new else "")
+
+
+def _run(run: Run) -> str:
+    return (
+        f"{run.name}: {run.n_volumes} volumes, TR {run.tr:g} s, "
+        f"{count(run.n_samples, 'sample')}, {count(len(run.regressors), 'confound')}"
+    )
 
 
 def _target(analysis: Analysis) -> Iterator[str]:

@@ -10,8 +10,7 @@ from boldproof.core.roles import NEITHER
 from boldproof.core.runs import Run
 from boldproof.prepare.rows import NO_SIDE, NO_TARGET, OTHER_CLASS, RowLabels, gather_runs
 from boldproof.prepare.sampling.weights import windows
-from boldproof.prepare.targets.events import Trials, read_trials, values_of
-from boldproof.prepare.targets.labels import named_words
+from boldproof.prepare.targets.events import Trials, read_trials, selected_events, values_of
 from boldproof.reading.events import read_events
 from boldproof.types import AnyArray, Floats, Ints
 
@@ -48,7 +47,7 @@ def join_origins(parts: list[Origins]) -> Origins:
 def trace_run(run: Run, design: RunDesign, target: Target) -> Origins:
     """The run's samples in their order, and then the events that gave none."""
     assert design.rows is not None
-    trials = read_trials(run.events, target, run.latent)
+    trials = read_trials(run, target, run.latent)
     logged = _logged(run, trials, target, "another event has the same onset and duration")
     decoded, why = trials.rows[design.rows], logged.why.astype(object)
     trial = design.stands_for if design.trial is None else design.trial
@@ -64,7 +63,7 @@ def trace_run(run: Run, design: RunDesign, target: Target) -> Origins:
 
 def trace_undecoded(run: Run, why: str, target: Target) -> Origins:
     """The events of a run that gave no sample."""
-    trials = read_trials(run.events, target, run.latent)
+    trials = read_trials(run, target, run.latent)
     return _logged(run, trials, target, f"its run was left out: {why}")
 
 
@@ -79,11 +78,7 @@ def _logged(run: Run, trials: Trials, target: Target, otherwise: str) -> Origins
     if target.classes:
         has_label = trials.rows[[label is not None for label in trials.labels]]
         why[has_label[np.isnan(values[has_label])]] = OTHER_CLASS
-    if target.query:
-        from boldproof.prepare.targets.expressions import selected_rows  # It imports pandas.
-
-        selected = selected_rows(table, "target.query", target.query, named_words(target))
-        why[~selected] = "target.query leaves it out"
+    why[~selected_events(table, run, target)] = "target.query leaves it out"
     why[np.isnan(table.numbers("onset"))] = "it has no onset"
     return Origins(
         subject=np.full(len(table), run.subject),

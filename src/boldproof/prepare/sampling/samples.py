@@ -40,7 +40,7 @@ def open_scan(run: Run, signal: Path, brain: Brain, target: Target) -> Scan:
         brain=brain.voxels,
         affine=brain.affine,
         tr=run.tr,
-        events=encode(read_trials(run.events, target, run.latent), target, run.roles),
+        events=encode(read_trials(run, target, run.latent), target, run.roles),
         confounds=read_confounds(run),
         start_time=run.start_time,
     )

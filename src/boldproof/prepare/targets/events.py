@@ -1,6 +1,6 @@
 """A run's events table, read as trials with a label each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from boldproof.config.target import Target
 from boldproof.core.roles import NEITHER, NO_ROLES, Roles
-from boldproof.core.runs import Latent
+from boldproof.core.runs import Latent, Run, RunFiles
 from boldproof.core.scan import Events
 from boldproof.errors import InputError
 from boldproof.prepare.targets.labels import (
@@ -19,6 +19,7 @@ from boldproof.prepare.targets.labels import (
     may_be_gap,
     named_words,
 )
+from boldproof.prepare.targets.queries import entities_of, names_in
 from boldproof.reading.events import read_events, require_times
 from boldproof.reading.tables import Table
 from boldproof.types import Bools, Floats, Ints
@@ -42,6 +43,8 @@ class Trials:
     """None for a row that has no value, or that the query leaves out."""
     n_untimed: int
     """How many rows have no onset."""
+    is_passed_over: bool = False
+    """Whether the query leaves out the whole run by its name, as `task == 'seen'` may."""
 
 
 def timed_rows(table: Table) -> Ints:
@@ -55,18 +58,31 @@ def timed_rows(table: Table) -> Ints:
     return np.lexsort((duration, onset))[: np.count_nonzero(~np.isnan(onset))]
 
 
-def read_trials(files: Path | Mapping[str, Path], target: Target, latent: Latent = ()) -> Trials:
+def read_trials(run: Run | RunFiles, target: Target, latent: Latent = ()) -> Trials:
     """`latent` is the run's, if the target comes from a model of choices."""
-    table = read_events(files)
+    table = read_events(run.events)
     rows = timed_rows(table)
+    selected = selected_events(table, run, target)[rows]
+    labels = _labels(table, rows, target, latent) if selected.any() else [None] * len(rows)
+    is_by_name = bool(target.query) and not any(name in table for name in names_in(target.query))
     return Trials(
         path=table.path,
         rows=rows,
         onset=table.numbers("onset")[rows] + target.onset_shift,
         duration=table.numbers("duration")[rows],
-        labels=_labels(table, rows, target, latent) if len(rows) else [],
+        labels=[label if keep else None for label, keep in zip(labels, selected, strict=True)],
         n_untimed=len(table) - len(rows),
+        is_passed_over=is_by_name and len(rows) > 0 and not selected.any(),
     )
+
+
+def selected_events(table: Table, run: Run | RunFiles, target: Target) -> Bools:
+    """The rows of the run's table that `target.query` selects."""
+    if not (target.query and len(table)):
+        return np.ones(len(table), bool)
+    from boldproof.prepare.targets.expressions import selected_rows  # It imports pandas.
+
+    return selected_rows(table, "target.query", target.query, named_words(target), entities_of(run))
 
 
 def on_a_side(trials: Trials, roles: Roles) -> Trials:
@@ -114,22 +130,14 @@ def coinciding(trials: Trials, value: Floats) -> Bools:
 
 
 def _labels(table: Table, rows: Ints, target: Target, latent: Latent) -> list[str | None]:
-    """pandas is imported only for a study that has a function or a query."""
     if target.behaviour:
-        labels = list(map(as_label, latent or [None] * len(rows)))
-    elif target.function:
-        from boldproof.prepare.targets.expressions import computed_labels
+        return list(map(as_label, latent or [None] * len(rows)))
+    if target.function:
+        from boldproof.prepare.targets.expressions import computed_labels  # It imports pandas.
 
-        labels = computed_labels(table, rows, target.function, target)
-    else:
-        column = column_labels(table, target.column or DEFAULT_COLUMN)
-        labels = [column[row] for row in rows]
-    if not target.query:
-        return labels
-    from boldproof.prepare.targets.expressions import selected_rows
-
-    selected = selected_rows(table, "target.query", target.query, named_words(target))[rows]
-    return [label if keep else None for label, keep in zip(labels, selected, strict=True)]
+        return computed_labels(table, rows, target.function, target)
+    column = column_labels(table, target.column or DEFAULT_COLUMN)
+    return [column[row] for row in rows]
 
 
 def _listed_indices(trials: Trials, target: Target) -> list[int]:

@@ -1,7 +1,7 @@
 """A study's `target.function` and `target.query`, which see the events in pandas."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from boldproof.config.target import Target
 from boldproof.errors import InputError
 from boldproof.imports import import_object
 from boldproof.prepare.targets.labels import as_label, named_words
+from boldproof.prepare.targets.queries import as_queried
 from boldproof.reading.tables import Table, plain
 from boldproof.types import Bools, Floats, Ints
 
@@ -37,11 +38,19 @@ def computed_labels(table: Table, rows: Ints, function: str, target: Target) -> 
     return [None if pd.isna(value) else as_label(value) for value in values]
 
 
-def selected_rows(table: Table, key: str, query: str, words: set[str]) -> Bools:
-    """`key` is the query's place in the study file, and `words` do not mark a gap."""
+def selected_rows(
+    table: Table, key: str, query: str, words: set[str], entities: Mapping[str, str] | None = None
+) -> Bools:
+    """`key` is the query's place in the study file, and `words` do not mark a gap.
+
+    The query also sees the run's `entities`, unless a column has the same name.
+    """
     events = _frame(table, words)
     _refuse_text_that_is_lost(key, query, table, events)
-    return evaluate_query(events, key, query, str(table.path), table.names)
+    further = {name: label for name, label in (entities or {}).items() if name not in events}
+    for name, label in further.items():
+        events[name] = as_queried([label], name, query)[0]
+    return evaluate_query(events, key, query, str(table.path), [*table.names, *further])
 
 
 def evaluate_query(

@@ -1,11 +1,9 @@
 """Which rows `cv.train` and `cv.test` select, and each row's held-out value and covariates."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from keyword import iskeyword
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,20 +11,15 @@ from boldproof.config.inference import Partition
 from boldproof.core.roles import BOTH, NEITHER, TEST, TRAIN, Roles
 from boldproof.core.runs import Run
 from boldproof.errors import InputError, suggest
-from boldproof.names import entities_in
 from boldproof.prepare.targets.covariates import covariate_values
-from boldproof.prepare.targets.labels import as_label, as_number, distinct, may_be_gap, spelling_key
+from boldproof.prepare.targets.labels import as_label, distinct, may_be_gap, spelling_key
+from boldproof.prepare.targets.queries import TEXT, Cells, as_queried, entities_of, names_in
 from boldproof.prose import first_few
 from boldproof.reading.events import read_events
 from boldproof.reading.participants import Participants, covariate_cells
 from boldproof.reading.tables import Table, column_key
 from boldproof.types import Bools
 
-Cells = Sequence[str | None]
-
-TEXT = re.compile(r"""'([^']*)'|"([^"]*)\"""")
-NAME = re.compile(r"`([^`]+)`|(?<![\w.])([^\W\d]\w*)")
-LONG_NAMES = {"sub": "subject", "ses": "session", "acq": "acquisition", "dir": "direction"}
 MOST_SHOWN = 12
 MEAN_FD = "mean_fd"
 
@@ -93,7 +86,7 @@ class QueryColumns:
 
 def named_columns(cv: Partition) -> list[str]:
     """Every word of the queries that could name a column, and the columns named outright."""
-    return [*_names_in(cv.train), *_names_in(cv.test), *filter(None, [cv.hold_out]), *cv.covariates]
+    return [*names_in(cv.train), *names_in(cv.test), *filter(None, [cv.hold_out]), *cv.covariates]
 
 
 def partition_rows(columns: QueryColumns, cv: Partition) -> Roles:
@@ -124,7 +117,7 @@ def partition_runs(
     parts = []
     for run in runs:
         table = read_events(run.events)
-        entities = {name: [label] * len(table) for name, label in _entities(run).items()}
+        entities = {name: [label] * len(table) for name, label in entities_of(run).items()}
         parts.append(QueryColumns.of_table(table, cv, entities))
 
     def read(name: str) -> Cells:
@@ -143,24 +136,14 @@ def partition_runs(
     return [roles.of(range(ends[k], ends[k + 1])) for k in range(len(parts))]
 
 
-def _entities(run: Run) -> dict[str, str]:
-    """Under their short and their long names. A listed run's number is its place in the list."""
-    found = entities_in(run.image.name) | entities_in(run.name) | {"sub": run.subject}
-    return found | {LONG_NAMES[key]: label for key, label in found.items() if key in LONG_NAMES}
-
-
-def _names_in(query: str | None) -> list[str]:
-    return ["".join(name) for name in NAME.findall(TEXT.sub("", query or ""))]
-
-
 def _select(columns: QueryColumns, key: str, query: str) -> Bools:
     import pandas as pd  # Slow, and most studies have no query.
 
     from boldproof.prepare.targets.expressions import evaluate_query
 
-    found = {name: cells for name in _names_in(query) if (cells := columns.find(name)) is not None}
+    found = {name: cells for name in names_in(query) if (cells := columns.find(name)) is not None}
     frame = pd.DataFrame(
-        {name: _typed(cells, name, query) for name, cells in found.items()},
+        {name: as_queried(cells, name, query) for name, cells in found.items()},
         index=range(columns.n_rows),
     )
     chosen = evaluate_query(frame, f"cv.{key}", query, columns.origin, columns.names)
@@ -171,20 +154,6 @@ def _select(columns: QueryColumns, key: str, query: str) -> Bools:
             "and that dataset includes what it asks for."
         )
     return chosen
-
-
-def _typed(cells: Cells, name: str, query: str) -> Sequence[Any]:
-    """The query says how to read digits, so `run == 1` and `run == '01'` both work."""
-    meets_text = rf"(?<!\w){re.escape(name)}`?(\.str\b|(\W|\b(in|not|isin)\b)*')"
-    if re.search(meets_text, TEXT.sub("''", query)):
-        return cells
-    given = set(filter(None, cells))
-    if {cell.casefold() for cell in given} <= {"true", "false"}:
-        return [cell and cell.casefold() == "true" for cell in cells]
-    numbers = {cell: as_number(cell.replace(",", ".")) for cell in given if not may_be_gap(cell)}
-    if None in numbers.values():
-        return cells
-    return [numbers.get(cell or "", np.nan) for cell in cells]
 
 
 def _shown(cells: Cells) -> str:

@@ -1,18 +1,19 @@
 """What a study will use and drop, and all that is wrong with it, before any job starts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from boldproof.config.target import Target
 from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Remarks
 from boldproof.core.runs import Latent, Run, RunFiles
 from boldproof.errors import InputError
 from boldproof.injection.fmri.quality import mean_displacement
-from boldproof.prepare.targets.events import on_a_side, read_trials
+from boldproof.prepare.targets.events import Trials, on_a_side, read_trials
 from boldproof.prepare.targets.partition import partition_runs
 from boldproof.prepare.targets.resolution import resolve_target
 from boldproof.sources.checking.behaviour import Unused, fit_behaviour
@@ -45,13 +46,13 @@ def check_runs(
             target = target.model_copy(update={"behaviour": behaviour.settings})
         if not behaviour:
             remarks.raise_problems()
-    events = [remarks.attempt(read_trials, f.events, target, latent.get(f.name, ())) for f in found]
+    wanted = _wanted_runs(found, target, latent, remarks)
     inspections = [
         inspection
-        for files, trials in zip(found, events, strict=True)
+        for files, trials in wanted
         if (inspection := inspect_run(files, trials, preprocess, target, remarks))
     ]
-    labels = {label for trials in events if trials for label in trials.labels if label}
+    labels = {label for _, trials in wanted if trials for label in trials.labels if label}
     _require_some(inspections, remarks)
     check_copies([inspection.run for inspection in inspections], remarks)
     check_usual_clock([(each.trials, each.run) for each in inspections], target, remarks)
@@ -67,7 +68,7 @@ def check_runs(
             labels = {label for each in inspections for label in each.trials.labels if label}
         target = resolve_target(target, labels)
         designed, undecoded = design_runs(inspections, preprocess, target, remarks)
-    is_whole = len(inspections) == len(found) and len(remarks.problems) == n_problems
+    is_whole = len(inspections) == len(wanted) and len(remarks.problems) == n_problems
 
     def with_latent(run: Run) -> Run:
         return run.model_copy(update={"latent": latent.get(run.name, ())})
@@ -98,6 +99,20 @@ def check_runs(
             raise UnsoundData(str(error), inventory) from error
         raise
     return inventory
+
+
+def _wanted_runs(
+    found: Sequence[RunFiles], target: Target, latent: Mapping[str, Latent], remarks: Remarks
+) -> list[tuple[RunFiles, Trials | None]]:
+    """With their trials, if readable. As under a filter, the others do not count as dropped."""
+    read = [(f, remarks.attempt(read_trials, f, target, latent.get(f.name, ()))) for f in found]
+    wanted = [(files, trials) for files, trials in read if not (trials and trials.is_passed_over)]
+    if found and not wanted:
+        raise InputError(
+            f"target.query '{target.query}' selects none of the runs, which have names such as "
+            f"{found[0].name}. Check the query, and that dataset includes what it asks for."
+        )
+    return wanted
 
 
 def _with_roles(

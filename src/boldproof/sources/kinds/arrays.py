@@ -20,7 +20,8 @@ from boldproof.core.space import Grid, Space, grid_shape
 from boldproof.errors import InputError, suggest
 from boldproof.prepare.rows import ONLY_SUBJECT, RowLabels, label_rows
 from boldproof.prepare.targets.labels import as_label
-from boldproof.prepare.targets.partition import Cells, QueryColumns, named_columns, partition_rows
+from boldproof.prepare.targets.partition import QueryColumns, named_columns, partition_rows
+from boldproof.prepare.targets.queries import Cells
 from boldproof.reading.files import require_file
 from boldproof.reading.tables import MISSING, plain
 from boldproof.sources.maps.columns import USUAL_NAMES, crosses_runs
