@@ -657,7 +657,7 @@ $defs:
     properties:
       permutations:
         default: 1000
-        description: Relabellings of the clean data, each of which repeats the whole cross-validation.
+        description: Permutations of the clean data's labels, each of which repeats the whole cross-validation.
         maximum: 100000
         minimum: 0
         title: Permutations
@@ -955,7 +955,7 @@ $defs:
     type: object
   Preprocess:
     additionalProperties: false
-    description: Trend, slow drift and confounds are removed from each run in one projection.
+    description: Trend, slow drift and confounds are removed from each run by one regression.
     properties:
       mask:
         default:
@@ -1146,7 +1146,7 @@ $defs:
         title: Sweep
       applies_to:
         default: both
-        description: Which side of each fold is corrupted.
+        description: Whether the error reaches each fold's `train` samples, its `test` samples or `both`.
         enum:
         - train
         - test
@@ -1420,7 +1420,10 @@ $defs:
           - number
         - type: 'null'
         default: null
-        description: A pandas query that selects the events to decode, such as `response_time > 0.2`.
+        description: 'A pandas query that selects the events to decode, such as `response_time > 0.2`.
+          It also
+
+          sees the entities of the run''s name, so `task == ''seen''` gives an analysis one task''s runs.'
         title: Query
       samples:
         anyOf:
@@ -1491,7 +1494,7 @@ $defs:
 
       `analyses` and `comparisons`. Mappings merge with the study''s; lists, `rois`, `atlas` and
 
-      `target.classes` replace them; `null` takes a setting back.'
+      `target.classes` replace them; `null` restores a default.'
     properties:
       name:
         description: Its name in tables and file names.
@@ -1541,7 +1544,7 @@ properties:
     - number
   seed:
     default: 0
-    description: All random numbers derive from it.
+    description: It fixes all random numbers, so that a study gives the same results again.
     minimum: 0
     title: Seed
     type: integer
@@ -1597,7 +1600,7 @@ properties:
       permute: null
       save: false
       optional: false
-    description: The decoders. All see the same folds.
+    description: The models to compare on the same folds. By default there is one, named `enet`.
     items:
       anyOf:
       - $ref: '#/$defs/ModelSettings'
@@ -1638,7 +1641,7 @@ properties:
     title: Scenarios
   draws:
     default: 3
-    description: Random realisations of each error.
+    description: How many times each level of an error is tried, each with new random numbers.
     maximum: 100
     minimum: 1
     title: Draws
@@ -1663,12 +1666,13 @@ properties:
     - $ref: '#/$defs/Atlas'
     - type: 'null'
     default: null
-    description: 'It names the peak of each region that is found, and has the parcels of `rois: atlas`.'
+    description: 'Gives each region the name of the place at its peak, and `rois: atlas` its parcels.'
   analyses:
     default: []
-    description: 'Named variations of the study, which are run in its place. The first gives the report''s
+    description: 'Named variations of the study. If any are listed, only they are run, and the first gives
+      the
 
-      answers.'
+      report''s answers.'
     items:
       $ref: '#/$defs/Variation'
     title: Analyses

@@ -21,7 +21,7 @@ _KINDS = "boldproof.analyses.kinds"
 class Variation(Settings):
     """A named variation of the study. It takes every key but `dataset`, `output`, `seed`,
     `analyses` and `comparisons`. Mappings merge with the study's; lists, `rois`, `atlas` and
-    `target.classes` replace them; `null` takes a setting back."""
+    `target.classes` replace them; `null` restores a default."""
 
     model_config = ConfigDict(extra="allow")
 

@@ -56,7 +56,7 @@ class Inference(Settings):
     """The permutation test and the regions' error rate."""
 
     permutations: int = Field(default=1000, ge=0, le=100_000)
-    """Relabellings of the clean data, each of which repeats the whole cross-validation."""
+    """Permutations of the clean data's labels, each of which repeats the whole cross-validation."""
     null_maps: int = Field(default=200, ge=1, le=2000)
     """Relabellings that make the null maps, against which regions are found. Only a
     searchlight refits for them. Its p-values, and a corrupted condition's, rest on at most this

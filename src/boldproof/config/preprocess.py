@@ -65,7 +65,7 @@ class Scrub(Settings):
 
 
 class Preprocess(Settings):
-    """Trend, slow drift and confounds are removed from each run in one projection."""
+    """Trend, slow drift and confounds are removed from each run by one regression."""
 
     mask: Mask = Mask()
     """The voxels to decode."""

@@ -48,7 +48,7 @@ class Scenario(Settings):
     sweep: dict[str, tuple[float, ...]] | None = None
     """One parameter and its levels. By default, the sweep of the first error that has one left."""
     applies_to: Literal["train", "test", "both"] = "both"
-    """Which side of each fold is corrupted."""
+    """Whether the error reaches each fold's `train` samples, its `test` samples or `both`."""
 
     @model_validator(mode="before")
     @classmethod

@@ -42,7 +42,7 @@ class Study(Settings):
     output: Path = Path("results/study")
     """The folder of the results."""
     seed: int = Field(default=0, ge=0)
-    """All random numbers derive from it."""
+    """It fixes all random numbers, so that a study gives the same results again."""
     preprocess: Preprocess = Preprocess()
     """How runs are masked and cleaned, after errors have been injected."""
     cv: CrossValidation = CrossValidation()
@@ -51,7 +51,7 @@ class Study(Settings):
     """What must not explain the result, such as `[age, site]`: columns of the table of maps, of the
     events or of `participants.tsv`, an `.npz` file's further arrays, or a run's `mean_fd`."""
     models: list[ModelSettings] = Field(default=[ModelSettings(name="enet")], min_length=1)
-    """The decoders. All see the same folds."""
+    """The models to compare on the same folds. By default there is one, named `enet`."""
     metrics: list[str] | None = Field(default=None, min_length=1)
     """Built-in metrics, scikit-learn scorers or import paths; the first is the main one. By
     default `balanced_accuracy`, `accuracy` and `auc`, or `r`, `r2` and `mse`."""
@@ -59,16 +59,16 @@ class Study(Settings):
     """The errors to inject: a list, `standard` for a ready battery, or `[]` for none. By default
     fMRI runs get thermal noise, and other datasets none."""
     draws: int = Field(default=3, ge=1, le=100)
-    """Random realisations of each error."""
+    """How many times each level of an error is tried, each with new random numbers."""
     inference: Inference = Inference()
     """How scores and maps are tested."""
     folds_per_job: int | None = Field(default=None, ge=1)
     """Folds fitted by one job, chosen from the data's size by default. It changes no result."""
     atlas: Atlas | None = None
-    """It names the peak of each region that is found, and has the parcels of `rois: atlas`."""
+    """Gives each region the name of the place at its peak, and `rois: atlas` its parcels."""
     analyses: list[Variation] = Field(default=[])
-    """Named variations of the study, which are run in its place. The first gives the report's
-    answers."""
+    """Named variations of the study. If any are listed, only they are run, and the first gives the
+    report's answers."""
     comparisons: list[Comparison] = Field(default=[])
     """Pairs of scores to test against each other, such as `[{roi: ffa}, {roi: ppa}]`. Each model
     is compared with the first model and with the control decoder in any case."""
