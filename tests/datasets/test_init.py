@@ -64,4 +64,4 @@ def test_the_settings_that_matter_are_shown_with_the_values_that_the_study_would
 
     commented = text[text.index("# analyses:") :].replace("# ", "")
     analyses = parse_study(given | yaml.safe_load(commented)).each_analysis()
-    assert list(analyses) == ["whole", "regions", "pair", "timecourse"]
+    assert list(analyses) == ["whole", "regions", "spheres", "pair", "timecourse"]

@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 
 from boldproof import open_results
+from boldproof.report.blocks import Chart
 from boldproof.report.chapters import Chapter, table_of
 from boldproof.report.findings import Findings
 from boldproof.report.methods import describe_study
+from boldproof.report.sections import data
 
 NAMES = ["faces", "halves", "local", "adjusted"]
 
@@ -51,7 +53,18 @@ def test_the_answers_give_each_analysis_s_own_numbers(folder, chapters, table):
     (pair,) = table(folder, "comparisons", subject="group", family="listed").itertuples()
     assert f"{abs(pair.difference):.3f}, 95% CI" in chapters["faces"].answers[0].text
     settings = [row["Own settings"] for row in table_of(list(chapters.values())).rows]
-    assert settings == ["–", "–", "a different model", "covariates: value"]
+    assert settings == ["–", "–", "radius: 25 mm", "covariates: value"]
+
+
+def test_an_analysis_of_some_runs_counts_and_shows_its_own(simulate):
+    some = {"name": "early", "target": {"query": "run <= 2"}}
+    study = {"inference": {"permutations": 0, "null_maps": 19}, "analyses": [some, {"name": "all"}]}
+    results = open_results(simulate({"runs": 3, "shape": [8, 8, 8]}, **study))
+    early, whole = (Findings.leading(results, name) for name in ("early", "all"))
+    said = describe_study(early, whole).paragraphs
+    assert "2 simulated fMRI runs" in said["Data"]
+    assert "3 simulated fMRI runs" in said["Analysis “all”"]
+    assert "carpet" in [block.name for block in data.blocks(whole) if isinstance(block, Chart)]
 
 
 def test_the_methods_agree_with_the_provenance(folder, chapters):
@@ -69,6 +82,9 @@ def test_the_methods_agree_with_the_provenance(folder, chapters):
     assert f"up to {local['searchlight']['voxels']} voxels" in said["Analysis “local”"]
     assert "covariate “value”" in said["Analysis “adjusted”"]
     assert "between “faces” and “adjusted”" in said["Comparisons"]
+    assert "over the study’s" not in said["Comparisons"]  # One comparison needs no correction.
+    assert "Comparisons" not in describe_study(chapters["local"].findings).paragraphs
+    assert "the whole mask had" in said["Analysis “halves”"]
     assert provenance["command"] in said["Software"]
     for private in (str(folder.parent), "relabel", "readings", "$"):
         assert private not in str(methods)

@@ -23,7 +23,7 @@ def test_the_report_says_what_was_trained_and_tested_on(run_study, tmp_path):
     page = html.unescape((folder / "report.html").read_text("utf-8"))
     for words in (
         "trained on “run < 3” and tested on the rest",
-        "one fit, as the two sides shared no run",
+        "a single split, as the two sides shared no run",
         "There were 144 samples",
         "renamed in only 8 ways",
         "test samples’ classes were permuted within every subject",

@@ -12,7 +12,7 @@ from boldproof.report import wording
 from boldproof.report.family import Family, Place, in_words, place_of
 from boldproof.results.details import CleanData, Quality, Score
 from boldproof.results.folder import Results, View
-from boldproof.results.provenance import Topic
+from boldproof.results.provenance import Run, Topic
 from boldproof.results.tables import ConditionRow, SummaryRow
 
 
@@ -38,7 +38,7 @@ class Findings(View):
         """The subjects in whom this ROI is empty or tiny."""
         self.decoders = [one for one in self.analysis.decoders if one.name not in self.lacking]
         self.settings = self.analysis.settings
-        self.runs, self.space = self.provenance.runs, self.provenance.space
+        self.runs, self.space = self.runs_of(self.analysis.name), self.provenance.space
         self.method = self.provenance.method
         self.metric, self.fdr = self.settings.metrics[0], self.settings.inference.fdr
         self.classes = list(self.settings.target.classes or ())
@@ -169,6 +169,12 @@ class Findings(View):
     def naming(self, subject: str, lead: str = ", ") -> str:
         """`lead` and whose a figure is, or nothing where the study has only one decoder."""
         return lead + self.whose(subject) if self.members else ""
+
+    def runs_of(self, analysis: str) -> list[Run]:
+        """Those that it used. Results of format 1 have no table of them, and one analysis."""
+        table = self.results.tables["runs"]
+        used = set(table.run[table.analysis == analysis])
+        return [run for run in self.provenance.runs if run.name in used or not used]
 
     def fill_in(self, stored: str, **words: str) -> str:
         """One of the sentences in `method`, for this study."""

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from boldproof.names import SPHERE_RIDGE
 from boldproof.report import wording
 from boldproof.report.findings import Findings
+from boldproof.report.topics import searchlight
 from boldproof.results.provenance import Analysis
 
 Keys = tuple[str, ...]
@@ -22,8 +24,13 @@ def own_settings(findings: Findings) -> str:
         for keys in own | first
         if (value := own.get(keys, "none")) != first.get(keys, "none")
     ]
+    before, sphere = (analysis.searchlight for analysis in analyses)
+    if sphere and sphere != before:
+        changed.append(f"radius: {searchlight.radius(findings)}")
     usual, model = (analysis.models[0] for analysis in analyses)
-    if (model.kind, model.options) != (usual.kind, usual.options):
+    # In a sphere the default model becomes a ridge, which is no setting of the user's.
+    is_implied = usual.name == model.name and [usual.kind, model.kind].count(SPHERE_RIDGE) == 1
+    if (model.kind, model.options) != (usual.kind, usual.options) and not is_implied:
         changed.append("a different model")
     return "; ".join(changed) or wording.UNKNOWN
 

@@ -301,6 +301,7 @@ class Method(Record):
     decoder_difference: str = ""
     shared_values: str = ""
     transfer_group: str = ""
+    transfer_group_continuous: str = ""
     transfer_cohorts: str = ""
     transfer_maps: str = ""
     transfer_meaning: str = ""

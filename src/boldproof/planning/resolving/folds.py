@@ -86,7 +86,7 @@ def describe_folds(folding: Folding, designs: Sequence[RunDesign], cv: CrossVali
     """To follow `Models were scored by`. Empty where the method's name says it all."""
     unit = "subject" if len(by_subject(designs)) > 1 else "run"
     if folding.method == ONE_FIT:
-        return f"one fit, as the two sides shared no {unit}"
+        return f"a single split, as the two sides shared no {unit}"
     if not folding.value_folds:
         return ""
     text = f"{folding.value_folds}-fold cross-validation over whole values of “{cv.hold_out}”"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
+from boldproof.names import entities_in
 from boldproof.prose import count, listing, quoted
 from boldproof.report import wording
 from boldproof.report.family import Family
@@ -68,6 +69,10 @@ def runs(findings: Findings) -> Iterator[str]:
         f"The data were {count(len(findings.runs), kind)} from {subjects} ({volumes} volumes a "
         f"run; TR {tr} s){space}."
     )
+    tasks = sorted(filter(None, {entities_in(run.name).get("task") for run in findings.runs}))
+    if tasks and not findings.is_simulated:
+        names = listing(map(quoted, tasks), MOST_IN_METHODS)
+        yield f"They were of the task{'s' * (len(tasks) > 1)} {names}."
 
 
 @passage("Data", place=11, otherwise="No run or subject was left out.")
@@ -143,10 +148,12 @@ def _sampling(target: Target, lags: list[float]) -> Iterator[str]:
 def size(findings: Findings) -> Iterator[str]:
     whose = " over all subjects" if len(findings.subjects) > 1 else ""
     when = f" at a lag of {findings.selection.lag:g} s" if findings.analysis.lags else ""
-    yield (
-        f"There were {count(findings.n_samples, 'sample')}{whose}{when}, each with "
-        f"{findings.n_features} features{' (the voxels of the mask)' * findings.is_brain}."
-    )
+    extent = f"each with {findings.n_features} features"
+    if findings.analysis.rois or findings.searchlight:  # No decoder sees them all.
+        extent = f"and the whole mask had {findings.n_features} {findings.feature}s"
+    elif findings.is_brain:
+        extent += " (the voxels of the mask)"
+    yield f"There were {count(findings.n_samples, 'sample')}{whose}{when}, {extent}."
 
 
 @passage("Regions of interest", place=25, otherwise="No regions of interest were used.")

@@ -106,9 +106,15 @@ def measure(findings: Findings) -> Iterator[str]:
     if 0 < n_pooled < len(findings.decoders):
         how += f" or, in {count(n_pooled, 'subject')} with a fold that did not define it, {pooled}"
     how = f", {how}" if any(decoder.n_folds > 1 for decoder in findings.decoders) else ""
-    first, *others = (
-        MEASURES.get(name, wording.metric(name)) for name in findings.settings.metrics
-    )
-    yield f"A decoder’s score was the {first} on the test samples{how}."
-    if others:
-        yield f"Secondary measures were the {listing(others, MOST_IN_METHODS)}."
+    yield f"A decoder’s score was the {_measures(findings)[0]} on the test samples{how}."
+
+
+@passage("Cross-validation", place=36.1, otherwise="There was no secondary measure.")
+def secondary_measures(findings: Findings) -> Iterator[str]:
+    if others := _measures(findings)[1:]:
+        lead = "Secondary measures were" if others[1:] else "The secondary measure was"
+        yield f"{lead} the {listing(others, MOST_IN_METHODS)}."
+
+
+def _measures(findings: Findings) -> list[str]:
+    return [MEASURES.get(name, wording.metric(name)) for name in findings.settings.metrics]

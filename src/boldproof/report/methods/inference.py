@@ -32,9 +32,11 @@ def permutation_test(findings: Findings) -> Iterator[str]:
     )
     if len(set(counts.values())) == 1:
         times = count(counts[findings.model], "time")
+    has_folds = any(decoder.n_folds > 1 for decoder in findings.decoders)
+    whole = "cross-validation" if has_folds else "procedure"
     yield (
         f"Scores were tested by permutation: the labels were permuted {times}, and the whole "
-        "cross-validation, with any tuning, was repeated each time (Valente et al., 2021). The "
+        f"{whole}, with any tuning, was repeated each time (Valente et al., 2021). The "
         "p-value was (1 + b) / (1 + B), where b of the B permuted scores were at least as good as "
         "the real one (Phipson and Smyth, 2010)."
     )
@@ -59,7 +61,8 @@ def group_test(findings: Findings) -> Iterator[str]:
     method, sides = findings.method, transfer.sides(findings)
     test, n = method.group_test, max(len(findings.score(one).null) for one in findings.all_models)
     if sides:  # The null that is kept may be a cohort's, with fewer.
-        test, n = method.transfer_group, GROUP_RELABELLINGS
+        test = "" if findings.classes else method.transfer_group_continuous
+        test, n = test or method.transfer_group, GROUP_RELABELLINGS
     yield findings.fill_in(test, n=f"{n:,}")
     cohorts = [decoder.cohort for decoder in findings.in_group if decoder.cohort]
     if SHARED_VALUES in cohorts:
@@ -77,7 +80,7 @@ def group_test(findings: Findings) -> Iterator[str]:
         )
 
 
-@passage(HEADING, place=53, otherwise="No correction for ROIs or lags applied.")
+@passage(HEADING, place=53, otherwise="No correction for ROIs or lags was needed.")
 def correction(findings: Findings) -> Iterator[str]:
     if _is_tested(findings) and (family := findings.family) and len(family.scores) > 1:
         yield findings.fill_in(findings.method.correction, family=family.counted)

@@ -55,7 +55,10 @@ def _decoders(findings: Findings, row: ComparisonRow) -> list[Decoder]:
 def _about_tests(findings: Findings, tested: list[ComparisonRow]) -> Iterator[str]:
     are_groups = {len(_decoders(findings, row)) > 1 for row in tested}
     if True in are_groups:
-        yield "A group’s test flips the signs of its subjects’ differences."
+        yield (
+            "Each subject has a difference. The group’s test compares their mean with the means "
+            "that flipping their signs gives."
+        )
     if False in are_groups:
         yield (
             "The test of one decoder’s difference is approximate, because its folds share their "
@@ -142,14 +145,14 @@ def _table(findings: Findings, rows: list[ComparisonRow]) -> Table:
     ]
     n = _family_size(findings, rows)
     which = "that the study lists" if is_listed else "of models in this analysis"
+    correction = f", and Holm’s correction is for the {count(n, 'tested comparison')} {which}"
+    if n == 1:
+        correction = ", and a single comparison needs no correction"
     caption = sentences(
         f"{capital(wording.metric(rows[0].metric))}, with no injected error."
         if has_one_metric
         else "",
-        f"The p-values are two-sided, and Holm’s correction is for the "
-        f"{count(n, 'tested comparison')} {which}."
-        if any(map(is_tested, rows))
-        else "",
+        f"The p-values are two-sided{correction}." if any(map(is_tested, rows)) else "",
         "comparisons.tsv has each subject’s too." if findings.members else "",
     )
     words = ["Second", "Where", "Metric", "Not tested because"]

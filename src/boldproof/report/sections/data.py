@@ -29,13 +29,15 @@ def blocks(findings: Findings) -> Iterator[Block]:
     if dropped := findings.analysis.dropped:
         rows = [{"Left out": name, "Why": why} for name, why in dropped]
         yield Table("dropped", "What was left out of the analysis.", rows, words=["Why"])
-    if findings.runs and findings.is_first:
+    first = findings.runs_of(findings.provenance.analyses[0].name)
+    are_shown = not findings.is_first and {r.name for r in findings.runs} <= {r.name for r in first}
+    if findings.runs and not are_shown:
         yield from _measures(findings)
     if findings.runs:
         yield _alignment(findings)
     if findings.classes and findings.has_predictions:
         yield _balance(findings)
-    if findings.runs and not findings.is_first:
+    if findings.runs and are_shown:
         yield Text("The runs’ tSNR, motion and carpet plot are under the first analysis’s Data.")
     elif findings.runs:
         subject = _most_moving(findings)
@@ -125,7 +127,7 @@ def _tsnr(findings: Findings, subject: str) -> Iterator[Chart]:
     whole = findings.without_roi()
     if brain := Brain.of(whole, subject) or Brain.leading(whole):
         tsnr = brain.unmask(findings.quality[subject].tsnr)
-        title = f"The mask and its tSNR{_whose(findings, subject)}."
+        title = f"The tSNR in the mask{_whose(findings, subject)}."
         yield _mask(brain, tsnr, title, " Colours are each voxel’s median over runs.")
 
 

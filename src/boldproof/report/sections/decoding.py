@@ -89,21 +89,28 @@ def _about_scores(findings: Findings) -> Iterator[str]:
             yield f"{had}."
 
 
+def _about_the_null(findings: Findings) -> str:
+    if not transfer.sides(findings):
+        return sentences(
+            "Each null score comes from the whole cross-validation on permuted labels.",
+            "For the group, one such score from each subject is averaged." * bool(findings.members),
+        )
+    if findings.members and not any(decoder.cohort for decoder in findings.in_group):
+        how = "classes are renamed" if findings.classes else "targets are mirrored"
+        return f"Each null score is the group’s mean after the subjects’ test {how} at random."
+    return "Of the null distributions that Methods describes, this one gave the largest p."
+
+
 def _comparisons(findings: Findings) -> Iterator[Chart]:
     score, metric = findings.score(), wording.metric(findings.metric)
-    has_interval = bool(np.isfinite(score.ci_low))
+    has_interval, family = bool(np.isfinite(score.ci_low)), findings.family
     if len(score.null):
         yield Chart(
             "null",
             "The score and its null distribution.",
             sentences(
-                "Of the null distributions that Methods describes, this one gave the largest p."
-                if transfer.sides(findings)
-                else "Each null score comes from the whole cross-validation on permuted labels.",
-                "It is shown before any correction for the others." if findings.family else "",
-                "For the group, one such score from each subject is averaged."
-                if findings.members
-                else "",
+                _about_the_null(findings),
+                f"It is not corrected for the {family.counted}." if family else "",
                 "The band is the 95% interval." if has_interval else "",
             ),
             f"Histogram of {len(score.null)} null scores, with the real {metric} at "

@@ -27,8 +27,8 @@ def blocks(findings: Findings) -> Iterator[Block]:
         sentences(
             decoding.one_by_one(findings, findings.place),
             prevalence.in_population(findings),
-            "That share is the prevalence. It speaks of people like these, given as much data "
-            "each: a real effect that the test misses does not count.",
+            "That share is the prevalence. It holds for similar people with as much data each, "
+            "because a real effect that the test misses does not count.",
             prevalence.common_places(findings),
         )
     )

@@ -76,10 +76,11 @@ def timing(findings: Findings) -> Iterator[str]:
         yield from complaints
         return
     shifts = [quality.alignment.best_shift for quality in findings.quality.values()]
+    typical = f" (the subjects’ median: {number(np.median(shifts))} s)" if np.ptp(shifts) else ""
     yield (
         "There is no sign that the labels are early or late. They fitted the signal best when "
-        f"shifted by {wording.extremes(shifts, number)} s, and only a shift that is both large and "
-        "clearly better points to wrong onsets."
+        f"shifted by {wording.extremes(shifts, number)} s{typical}. A weak signal can peak "
+        "anywhere, so only a shift that is both large and clearly better points to wrong onsets."
     )
 
 

@@ -87,6 +87,8 @@ def judge(findings: Findings, score: Score) -> tuple[str, str]:
         return "Not tested.", _why_untested(findings, score)
     n, p = len(score.null), f"p = {wording.p_value(score.p_value)}"
     nulls = f"{n:,} means of relabelled scores" if findings.members else count(n, "relabelling")
+    if findings.searchlight and findings.members and findings.find_map("score"):
+        nulls = f"{n:,} group maps of relabelled data"
     if not is_tested(score):
         return "Not tested.", f"With only {nulls}, p cannot reach {SIGNIFICANCE} ({p})."
     if why := transfer.too_few_subjects(findings):

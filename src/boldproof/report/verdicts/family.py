@@ -149,10 +149,10 @@ def where_is_it(findings: Findings, family: Family) -> Answer:
     text = sentences(
         "" if is_short else f"The best first: {names}.",
         f"Each {noun} was decoded alone.",
-        f"That one beats chance and another does not is no evidence that they differ, and a larger "
-        f"{noun} tends to score better."
-        if len(rois) > 1
+        "That one beats chance and another does not is no evidence that they differ."
+        if len(found) < len(rois)
         else "",
+        f"A larger {noun} tends to score better." if len(rois) > 1 else "",
         inside,
     )
     verdict = f"In {names if is_short else count(len(found), noun)}."

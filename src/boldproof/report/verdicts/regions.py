@@ -37,7 +37,7 @@ def where_is_it(findings: Findings) -> Answer:
         if is_above_chance(findings.evidence()):
             text += " The signal may be too weak or too widely spread to be placed."
         text = sentences(text, _searchlight_would_tell(findings, shows_little=True))
-        return Answer(QUESTION, "No region was found.", text, [*_doubts(regions)])
+        return Answer(QUESTION, "No region was found.", text, [*_doubts(findings, regions)])
     summed = ", summed over the classes’ maps, each" if len(findings.outputs) > 1 else ""
     voxels = sum(row.voxels for row in clusters)
     extent = f"{count(voxels, findings.feature)} stood out{summed} at {rate}"
@@ -54,7 +54,7 @@ def where_is_it(findings: Findings) -> Answer:
         f"The error rates are not corrected for the {maps} maps." if maps > 1 else "",
     )
     verdict = f"In {count(len(leading), 'region')}." if leading else "In no one region for sure."
-    return Answer(QUESTION, verdict, text, [*_unsupported(findings), *_doubts(regions)])
+    return Answer(QUESTION, verdict, text, [*_unsupported(findings), *_doubts(findings, regions)])
 
 
 def _without_regions(findings: Findings) -> Answer:
@@ -77,7 +77,7 @@ def _without_regions(findings: Findings) -> Answer:
         text += f" In {unsure} of them no region passed the family-wise test."
     clear = {row.subject for row in clusters if not row.fails and row.voxels >= SPECK}
     text = sentences(text, _searchlight_would_tell(findings, 2 * len(clear) < len(tested)))
-    cautions = [why, *_few_nulls(findings.details(tested[0]).regions)]
+    cautions = [why, *_few_nulls(findings, findings.details(tested[0]).regions)]
     if not found:
         return Answer(QUESTION, "No region was found.", text, cautions)
     cautions += _unsupported(findings)
@@ -184,14 +184,18 @@ def _unsupported(findings: Findings) -> Iterator[str]:
         )
 
 
-def _few_nulls(regions: list[Regions]) -> Iterator[str]:
+def _few_nulls(findings: Findings, regions: list[Regions]) -> Iterator[str]:
     if (nulls := regions[0].nulls) < FEW_PERMUTATIONS:
         text = f"With only {count(nulls, 'null map')}, real regions may be missed or cut short."
+        if nulls == findings.all_models[findings.model].null_maps and not findings.searchlight:
+            text += " Raise “null_maps” under “inference” in the study file."
+        elif findings.details().regions and nulls == 2 ** (len(findings.in_group) - 1) - 1:
+            text += f" A group of {len(findings.in_group)} subjects allows no more."
         yield from linked("maps", [text])
 
 
-def _doubts(regions: list[Regions]) -> Iterator[str]:
-    yield from _few_nulls(regions)
+def _doubts(findings: Findings, regions: list[Regions]) -> Iterator[str]:
+    yield from _few_nulls(findings, regions)
     if unsettled := sum(not found.converged for found in regions):
         which = f"{unsettled} of the {len(regions)} maps" if len(regions) > 1 else "the map"
         yield f"Belief propagation did not converge on {which}, so the regions’ edges are unsure."

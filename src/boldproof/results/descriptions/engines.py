@@ -13,12 +13,13 @@ _CLUSTERS = (
     "were made both before and after scaling unusually variable maps down to the typical spread, "
     "and the p-values were corrected for making both."
 )
+_KEEPS_BOTH = "This keeps the information on both sides, and removes only their correspondence."
 METHOD = Method(
     gap_seconds=GAP_SECONDS,
     dice_threshold=DICE_THRESHOLD,
     interval=(
         "The score’s 95% confidence interval came from a jackknife over $held_out, with Student’s "
-        "t. It treats the fitted models as fixed."
+        "t, on a scale that kept it within the score’s range. It treats the fitted models as fixed."
     ),
     lone_samples="Its variance was doubled, since each held-out sample also trained other folds.",
     group_test=(
@@ -75,9 +76,11 @@ METHOD = Method(
     ),
     transfer_group=(
         "The group’s mean score was compared with $n null means. In each, the names of the test "
-        "samples’ classes were permuted within every subject (or a continuous target was reflected "
-        "about its mean at random). This keeps the information on both sides, and removes only "
-        "their correspondence."
+        "samples’ classes were permuted within every subject. " + _KEEPS_BOTH
+    ),
+    transfer_group_continuous=(
+        "The group’s mean score was compared with $n null means. In each, every subject’s test "
+        "targets were either kept or reflected about their mean, at random. " + _KEEPS_BOTH
     ),
     transfer_cohorts=(
         "The group’s mean was also compared with the permutations that subjects shared (of the "
@@ -92,7 +95,7 @@ METHOD = Method(
     ),
     group_interval=(
         "The 95% confidence interval of the group’s mean came from the standard error of the "
-        "subjects’ scores, with Student’s t."
+        "subjects’ scores, with Student’s t, on a scale that kept it within the score’s range."
     ),
     group_meaning=(
         "The group’s p-value compares its mean score with the means that permuted labels give. A "

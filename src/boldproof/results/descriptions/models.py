@@ -20,7 +20,8 @@ def describe_model(kind: str, options: Options) -> str:
     if kind == SPHERE_RIDGE:
         return (
             "ridge regression (Hoerl and Kennard, 1970) on features that were standardised in each "
-            f"training set, with a fixed penalty of {options['penalty']:g} per training sample"
+            f"training set, with the penalty fixed at {options['penalty']:g} × the number of "
+            "training samples"
         )
     if kind in ("mlp", "cnn"):
         return _perceptron(options) if kind == "mlp" else _convolutional(options)
@@ -59,8 +60,8 @@ def _averaging(options: ResolvedOptions) -> str:
         "Within each training set, ridge regression (Hoerl and Kennard, 1970) was fitted to all "
         f"features at {options.n_lambdas} or more penalties and, where the features lay on a grid, "
         "to their means over 3 × 3 × 3 neighbours. If any feature was significantly correlated "
-        "with the training labels (Bonferroni-corrected), it was also fitted to 128 features "
-        "selected by that correlation, with less penalty on the more strongly correlated. These "
+        "with the training labels (Bonferroni-corrected), it was also fitted to at most 128 "
+        "features selected by that correlation, with less penalty on the more correlated. These "
         f"fits were scored by an inner cross-validation of up to {options.n_splits} folds, which "
         "repeated the selection. Each was weighted by exp(√n artanh r), where r is the correlation "
         "of its held-out output with the target and n the number of training samples."

@@ -102,24 +102,25 @@ def _dataset(proposal: Proposal) -> list[str]:
     for key, value in settings.items():
         line = f"  {key}: {_value(value)}"
         if others := proposal.alternatives.get(key):
-            line += "  " + _comment(f"or {', '.join(others)}")
+            several = ", or a list of them" if key == "task" else ""
+            line += "  " + _comment(f"or {', '.join(others)}{several}")
         lines.append(line)
     return [*lines, f"  # subject: {_values(subjects[:2])}  # to try it on a few first"]
 
 
 def _target(proposal: Proposal) -> list[str]:
     chosen = proposal.candidates[0]
-    lines = ["# The columns that could be decoded, with their ranges or their classes' events:"]
+    lines = ["# The columns that could be decoded, with their ranges or each class's events:"]
     lines += [_comment(f"  {found.column}: {found.summary}") for found in proposal.candidates]
     lines += ["target:", f"  column: {_value(chosen.column)}"]
     if chosen.classes:
         lines.append(f"  classes: {_values(chosen.classes)}")
     else:
         lines.append(f"  kind: {chosen.kind}")
-    lines.append("  samples: volume  # or one a `block`, or an estimate of each `trial`")
+    lines.append("  samples: volume  # or block (each block's mean), or trial (each trial's beta)")
     if chosen.kind == "classes":
         lines.append(
-            f"  lag: {PEAK:g}  # seconds from an onset to its volumes; remove it for trials"
+            f"  lag: {PEAK:g}  # the response's delay in seconds; remove it with `samples: trial`"
         )
     return lines
 
@@ -165,6 +166,7 @@ def _analyses(proposal: Proposal) -> list[str]:
         "# analyses:",
         "#   - {name: whole}",
         '#   - {name: regions, rois: {first: first.nii.gz, second: "sub-{subject}_second.nii.gz"}}',
+        "#   - {name: spheres, searchlight: {radius: 6}}",
     ]
     if len(classes) > 2:
         lines.append(_comment(f"  - {{name: pair, target: {{classes: {_values(classes[:2])}}}}}"))
