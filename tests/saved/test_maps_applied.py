@@ -107,6 +107,31 @@ def test_training_maps_are_recognised(path, write_maps, apply, tmp_path, change)
     assert len(apply(path, dataset=dataset).table("predictions")) == 24
 
 
+def test_a_gap_in_one_map_changes_no_other_prediction(path, write_maps, apply, tmp_path):
+    dataset, decoder = write_maps(tmp_path / "new", seed=1), boldproof.load_decoder(path)
+    table, images, _ = read(dataset)
+    whole, values = decoder.predict(images), images[5].get_fdata().copy()
+    values[2:6, 2:6, 2] = np.nan
+    nib.save(lacking := nib.Nifti1Image(values, images[5].affine), tmp_path / "new/map5.nii")
+    expected = np.r_[whole[:5], decoder.predict(lacking), whole[6:]]
+    for target in ({}, SCORE):
+        found = apply(path, dataset=dataset, target=target).table("predictions").set_index("image")
+        assert list(found.predicted[table.image]) == pytest.approx(expected, abs=1e-5)
+
+
+def test_zero_stays_a_value_if_it_was_one_in_training(train, write_maps, apply, tmp_path):
+    def sparse(image):
+        return nib.Nifti1Image(np.maximum(image.get_fdata() - 10, 0), image.affine)
+
+    old, new = (rewrite(write_maps(tmp_path / str(seed), seed, n=12), sparse) for seed in (0, 1))
+    _, images, X = read(new)
+    nib.save(nib.Nifti1Image(np.ones((12, 12, 10)), images[0].affine), tmp_path / "0/mask.nii")
+    path = train(dataset=old | {"mask": "mask.nii"}, target=SCORE)
+    expected = boldproof.load_decoder(path).predict(X)
+    found = apply(path, dataset=new).table("predictions").predicted
+    assert list(found) == pytest.approx(expected, abs=1e-4)
+
+
 def test_an_roi_is_smoothed_as_it_was_in_training(train, old, tmp_path):
     table, images, _ = read(old)
     roi = np.zeros((12, 12, 10), np.uint8)

@@ -13,7 +13,7 @@ import numpy as np
 from boldproof.api.datasets import file_of, images_among, write_dataset
 from boldproof.applying.dataset import decide
 from boldproof.applying.decided import Decided, predicted
-from boldproof.applying.rows import decide_rows, require_features
+from boldproof.applying.rows import decide_features, decide_volumes
 from boldproof.applying.settings import prepared_alike
 from boldproof.config.study import parse_study
 from boldproof.core.remarks import Remarks
@@ -97,7 +97,8 @@ class SavedDecoder(DecoderFile):
                     else:
                         decisions = self._of_maps(files, space, same_space, folder)
                 except InputError as error:
-                    raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
+                    message = str(error).replace(f"{folder}{os.sep}", "")
+                    raise InputError(message.replace("dataset.tr", "tr")) from None
         return decisions if len(self.classes) > 2 else decisions[:, 0]
 
     def _require_subject(self, path: Path) -> None:
@@ -116,19 +117,15 @@ class SavedDecoder(DecoderFile):
                     f"An array of shape {X.shape} does not say where its voxels lie. Give it as "
                     "an image: nibabel.Nifti1Image(x_y_z_samples, affine)."
                 )
-            return decide_rows(self, as_features(X)[:, grid.mask.ravel()], grid, "it").decisions
-        return require_features(self, as_features(X), "The array") @ self.weights.T + self.intercept
+            volumes = enumerate(X.reshape(-1, *grid.mask.shape).astype(np.float32))
+            return decide_volumes(self, volumes, grid.affine, ["the array"] * len(X)).decisions
+        return decide_features(self, as_features(X), "The array")
 
     def _of_maps(
         self, files: list[Path], space: str | None, same_space: bool, folder: Path
     ) -> Floats:
-        import nibabel as nib
-
         n = sum(math.prod(open_image(file).shape[3:]) for file in files)
-        mask = None
-        if self.description.has_zeros and (grid := self.brain):
-            mask = nib.Nifti1Image(grid.mask.astype(np.uint8), grid.affine)
-        dataset = write_dataset(folder, files, mask, {"y": np.arange(n)}) | {"space": space}
+        dataset = write_dataset(folder, files, None, {"y": np.arange(n)}) | {"space": space}
         return self._decide({"dataset": dataset}, same_space, folder).decisions
 
     def _of_run(
@@ -141,7 +138,9 @@ class SavedDecoder(DecoderFile):
         folder: Path,
     ) -> Floats:
         if len(files) > 1:
-            raise InputError("This decoder was trained on fMRI runs. Give it one 4-D image a time.")
+            raise InputError(
+                "This decoder was trained on fMRI runs. Give it one 4-D image at a time."
+            )
         cleaning, preprocess = self.description.preprocess, {}
         if run["confounds"] == "none":
             run["confounds"], preprocess = None, {"confounds": "none"}

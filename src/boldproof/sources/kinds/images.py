@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -104,18 +104,19 @@ class ImagesDataset(SampleSource):
     ) -> tuple[AnyArray, RowLabels, Space | None]:
         labels, maps = label_images(self, target, partition)
         X, space = read_images(self, maps)
-        _refuse_copies(X, maps)
+        refuse_copies(enumerate(X), maps)
         return X, labels, space
 
     def has_labels(self, target: Target) -> bool:
         return target.column is not None
 
-    def load_unlabelled(self) -> tuple[AnyArray, Space | None, list[Path]]:
+    def list_maps(self) -> tuple[list[Map], list[Path]]:
+        """Each row's map, with a target or without, and all the files that they rest on."""
         table, found = _read_rows(self)
         maps = [Map(self.path / file, volume) for file, volume in found]
         files = _files_of(maps)
         _check_grids({file: open_image(file) for file in files}, _mask_of(self))
-        return *read_images(self, maps), [*files, table.path]
+        return maps, [*files, table.path]
 
 
 def label_images(
@@ -202,6 +203,17 @@ def read_images(dataset: ImagesDataset, maps: Sequence[Map]) -> tuple[Floats, Sp
     return X, Space(mask, affine, background, dataset.space)
 
 
+def read_with_gaps(
+    dataset: ImagesDataset, maps: Sequence[Map], has_zeros: bool
+) -> Iterator[tuple[int, Floats]]:
+    """Each map's row and volume, which is NaN where that map itself lacks a voxel."""
+    first, mask = open_image(maps[0].file), _mask_of(dataset)
+    allowed = read_brain_mask(mask, (*first.shape, 1, 1)[:3], first.affine) if mask else None
+    for row, volume in _volumes(maps):
+        present = (has_zeros | (volume != 0)) if allowed is None else allowed
+        yield row, np.where(present, volume, np.nan).astype(np.float32)
+
+
 def _volumes(maps: Sequence[Map]) -> Iterator[tuple[int, Floats]]:
     """Each map's row and values. A file is read once, however many maps it holds."""
     rows = {(file, volume or 0): row for row, (file, volume) in enumerate(maps)}
@@ -220,10 +232,10 @@ def _refuse_partial_maps(lacking: Floats, maps: Sequence[Map]) -> None:
         )
 
 
-def _refuse_copies(X: Floats, maps: Sequence[Map]) -> None:
+def refuse_copies(rows: Iterable[tuple[int, Floats]], maps: Sequence[Map]) -> None:
     """A map that is in the study twice would be in the training set that predicts it."""
     seen: dict[bytes, int] = {}
-    for row, values in enumerate(X):
+    for row, values in rows:
         first = seen.setdefault(hashlib.sha256(values.tobytes()).digest(), row)
         if first != row and len(np.unique(values)) >= LEAST_VALUES_TO_TELL:
             raise InputError(
