@@ -35,6 +35,19 @@ def test_a_score_is_decoded_across_subjects(study, dataset, change):
     assert 6 <= results.table("clusters").x.iloc[0] <= 15
 
 
+def test_traces_outside_the_brain_swamp_no_prediction(study, dataset):
+    rng = np.random.default_rng(1)
+    for path in sorted(dataset["path"].glob("con_*.nii")):
+        volume = nib.load(path, mmap=False).get_fdata()
+        volume[6:] *= 1e-7 * np.exp(4 * rng.normal(size=(4, 10, 6)))
+        nib.save(nib.Nifti1Image(volume, AFFINE), path)
+    results = study(dataset=dataset, target={"column": "score"}, inference={"permutations": 0})
+    pattern = results.map("pattern", subject="group")
+    assert pattern[:6].all()
+    assert not pattern[6:].any()
+    assert results.row("r", subject="group")["mean"] > 0.9
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -62,7 +75,10 @@ def test_published_analyze_maps_load(study, real_data):
     )
     maps = np.array([nib.load(file).get_fdata()[..., 0] for file in folder.glob("con_*.img")])
     complete = (np.isfinite(maps) & (maps != 0)).all(axis=0)
-    assert np.array_equal(results.map("pattern", subject="group") != 0, complete)
+    used = results.map("pattern", subject="group") != 0
+    assert not used[~complete].any()
+    assert used[complete & (np.median(np.abs(maps), axis=0) > 0.02)].all()
+    assert results.row("r")["mean"] > 0.2
     assert len(results.table("scores", metric="r")) == 30
     assert "left and right, are a guess" in (results.path / "provenance.json").read_text()
 

@@ -36,6 +36,8 @@ from boldproof.types import AnyArray, Bools, Floats
 
 MOST_LACKING_SHARE = 1 / 3
 """Of the voxels that most maps have. What one map lacks, the whole study loses."""
+FAINT_SHARE, MOST_SAMPLED_MAPS = 0.01, 100
+"""A voxel whose values are usually this share of the brain's lies outside it."""
 LEAST_VALUES_TO_TELL = 20
 """Maps with fewer different values, such as lesion masks, can be equal by chance."""
 
@@ -200,7 +202,18 @@ def read_images(dataset: ImagesDataset, maps: Sequence[Map]) -> tuple[Floats, Sp
     for row, volume in _volumes(maps):
         X[row], lacking[row] = volume[mask], 1 - present(volume)[usual].mean()
     _refuse_partial_maps(lacking, maps)
+    if not own_mask and (faint := _are_faint(X)).any():
+        X, mask[mask.copy()] = X[:, ~faint], ~faint
     return X, Space(mask, affine, background, dataset.space)
+
+
+def _are_faint(X: Floats) -> Bools:
+    """Smoothing and resampling leave traces of 1e-7 around the brain, where zero is meant.
+
+    Scaled to unit variance in training, such a voxel can outweigh all others in a held-out map.
+    """
+    sizes = np.median(np.abs(X[:: 1 + len(X) // MOST_SAMPLED_MAPS]), axis=0)
+    return sizes < FAINT_SHARE * np.percentile(sizes, 90)
 
 
 def read_with_gaps(
