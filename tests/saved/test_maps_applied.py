@@ -165,6 +165,18 @@ def test_a_cross_decoding_saves_its_training_side_of_many_classes(train, apply, 
     assert "and 55 more" in apply(path, dataset=whole).text
 
 
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_rows_in_the_training_trials_order_get_no_p_value(train, apply, tmp_path, is_listed):
+    rng, datasets = np.random.default_rng(0), []
+    y = np.arange(60) % 2 if is_listed else rng.integers(0, 2, 60)
+    for name in ("old", "new"):
+        X = rng.normal(size=(60, 8)) + y[:, None]
+        np.savez(path := tmp_path / f"{name}.npz", X=X, y=y, groups=np.arange(60) // 20)
+        datasets.append({"kind": "arrays", "path": str(path)})
+    score = apply(train(dataset=datasets[0]), dataset=datasets[1]).score("01")
+    assert score.p_value == pytest.approx(0.01 if is_listed else np.nan, nan_ok=True)
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

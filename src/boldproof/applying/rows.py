@@ -30,7 +30,7 @@ from boldproof.sources.kinds.images import (
 )
 from boldproof.sources.samples import SampleSource
 from boldproof.sources.source import Inventory
-from boldproof.types import Bools, Floats
+from boldproof.types import Bools, Floats, Ints
 
 ON_NO_GRID = "lie on no grid, so they cannot be matched with voxels."
 
@@ -140,7 +140,8 @@ def _described(
     outcome: Outcome, labels: RowLabels | None, ordered: bool, images: list[str]
 ) -> Decided:
     """Labelled samples come run by run, as their designs do."""
-    order = events = np.arange(len(outcome.decisions))
+    order: Ints = np.arange(len(outcome.decisions))
+    events = order
     designs: list[RunDesign] = []
     columns: dict[str, Any] = {}
     if labels:

@@ -15,6 +15,7 @@ from boldproof.core.roles import TEST
 from boldproof.decoding.fold import Fold, towards_first
 from boldproof.decoding.models import Model
 from boldproof.errors import InputError
+from boldproof.inference.permutations.sharing import in_acquired_order
 from boldproof.names import CLEAN, MAIN, Selection, file_stem, map_stem, mapped_classes
 from boldproof.prepare.rows import as_features
 from boldproof.reading.nifti import open_image
@@ -92,9 +93,14 @@ class Save(Stage[Contribution]):
         first, space = self.samplers[0], self.fit.splits.space
         if isinstance(first, RowSampler):
             source = _of_rows(first, self.first_map, subjects)
+            in_order = (
+                in_acquired_order(trained, bool(self.target.classes)) if first.ordered else []
+            )
         else:
             samplers = [one for one in self.samplers if isinstance(one, RunSampler)]
-            source = _of_runs(samplers, trained)
+            source, in_order = _of_runs(samplers, trained), trained
+        # The digest of a lone value would give a subject's score away.
+        orders = {fingerprints.digest_order(one) for one in in_order if np.ptp(one.true_values)}
         cleaning, sampling = travelling_keys(is_of_runs := isinstance(first, RunSampler))
         description = Description(
             software=f"boldproof {metadata.version('boldproof')}",
@@ -109,7 +115,7 @@ class Save(Stage[Contribution]):
             n_subjects=len(subjects),
             is_logistic=self.fit.fitting.options.get("loss") == "logistic",
             has_zeros=not source.rows.all(),
-            orders=sorted(set(map(fingerprints.digest_order, trained if is_of_runs else ()))),
+            orders=sorted(orders),
         )
         return DecoderFile(
             description,

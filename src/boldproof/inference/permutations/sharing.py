@@ -50,7 +50,7 @@ class Place:
 def match_orders(designs: Sequence[RunDesign], is_classes: bool) -> dict[str, Place]:
     """The runs whose order another subject saw. Empty, if chance explains all that are alike."""
     subjects = by_subject(as_randomised(designs))
-    ordered = {name: _ordered(own, is_classes) for name, own in subjects.items()}
+    ordered = {name: in_acquired_order(own, is_classes) for name, own in subjects.items()}
     sessions = {name: own for name, own in ordered.items() if own}
     if len(sessions) < 2:
         return {}
@@ -92,7 +92,7 @@ def is_in_time(designs: Sequence[RunDesign]) -> bool:
     return sum(map(len, runs)) >= 2 * sum(len(orders.turns(labels)) for labels in runs) > 0
 
 
-def _ordered(designs: list[RunDesign], is_classes: bool) -> list[RunDesign]:
+def in_acquired_order(designs: list[RunDesign], is_classes: bool) -> list[RunDesign]:
     """Those of a subject's runs whose order is one of acquisition, not just of listing."""
     designs = [design for design in designs if len(design.true_values)]
     in_time = is_in_time(designs)
