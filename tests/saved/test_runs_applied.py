@@ -77,6 +77,15 @@ def test_new_runs_are_prepared_as_the_workflow_does(train, apply, bids, halves, 
     assert list(found.decision) == pytest.approx(list(expected.decision), abs=1e-3)
 
 
+def test_a_continuous_target_is_listed_as_given_and_as_scored(train, apply, halves):
+    target = {"column": "onset", "kind": "continuous", "samples": "trial"}
+    path = train(dataset=halves[0], target=target)
+    found = apply(path, dataset=halves[1], target=target).table("predictions")
+    assert list(found.true) == pytest.approx(list(found.onset))
+    centred = found.true - found.groupby("run").true.transform("mean")
+    assert list(found.true_centred) == pytest.approx(list(centred), abs=1e-4)
+
+
 def test_it_works_on_another_grid(applied, apply, run_decoder, bids, tmp_path):
     moved = apply(run_decoder, dataset=listed(bids, ["03", "04"], tmp_path, on_another_grid))
     assert "resampled" in moved.text

@@ -139,10 +139,14 @@ def _pass_on(data: Inventory | None, remarks: Remarks) -> None:
 
 def _predictions(part: Decided, classes: list[str]) -> Iterator[dict[str, Any]]:
     """In the columns of a study's own predictions.tsv."""
-    true: list[Any] = [value for d in part.designs for value in d.targets(d.values).tolist()]
-    true = [classes[int(value)] for value in true] if classes else true
-    names = list(map(PredictionRow.column_of, classes)) if len(classes) > 2 else ["decision"]
+    scored = [value for design in part.designs for value in design.targets(design.values).tolist()]
+    names = list(map(PredictionRow.column_of, classes)) if len(classes) > 2 else []
     found = predicted(part.decisions, classes).tolist()
-    for k, place in enumerate(part.places):
-        cells = {"true": true[k] if true else None, "predicted": found[k]}
-        yield place | cells | dict(zip(names, part.decisions[k].tolist(), strict=True))
+    for k, (place, decisions) in enumerate(zip(part.places, part.decisions.tolist(), strict=True)):
+        cells: dict[str, Any] = {"true": None}
+        if scored and classes:
+            cells["true"] = classes[int(scored[k])]
+        elif scored:
+            cells = {"true": place.get("true", scored[k]), "true_centred": scored[k]}
+        cells |= {"predicted": found[k], "decision": max(decisions)}
+        yield place | cells | dict(zip(names, decisions, strict=False))

@@ -111,7 +111,7 @@ def _resample(signals: list[Signal], own: Brain, grid: Space, is_whole: bool) ->
 
 
 def _places(run: Run, design: RunDesign, target: Target) -> list[dict[str, Any]]:
-    """Events and volumes count from 0."""
+    """Events and volumes count from 0. `true` is the target before any centring."""
     origins, is_volume = trace_run(run, design, target), target.samples == "volume"
     return [
         {
@@ -121,6 +121,9 @@ def _places(run: Run, design: RunDesign, target: Target) -> list[dict[str, Any]]
             "onset": onset,
             "volume": round((time - run.start_time) / run.tr) if is_volume else None,
             "time": time,
+            "true": value,
         }
-        for time, event, onset in zip(design.times, origins.event, origins.onset, strict=False)
+        for time, event, onset, value in zip(
+            design.times, origins.event, origins.onset, origins.value, strict=False
+        )
     ]
