@@ -21,6 +21,7 @@ from benchmarks.calibration.null_studies import (
     SHAPE,
     cross_validate,
 )
+from benchmarks.markdown import heading
 from boldproof.behaviour import DeltaRule, Trials, fit_choices
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.simulation import Simulation
@@ -117,7 +118,7 @@ def draw_samples(
 
 
 def subjects(studies: str = "200", *names: str) -> None:
-    print("| Target | Nulls | Mean r | p ≤ 0.05 |\n|---|---|---|---|")
+    print(heading("Target | Nulls | Mean r | p ≤ 0.05"))
     for name in names or DESIGNS:
         results, schemes = [], Counter()
         for study in range(int(studies)):
@@ -182,7 +183,7 @@ def judge_group(design: Design, seed: int) -> list[float]:
 
 def groups(studies: str = "200", *names: str) -> None:
     """The figures in brackets are for sign flips alone."""
-    print("| Target | p ≤ 0.05 | Any region | Planted voxels found |\n|---|---|---|---|")
+    print(heading("Target | p ≤ 0.05 | Any region | Planted voxels found"))
     for name in names or GROUP_DESIGNS:
         seeds = (derive_seed(SEED, "group", name, study) for study in range(int(studies)))
         found = np.mean([judge_group(GROUP_DESIGNS[name], seed) for seed in seeds], axis=0)
