@@ -129,4 +129,4 @@ def _groups(values: Sequence[float | str]) -> tuple[list[str], Ints]:
     quarter = np.searchsorted(np.quantile(numbers, [0.25, 0.5, 0.75]), numbers)
     group = np.unique(quarter, return_inverse=True)[1]
     members = (numbers[group == k] for k in range(group.max() + 1))
-    return [f"{own.min():.3g}–{own.max():.3g}" for own in members], group
+    return [f"{own.min():.3g} to {own.max():.3g}" for own in members], group

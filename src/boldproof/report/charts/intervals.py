@@ -27,11 +27,11 @@ def differences(
     """`subjects` has each row's own differences, if it is a group's."""
     _bars(ax, rows, labels)
     values, entries = np.array([row.difference for row in rows]), dict[str, Any]()
-    kinds = np.array([PASSED if row.better else "other" for row in rows], object)
+    kinds = np.array([PASSED if row.better else "not significant" for row in rows], object)
     kinds[[np.isnan(row.p_value) for row in rows]] = "not tested"
     styles: dict[str, colours.Style] = {
         PASSED: {"marker": "o", "color": colours.BLUE},
-        "other": {"marker": "o", "color": colours.BLUE, "mfc": "white"},
+        "not significant": {"marker": "o", "color": colours.BLUE, "mfc": "white"},
         "not tested": {"marker": "x", "color": colours.INK},
     }
     for kind, style in styles.items():
