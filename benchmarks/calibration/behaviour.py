@@ -12,14 +12,13 @@ import numpy as np
 
 from benchmarks import choices
 from benchmarks.accuracy.recorded import data_folder
+from benchmarks.markdown import heading
 from boldproof.behaviour import MODELS, Trials, fit_choices
 
 
 def recovery() -> None:
     """Of 100 subjects with 200 trials each. The correlation is of logarithms."""
-    print(
-        "| Model | Parameter | r | Estimate / truth | 95% intervals cover |\n|---|---|---|---|---|"
-    )
+    print(heading("Model | Parameter | r | Estimate / truth | 95% intervals cover"))
     for model, kind in MODELS.items():
         subjects, truth = choices.simulated(model, 100, 200, seed=0)
         fit = fit_choices(kind(), Trials.of(subjects))
@@ -32,7 +31,7 @@ def recovery() -> None:
 
 def published() -> None:
     """A parameter tells subjects apart if its estimates vary by more than each is uncertain."""
-    print("| Model | Parameter | r | Ours / theirs | SD between | SD within |\n" + "|---" * 6 + "|")
+    print(heading("Model | Parameter | r | Ours / theirs | SD between | SD within"))
     for model, kind in MODELS.items():
         trials, theirs = choices.published(model, data_folder("choices"))
         fit = fit_choices(kind(), trials)

@@ -10,7 +10,6 @@ Run with `python -m benchmarks.calibration.learning_curves subjects|groups [STUD
 import sys
 from collections import Counter
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -20,13 +19,12 @@ from benchmarks.calibration.null_studies import (
     COMMON_RESPONSE,
     SHAPE,
     cross_validate,
+    samples_of,
 )
 from benchmarks.markdown import heading
 from boldproof.behaviour import DeltaRule, Trials, fit_choices
-from boldproof.config.preprocess import Preprocess
 from boldproof.config.simulation import Simulation
 from boldproof.config.target import Target
-from boldproof.core.runs import Run
 from boldproof.core.scan import Events, Scan
 from boldproof.core.space import Space
 from boldproof.inference.permutations import choose_null, find_cohorts, match_orders, relabel
@@ -40,7 +38,7 @@ from boldproof.inference.segmentation import (
     target_maps,
 )
 from boldproof.prepare.masking.brain import Brain
-from boldproof.prepare.sampling.samples import RunSamples, join, make_samples
+from boldproof.prepare.sampling.samples import RunSamples, join
 from boldproof.prepare.targets.resolution import resolve_target
 from boldproof.seeds import derive_seed
 from boldproof.sources.simulation.anatomy import make_anatomy
@@ -103,17 +101,8 @@ def draw_samples(
         bold = draw_bold(SCANS, ANATOMY, networks, evoked, rng)
         bold += drift
         scan = Scan(bold, mask, affine, SCANS.tr, events)
-        run = Run(
-            subject=subject or "01",
-            name=f"sub-{subject}_run-{number}" if subject else f"run-{number}",
-            image=Path(),
-            events=Path(),
-            tr=SCANS.tr,
-            n_volumes=SCANS.volumes,
-            shape=SHAPE,
-            affine=affine.tolist(),
-        )
-        parts.append(make_samples(scan, run, brain, Preprocess(confounds="none"), target))
+        name = f"sub-{subject}_run-{number}" if subject else f"run-{number}"
+        parts.append(samples_of(scan, brain, target, subject or "01", name))
     return join(parts)
 
 

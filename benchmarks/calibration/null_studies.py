@@ -19,6 +19,7 @@ import nibabel as nib
 import numpy as np
 
 from benchmarks.accuracy.recorded import data_folder
+from benchmarks.markdown import heading
 from boldproof.config.preprocess import Preprocess
 from boldproof.config.target import Target
 from boldproof.core.runs import Run
@@ -116,6 +117,21 @@ def rest_box(rng: np.random.Generator) -> tuple[Floats, Bools]:
     return bold[:, *box].copy(), mask[box]
 
 
+def samples_of(scan: Scan, brain: Brain, target: Target, subject: str, name: str) -> RunSamples:
+    """A run that has no files, after the default cleaning."""
+    run = Run(
+        subject=subject,
+        name=name,
+        image=Path(),
+        events=Path(),
+        tr=scan.tr,
+        n_volumes=len(scan.signal),
+        shape=scan.brain.shape,
+        affine=scan.affine.tolist(),
+    )
+    return make_samples(scan, run, brain, Preprocess(confounds="none"), target)
+
+
 def null_samples(design: Design, seed: int) -> tuple[RunSamples, Bools]:
     """The cleaned samples, and where their features lie."""
     settings = SimulatedDataset(
@@ -140,18 +156,8 @@ def null_samples(design: Design, seed: int) -> tuple[RunSamples, Bools]:
         labels, duration = design.labels(trials, rng), np.full(len(trials.onset), trials.duration)
         blocks = find_blocks(trials.onset, duration, labels)
         events = Events(trials.onset, duration, labels, blocks, design.n_classes)
-        run = Run(
-            subject="01",
-            name=f"run-{number}",
-            image=Path(),
-            events=Path(),
-            tr=settings.tr,
-            n_volumes=design.volumes,
-            shape=mask.shape,
-            affine=anatomy.affine.tolist(),
-        )
         scan = Scan(bold, mask, anatomy.affine, settings.tr, events)
-        parts.append(make_samples(scan, run, brain, Preprocess(confounds="none"), target))
+        parts.append(samples_of(scan, brain, target, "01", f"run-{number}"))
     return join(parts), mask
 
 
@@ -205,7 +211,7 @@ def run_studies(name: str, studies: int) -> tuple[list[Evaluation], Counter]:
 
 
 def main(studies: str = "200", *names: str) -> None:
-    print("| Design | Nulls | Mean score ± SE | Mean of nulls | p ≤ 0.05 |\n|---|---|---|---|---|")
+    print(heading("Design | Nulls | Mean score ± SE | Mean of nulls | p ≤ 0.05"))
     for name in names or DESIGNS | REST_DESIGNS:
         results, schemes = run_studies(name, int(studies))
         scores, p = np.array([(result.mean, result.p_value) for result in results]).T
