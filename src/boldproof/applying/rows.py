@@ -14,7 +14,7 @@ from boldproof.applying.runs import require_positions, resampled_note
 from boldproof.config.study import Study
 from boldproof.core.design import RunDesign
 from boldproof.core.remarks import Remarks
-from boldproof.core.space import Space
+from boldproof.core.space import Space, grid_shape
 from boldproof.errors import InputError
 from boldproof.prepare.masking.grids import smooth_within
 from boldproof.prepare.rows import RowLabels, as_features, gather_runs
@@ -35,7 +35,7 @@ from boldproof.types import Bools, Floats, Ints
 ON_NO_GRID = "lie on no grid, so they cannot be matched with voxels."
 
 
-class Outcome(NamedTuple):
+class RowDecisions(NamedTuple):
     """Each has one row a sample."""
 
     decisions: Floats
@@ -78,7 +78,7 @@ def decide_volumes(
     volumes: Iterable[tuple[int, Floats]],
     affine: Floats,
     names: Sequence[str],
-) -> Outcome:
+) -> RowDecisions:
     """Each comes with its row, and is NaN where it lacks a voxel. None affects another's result."""
     grid, features, n = decoder.brain, decoder.space, len(names)
     if not (grid and features):
@@ -87,7 +87,7 @@ def decide_volumes(
     for row, volume in volumes:
         known = np.isfinite(volume)
         with_same_gaps[np.packbits(known).tobytes()][row] = volume[known]
-    outcome = Outcome(np.empty((n, len(decoder.weights))), np.empty(n), np.empty(n, bool))
+    outcome = RowDecisions(np.empty((n, len(decoder.weights))), np.empty(n), np.empty(n, bool))
     in_features, smoothing = features.mask[grid.mask], decoder.description.preprocess["smoothing"]
     for packed, values in with_same_gaps.items():
         rows, bits = list(values), np.unpackbits(np.frombuffer(packed, np.uint8), count=known.size)
@@ -114,7 +114,7 @@ def _check_space(
     if not (grid := decoder.brain):
         return
     trained, what = decoder.description.placement, image.get_filename()
-    is_alike = is_on_grid(grid, (*image.shape, 1, 1)[:3], image.affine)
+    is_alike = is_on_grid(grid, grid_shape(image.shape), image.affine)
     if not same_space:
         trained.require(new, is_alike, what)
     if not is_alike:
@@ -122,7 +122,7 @@ def _check_space(
         remarks.note(resampled_note(trained, new))
 
 
-def _decide_array(decoder: DecoderFile, X: Floats, space: Space | None, what: str) -> Outcome:
+def _decide_array(decoder: DecoderFile, X: Floats, space: Space | None, what: str) -> RowDecisions:
     grid = decoder.brain
     if space:
         if grid and not is_on_grid(grid, space.mask.shape, space.affine):
@@ -133,11 +133,11 @@ def _decide_array(decoder: DecoderFile, X: Floats, space: Space | None, what: st
         raise InputError(f"The features of {what} {ON_NO_GRID}")
     decisions = decide_features(decoder, X, what)
     is_seen = find_trained_samples(X, decoder.fingerprints, decoder.digests)
-    return Outcome(decisions, np.ones(len(X)), is_seen)
+    return RowDecisions(decisions, np.ones(len(X)), is_seen)
 
 
 def _described(
-    outcome: Outcome, labels: RowLabels | None, ordered: bool, images: list[str]
+    outcome: RowDecisions, labels: RowLabels | None, ordered: bool, images: list[str]
 ) -> Decided:
     """Labelled samples come run by run, as their designs do."""
     order: Ints = np.arange(len(outcome.decisions))

@@ -10,6 +10,7 @@ from boldproof.names import CLEAN, CONTROL, GROUP, mapped_classes
 from boldproof.prose import listing, quoted
 from boldproof.report import wording
 from boldproof.report.family import Family, Place, in_words, place_of
+from boldproof.report.terms import OF_A_DECODER, OF_A_SEARCHLIGHT
 from boldproof.results.details import CleanData, Quality, Score
 from boldproof.results.folder import Results, View
 from boldproof.results.provenance import Run, Topic
@@ -43,6 +44,7 @@ class Findings(View):
         self.metric, self.fdr = self.settings.metrics[0], self.settings.inference.fdr
         self.classes = list(self.settings.target.classes or ())
         self.searchlight = self.analysis.searchlight
+        self.terms = OF_A_SEARCHLIGHT if self.searchlight else OF_A_DECODER
         self.outputs = mapped_classes([] if self.searchlight else self.classes)
         """The classes that have a map of their own."""
         self.subjects = [name for decoder in self.analysis.decoders for name in decoder.subjects]

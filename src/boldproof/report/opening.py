@@ -73,7 +73,7 @@ def overview(findings: Findings) -> Chart | None:
 
 def _panels(findings: Findings) -> Iterator[tuple[str, str, Panel]]:
     if np.isfinite((score := findings.score()).mean):
-        about = "the best sphere’s score" if findings.searchlight else "the held-out score"
+        about = findings.terms.tested
         if len(score.null):
             about += " among those of relabelled data"
         yield decoding.QUESTION, about, partial(scores.on_null, findings=findings)
@@ -90,5 +90,4 @@ def _panels(findings: Findings) -> Iterator[tuple[str, str, Panel]]:
         yield regions.QUESTION, about, panel
     if sweeps := [sweep for sweep in find_sweeps(findings) if len(sweep.levels)]:
         curve = partial(curves.score_curve, sweep=sweeps[0], all_models=False)
-        name = "the mean over spheres" if findings.searchlight else "the score"
-        yield breaking.QUESTION, f"{name} with {sweeps[0].title}", curve
+        yield breaking.QUESTION, f"{findings.terms.followed} with {sweeps[0].title}", curve

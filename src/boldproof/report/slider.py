@@ -74,8 +74,7 @@ def _pictures(brain: Brain, found: Slice, clean: Slice) -> dict[str, str]:
     opacity = colour[..., 3:]
     pictures = {
         "Volume" if brain.findings.runs else "Sample": upright(to_bytes(found.image, *window)),
-        "Score" if brain.findings.searchlight else "Pattern": opacity * 255 * colour[..., :3]
-        + (1 - opacity) * backdrop,
+        brain.findings.terms.picture: opacity * 255 * colour[..., :3] + (1 - opacity) * backdrop,
     }
     if found.labels is not None:
         labels = upright(found.labels)

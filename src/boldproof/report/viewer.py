@@ -120,12 +120,12 @@ def _clusters(brain: Brain, model: str, name: str | None) -> list[dict[str, Any]
     rows = []
     for row in brain.clusters(model, name)[:MOST_CLUSTERS]:
         cells = {"Region": str(row.cluster)}
-        cells |= {} if findings.searchlight else {"Goes with": goes_with[row.sign]}
+        cells |= {"Goes with": goes_with[row.sign]} if findings.terms.is_signed else {}
         cells |= {"Anatomy": row.anatomy} if row.anatomy else {}
         cells[f"{findings.feature.title()}s"] = f"{row.voxels:,}"
         if findings.is_brain:
             cells["Volume (mm³)"] = f"{row.volume_mm3:,.0f}"
-        cells["Peak score" if findings.searchlight else "Peak (r)"] = wording.score(row.peak_value)
+        cells[findings.terms.peak] = wording.score(row.peak_value)
         if np.isfinite(row.p_cluster):
             cells["Family-wise p"] = wording.p_value(row.p_cluster)
         headings = ["x", "y", "z"] if findings.is_brain else ["Row", "Column", "Layer"]

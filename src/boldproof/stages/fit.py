@@ -107,10 +107,14 @@ class Fit(Stage[Fitted]):
     """Those with an error, whichever side they are on."""
 
     def run(self) -> Fitted:
+        with self.fitter() as fitter:
+            return fitter.fit(self.folds, self.corrupted or self.train)
+
+    @contextmanager
+    def fitter(self) -> Iterator["Fitter"]:
         skip_after([self.splits, *self.corrupted])
         with self.explaining_errors():
-            fitter = Fitter(self.fitting, self.splits, self.train, self.test)
-            return fitter.fit(self.folds, self.corrupted or self.train)
+            yield Fitter(self.fitting, self.splits, self.train, self.test)
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:

@@ -34,8 +34,7 @@ def score_curve(ax: Axes, sweep: Sweep, *, all_models: bool = True) -> None:
         entries[model] = _curve(ax, sweep, findings.metric, model, style)
     entries = entries if len(entries) > 1 else {}
     entries["chance"] = ax.axhline(findings.score().chance, **CHANCE)
-    over = ", mean of spheres" if findings.searchlight else ""
-    ax.set_ylabel(wording.metric_label(findings.metric) + over)
+    ax.set_ylabel(wording.metric_label(findings.metric) + findings.terms.followed_axis)
     legend(ax, entries | _breaking_point(ax, sweep, findings.metric))
     _severity_axis(ax, sweep)
 

@@ -35,7 +35,8 @@ def glass_brain(ax: Axes, brain: Brain, class_name: str | None) -> None:
     labels = labels * ~brain.failing(class_name)
     top, left = float(np.abs(pattern).max()), 0.0
     volume, box = _upright(np.where(labels, pattern, 0), brain.affine)
-    palette, limits = (MARGIN, (0.0, top)) if brain.findings.searchlight else (PALETTE, (-top, top))
+    is_signed = brain.findings.terms.is_signed
+    palette, limits = (PALETTE, (-top, top)) if is_signed else (MARGIN, (0.0, top))
     for axis, view in enumerate(OUTLINES):
         lines = strokes(view)
         points = np.concatenate([path.vertices for path, _ in lines])

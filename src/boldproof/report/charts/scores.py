@@ -37,7 +37,7 @@ def on_null(ax: Axes, findings: Findings) -> None:
         ax.axvspan(score.ci_low, score.ci_high, color=colour, alpha=0.15, linewidth=0)
     real = "real" if findings.searchlight else f"real {wording.score(score.mean)}"
     entries[real] = ax.axvline(score.mean, color=colour, lw=1.8)
-    ax.set_xlabel(metric_label(findings.metric) + (", best sphere" if findings.searchlight else ""))
+    ax.set_xlabel(metric_label(findings.metric) + findings.terms.tested_axis)
     legend(ax, entries)
 
 

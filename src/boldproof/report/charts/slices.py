@@ -94,7 +94,7 @@ def pattern_mosaic(brain: Brain, n: int, most_classes: int = MOST_TILES) -> Mosa
     top = colours.pattern_limit(patterns, regions, brain.greatest)
     findings = brain.findings
     label = findings.map_name + ("" if regions is None or regions.any() else ": no region found")
-    palette, low = (colours.MARGIN, 0.0) if findings.searchlight else (colours.FADED, -top)
+    palette, low = (colours.FADED, -top) if findings.terms.is_signed else (colours.MARGIN, 0.0)
     return Mosaic(brain, tiles, brain.underlay[0], palette, (low, top), label)
 
 

@@ -1,19 +1,18 @@
-"""The scores, the predictions behind them, and how the models were tuned."""
+"""The scores, the predictions behind them, and each fold's part in them."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from boldproof.decoding.fold import towards_first
-from boldproof.names import CLEAN, CONTROL, file_label
+from boldproof.names import CLEAN, CONTROL
 from boldproof.prose import count, listing, quoted, sentences
 from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Block, Bullets, Chart, Folded, Table, Text
-from boldproof.report.charts import scores, training
+from boldproof.report.charts import scores
 from boldproof.report.findings import Findings
 from boldproof.report.topics import searchlight, transfer
-from boldproof.results.details import CoefficientPath, LearningCurves, PenaltyCurve
+from boldproof.report.topics.tuning import tuning_charts
 from boldproof.results.tables import RecallRow, ScoreRow, SummaryRow
 
 TITLE, PLACE = "Decoding", 10
@@ -48,7 +47,7 @@ def _one_decoder(findings: Findings) -> Iterator[Block]:
             "own file, and the reason for each row that gave no prediction."
         )
     yield from [_every_subject(findings)] if findings.members else _every_fold(findings)
-    if tuning := [chart for model in findings.models for chart in _training(findings, model)]:
+    if tuning := [chart for model in findings.models for chart in tuning_charts(findings, model)]:
         yield Folded("Tuning and training", tuning)
 
 
@@ -268,46 +267,6 @@ def _held_out(findings: Findings) -> dict[tuple[int | None, int | None], str]:
         )
         for fold in folds
     }
-
-
-def _training(findings: Findings, model: str) -> Iterator[Chart]:
-    if not (folds := findings.details(findings.example, model).folds):
-        return
-    label = file_label(model)
-    whose = quoted(model) + findings.naming(findings.example)
-    is_average = findings.all_models[model].options.get("adapt")
-    plain = "Only the plain ridge fits in the model’s average are shown." if is_average else ""
-    curves = filter(None, (fold.reported(PenaltyCurve) for fold in folds))
-    if tuned := [curve for curve in curves if len(curve.lambdas) > 1]:
-        yield Chart(
-            f"penalty_{label}",
-            f"The penalty curve of {whose}.",
-            sentences(
-                plain,
-                "Each penalty was scored within the training data, as Methods describes.",
-            ),
-            "The inner score against the penalty, with the penalty chosen in each fold.",
-            [partial(training.penalty_curve, folds=tuned)],
-        )
-    if path := folds[0].reported(CoefficientPath):
-        sign = towards_first(len(findings.classes))
-        first = wording.for_class(findings.classes[0]) if findings.classes else ""
-        yield Chart(
-            f"path_{label}",
-            f"The coefficient path of {whose}.",
-            f"The standardised weights{first} of the {path.path_coefs.shape[1]} "
-            f"{findings.feature}s that weigh most in the first fold. {plain}".strip(),
-            "Weights against the penalty.",
-            [partial(training.coefficient_path, fold=path, sign=sign)],
-        )
-    if trained := list(filter(None, (fold.reported(LearningCurves) for fold in folds))):
-        yield Chart(
-            f"learning_{label}",
-            f"The learning curves of {whose}.",
-            "One line a fold. Validation data is taken from the training side.",
-            "Training and validation loss against the epoch.",
-            [partial(training.learning_curves, folds=trained)],
-        )
 
 
 def _warnings(findings: Findings) -> list[str]:

@@ -84,7 +84,7 @@ def _glass_brain(brain: Brain) -> Iterator[Chart]:
     yield Chart(
         "glass_brain",
         f"The regions{for_class(name)}{which} in a glass brain.",
-        f"The strongest value along each line of sight.{'' if findings.searchlight else key}",
+        f"The strongest value along each line of sight.{key if findings.terms.is_signed else ''}",
         "The regions seen from the side, from behind and from above.",
         [partial(glass.glass_brain, brain=brain, class_name=name)],
         WIDE,

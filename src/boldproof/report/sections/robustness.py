@@ -193,9 +193,7 @@ def _levels(sweep: Sweep) -> Iterator[Table]:
             "Score": wording.score(row.mean),
             "95% CI": wording.interval(row.ci_low, row.ci_high),
             "p-value": wording.p_value(row.p_value),
-            "Map (r)" if findings.searchlight else "Pattern (r)": wording.score(
-                pattern.get(row.level, np.nan)
-            ),
+            findings.terms.agreement: wording.score(pattern.get(row.level, np.nan)),
             "Regions (Dice)": wording.score(regions.get(row.level, np.nan)),
             "Measured tSNR": wording.number(tsnr),
             "Measured FD (mm)": wording.number(fd),

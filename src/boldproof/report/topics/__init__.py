@@ -1,1 +1,1 @@
-"""What the verdicts, the sections and the methods all say of one feature of a study."""
+"""What the report says of one feature of a study, for its verdicts, sections and methods."""

@@ -95,8 +95,7 @@ def judge(findings: Findings, score: Score) -> tuple[str, str]:
         return "Not tested.", why
     matched = round(score.p_value * (n + 1)) - 1
     how_many = f"{matched:,}" if matched else "none"
-    as_well = "had any sphere that did as well" if findings.searchlight else "did as well"
-    test = f"Of {nulls}, {how_many} {as_well} ({p})."
+    test = f"Of {nulls}, {how_many} {findings.terms.matching} ({p})."
     if transfer.sides(findings) and not findings.members:
         test += " That is the largest p from relabelling either side or both."
     if score.p_value > SIGNIFICANCE:
@@ -128,9 +127,7 @@ def one_by_one(findings: Findings, place: str = "there") -> str:
     tested = [findings.p(row) for row in rows if row and not np.isnan(findings.p(row))]
     if not tested:
         return ""
-    how = (
-        ", corrected for spheres but not for subjects" if findings.searchlight else ", uncorrected"
-    )
+    how = f", {findings.terms.subjects_corrected}"
     if family := findings.family:
         how = f" {place}, corrected for {family.noun}s but not for subjects"
     passed = sum(p <= SIGNIFICANCE for p in tested)

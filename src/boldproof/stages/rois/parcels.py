@@ -22,7 +22,6 @@ from boldproof.stages.stage import (
     Stage,
     as_arrays,
     join_tables,
-    skip_after,
     why_skipped,
 )
 from boldproof.stages.summarise.maps import Maps
@@ -58,10 +57,8 @@ class FitParcels(Stage[ParcelScores]):
 
     def run(self) -> ParcelScores:
         fit, samples = self.fit, self.fit.corrupted or self.fit.train
-        skip_after(fit.corrupted)
         warnings: set[str] = set()
-        with fit.explaining_errors():
-            fitter = Fitter(fit.fitting, fit.splits, fit.train, fit.test)
+        with fit.fitter() as fitter:
             scores = [self._score(fitter, parcel, warnings) for parcel in self.parcels]
         measures = [measures for part in samples for measures in part.measures]
         return ParcelScores(scores, measures, sorted(warnings))

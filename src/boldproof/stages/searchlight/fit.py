@@ -21,7 +21,7 @@ from boldproof.inference.searchlight.testing import with_every_score
 from boldproof.names import SPHERE_RIDGE
 from boldproof.stages.fit import Cut, Fit, Fitter
 from boldproof.stages.rois.locate import narrowed
-from boldproof.stages.stage import FLOAT, Cost, Output, Size, Stage, skip_after
+from boldproof.stages.stage import FLOAT, Cost, Output, Size, Stage
 from boldproof.stages.summarise.scoring import NO_FOLD
 from boldproof.types import Floats, Ints
 
@@ -66,10 +66,8 @@ class FitSpheres(Stage[SphereScores]):
 
     def run(self) -> SphereScores:
         fit, samples = self.fit, self.fit.corrupted or self.fit.train
-        skip_after(fit.corrupted)
         warnings: set[str] = set()
-        with fit.explaining_errors():
-            fitter = Fitter(fit.fitting, fit.splits, fit.train, fit.test)
+        with fit.fitter() as fitter:
             scored = list(self._score_blocks(fitter, warnings))
         centres = [own for own, _ in scored]
         return SphereScores(
