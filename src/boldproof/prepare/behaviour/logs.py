@@ -100,13 +100,13 @@ def _refuse_lookalike(name: str, default: float, tables: Sequence[Table]) -> Non
 
 
 def read_choices(
-    stretches: Sequence[Sequence[Log]], settings: Behaviour, model: ChoiceModel
+    episodes: Sequence[Sequence[Log]], settings: Behaviour, model: ChoiceModel
 ) -> tuple[list[RunTrials], dict[str, Floats]]:
-    """One subject's trials with a choice. Learning starts afresh with each stretch of runs."""
+    """One subject's trials with a choice. Learning starts afresh with each episode."""
     runs, parts, codes = [], [], dict[tuple[str, str | float], int]()
-    for stretch in stretches:
+    for episode in episodes:
         has_begun = False
-        for log in stretch:
+        for log in episode:
             run, columns = _read_run(log, settings, model, codes)
             columns["is_first"] = (np.arange(len(run.places)) == 0) * float(not has_begun)
             has_begun |= bool(run.places)
@@ -117,7 +117,7 @@ def read_choices(
         if len(joined[name]) and np.isnan(joined[name]).all():
             raise InputError(
                 f"no row with a choice has a value in '{settings.columns[name]}', in "
-                f"{stretches[0][0].table.path} or the subject's other runs. {ONE_ROW}."
+                f"{episodes[0][0].table.path} or the subject's other runs. {ONE_ROW}."
             )
     return runs, joined
 

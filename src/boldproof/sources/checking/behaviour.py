@@ -25,7 +25,7 @@ from boldproof.prepare.behaviour.fitted import (
     running_model,
 )
 from boldproof.prepare.behaviour.logs import Log, read_choices, settle_columns
-from boldproof.sources.checking.run_order import find_stretches
+from boldproof.sources.checking.run_order import find_episodes
 from boldproof.types import Floats
 
 Unused = Callable[[], Sequence[Logged]]
@@ -53,7 +53,7 @@ def _read_logs(
     model: ChoiceModel,
     remarks: Remarks,
 ) -> dict[str, list[list[Log]]]:
-    """Each subject's stretches of runs."""
+    """Each subject's episodes, each of which starts learning afresh."""
     if not model.learns and (settings.reset or settings.order):
         raise InputError("the model does not learn, so reset and order have no use. Remove them.")
     settings = settings if model.learns else settings.model_copy(update={"reset": "run"})
@@ -64,8 +64,8 @@ def _read_logs(
     for subject in dict.fromkeys(run.subject for run in used):
         own, more = ([run for run in runs if run.subject == subject] for runs in (used, others))
         logs[subject] = [
-            [Log.read(run.name, run.events, settings) for run in stretch]
-            for stretch in find_stretches(own, more, settings, remarks)
+            [Log.read(run.name, run.events, settings) for run in episode]
+            for episode in find_episodes(own, more, settings, remarks)
         ]
     return logs
 
@@ -73,7 +73,7 @@ def _read_logs(
 def _fit(
     logs: dict[str, list[list[Log]]], settings: Behaviour, model: ChoiceModel, remarks: Remarks
 ) -> StudyFit:
-    every = [log for stretches in logs.values() for stretch in stretches for log in stretch]
+    every = [log for episodes in logs.values() for episode in episodes for log in episode]
     settings = settle_columns(settings, model, every)
     logged = Counter(own for log in every for own in log.labels(settings.columns["choice"]) if own)
     settings = settle_coding(settings, model, logged)

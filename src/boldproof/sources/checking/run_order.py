@@ -1,4 +1,4 @@
-"""The order of a subject's runs, and the stretches of them through which learning carries on."""
+"""The order of a subject's runs, and their episodes: runs through which learning carries on."""
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
@@ -11,15 +11,15 @@ from boldproof.names import entities_in
 from boldproof.sources.bids.selection import is_excluded
 
 
-def find_stretches(
+def find_episodes(
     used: Sequence[Logged], unused: Sequence[Logged], settings: Behaviour, remarks: Remarks
 ) -> list[list[Logged]]:
     """Of one subject. What they learnt in a run counts even if its images are left out."""
 
-    def stretch(run: Logged) -> str:
+    def episode(run: Logged) -> str:
         return entities_in(run.name).get("ses", "") if settings.reset == "session" else ""
 
-    runs = [*used, *(run for run in unused if stretch(run) in set(map(stretch, used)))]
+    runs = [*used, *(run for run in unused if episode(run) in set(map(episode, used)))]
     if settings.reset is None and len(runs) > 1:
         raise InputError(
             "say when learning starts afresh: `reset: run` if each run has new options, "
@@ -27,12 +27,12 @@ def find_stretches(
         )
     if settings.reset in (None, "run"):
         return [[run] for run in used]
-    by_stretch = groupby(sorted(runs, key=stretch), stretch)
-    stretches = [_in_order(list(own), settings.order, remarks) for _, own in by_stretch]
+    by_episode = groupby(sorted(runs, key=episode), episode)
+    episodes = [_in_order(list(own), settings.order, remarks) for _, own in by_episode]
     if extra := [run.name for run in runs[len(used) :]]:
         text = "Learning carries on through runs that are not decoded, so their choices are fitted"
         remarks.note(text, *extra)
-    return stretches
+    return episodes
 
 
 def _in_order(runs: list[Logged], order: Sequence[str], remarks: Remarks) -> list[Logged]:
