@@ -144,6 +144,16 @@ def test_few_labellings_of_autocorrelated_noise_try_the_focal_fits(monkeypatch):
     assert 0 < sum(entered) < 0.08 * len(targets)
 
 
+def test_among_many_features_a_slow_target_gets_p_values_that_hold():
+    rng, rows = np.random.default_rng(0), np.arange(300)
+    Z = gaussian_filter(rng.standard_normal((2048, 300)), (0, 1.5))
+    Y = gaussian_filter(rng.standard_normal((300, 2000, 1)), (2, 0, 0))
+    part = FoldView(View(Z - Z.mean(axis=1, keepdims=True)), rows, rows[:0], rows[:0])
+    any_features = np.array([np.arange(2000), np.zeros(2000, int)])
+    p_values = peaks.p_values_among_features(part, any_features, Y)
+    assert np.quantile(p_values, [0.05, 0.5]) == pytest.approx([0.05, 0.5], rel=0.2)
+
+
 @pytest.mark.parametrize("block", [1, 10])
 def test_a_peak_is_the_feature_that_correlates_most_in_training(simulate, block):
     X, rng = simulate(p=700).X, np.random.default_rng(0)

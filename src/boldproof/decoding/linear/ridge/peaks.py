@@ -12,13 +12,18 @@ from scipy.special import betainc
 
 from boldproof.decoding.linear.design import share
 from boldproof.decoding.linear.ridge.views import FoldView, columns
-from boldproof.decoding.patterns import reciprocal
+from boldproof.decoding.patterns import centre, reciprocal
 from boldproof.types import AnyArray, Bools, Floats, Ints
 
 # Numbers in the products of one batch of features, which should stay in the cache.
 _CACHE = 2**18
 # With more blocks than this, summing each one first costs more than it saves.
 _MOST_BLOCKS = 256
+# So many features show the size of chance correlations to within 4%.
+_TYPICAL = 1024
+_MEDIAN_SIZE = 0.6745  # of a standard normal value
+# At the level of the test on streaks, that among features turned weak but useful peaks away.
+LENIENCY = 10
 
 
 def find_peaks(parts: Sequence[FoldView], Y: Floats, means: Sequence[Floats]) -> list[Ints]:
@@ -119,6 +124,26 @@ def peak_p_values(part: FoldView, peaks: Ints, Y: Floats, starts: Bools) -> Floa
     unexplained = np.maximum(1 - share(xy**2, xx * yy), 0)
     freedom = n_streaks - 2 - (0 if part.view.removed is None else part.view.removed.shape[1])
     return np.where(freedom > 0, betainc(np.maximum(freedom / 2, 0.5), 0.5, unexplained), 1)
+
+
+def p_values_among_features(part: FoldView, peaks: Ints, Y: Floats) -> Floats:
+    """The same test, with as many observations as the typical feature's correlation implies.
+
+    A continuous target has no true streaks, and in slow noise half of its permutations would pass
+    the test on them. Among few features the signal may be typical, so those get a p of 0.
+    """
+    Z, y = part.view.Z, Y[part.train, :, 0]
+    if len(Z) < _TYPICAL:
+        return np.zeros(y.shape[1])
+    y *= reciprocal(centre(y)[1]) / len(y)
+
+    def standardised(features: Ints | slice) -> Floats:
+        return Z[features].take(part.train, axis=1) * reciprocal(part.sd[features])[:, None]
+
+    typical = np.median(np.abs(standardised(slice(None, None, len(Z) // _TYPICAL)) @ y), axis=0)
+    freedom = (_MEDIAN_SIZE * reciprocal(typical)) ** 2 - 1
+    peak = np.einsum("li,il->l", standardised(peaks[0]), y)
+    return betainc(np.maximum(freedom / 2, 0.5), 0.5, np.maximum(1 - peak**2, 0))
 
 
 def entry_level(n_tests: int) -> float:

@@ -189,6 +189,13 @@ class Ridge:
                 peaks.peak_p_values(parts[k], found[k], Y, starts)
                 for parts, found in zip(searched, tops, strict=True)
             ]
+            if not self._n_classes:
+                p_values = [
+                    np.maximum(
+                        p, peaks.p_values_among_features(parts[k], found[k], Y) / peaks.LENIENCY
+                    )
+                    for p, parts, found in zip(p_values, searched, tops, strict=True)
+                ]
             fits = focal.Focal(
                 fold.splits, sums, fold.part, self._filters, *(v[k] for v in views[1:])
             )
