@@ -1,4 +1,4 @@
-"""What each kind of analysis costs, by each way of running it: python -m benchmarks.features [size].
+"""What each kind of analysis costs, run in each way: python -m benchmarks.features [size ...].
 
 Every study starts from an empty results folder and ends with its report. The inputs differ in shape
 and seed from those that the code was tuned on.
