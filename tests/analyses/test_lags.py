@@ -47,7 +47,7 @@ def test_the_localizers_time_course_peaks_with_the_response(run, real_data):
     curve = results.summary.query(MAIN_SCORE).set_index("lag")
     assert 4 <= (peak := curve["mean"].idxmax()) <= 8
     assert curve.p_corrected[peak] <= 0.05 < curve.p_corrected[-2]
-    assert not list(results.folder.glob("maps/*.nii.gz"))
+    assert not list(results.folder.glob("maps/*_model-*"))
 
 
 def test_trial_estimates_have_no_lag(scans, tmp_path):
@@ -97,5 +97,6 @@ def test_mistimed_labels_are_told_before_the_fits(run, scans, tmp_path, capsys):
         (tmp_path / name).write_text(text)
     entries = {job: Entry(k, True, jobs[:k], [], 1, 1, False) for k, job in enumerate(jobs)}
     with subprocess.Popen([sys.executable, "-c", "import time; time.sleep(1)"]) as running:
-        follow(running, Schedule(folder=tmp_path, root=tmp_path, jobs=entries, nonce=""))
+        schedule = Schedule(folder=tmp_path, root=tmp_path, jobs=entries, pending=jobs, nonce="")
+        follow(running, schedule)
     assert capsys.readouterr().err.count(warning) == 1

@@ -153,7 +153,7 @@ def test_gain_across_subjects_but_not_a_response_that_ignores_it(
     (r,) = scores(run_study(**study))["mean"]
     assert r > 0.8 if modulated else abs(r) < 0.06
     if not modulated:
-        study["target"]["centre"] = False
+        study["target"]["centre"], study["output"] = False, tmp_path / "uncentred"
         assert scores(run_study(**study))["mean"].min() > 0.4
 
 

@@ -90,7 +90,8 @@ def test_one_decoder_across_subjects(study, tiny):
     dataset, unfiltered = tiny | {"subjects": 4, "runs": 2}, {"high_pass": None}
     results = study(dataset=dataset, preprocess=unfiltered, cv={"method": "2-lnso"})
     folds = results.table("scores", model="enet", metric="balanced_accuracy")
-    assert (folds.subject.tolist(), folds.fold.tolist()) == (["group"] * 2, [1, 2])
+    # So small a study repeats its folds, and four subjects can be paired in three ways.
+    assert (folds.subject.tolist(), folds.fold.tolist()) == (["group"] * 6, [1, 2] * 3)
     assert results.row()["mean"] > 0.8
 
 
@@ -114,7 +115,7 @@ def test_a_costly_model_is_permuted_on_clean_data_only_yet_has_regions_throughou
         ({"cv": {"method": "1-lnso"}}, "needs two or more"),
         ({"metrics": ["r2"]}, "metrics: .*does not score classes"),
         ({"models": [{"name": "a", "l1_ration": 1}]}, "Model 'a': .*'l1_ratio'"),
-        ({"models": [{"name": "a", "save": True}]}, "Model 'a': .*networks"),
+        ({"models": [{"name": "a", "kind": "sklearn.svm.SVC", "save": True}]}, "'a': .*linear"),
         ({"metrics": ["nope"], "models": ["nada"]}, "(?s)nope.*nada"),
     ],
 )

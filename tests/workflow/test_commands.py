@@ -44,7 +44,7 @@ def test_a_study_from_its_first_run_to_a_new_model(project):
     first = project.boldproof("run", "study.yaml")
     assert first.stdout.splitlines()[-1] == f"{ODD}/report.html"
     assert "Real? [b]Yes[/b]." in first.stdout
-    assert "0 of 7 jobs" in first.stderr
+    assert "0 of 8 jobs" in first.stderr
     assert "rule fit:" not in first.stdout + first.stderr
     assert "rule fit:" in (project.out / "logs/snakemake.log").read_text()
     assert not list(project.out.glob("work/inject/*"))
@@ -57,12 +57,13 @@ def test_a_study_from_its_first_run_to_a_new_model(project):
     assert again.stdout == first.stdout
     assert "Nothing to be done" in project.snakemake().stderr
     assert 'label = "prepare"' in project.snakemake("--rulegraph").stdout
-    assert job_table(project.boldproof("run", "study.yaml", "-nF").stdout)["total"] == 8
+    assert job_table(project.boldproof("run", "study.yaml", "-nF").stdout)["total"] == 9
 
     fitted = {path: path.stat().st_ctime_ns for path in project.out.glob("work/fit/*")}
     project.settings["models"].append({"name": "new", "n_lambdas": 3})
-    rerun = dict.fromkeys(["prepare", "fit", "segment", "summarise", "publish", "report", "all"], 1)
-    assert job_table(project.boldproof("run", "-n", "study.yaml").stdout) == rerun | {"total": 7}
+    rerun = dict.fromkeys(["prepare", "fit", "segment", "publish", "report", "all"], 1)
+    rerun |= {"summarise": 3, "total": 9}  # The scores, the comparisons and the predictions.
+    assert job_table(project.boldproof("run", "-n", "study.yaml").stdout) == rerun
     project.snakemake()
     assert fitted.items() < project.dates(project.out / "work/fit").items()
     assert project.results() == project.results(project.run_here(output="scratch"))
