@@ -28,19 +28,23 @@ SIZES = {
     ),
 }
 HALVES = {"left": "left.nii.gz", "right": "right.nii.gz"}
-FEATURES = {
-    "A plain study": {},
-    "Searchlight": {"searchlight": {"radius": 9}},
-    "Covariate": {"covariates": ["value"]},
-    "Two ROIs, compared": {"rois": HALVES, "comparisons": [[{"roi": roi} for roi in HALVES]]},
-    "Model of choices": {"target": {"behaviour": {"model": "prospect", "variable": "value"}}},
-    "Saved decoder": {"models": [{"name": "enet", "save": True}]},
-}
 WAYS = {
     "boldproof run": [BOLDPROOF, "run", "study.json", "--cores", "2"],
     "snakemake": [*SNAKEMAKE, "--cores", "2", "--configfile", "study.json"],
     "Python": [sys.executable, "-c", "import boldproof; boldproof.run('study.json')"],
 }
+
+
+def features(voxel_mm: float) -> dict[str, dict]:
+    pair = [{"roi": roi} for roi in HALVES]
+    return {
+        "A plain study": {},
+        "Searchlight": {"searchlight": {"radius": 3 * voxel_mm}},
+        "Covariate": {"covariates": ["value"]},
+        "Two ROIs, compared": {"rois": HALVES, "comparisons": [pair]},
+        "Model of choices": {"target": {"behaviour": {"model": "prospect", "variable": "value"}}},
+        "Saved decoder": {"models": [{"name": "enet", "save": True}]},
+    }
 
 
 def write_dataset(dataset: SimulatedDataset, seed: int, folder: Path) -> None:
@@ -54,8 +58,7 @@ def write_dataset(dataset: SimulatedDataset, seed: int, folder: Path) -> None:
         events.assign(gain=gain, loss=loss, choice=choice).to_csv(path, sep="\t", index=False)
 
 
-def write_halves(folder: Path) -> None:
-    mask = nib.load(next(folder.rglob("*_mask.nii.gz")))
+def write_halves(mask: nib.Nifti1Image, folder: Path) -> None:
     is_left = np.indices(mask.shape)[0] < mask.shape[0] // 2
     for name, half in zip(HALVES.values(), (is_left, ~is_left), strict=True):
         nib.Nifti1Image(half.astype(np.uint8), mask.affine).to_filename(folder / name)
@@ -90,8 +93,9 @@ def main(sizes: list[str]) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             write_dataset(SIZES[size], 7, folder / "bids")
-            write_halves(folder)
-            for name, settings in FEATURES.items():
+            mask = nib.load(next(folder.rglob("*_mask.nii.gz")))
+            write_halves(mask, folder)
+            for name, settings in features(float(max(mask.header.get_zooms()))).items():
                 write_study(settings, folder)
                 print_row(name, *map(describe, run_each_way(folder)))
             print_row("`boldproof apply`", describe(apply_saved(SIZES[size], folder)), "", "")
