@@ -19,6 +19,7 @@ from boldproof.planning.cache import tidy
 from boldproof.planning.layers import WORKFLOW, Origin
 from boldproof.planning.record import Record, input_files, resolve_once
 from boldproof.planning.steps import Job, Step, Steps, describe
+from boldproof.threads import one_blas_thread
 
 
 class Plan:
@@ -215,7 +216,7 @@ def run_plan(
 ) -> None:
     """`follow` yields the steps, and so learns when each starts."""
     last = plan.steps[-1]
-    with caches_beside(plan.folder), plan.started(), ExitStack() as afterwards:
+    with caches_beside(plan.folder), plan.started(), one_blas_thread(), ExitStack() as afterwards:
         afterwards.callback(reads.forget)
         worker = Worker(plan.folder)
         pending = [step for step in plan.pending() if report or step is not last]

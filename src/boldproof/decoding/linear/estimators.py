@@ -18,6 +18,7 @@ from boldproof.decoding.linear.model import predictions_from, probabilities_from
 from boldproof.decoding.linear.options import ElasticNetOptions
 from boldproof.decoding.screening import check_target
 from boldproof.errors import InputError
+from boldproof.threads import numpy_threads_only
 from boldproof.types import AnyArray, Floats
 
 _FLOATS = [np.float64, np.float32]
@@ -61,7 +62,8 @@ class _ElasticNet(ElasticNetOptions, BaseEstimator):
             X_test=features[:0],
             seed=int(check_random_state(self.random_state).randint(2**31)),
         )
-        fit = LinearDecoder(options, n_classes).fit(features, fold)
+        with numpy_threads_only():
+            fit = LinearDecoder(options, n_classes).fit(features, fold)
         for sentence in fit.warnings:
             category = ConvergenceWarning if "converge" in sentence else UserWarning
             warnings.warn(sentence, category, stacklevel=2)

@@ -70,7 +70,7 @@ def _series(targets: AnyArray, n_classes: int, dtype: np.dtype) -> Floats:
     return np.array(targets.T, dtype, order="C")
 
 
-@cached_njit(fastmath=True, error_model="numpy")
+@cached_njit(fastmath=True, error_model="numpy", nogil=True)
 def _decide(gram: Floats, moments: Floats, test: Floats, members: Ints) -> Floats:
     """Spheres × test samples × series. `moments` and `test` have a row for each feature."""
     n_test, n_series = test.shape[1], moments.shape[1]
@@ -121,7 +121,7 @@ def _solve(system: Floats, right: Floats) -> None:
                 right[other, k] -= factor * right[row, k]
 
 
-@cached_njit(fastmath=True)
+@cached_njit(fastmath=True, nogil=True)
 def _likeliest(decisions: Floats) -> Ints:
     """`argmax` over the outputs, which NumPy is slow at on any axis but the last."""
     n_spheres, n_samples, n_classes, n_labellings = decisions.shape

@@ -148,7 +148,7 @@ def _hit_weights(folds: Sequence[HeldOut], n_classes: int) -> list[Floats]:
     ]
 
 
-@cached_njit()
+@cached_njit(nogil=True)
 def _count_hits(predictions: Ints, truth: Ints, weights: Floats) -> Floats:
     """Spheres × pairings, from spheres × samples × pairings."""
     scores = np.zeros((len(predictions), truth.shape[1]))

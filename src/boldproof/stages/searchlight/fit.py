@@ -4,7 +4,6 @@ Only scores are kept. Spheres are fitted in blocks that the grid alone decides, 
 number how the blocks are shared among jobs.
 """
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +22,7 @@ from boldproof.stages.fit import Cut, Fit, Fitter
 from boldproof.stages.rois.locate import narrowed
 from boldproof.stages.stage import FLOAT, Cost, Output, Size, Stage
 from boldproof.stages.summarise.scoring import NO_FOLD
+from boldproof.threads import map_on_threads
 from boldproof.types import Floats, Ints
 
 # What it takes to score one decision, and to call an imported metric once.
@@ -68,7 +68,7 @@ class FitSpheres(Stage[SphereScores]):
         fit, samples = self.fit, self.fit.corrupted or self.fit.train
         warnings: set[str] = set()
         with fit.fitter() as fitter:
-            scored = list(self._score_blocks(fitter, warnings))
+            scored = self._score_blocks(fitter, warnings)
         centres = [own for own, _ in scored]
         return SphereScores(
             maps=[ScoreMaps.join([maps for _, maps in scored], centres)] if scored else [],
@@ -78,16 +78,18 @@ class FitSpheres(Stage[SphereScores]):
             preview=samples[0].preview,
         )
 
-    def _score_blocks(self, fitter: Fitter, warnings: set[str]) -> Iterator[tuple[Ints, ScoreMaps]]:
+    def _score_blocks(self, fitter: Fitter, warnings: set[str]) -> list[tuple[Ints, ScoreMaps]]:
         splits, is_ridge = self.fit.splits, self.fit.fitting.kind == SPHERE_RIDGE
-        assert splits.space
+        space = splits.space
+        assert space
         if not (cuts := fitter.cuts(self.fit.folds)):
             raise InputError(NO_FOLD)
         scorer = self._scorer(fitter, cuts, warnings)
-        spheres = Spheres(splits.space.mask, splits.space.affine, self.radius)
-        cubes = spheres.cubes(scorer.block_side if is_ridge else 1)
-        for block in map(spheres.block, cubes[self.share :: self.n_shares]):
-            own = fitter.within(block.columns, narrowed(splits.space, block.columns).mask)
+        spheres = Spheres(space.mask, space.affine, self.radius)
+
+        def score_cube(cube: Ints) -> tuple[Ints, ScoreMaps]:
+            block = spheres.block(cube)
+            own = fitter.within(block.columns, narrowed(space, block.columns).mask)
             if is_ridge:
                 penalty = self.fit.fitting.options["penalty"]
                 maps = scorer.score_ridge(block, map(own.samples_of, cuts), penalty)
@@ -96,7 +98,11 @@ class FitSpheres(Stage[SphereScores]):
                 warnings.update(fitted.warnings)
                 score = evaluate(self.metric, fitted.held_out, splits.n_classes)
                 maps = ScoreMaps.of(score, scorer.chance)
-            yield block.centres, with_every_score(maps)
+            return block.centres, with_every_score(maps)
+
+        cubes = spheres.cubes(scorer.block_side if is_ridge else 1)[self.share :: self.n_shares]
+        is_thread_safe = is_ridge and not self.code
+        return map_on_threads(score_cube, cubes) if is_thread_safe else [*map(score_cube, cubes)]
 
     def _scorer(self, fitter: Fitter, cuts: list[Cut], warnings: set[str]) -> SphereScorer:
         """A fold's targets are the same whatever its features, so one feature serves."""
