@@ -24,8 +24,8 @@ NUDGE = 1e-6
 LEAST_GAIN = 1e-7
 """A subject is done when a further step promises less log probability than this."""
 MOST_STEPS = 200
-CELLS_AT_ONCE = 30_000
-"""Rows × trials in one call of the model, which then works within the processor's cache."""
+CELLS_AT_ONCE = 8_000
+"""Rows × trials in one call of the model, which then reuses its memory and stays in the cache."""
 
 
 class Prior(NamedTuple):
@@ -69,7 +69,7 @@ class Likelihood:
     def at(self, x: Floats, subjects: Ints) -> Local:
         cells = x.size * self.trials.choice.shape[1]
         # A model that learns loops over its trials, which is quickest with many rows.
-        n_parts = min(1 + cells // (CELLS_AT_ONCE * (10 if self.model.learns else 1)), len(x))
+        n_parts = min(1 + cells // (CELLS_AT_ONCE * (40 if self.model.learns else 1)), len(x))
         parts = map(self._at, np.array_split(x, n_parts), np.array_split(subjects, n_parts))
         with np.errstate(all="ignore"):  # A step too far gives NaN, and is taken back.
             return Local(*map(np.concatenate, zip(*parts, strict=True)))
