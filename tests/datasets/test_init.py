@@ -65,3 +65,10 @@ def test_the_settings_that_matter_are_shown_with_the_values_that_the_study_would
     commented = text[text.index("# analyses:") :].replace("# ", "")
     analyses = parse_study(given | yaml.safe_load(commented)).each_analysis()
     assert list(analyses) == ["whole", "regions", "spheres", "pair", "timecourse"]
+
+
+def test_every_task_that_is_named_is_pooled(bids):
+    for task in "abc":
+        bids.run(f"sub-01_task-{task}")
+    inventory = init(bids, "--task", "a", "--task", "c")[1]
+    assert [run.name for run in inventory.runs] == ["sub-01_task-a", "sub-01_task-c"]

@@ -11,9 +11,11 @@ from boldproof.files import expand_home
 @click.command()
 @click.argument("folder", type=UserPath())
 @click.option("--derivatives", help="The preprocessed data, if it lies outside FOLDER.")
-@click.option("--task", help="The task to decode, if there are several.")
+@click.option("--task", multiple=True, help="The task to decode. Repeat it to pool several.")
 @click.option("--column", help="The column of the events to decode.")
-def command(folder: Path, derivatives: str | None, task: str | None, column: str | None) -> None:
+def command(
+    folder: Path, derivatives: str | None, task: tuple[str, ...], column: str | None
+) -> None:
     """Print a commented study file for the BIDS dataset in FOLDER."""
     from boldproof.standalone.proposal.study_file import propose_study
 

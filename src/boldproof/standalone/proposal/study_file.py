@@ -26,18 +26,19 @@ from boldproof.standalone.proposal.candidates import Candidate, find_candidates
 FAVOURITES = ("fmriprep", "preproc", "MNI152NLin2009cAsym", "MNI", "T1w", "2")
 """Where several pipelines or versions of a run fit, the first with one of these in its name."""
 RESERVED = ("null", "true", "false", "yes", "no", "on", "off")
+Setting = str | tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Proposal:
-    settings: Mapping[str, str]
+    settings: Mapping[str, Setting]
     """Those of the dataset."""
     alternatives: Mapping[str, Sequence[str]]
     sources: Sequence[RunFiles]
     candidates: Sequence[Candidate]
 
 
-def propose_study(folder: Path, *, column: str | None = None, **given: str | None) -> str:
+def propose_study(folder: Path, *, column: str | None = None, **given: Setting | None) -> str:
     """Commented YAML. `given` holds any of the dataset's settings that are already chosen."""
     settings = {"path": str(folder)} | {key: value for key, value in given.items() if value}
     proposal = _explore(settings, {}, column)
@@ -46,7 +47,7 @@ def propose_study(folder: Path, *, column: str | None = None, **given: str | Non
 
 
 def _explore(
-    settings: dict[str, str], alternatives: dict[str, Sequence[str]], column: str | None
+    settings: dict[str, Setting], alternatives: dict[str, Sequence[str]], column: str | None
 ) -> Proposal:
     """Where several things fit, takes the first that leads to something to decode."""
     try:
@@ -86,12 +87,13 @@ def _candidates(sources: Sequence[RunFiles], column: str | None) -> list[Candida
 
 def _dataset(proposal: Proposal) -> list[str]:
     sources = proposal.sources
-    named = re.search(r"_task-([^_]+)", sources[0].name)
-    settings = {**proposal.settings, **({"task": named[1]} if named else {})}
+    named = (re.search(r"_task-([^_]+)", source.name) for source in sources)
+    tasks = list(dict.fromkeys(found[1] for found in named if found))
+    settings = {**proposal.settings, **({"task": tuple(tasks)} if tasks else {})}
     subjects = list(dict.fromkeys(source.subject for source in sources))
     lines = [
         "# `boldproof check FILE` lists what this study will use; `boldproof run FILE` runs it.",
-        f"output: {_value('results/' + file_label(settings.get('task', 'study')))}",
+        f"output: {_value('results/' + file_label(tasks[0] if tasks else 'study'))}",
         "",
         _comment(
             f"Runs: {len(sources)}. Subjects: {len(subjects)}. First: {sources[0].image.name}"
@@ -100,7 +102,8 @@ def _dataset(proposal: Proposal) -> list[str]:
         "  kind: bids",
     ]
     for key, value in settings.items():
-        line = f"  {key}: {_value(value)}"
+        first, *more = (value,) if isinstance(value, str) else value
+        line = f"  {key}: {_values(value) if more else _value(first)}"
         if others := proposal.alternatives.get(key):
             several = ", or a list of them" if key == "task" else ""
             line += "  " + _comment(f"or {', '.join(others)}{several}")
