@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from boldproof.prose import count, sentences
+from boldproof.prose import count, quoted, sentences
 from boldproof.report import wording
 from boldproof.report.blocks import WIDE, Chart, Panel
 from boldproof.report.brains import Brain
@@ -22,11 +22,13 @@ def decoded(findings: Findings) -> str:
     what = f"{len(classes)} classes" if classes else findings.target
     if len(classes) == 2:
         what = f"{classes[0]} against {classes[1]}"
-    sides = transfer.sides(findings) and f", {transfer.sides(findings)}"
+    query = findings.settings.target.query
+    limits = (query and f"where {quoted(query)}", transfer.sides(findings))
+    samples = "".join(f", {limit}" for limit in limits if limit)
     if findings.searchlight:
-        return f"{what} with a searchlight{sides}"
+        return f"{what} with a searchlight{samples}"
     if family is None:
-        return sentences(what, findings.place) + sides
+        return sentences(what, findings.place) + samples
     rois, lags = family.analysis.rois, family.analysis.lags
     return (
         sentences(
@@ -34,7 +36,7 @@ def decoded(findings: Findings) -> str:
             f"in {count(len(rois), family.roi_noun)}" if rois else "",
             f"at {count(len(lags), 'lag')}" if lags else "",
         )
-        + sides
+        + samples
     )
 
 

@@ -11,7 +11,7 @@ from boldproof.results.provenance import Analysis
 Keys = tuple[str, ...]
 
 COMPARED = ("target", "preprocess", "covariates", "cv")
-IN_TITLE = {"column", "function", "behaviour", "classes", "kind", "train", "test"}
+IN_TITLE = {"column", "function", "behaviour", "classes", "kind", "query", "train", "test"}
 """What is decoded has a column of its own."""
 
 

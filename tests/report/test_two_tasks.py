@@ -1,0 +1,67 @@
+"""Six subjects, each with a pattern of their own, which is the same in two tasks."""
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+
+from boldproof import open_results
+from boldproof.report.chapters import Chapter, table_of
+from boldproof.report.findings import Findings
+
+SEEN = "task == 'seen'"
+
+
+@pytest.fixture(scope="module")
+def folder(run_study, tmp_path_factory):
+    """The subjects' signs cancel, so the group's pattern is empty."""
+    path, rng = tmp_path_factory.mktemp("tasks"), np.random.default_rng(0)
+    shape, affine, runs = (8, 8, 6), np.diag([3.0, 3, 3, 1]), []
+    for subject, run in np.ndindex(6, 4):
+        y, name = (
+            rng.permutation(np.arange(16) % 2),
+            f"{subject}_{run}",
+        )
+        X = rng.normal(100, size=(*shape, len(y))).astype(np.float32)
+        X[1:3, 1:3, 1:3] += 3 * (y - 0.5) * (-1) ** subject
+        image = nib.Nifti1Image(X, affine)
+        image.header.set_zooms((3, 3, 3, 2))
+        nib.save(image, path / f"{name}.nii")
+        events = {"onset": 2 * np.arange(16), "duration": 2, "kind": np.array(["face", "house"])[y]}
+        events["task"] = "seen" if run < 3 else "imagined"
+        pd.DataFrame(events).to_csv(path / f"{name}.csv", index=False)
+        runs.append({"subject": str(subject), "image": f"{name}.nii", "events": f"{name}.csv"})
+    rois = {"near": path / "near.nii", "far": path / "far.nii"}
+    for file, side in zip(rois.values(), (slice(4), slice(4, 8)), strict=True):
+        mask = np.zeros(shape, np.uint8)
+        mask[side] = 1
+        nib.save(nib.Nifti1Image(mask, affine), file)
+    return run_study(
+        dataset={"kind": "runs", "path": path, "tr": 2, "space": "MNI152Lin", "runs": runs},
+        target={"column": "kind", "lag": 0},
+        preprocess={"mask": {"brain": "all"}},
+        scenarios=[],
+        inference={"permutations": 39, "null_maps": 99},
+        analyses=[
+            {"name": "visual", "target": {"query": SEEN}, "rois": rois},
+            {"name": "local", "target": {"query": SEEN}, "searchlight": {"radius": 3}},
+            {"name": "imagery", "cv": {"train": SEEN}},
+        ],
+    )
+
+
+@pytest.fixture(scope="module")
+def chapters(folder):
+    results, names = open_results(folder), ("visual", "local", "imagery")
+    return {name: Chapter(Findings.leading(results, name)) for name in names}
+
+
+def test_an_analysis_of_one_task_says_so_in_its_title(chapters):
+    assert chapters["visual"].title == f"Decoding face against house in 2 ROIs, where “{SEEN}”"
+    rows = table_of(list(chapters.values())).rows
+    assert [row["Decodes"].split(", ")[1] for row in rows] == [
+        f"where “{SEEN}”",
+        f"where “{SEEN}”",
+        f"trained on “{SEEN}” and tested on the rest",
+    ]
+    assert [row["Own settings"] for row in rows] == ["–", "radius: 3 mm", "–"]
