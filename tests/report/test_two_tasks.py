@@ -65,3 +65,12 @@ def test_an_analysis_of_one_task_says_so_in_its_title(chapters):
         f"trained on “{SEEN}” and tested on the rest",
     ]
     assert [row["Own settings"] for row in rows] == ["–", "radius: 3 mm", "–"]
+
+
+@pytest.mark.parametrize("name", ["visual", "imagery"])
+def test_an_empty_group_map_does_not_hide_the_subjects_regions(folder, chapters, table, name):
+    rows = table(folder, "clusters", analysis=name).query("p_cluster <= 0.05 and roi != 'far'")
+    assert set(rows.subject) == set("012345")
+    text = chapters[name].answers[1].text
+    assert "6 of 6 subjects had a region that passed" in text
+    assert "too weak" not in text

@@ -172,7 +172,10 @@ def _inside(findings: Findings, family: Family) -> tuple[str, list[str]]:
         "Regions that passed the family-wise test within their own ROI, uncorrected for the "
         f"others: {listing(parts, MOST_PLACES)}."
     )
-    if not {row.roi for row in clusters if not row.fails} >= set(family.passed_rois):
+    bare = set(family.passed_rois) - {row.roi for row in clusters if not row.fails}
+    if findings.selection.roi in bare and (own := regions.in_own_maps(findings)):
+        text += f" That counts the group’s regions. {own}"
+    elif bare:
         text += " Signal may be too weak or too widely spread to be placed within an ROI."
     return text, list(regions.where_is_it(findings).cautions)
 

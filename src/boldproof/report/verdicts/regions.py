@@ -34,7 +34,9 @@ def where_is_it(findings: Findings) -> Answer:
     rate = f"a false discovery rate of {findings.fdr:g}"
     if not clusters:
         text = f"No {findings.feature} stood out from the null maps at {rate}."
-        if is_above_chance(findings.evidence()):
+        if own := in_own_maps(findings):
+            text += f" That is the group’s map. {own}"
+        elif is_above_chance(findings.evidence()):
             text += " The signal may be too weak or too widely spread to be placed."
         text = sentences(text, _searchlight_would_tell(findings, shows_little=True))
         return Answer(QUESTION, "No region was found.", text, [*_doubts(findings, regions)])
@@ -55,6 +57,19 @@ def where_is_it(findings: Findings) -> Answer:
     )
     verdict = f"In {count(len(leading), 'region')}." if leading else "In no one region for sure."
     return Answer(QUESTION, verdict, text, [*_unsupported(findings), *_doubts(findings, regions)])
+
+
+def in_own_maps(findings: Findings) -> str:
+    """How many of a group's subjects have a region, if most do: too many to be chance."""
+    clusters = findings.rows(ClusterRow, model=findings.model)
+    found = {row.subject for row in clusters if row.p_cluster <= CLUSTER_ALPHA}
+    if 2 * (n := len(found & set(findings.members))) <= len(findings.members):
+        return ""
+    return (
+        f"In their own maps{findings.place and f' {findings.place}'}, {n} of "
+        f"{count(len(findings.members), 'subject')} had a region that passed the family-wise "
+        "test, uncorrected for the number of maps."
+    )
 
 
 def _without_regions(findings: Findings) -> Answer:
