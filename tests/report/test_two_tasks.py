@@ -6,8 +6,11 @@ import pandas as pd
 import pytest
 
 from boldproof import open_results
+from boldproof.report.blocks import Caution, Chart
 from boldproof.report.chapters import Chapter, table_of
 from boldproof.report.findings import Findings
+from boldproof.report.sections import maps, prevalence
+from boldproof.report.topics.transfer import TRAINING_SIDE
 
 SEEN = "task == 'seen'"
 
@@ -74,3 +77,17 @@ def test_an_empty_group_map_does_not_hide_the_subjects_regions(folder, chapters,
     text = chapters[name].answers[1].text
     assert "6 of 6 subjects had a region that passed" in text
     assert "too weak" not in text
+
+
+def test_a_cross_decoding_points_to_the_searchlight_of_its_training_side(chapters):
+    text = chapters["imagery"].answers[1].text
+    assert "The analysis “local” looks for that too" in text
+    assert "add an analysis" not in text
+
+
+@pytest.mark.parametrize(("name", "is_cross"), [("visual", False), ("imagery", True)])
+def test_the_sections_of_a_cross_decoding_agree_with_its_cautions(chapters, name, is_cross):
+    findings = chapters[name].findings
+    (chart,) = (block for block in prevalence.blocks(findings) if isinstance(block, Chart))
+    assert ("shown in most people" in chart.caption) != is_cross
+    assert (Caution(TRAINING_SIDE) in list(maps.blocks(findings))) == is_cross

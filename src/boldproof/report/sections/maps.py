@@ -9,7 +9,7 @@ from boldproof.report.blocks import WIDE, Block, Caution, Chart, Folded, Text
 from boldproof.report.brains import Brain
 from boldproof.report.charts import glass, slices, training
 from boldproof.report.findings import Findings
-from boldproof.report.topics import searchlight
+from boldproof.report.topics import searchlight, transfer
 from boldproof.report.viewer import make_viewer
 from boldproof.report.wording import for_class
 from boldproof.results.details import Regions
@@ -37,6 +37,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
     )
     if findings.members and (why := findings.details().why_no_regions):
         yield Caution(why)
+    yield from map(Caution, transfer.map_cautions(findings))
     yield viewer
     brain = Brain.leading(findings)
     assert brain

@@ -32,7 +32,8 @@ def blocks(findings: Findings) -> Iterator[Block]:
             prevalence.common_places(findings),
         )
     )
-    yield from map(Caution, prevalence.doubts(findings))
+    doubts = list(prevalence.doubts(findings))
+    yield from map(Caution, doubts)
     names = list(rows)[:MOST_NAMED]
     # Two long names may be cut to the same label.
     labels = (
@@ -44,8 +45,10 @@ def blocks(findings: Findings) -> Iterator[Block]:
         f"Prevalence {each}.",
         sentences(
             f"The {len(names)} highest of {len(rows):,}." if len(names) < len(rows) else "",
-            "Bars are 95% intervals. An effect is shown in most people where the lower bound is "
-            "above a half.",
+            "Bars are 95% intervals.",
+            ""
+            if doubts
+            else "An effect is shown in most people where the lower bound is above a half.",
         ),
         "Each estimate with its interval and lower bound. The table has the values.",
         [partial(intervals.prevalences, rows=dict(zip(labels, rows.values(), strict=False)))],

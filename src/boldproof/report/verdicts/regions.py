@@ -107,8 +107,11 @@ def _searchlight_would_tell(findings: Findings, shows_little: bool) -> str:
     misses = (
         f"A pattern misses signal that differs {where}from {findings.feature} to {findings.feature}"
     )
+    targets = [target := findings.settings.target]
+    if (train := findings.settings.cv.train) and not target.query:  # The pattern is of that side.
+        targets.append(target.model_copy(update={"query": train}))
     for other in findings.provenance.analyses:
-        if other.searchlight and other.settings.target == findings.settings.target:
+        if other.searchlight and other.settings.target in targets:
             which = {
                 "analysis": other.name,
                 "subject": other.subject,
