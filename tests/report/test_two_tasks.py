@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from boldproof import open_results
-from boldproof.report.blocks import Caution, Chart
+from boldproof.report.blocks import Caution, Chart, Folded
 from boldproof.report.chapters import Chapter, table_of
 from boldproof.report.findings import Findings
-from boldproof.report.sections import maps, prevalence
+from boldproof.report.sections import maps, methods, prevalence
 from boldproof.report.topics.transfer import TRAINING_SIDE
 
 SEEN = "task == 'seen'"
@@ -91,3 +91,11 @@ def test_the_sections_of_a_cross_decoding_agree_with_its_cautions(chapters, name
     (chart,) = (block for block in prevalence.blocks(findings) if isinstance(block, Chart))
     assert ("shown in most people" in chart.caption) != is_cross
     assert (Caution(TRAINING_SIDE) in list(maps.blocks(findings))) == is_cross
+
+
+def test_the_study_file_and_the_versions_are_printed_once(chapters):
+    folded = [
+        sum(isinstance(block, Folded) for block in methods.blocks(chapter.findings))
+        for chapter in chapters.values()
+    ]
+    assert folded == [3, 1, 1]

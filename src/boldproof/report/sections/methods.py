@@ -29,12 +29,13 @@ def blocks(findings: Findings) -> Iterator[Block]:
         findings, *(Findings.leading(findings.results, one.name) for one in others)
     )
     yield Copyable(list(methods.paragraphs.items()), list(map(str, methods.references)))
-    versions = findings.provenance.versions.items()
-    rows = [{"Software": name, "Version": version} for name, version in versions]
-    yield Folded("Versions", [Table("versions", "As installed when the study ran.", rows)])
-    study = findings.provenance.study
+    if findings.is_first:
+        versions = findings.provenance.versions.items()
+        rows = [{"Software": name, "Version": version} for name, version in versions]
+        yield Folded("Versions", [Table("versions", "As installed when the study ran.", rows)])
+        study = _yaml(findings.provenance.study)
+        yield Folded("The study file, with every default filled in", [Code(study)])
     options = {name: model.options for name, model in findings.all_models.items()}
-    yield Folded("The study file, with every default filled in", [Code(_yaml(study))])
     yield Folded("The models’ options", [Code(_yaml(options))])
 
 
