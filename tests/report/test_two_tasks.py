@@ -99,3 +99,9 @@ def test_the_study_file_and_the_versions_are_printed_once(chapters):
         for chapter in chapters.values()
     ]
     assert folded == [3, 1, 1]
+
+
+def test_a_lone_region_is_given_with_its_size(folder, chapters, table):
+    rows = table(folder, "clusters", analysis="local", subject="group").query("p_cluster <= 0.05")
+    (voxels,) = rows.voxels
+    assert chapters["local"].answers[1].text.startswith(f"The region ({voxels} voxels) peaks at")

@@ -179,7 +179,7 @@ def _largest(findings: Findings, clusters: list[ClusterRow]) -> str:
     names = (name if n == 1 else f"{name} ({n} regions)" for name, n in others.items())
     lead = "The other peak" if len(clusters) == 2 else "The other peaks"
     return sentences(
-        f"{'The largest' if len(clusters) > 1 else 'It'} ({size}) peaks at {place}.",
+        f"The {'largest' if len(clusters) > 1 else 'region'} ({size}) peaks at {place}.",
         f"{lead}: {listing(names, MOST_PEAKS)}." if others else "",
     )
 
