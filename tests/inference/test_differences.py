@@ -22,6 +22,11 @@ def test_sign_flips_are_exact_and_the_interval_is_what_they_accept(n):
         assert flipped_p(values - end - outwards) <= 0.05 < flipped_p(values - end + outwards)
 
 
+def test_an_interval_that_ends_at_zero_includes_it():
+    found = sign_flip_test(np.array([0.1 + 0.2 - 0.3, 0.1, 0.2, 0.3, 0.4, 0.5]), seed=0)
+    assert (found.p_value, found.ci_low) == (2 / 32, 0)
+
+
 def test_tied_subjects_count_against_a_difference():
     values = np.array([0, 0, 1, 1, 2, 3, -1]) / 12
     assert sign_flip_test(values, seed=0).p_value == pytest.approx(flipped_p(values))

@@ -35,10 +35,11 @@ def sign_flip_test(differences: Floats, seed: int) -> Difference:
     """
     mean = float(np.mean(differences))
     flipped = _flips(len(differences), seed)
-    means = [side @ differences / side.sum(axis=1) for side in (flipped, ~flipped)]
-    lows, highs = np.sort(np.minimum(*means)), np.sort(np.maximum(*means))[::-1]
+    means = np.array([side @ differences / side.sum(axis=1) for side in (flipped, ~flipped)])
     tie = _ROUNDING * np.abs(differences).max()
-    as_far = np.count_nonzero((lows <= tie) & (highs >= -tie))
+    means[np.abs(means) <= tie] = 0  # Or an interval could leave out 0 by a rounding error.
+    lows, highs = np.sort(means.min(axis=0)), np.sort(means.max(axis=0))[::-1]
+    as_far = np.count_nonzero((lows <= 0) & (highs >= 0))
     p = (1 + as_far) / (1 + len(flipped))
     # A value is accepted if this many flips, and the real signs, do as well.
     needed = int((1 - CONFIDENCE) * (1 + len(flipped)))

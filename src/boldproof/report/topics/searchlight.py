@@ -53,7 +53,12 @@ def scores(findings: Findings) -> Iterator[Block]:
         findings, "scores", [findings.subject], f"The held-out {metric}, with no injected error."
     )
     if findings.members and len(best.null):
-        yield Text(transfer.group_meaning(findings) or findings.method.group_meaning)
+        yield Text(
+            sentences(
+                "The first answer rests on the p of the best sphere. The other tests the mean.",
+                transfer.group_meaning(findings) or findings.method.group_meaning,
+            )
+        )
     if len(best.null):
         yield Chart(
             "null",
