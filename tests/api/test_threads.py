@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from sklearn.linear_model import RidgeClassifier
@@ -5,6 +7,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from boldproof import SearchLight
 from boldproof.decoding import ElasticNetClassifier
+from boldproof.inference.scoring import imported_metrics
 from boldproof.threads import map_on_threads
 
 
@@ -41,3 +44,16 @@ def test_a_searchlight_is_the_same_on_any_number_of_threads(trials, monkeypatch,
 def test_a_failure_on_one_thread_is_raised():
     with pytest.raises(ZeroDivisionError):
         map_on_threads(lambda number: 1 / number, [1, 0, 2])
+
+
+def test_a_named_scorer_of_scikit_learn_stays_on_the_callers_thread(trials, monkeypatch):
+    seen, replay = set(), imported_metrics._replay
+
+    def noting_replay(*arguments):
+        seen.add(threading.current_thread())
+        return replay(*arguments)
+
+    monkeypatch.setattr(imported_metrics, "_replay", noting_replay)
+    searchlight = SearchLight(scoring="f1", n_permutations=0, progress=False)
+    searchlight.fit(trials.image.slicer[:3, :3, :2], trials.y, trials.runs)
+    assert seen == {threading.current_thread()}

@@ -14,6 +14,7 @@ from boldproof.decoding.searchlight.spheres import Spheres
 from boldproof.errors import InputError
 from boldproof.imports import is_import_path
 from boldproof.inference.scoring.evaluation import evaluate
+from boldproof.inference.scoring.metrics import METRICS
 from boldproof.inference.searchlight.maps import ScoreMaps
 from boldproof.inference.searchlight.scoring import MOST_DECISIONS, WIDEST_BLOCK, SphereScorer
 from boldproof.inference.searchlight.testing import with_every_score
@@ -101,7 +102,8 @@ class FitSpheres(Stage[SphereScores]):
             return block.centres, with_every_score(maps)
 
         cubes = spheres.cubes(scorer.block_side if is_ridge else 1)[self.share :: self.n_shares]
-        is_thread_safe = is_ridge and not self.code
+        # scikit-learn's scorers change the warning filters, which all threads share.
+        is_thread_safe = is_ridge and self.metric in METRICS
         return map_on_threads(score_cube, cubes) if is_thread_safe else [*map(score_cube, cubes)]
 
     def _scorer(self, fitter: Fitter, cuts: list[Cut], warnings: set[str]) -> SphereScorer:
