@@ -4,12 +4,14 @@ NumPy's and SciPy's wheels each bring a BLAS with threads of its own, which spin
 Code that calls both in turn is then several times slower on all cores than on one.
 """
 
-from collections.abc import Callable, Iterable
+import re
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from importlib import import_module
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -18,6 +20,12 @@ Outcome = TypeVar("Outcome")
 
 # Beyond this, threads mostly wait for the interpreter, and each still takes its memory.
 MOST_THREADS = 8
+_IN_SCIPYS_WHEEL = re.compile(r"scipy(\.libs|/\.dylibs)")
+
+_lock = threading.Lock()
+# Each library, once for every open block that limits it, and its threads before the first.
+_held: list[Any] = []
+_own_counts: dict[Any, int] = {}
 
 
 @cache
@@ -26,15 +34,34 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
+@contextmanager
+def _one_thread_in(libraries: Collection[Any]) -> Iterator[None]:
+    """A limit holds for the whole process, so of a user's threads the last to leave lifts it."""
+    with _lock:
+        for library in set(libraries) - set(_held):
+            _own_counts[library] = library.get_num_threads()
+        _held.extend(libraries)
+    try:
+        for library in libraries:
+            library.set_num_threads(1)
+        yield
+    finally:
+        with _lock:
+            for library in libraries:
+                _held.remove(library)
+                if library not in _held:
+                    library.set_num_threads(_own_counts.pop(library))
+
+
+def one_blas_thread() -> AbstractContextManager[None]:
     """As in the workflow's jobs, so sums round as they do there."""
-    return _blas().limit(limits=1)
+    return _one_thread_in(_blas().lib_controllers)
 
 
-def numpy_threads_only() -> AbstractContextManager[object]:
+def numpy_threads_only() -> AbstractContextManager[None]:
     """NumPy has the large products. Where SciPy shares its BLAS, this changes nothing."""
-    scipys = [one["filepath"] for one in _blas().info() if "scipy.libs" in one["filepath"]]
-    return _blas().select(filepath=scipys).limit(limits=1)
+    libraries = _blas().lib_controllers
+    return _one_thread_in([one for one in libraries if _IN_SCIPYS_WHEEL.search(one.filepath)])
 
 
 def map_on_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
@@ -43,4 +70,7 @@ def map_on_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> li
 
     count = min(config.NUMBA_NUM_THREADS, MOST_THREADS)  # type: ignore[attr-defined]
     with one_blas_thread(), ThreadPoolExecutor(count) as pool:
-        return list(pool.map(work, items))
+        try:
+            return list(pool.map(work, items))
+        finally:  # After Ctrl-C, `map` cancels the rest only if it has handed out all the items.
+            pool.shutdown(cancel_futures=True)

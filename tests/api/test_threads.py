@@ -1,4 +1,5 @@
 import threading
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from boldproof import SearchLight
 from boldproof.decoding import ElasticNetClassifier
 from boldproof.inference.scoring import imported_metrics
-from boldproof.threads import map_on_threads
+from boldproof.threads import map_on_threads, one_blas_thread
 
 
 def blas_threads():
@@ -57,3 +58,33 @@ def test_a_named_scorer_of_scikit_learn_stays_on_the_callers_thread(trials, monk
     searchlight = SearchLight(scoring="f1", n_permutations=0, progress=False)
     searchlight.fit(trials.image.slicer[:3, :3, :2], trials.y, trials.runs)
     assert seen == {threading.current_thread()}
+
+
+def test_limits_that_overlap_hold_until_the_last_ends():
+    with threadpool_limits(2), ExitStack() as first, ExitStack() as second:
+        first.enter_context(one_blas_thread())
+        second.enter_context(one_blas_thread())
+        first.close()
+        assert blas_threads() == {1}
+        second.close()
+        assert blas_threads() == {2}
+
+
+def test_an_interrupt_drops_the_waiting_items_and_lifts_the_limit(monkeypatch):
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 1)
+    started, is_ending, join = [], threading.Event(), threading.Thread.join
+
+    def work(item):
+        started.append(item)
+        is_ending.wait()
+
+    def items():
+        yield from range(5)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threading.Thread, "join", lambda self: (is_ending.set(), join(self)))
+    with threadpool_limits(2):
+        with pytest.raises(KeyboardInterrupt):
+            map_on_threads(work, items())
+        assert blas_threads() == {2}
+    assert started in ([], [0])
