@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 from nilearn.image import resample_img, smooth_img
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import boldproof
+from boldproof.applying import rows
 from boldproof.core.space import Space
 from boldproof.decoding.linear.estimators import ElasticNetRegressor
 from boldproof.errors import InputError
@@ -68,6 +70,20 @@ def test_the_weights_give_the_fitted_models_predictions(path, old, new, apply):
     assert score["mean"] == pytest.approx(np.corrcoef(expected, fresh.score)[0, 1], abs=1e-3)
     assert score.ci_low < score["mean"] < score.ci_high
     assert score.p_value == 0.01
+
+
+def test_images_are_prepared_on_one_blas_thread_as_in_training(path, new, apply, monkeypatch):
+    seen, decide = [], rows.decide_dataset
+
+    def noting_decide(*arguments):
+        seen.append({p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"})
+        return decide(*arguments)
+
+    monkeypatch.setattr(rows, "decide_dataset", noting_decide)
+    with threadpool_limits(2):
+        boldproof.load_decoder(path).predict(read(new)[1])
+        apply(path, "--no-labels", dataset=new)
+    assert seen == [{1}, {1}]
 
 
 def test_each_folds_weights_can_be_read(path):

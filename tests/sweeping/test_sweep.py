@@ -14,6 +14,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from boldproof import sweep
 from boldproof.errors import InputError
@@ -122,6 +123,16 @@ def test_workers_change_nothing(monkeypatch):
     monkeypatch.setattr(workers, "SHORTEST_SAMPLE_SECONDS", 0)
     for n_jobs in (2, "auto"):
         pd.testing.assert_frame_equal(run(1), run(n_jobs))
+
+
+@pytest.mark.parametrize("n_jobs", [1, "auto"])
+def test_a_model_has_one_thread_so_that_its_sums_round_alike(n_jobs):
+    def most_threads(*sides):
+        return max(pool["num_threads"] for pool in threadpool_info())
+
+    with threadpool_limits(2):
+        table = sweep(X, NOISE, {"std": 1}, {"m": most_threads}, n_jobs=n_jobs, progress=False)
+        assert (set(table["score"]), most_threads()) == ({1}, 2)
 
 
 @pytest.mark.skipif(joblib.cpu_count() < 2, reason="One core needs no workers.")

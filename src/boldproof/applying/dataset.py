@@ -29,6 +29,7 @@ from boldproof.results.tables import PredictionRow, write_table
 from boldproof.saved.file import DecoderFile
 from boldproof.sources.samples import SampleSource
 from boldproof.sources.source import Inventory, as_source
+from boldproof.threads import one_blas_thread
 
 NO_LABELS = "The data has no labels, so there are predictions but no score"
 
@@ -57,7 +58,8 @@ def apply_decoder(
     data = _find_labelled(study, remarks) if labels else None
     if data:
         check_metrics(study.metrics or (), len(decoder.classes))
-    parts = list(decide(decoder, study, data, same_space, remarks, output))
+    with one_blas_thread():
+        parts = list(decide(decoder, study, data, same_space, remarks, output))
     summary = []
     if data:
         scoring.refuse_trained(parts, bool(data.runs))

@@ -25,6 +25,7 @@ from boldproof.reading.nifti import open_image
 from boldproof.results.tables import MISSING
 from boldproof.saved.file import DecoderFile
 from boldproof.sources.checking.spaces import named_space
+from boldproof.threads import one_blas_thread
 from boldproof.types import AnyArray, Floats
 
 AnyPath = str | os.PathLike[str]
@@ -163,7 +164,8 @@ class SavedDecoder(DecoderFile):
 
     def _decide(self, settings: dict[str, Any], same_space: bool, folder: Path) -> Decided:
         study = prepared_alike(parse_study(settings), self, remarks := Remarks())
-        (part,) = decide(self, study, None, same_space, remarks, folder.with_name("work"))
+        with one_blas_thread():
+            (part,) = decide(self, study, None, same_space, remarks, folder.with_name("work"))
         return part
 
 

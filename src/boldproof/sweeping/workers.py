@@ -9,6 +9,8 @@ from typing import Literal, TypeVar
 import joblib
 from threadpoolctl import threadpool_limits
 
+from boldproof.threads import one_blas_thread
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 Work = Callable[[Sequence[Item]], Iterator[Outcome]]
@@ -65,7 +67,9 @@ def _cpu_seconds() -> float:
 
 
 def _finish(work: Work[Item, Outcome], batch: Sequence[Item]) -> list[Outcome]:
-    return list(work(batch))
+    # joblib sets no limit in this process, and gives each of a few workers several threads.
+    with one_blas_thread(), threadpool_limits(1, "openmp"):
+        return list(work(batch))
 
 
 def _skip(batches: Sequence[Sequence[Item]], count: int) -> Iterator[Sequence[Item]]:

@@ -13,6 +13,7 @@ from boldproof.decoding.linear.targets import Targets
 from boldproof.decoding.linear.tuning import penalty_grid, reference_penalty
 from boldproof.decoding.patterns import centre
 from boldproof.errors import InputError
+from boldproof.threads import numpy_threads_only
 from boldproof.types import AnyArray, Bools, Floats, Ints
 
 
@@ -66,7 +67,8 @@ def elastic_net_path(
         raise InputError("`lambdas` must be a list of numbers, each above 0.")
 
     order = np.argsort(-lambdas, kind="stable")
-    fits = solve_path(design, response, equal_weights(design.X), lambdas[order], options)
+    with numpy_threads_only():
+        fits = solve_path(design, response, equal_weights(design.X), lambdas[order], options)
     fits = fits.take(np.argsort(order))
     for sentence in unconverged(fits.gaps, options):
         warnings.warn(sentence, stacklevel=2)
