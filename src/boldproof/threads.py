@@ -23,9 +23,9 @@ MOST_THREADS = 8
 _IN_SCIPYS_WHEEL = re.compile(r"scipy(\.libs|/\.dylibs)")
 
 _lock = threading.Lock()
-# Each library, once for every open block that limits it, and its threads before the first.
-_held: list[Any] = []
-_own_counts: dict[Any, int] = {}
+# Each library's file, once for every open block that limits it, and its threads before the first.
+_held: list[str] = []
+_own_counts: dict[str, int] = {}
 
 
 @cache
@@ -38,9 +38,9 @@ def _blas() -> ThreadpoolController:
 def _one_thread_in(libraries: Collection[Any]) -> Iterator[None]:
     """A limit holds for the whole process, so of a user's threads the last to leave lifts it."""
     with _lock:
-        for library in set(libraries) - set(_held):
-            _own_counts[library] = library.get_num_threads()
-        _held.extend(libraries)
+        for library in libraries:
+            _own_counts.setdefault(library.filepath, library.get_num_threads())
+            _held.append(library.filepath)
     try:
         for library in libraries:
             library.set_num_threads(1)
@@ -48,9 +48,9 @@ def _one_thread_in(libraries: Collection[Any]) -> Iterator[None]:
     finally:
         with _lock:
             for library in libraries:
-                _held.remove(library)
-                if library not in _held:
-                    library.set_num_threads(_own_counts.pop(library))
+                _held.remove(library.filepath)
+                if library.filepath not in _held:
+                    library.set_num_threads(_own_counts.pop(library.filepath))
 
 
 def one_blas_thread() -> AbstractContextManager[None]:
