@@ -1,10 +1,9 @@
 """A searchlight with 200 permutations, against one unpermuted map from nilearn's `SearchLight`.
 
-nilearn is given boldproof's cleaned samples, and fits `RidgeClassifier` in every sphere on two
-cores. On the whole brain that takes most of this benchmark's time, so two rows share it.
+nilearn is given boldproof's cleaned samples, and fits `RidgeClassifier` in every sphere. Both
+use two cores. On the whole brain nilearn takes most of this benchmark's time, so two rows share it.
 """
 
-import resource
 import tempfile
 import time
 import warnings
@@ -14,11 +13,9 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
-from joblib.externals.loky import get_reusable_executor
 from nilearn import decoding
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import LeaveOneGroupOut
-from threadpoolctl import threadpool_limits
 
 from benchmarks.command import run_study
 from benchmarks.harness import Row
@@ -53,7 +50,6 @@ class Problem:
 class Mapped:
     scores: np.ndarray
     seconds: float
-    cpu_seconds: float
 
 
 def rows(quick: bool) -> Iterator[Row]:
@@ -114,16 +110,19 @@ def many_samples(side: int) -> Problem:
 
 
 def compare(work: str, problem: Problem, theirs: Mapped) -> Row:
-    """In CPU seconds, since the estimator uses one core. Its time includes test and regions."""
+    """Our time includes the test and the regions."""
     ours = SearchLight(
-        problem.mask, problem.radius, scoring="accuracy", n_permutations=PERMUTATIONS
+        problem.mask,
+        problem.radius,
+        scoring="accuracy",
+        n_permutations=PERMUTATIONS,
+        progress=False,
     )
-    with threadpool_limits(1):
-        start = time.process_time()
-        ours.fit(problem.images, problem.y, problem.runs)
-        seconds = time.process_time() - start
+    start = time.perf_counter()
+    ours.fit(problem.images, problem.y, problem.runs)
+    seconds = time.perf_counter() - start
     facts = agreement(problem, ours.scores_, theirs)
-    return Row(f"{work}: {problem}", PEER, seconds, theirs.cpu_seconds, facts, "CPU-s")
+    return Row(f"{work}: {problem}", PEER, seconds, theirs.seconds, facts)
 
 
 def with_nilearn(problem: Problem) -> Mapped:
@@ -133,17 +132,10 @@ def with_nilearn(problem: Problem) -> Mapped:
     theirs = decoding.SearchLight(
         problem.mask, radius=problem.radius + 1e-3, estimator=model, cv=LeaveOneGroupOut(), n_jobs=2
     )
-    start, used = time.perf_counter(), cpu_seconds()
+    start = time.perf_counter()
     with warnings.catch_warnings(action="ignore"):
         theirs.fit(problem.images, problem.y, problem.runs)
-    seconds = time.perf_counter() - start
-    get_reusable_executor(reuse=True).shutdown()  # Workers count once they have ended.
-    return Mapped(theirs.scores_, seconds, cpu_seconds() - used)
-
-
-def cpu_seconds() -> float:
-    uses = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(use.ru_utime + use.ru_stime for use in uses)
+    return Mapped(theirs.scores_, time.perf_counter() - start)
 
 
 def agreement(problem: Problem, scores: np.ndarray, theirs: Mapped) -> str:
