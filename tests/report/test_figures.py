@@ -17,6 +17,7 @@ from boldproof.report.charts import curves, glass, slices
 from boldproof.report.findings import Findings
 from boldproof.report.sections import maps
 from boldproof.report.sweeps import find_sweeps
+from boldproof.report.terms import OF_A_DECODER
 from boldproof.sources.kinds.simulated import SimulatedDataset
 from boldproof.sources.simulation import SPACE, simulate
 
@@ -62,7 +63,7 @@ def test_the_glass_brain_shows_a_region_where_it_is_in_millimetres(degrees):
         pattern=lambda **_: -0.5 * (labels > 0),
         labels=lambda **_: labels,
         failing=lambda _: labels == 2,
-        findings=SimpleNamespace(searchlight=None, map_name="Pattern (r)"),
+        findings=SimpleNamespace(terms=OF_A_DECODER, map_name="Pattern (r)"),
     )
     glass.glass_brain(ax := Figure().add_subplot(), brain, None)
     centre = nib.affines.apply_affine(affine, (6, 31, 21))
