@@ -13,10 +13,17 @@ import numpy as np
 
 import boldproof
 from benchmarks.accuracy.planted import smooth_fields
-from benchmarks.calibration.searchlight import ALPHA, PERMUTATIONS, RADIUS, SMALL_BRAIN, ball
+from benchmarks.calibration.searchlight import (
+    ALPHA,
+    PERMUTATIONS,
+    RADIUS,
+    RUNS,
+    SMALL_BRAIN,
+    TRIALS,
+    ball,
+)
 from boldproof.seeds import derive_seed
 
-RUNS, TRIALS = 4, 96
 CODING = ball(len(SMALL_BRAIN), 3)[SMALL_BRAIN]
 # Subjects, and the SD of the preferences in each task, in SDs of the noise.
 ROWS = {

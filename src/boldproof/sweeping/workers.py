@@ -4,6 +4,7 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal, TypeVar
 
 import joblib
@@ -47,8 +48,7 @@ class Workers:
 
     def _work_alone(self, work: Work[Item, Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
         start, earlier = _cpu_seconds(), self._seconds_alone
-        # One thread, as in a worker, so that sums round alike wherever an item is done.
-        with threadpool_limits(1):
+        with _one_thread():
             for done, outcome in enumerate(work(items), 1):
                 yield outcome
                 spent = _cpu_seconds() - start
@@ -59,6 +59,13 @@ class Workers:
                     return
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """So that sums round alike wherever an item is done. joblib may give a worker several."""
+    with one_blas_thread(), threadpool_limits(1, "openmp"):
+        yield
+
+
 def _cpu_seconds() -> float:
     """Of this process and the programs that it ran. On a busy machine, the clock would call for
     workers just when no core is free for them."""
@@ -67,8 +74,7 @@ def _cpu_seconds() -> float:
 
 
 def _finish(work: Work[Item, Outcome], batch: Sequence[Item]) -> list[Outcome]:
-    # joblib sets no limit in this process, and gives each of a few workers several threads.
-    with one_blas_thread(), threadpool_limits(1, "openmp"):
+    with _one_thread():
         return list(work(batch))
 
 
